@@ -1,0 +1,1 @@
+"""Making it happen: the command line, import, batches and experiments."""

@@ -1,0 +1,88 @@
+"""Data goes to stdout and messages to stderr. Nothing printed is read as markup or a control sequence."""
+
+import json
+import math
+import sys
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from functools import cache
+from typing import TYPE_CHECKING
+
+from runner.cli.options import Format
+from store.spreadsheet import write_csv
+from store.text import one_line, visible
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+@cache
+def console(*, stderr: bool = False) -> "Console":
+    """Pass a stranger's text through `visible` before printing it here."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def say(message: str) -> None:
+    print(visible(message), file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    # ASCII-only output keeps C1 controls and direction marks away from the terminal.
+    print(json.dumps(_plain(value), indent=2))
+
+
+def print_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], format: Format) -> None:
+    if format is Format.JSON:
+        print_json([dict(zip(columns, row, strict=True)) for row in rows])
+    elif format is Format.CSV:
+        if sys.stdout.isatty():
+            rows = ([visible(v) if isinstance(v, str) else v for v in row] for row in rows)
+        write_csv(sys.stdout, columns, rows)
+    else:
+        _print_table(columns, list(rows))
+
+
+def _plain(value: object) -> object:
+    """The value in JSON's own types. JSON has no NaN."""
+    match value:
+        case dict():
+            return {str(key): _plain(item) for key, item in value.items()}
+        case list() | tuple():
+            return [_plain(item) for item in value]
+        case float() | Decimal():
+            return float(value) if math.isfinite(value) else None
+        case None | str() | int():
+            return value
+    return str(value)
+
+
+def _shown(value: object) -> str:
+    if value is None:
+        return "-"
+    return str(round(value, 6)) if isinstance(value, float) else one_line(str(value))
+
+
+def _print_table(columns: Sequence[str], rows: list[Sequence[object]]) -> None:
+    """Aligned by hand: rich's Table takes minutes over the 100,000 rows that a query can return."""
+    from rich.cells import cell_len, set_cell_size
+
+    lines = [[_shown(value) for value in row] for row in (columns, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    numeric = [
+        all(isinstance(row[n], int | float | Decimal | None) for row in rows) for n in range(len(widths))
+    ]
+    if sys.stdout.isatty():
+        while sum(widths) + 2 * (len(widths) - 1) > console().width and max(widths) > 20:
+            widths[widths.index(max(widths))] -= 1
+    lines.insert(1, ["─" * width for width in widths])
+
+    def fit(text: str, width: int, right: bool) -> str:
+        room = width - cell_len(text)
+        if room < 0:
+            return set_cell_size(text, width - 1) + "…"
+        return " " * room + text if right else text + " " * room
+
+    for line in lines:
+        print("  ".join(map(fit, line, widths, numeric)).rstrip())

@@ -1,0 +1,28 @@
+"""The typed records that every package shares. No I/O happens here."""
+
+from store.records.cells import CELLS, Cell, cells_of
+from store.records.errors import UserError
+from store.records.files import Change, Fidelity, FileChange
+from store.records.findings import Action, Claim, EndedBy, Finding, Kind, Outcome, Review, Tag
+from store.records.forks import Fork
+from store.records.labels import Judgement, Label, StandingTag, StoredTrial, Verdict, utc_now
+from store.records.trial import (
+    Call,
+    Crash,
+    Job,
+    Role,
+    Source,
+    Status,
+    Step,
+    Stop,
+    TestResult,
+    Trial,
+    Verifier,
+)
+
+__all__ = [
+    "CELLS", "Action", "Call", "Cell", "Change", "Claim", "Crash", "EndedBy", "Fidelity", "FileChange",
+    "Finding", "Fork", "Job", "Judgement", "Kind", "Label", "Outcome", "Review", "Role", "Source",
+    "StandingTag", "Status", "Step", "Stop", "StoredTrial", "Tag", "TestResult", "Trial", "UserError",
+    "Verdict", "Verifier", "cells_of", "utc_now",
+]  # fmt: skip

@@ -1,0 +1,94 @@
+"""What the rules conclude about a trial, in the form that the store keeps."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from store.records.files import FileChange
+from store.records.trial import Stop
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    ERRORED = "errored"
+    UNKNOWN = "unknown"
+
+
+class Action(StrEnum):
+    """In rising strength: the strongest part gives a command or a step its class."""
+
+    OTHER = "other"
+    DISCOVER = "discover"
+    READ = "read"
+    EXECUTE = "execute"
+    WRITE = "write"
+
+
+class Kind(StrEnum):
+    """A step's strongest action, or what it is when it has no call."""
+
+    OTHER = "other"
+    DISCOVER = "discover"
+    READ = "read"
+    EXECUTE = "execute"
+    WRITE = "write"
+    THINKING = "thinking"
+    CUT_OFF = "cut_off"
+    HARNESS = "harness"
+    FINAL = "final"
+
+
+class EndedBy(StrEnum):
+    CHOICE = "choice"
+    LIMIT = "limit"
+    OTHER = "other"
+
+
+class Claim(StrEnum):
+    CLAIMED = "claimed"
+    HEDGED = "hedged"
+    NOT_CLAIMED = "not_claimed"
+
+
+class Tag(StrEnum):
+    ONE_SHOT = "one_shot"
+    TOOL_HALLUCINATION = "tool_hallucination"
+    CONTEXT_ROT = "context_rot"
+    FALSE_CLAIM = "false_claim"
+    STOPPED_HALFWAY = "stopped_halfway"
+    HARNESS_LIMIT = "harness_limit"
+    ENVIRONMENT = "environment"
+
+
+@dataclass(slots=True)
+class Finding:
+    tag: Tag
+    steps: list[int]
+    evidence: str
+    """Quoted from the trial's files."""
+    reason: str
+    """One line of our own words."""
+
+
+@dataclass(slots=True)
+class Review:
+    outcome: Outcome
+    kinds: list[Kind]
+    """One for each of the trial's steps."""
+    actions: list[list[Action]]
+    """For each step, one for each of its calls."""
+    ended_by: EndedBy
+    limit: Stop | None = None
+    claim: Claim | None = None
+    """None where the agent never spoke."""
+    claim_step: int | None = None
+    claim_quote: str = ""
+    last_check: int | None = None
+    """The last step at which the agent looked at its work."""
+    context_window: int | None = None
+    findings: list[Finding] = field(default_factory=list)
+    not_judged: dict[Tag, str] = field(default_factory=dict)
+    """The cause, for each rule that could not answer."""
+    untagged: str | None = None
+    """Why a failed trial has no tag."""
+    files: list[FileChange] = field(default_factory=list)

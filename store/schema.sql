@@ -1,0 +1,150 @@
+-- Tables live in the schema `stored` and may change with the format version. The views are the promise.
+create schema stored;
+
+create table stored.format (version integer not null);
+create sequence stored.ids;
+
+create table stored.jobs (job_id integer not null, key text, name text not null, path text not null);
+
+-- Every place at which a trial was found, with the state of its files when it was read.
+create table stored.sources (path text not null, stamp text not null, trial_id integer not null);
+
+create table stored.trials (
+    trial_id integer not null,
+    job_id integer not null,
+    key text not null,
+    former_key text,
+    harbor_id text,
+    digest text,
+    revision bigint not null,  -- Rises at every write, so that a live screen can ask what changed.
+    rules_version text not null,
+    oracle_failed boolean not null,
+    path text not null,
+    name text not null,
+    role text not null,
+    running boolean not null,
+    task text,
+    task_checksum text,
+    backend text,
+    agent text,
+    agent_version text,
+    model text,
+    variant text,
+    given_window bigint,
+    time_limit_s double,
+    reward double,
+    exception text,
+    failure_label text,
+    input_tokens bigint,
+    output_tokens bigint,
+    cost_usd double,
+    started_at timestamp,
+    duration_s double,
+    agent_s double,
+    problem text,
+    setup text not null,
+    outcome text not null,
+    ended_by text not null,
+    limit_hit text,
+    claim text,
+    claim_step bigint,
+    claim_quote text not null,
+    last_check bigint,
+    context_window bigint,
+    untagged text,
+    not_judged map(text, text) not null,
+    n_steps integer not null,
+    cells text not null,
+    step_numbers bigint[],  -- NULL where they are 1, 2, 3…
+    details text not null using compression zstd  -- The rest of the Trial record, as JSON.
+);
+
+create table stored.steps (
+    trial_id integer not null,
+    step bigint not null,
+    source text not null,
+    kind text not null,
+    message text not null using compression zstd,
+    reasoning text not null using compression zstd,
+    feedback text not null using compression zstd,
+    input_tokens bigint,
+    output_tokens bigint,
+    stop text,
+    "timestamp" timestamp,
+    segment text not null,
+    own_id bigint,
+    parent bigint,
+    changes text using compression zstd,
+    notes text
+);
+
+create table stored.calls (
+    trial_id integer not null,
+    step bigint not null,
+    position integer not null,
+    tool text not null,
+    arguments text not null using compression zstd,
+    command text using compression zstd,
+    action text not null,
+    status text not null,
+    exit_code bigint,
+    output text using compression zstd,
+    on_screen boolean not null,
+    subagent text
+);
+
+create table stored.files (
+    trial_id integer not null,
+    step bigint not null,
+    path text not null,
+    change text not null,
+    content text using compression zstd,
+    fidelity text not null,
+    recorded boolean not null,
+    note text not null
+);
+
+create table stored.tests (
+    trial_id integer not null,
+    name text not null,
+    status text not null,
+    message text not null using compression zstd
+);
+
+create table stored.findings (
+    trial_id integer not null,
+    tag text not null,
+    steps bigint[] not null,
+    evidence text not null,
+    reason text not null
+);
+
+create table stored.forks (
+    trial_id integer not null,
+    experiment text not null,
+    baseline text not null,
+    condition text not null,
+    delay integer not null,
+    operation text not null,
+    fork_step bigint,
+    fault_step bigint,
+    executed boolean not null,
+    fault_invisible boolean not null,
+    factual text
+);
+
+-- trial_id is NULL while a label's trial is not in this store.
+create table stored.labels (
+    trial_id integer,
+    trial_key text not null,
+    trial_digest text,
+    verdict text not null,
+    tag text,
+    claim text,
+    steps bigint[] not null,
+    note text not null,
+    author text not null,
+    label_id text not null,
+    created_at timestamp not null,
+    withdrawn_at timestamp
+);

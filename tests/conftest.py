@@ -1,0 +1,44 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Other people's data, which lies beside the checkout and is no part of the project."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not (folder / "corpus").is_dir():
+        pytest.skip("the real trials in ../shared are absent")
+    return folder
+
+
+@pytest.fixture
+def db(tmp_path):
+    return tmp_path / "stepgrid.duckdb"
+
+
+@pytest.fixture
+def runner(tmp_path, db):
+    """Run the real command in a scratch folder, on the store `db`."""
+
+    def run(*words, ok=True, env=None):
+        done = subprocess.run(
+            [Path(sys.executable).with_name("runner"), *map(str, words)],
+            cwd=tmp_path,
+            env={**os.environ, "STEPGRID_DB": str(db), **(env or {})},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+        )
+        assert "Traceback (most recent call last)" not in done.stderr, done.stderr
+        assert (done.returncode == 0) == ok, done.stderr
+        return done
+
+    return run
