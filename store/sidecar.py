@@ -1,0 +1,33 @@
+"""What our own runs say about a trial that Harbor's files have no place for."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from store.records import Fork, Role
+
+SIDECAR = "stepgrid.json"
+FAILURE_LABEL = "failure_label.txt"
+"""A verifier may write this file beside its reward."""
+
+
+@dataclass(slots=True)
+class Sidecar:
+    job_id: str | None = None
+    """Shared by the shards of one batch."""
+    variant: str | None = None
+    role: Role | None = None
+    backend: str | None = None
+    context_window: int | None = None
+    time_limit_s: float | None = None
+    fork: Fork | None = None
+    setup: dict[str, Any] = field(default_factory=dict)
+    """Stored as it stands, so never a secret."""
+
+    def write(self, folder: Path) -> None:
+        """Put the file in a trial's folder. A reader never sees half of it."""
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = folder / f".{SIDECAR}.part"
+        draft.write_text(json.dumps(asdict(self), indent=2) + "\n")
+        draft.replace(folder / SIDECAR)
