@@ -1,0 +1,85 @@
+"""What a user may tell the rules, and how its TOML is read."""
+
+import math
+import tomllib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from typing import Any
+
+from store.records import Action, UserError
+
+TOOL_ROLES = ("shell", "discover", "read", "write", "edit", "execute", "finish", "wait", "other")
+_KEYS = ("pass_threshold", "context_windows", "tools", "programs")
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    pass_threshold: float = 1.0
+    """The lowest reward that passes."""
+    context_windows: Mapping[str, int] = field(default_factory=dict)
+    """Tokens, by model name or by a pattern with `*`."""
+    tools: Mapping[str, str] = field(default_factory=dict)
+    """One of TOOL_ROLES, by tool name."""
+    programs: Mapping[str, Action] = field(default_factory=dict)
+    """The action class of a program in shell commands, by its name."""
+
+
+def parse_settings(text: str) -> Settings:
+    """Read a settings file's text. A UserError names the first mistake."""
+    try:
+        document = tomllib.loads(text.removeprefix("\ufeff"))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UserError(f"the settings are not valid TOML: {error}") from None
+    for key in document:
+        _one_of(key, _KEYS, "unknown setting")
+    return Settings(
+        pass_threshold=_threshold(document.get("pass_threshold", 1.0)),
+        context_windows={
+            model: _window(model, tokens) for model, tokens in _table(document, "context_windows").items()
+        },
+        tools={
+            tool: _one_of(role, TOOL_ROLES, f"[tools] {tool!r} has the unknown role")
+            for tool, role in _table(document, "tools").items()
+        },
+        programs={
+            name: Action(
+                _one_of(action, list(map(str, Action)), f"[programs] {name!r} has the unknown class")
+            )
+            for name, action in _table(document, "programs").items()
+        },
+    )
+
+
+def _table(document: dict[str, Any], name: str) -> dict[str, Any]:
+    table = document.get(name, {})
+    if not isinstance(table, dict):
+        raise UserError(f"{name} must be a table: write [{name}] on a line, and its entries below it")
+    for key, value in table.items():
+        if key in _KEYS[:1]:
+            raise UserError(f"{key} stands inside [{name}]; move it to the top of the file")
+        if isinstance(value, dict):
+            raise UserError(f'[{name}] {key!r} holds a table; quote a name that has a dot, as in "a.b" = …')
+    return table
+
+
+def _one_of(word: object, choices: Collection[str], mistake: str) -> str:
+    if isinstance(word, str) and word in choices:
+        return word
+    close = get_close_matches(str(word).lower(), choices, n=1)
+    cure = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(choices)}"
+    raise UserError(f"{mistake} {word!r}; {cure}")
+
+
+def _threshold(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not -math.inf < value < 1e300:
+        raise UserError(f"pass_threshold must be a number such as 0.8, not {value!r}")
+    return float(value)
+
+
+def _window(model: str, tokens: object) -> int:
+    if isinstance(tokens, bool) or not isinstance(tokens, int) or not 0 < tokens < 2**31:
+        raise UserError(
+            f"[context_windows] {model!r} must be a number of tokens such as 32768, not {tokens!r}"
+        )
+    return tokens

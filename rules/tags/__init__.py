@@ -1,0 +1,1 @@
+"""The seven failure tags: one rule a file."""
