@@ -1,0 +1,162 @@
+"""Process 1 inside a sandbox: it runs the commands that arrive on stdin and answers on stdout.
+
+A message either way is a line of JSON and then `size` bytes. This file is run by the host system's
+python3, so it keeps to the standard library of Python 3.8.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import json
+import os
+import resource
+import select
+import signal
+
+MAX_PROCESSES = 2048
+PR_SET_DUMPABLE = 4
+
+
+class Command:
+    """A running command, with the start and the end of what it has printed."""
+
+    def __init__(self, number: int, pipe: int, limit: int) -> None:
+        self.number, self.pipe, self.half = number, pipe, limit // 2
+        self.head, self.tail, self.dropped = bytearray(), bytearray(), 0
+
+    def keep(self, data: bytes) -> None:
+        room = self.half - len(self.head)
+        self.head += data[:room]
+        self.tail += data[room:]
+        excess = max(0, len(self.tail) - self.half)
+        del self.tail[:excess]
+        self.dropped += excess
+
+    def answer(self, status: int) -> None:
+        code = 128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+        gap = b"\n[%d bytes of output left out]\n" % self.dropped if self.dropped else b""
+        output = self.head + gap + self.tail
+        header = {"number": self.number, "code": code, "cut": self.dropped > 0, "size": len(output)}
+        write_all(1, json.dumps(header).encode() + b"\n" + output)
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        rest = rest[os.write(descriptor, rest) :]
+
+
+def become(argv: list[str], cwd: str, env: dict[str, str], stdin: bytes, pipe: int) -> None:
+    """In the child: turn into the command, or say why not."""
+    try:
+        os.setsid()
+        for stream in (1, 2):
+            os.dup2(pipe, stream)
+        source = os.memfd_create("stdin") if stdin else os.open(os.devnull, os.O_RDONLY)
+        write_all(source, stdin)
+        os.lseek(source, 0, os.SEEK_SET)
+        os.dup2(source, 0)
+        for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(ignored_by_python, signal.SIG_DFL)
+        os.chdir(cwd)
+        os.execvpe(argv[0], argv, env)
+    except (OSError, ValueError) as error:
+        os.write(2, f"cannot start the command: {error}\n".encode(errors="replace"))
+    finally:
+        os._exit(126)
+
+
+class Supervisor:
+    def __init__(self) -> None:
+        self.running: dict[int, Command] = {}
+        self.pipes: dict[int, Command | None] = {}
+        """None once the command has ended: what its background processes print is thrown away."""
+        self.inbox = bytearray()
+        self.poller = select.poll()
+
+    def serve(self) -> None:
+        woken, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        for descriptor in (0, woken):
+            self.poller.register(descriptor, select.POLLIN)
+        while True:
+            ready = [descriptor for descriptor, _ in self.poller.poll()]
+            for pipe in self.pipes.keys() & ready:
+                self.drain(pipe)
+            if woken in ready:
+                os.read(woken, 4096)
+                self.reap()
+            if 0 in ready and not self.listen():
+                return
+
+    def listen(self) -> bool:
+        """Act on each whole message. False when the runner has gone."""
+        data = os.read(0, 1 << 20)
+        self.inbox += data
+        while (start := self.inbox.find(b"\n") + 1) > 0:
+            request = json.loads(self.inbox[:start])
+            end = start + request["size"]
+            if len(self.inbox) < end:
+                break
+            stdin = bytes(self.inbox[start:end])
+            del self.inbox[:end]
+            if "argv" in request:
+                pipe, inlet = os.pipe()
+                command = Command(request["number"], pipe, request["limit"])
+                if (pid := os.fork()) == 0:
+                    become(request["argv"], request["cwd"], request["env"], stdin, inlet)
+                os.close(inlet)
+                os.set_blocking(pipe, False)
+                self.running[pid] = self.pipes[pipe] = command
+                self.poller.register(pipe, select.POLLIN)
+            else:
+                self.kill(request["number"])
+        return bool(data)
+
+    def kill(self, number: int) -> None:
+        for pid, command in self.running.items():
+            if command.number == number:
+                os.kill(pid, signal.SIGKILL)
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(pid, signal.SIGKILL)
+
+    def drain(self, pipe: int) -> None:
+        """One read empties a pipe, which holds a mebibyte at most."""
+        with contextlib.suppress(BlockingIOError):
+            data = os.read(pipe, 1 << 20)
+            if not data:
+                self.poller.unregister(pipe)
+                os.close(pipe)
+                del self.pipes[pipe]
+            elif command := self.pipes[pipe]:
+                command.keep(data)
+
+    def reap(self) -> None:
+        with contextlib.suppress(ChildProcessError):
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                if command := self.running.pop(ended[0], None):
+                    if self.pipes.get(command.pipe) is command:
+                        self.drain(command.pipe)
+                    if self.pipes.get(command.pipe) is command:
+                        self.pipes[command.pipe] = None
+                    command.answer(ended[1])
+
+
+def main() -> None:
+    # When the machine runs out of memory, the sandbox goes first.
+    os.write(score := os.open("/proc/self/oom_score_adj", os.O_WRONLY), b"1000")
+    os.close(score)
+    # Process 1 gets no signal that it does not handle, and an undumpable one cannot be traced.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
+    os.umask(0o022)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with contextlib.suppress(ValueError):  # The user's own limit is lower.
+        resource.setrlimit(resource.RLIMIT_NPROC, (MAX_PROCESSES, MAX_PROCESSES))
+    Supervisor().serve()
+
+
+if __name__ == "__main__":
+    main()
