@@ -1,0 +1,70 @@
+"""Real tasks, environments and trials on the bubblewrap sandbox."""
+
+from contextlib import asynccontextmanager
+
+import pytest
+from harbor.models.task.task import Task
+from harbor.models.trial.config import AgentConfig, TaskConfig, TrialConfig
+from harbor.models.trial.paths import TrialPaths
+from harbor.trial.trial import Trial
+
+from runner.sandbox import choose_backend
+from runner.sandbox.environment import BubblewrapEnvironment
+from store.records import UserError
+
+
+def _why_no_sandbox():
+    try:
+        choose_backend("bubblewrap")
+    except UserError as error:
+        return str(error)
+    return ""
+
+
+needs_sandbox = pytest.mark.skipif(bool(_why_no_sandbox()), reason=_why_no_sandbox())
+
+DOCKERFILE = "FROM debian:bookworm\nWORKDIR /app\n"
+TEST = "if [ -f /app/done ]; then echo 1; else echo 0; fi > /logs/verifier/reward.txt"
+
+
+def make_task(folder, dockerfile=DOCKERFILE, solution="touch /app/done", test=TEST, config="", files=None):
+    """A Harbor task that passes once /app/done exists. `files` go into its environment folder."""
+    texts = {
+        "task.toml": config,
+        "instruction.md": "Create /app/done.\n",
+        "environment/Dockerfile": dockerfile,
+        "solution/solve.sh": f"#!/bin/bash\n{solution}\n",
+        "tests/test.sh": f"#!/bin/bash\n{test}\n",
+        **{f"environment/{name}": text for name, text in (files or {}).items()},
+    }
+    for name, text in texts.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return folder
+
+
+@asynccontextmanager
+async def environment(task_folder, scratch):
+    task = Task(task_folder)
+    paths = TrialPaths(scratch / "trial")
+    paths.mkdir()
+    started = BubblewrapEnvironment(
+        task.paths.environment_dir, task.name, "test", paths, task.config.environment
+    )
+    try:
+        await started.start(force_build=False)
+        yield started
+    finally:
+        await started.stop(delete=True)
+
+
+async def run_trial(task_folder, scratch, **agent):
+    """Run one trial through Harbor, by default the oracle's. Returns its result and its folder."""
+    config = TrialConfig(
+        task=TaskConfig(path=task_folder),
+        trials_dir=scratch / "trials",
+        agent=AgentConfig(**agent),
+        environment=choose_backend("bubblewrap").config(),
+    )
+    result = await (await Trial.create(config)).run()
+    return result, config.trials_dir / config.trial_name
