@@ -2,7 +2,9 @@
 create schema stored;
 
 create table stored.format (version integer not null);
-create sequence stored.ids;
+
+-- Ids are never used twice, so that one noted down never comes to mean another trial.
+create table stored.counters as select 0 as last_trial_id, 0 as last_job_id, 0::bigint as last_revision;
 
 create table stored.jobs (job_id integer not null, key text, name text not null, path text not null);
 
@@ -56,6 +58,7 @@ create table stored.trials (
     n_steps integer not null,
     cells text not null,
     step_numbers bigint[],  -- NULL where they are 1, 2, 3…
+    verifier_output text not null using compression zstd,
     details text not null using compression zstd  -- The rest of the Trial record, as JSON.
 );
 

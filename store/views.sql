@@ -74,6 +74,8 @@ select trial_id, step, position, tool, arguments, command, action, status, exit_
 
 create view files as select * from stored.files;
 
+create view verifiers as select trial_id, verifier_output as output from stored.trials;
+
 create view tests as select * from stored.tests;
 
 create view pairs as

@@ -9,6 +9,9 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+if sys.platform == "linux":
+    os.environ.setdefault("STEPGRID_SANDBOX", "bubblewrap")
+
 
 @pytest.fixture(scope="session")
 def shared():

@@ -1,5 +1,6 @@
 """The entry point: the table of commands, and the one place where errors become messages."""
 
+import importlib
 import os
 import sys
 
@@ -20,6 +21,32 @@ app = typer.Typer(
 @app.callback()
 def _root() -> None:
     pass
+
+
+for _name in (
+    "batch",
+    "import_",
+    "view",
+    "summary",
+    "show",
+    "sql",
+    "label",
+    "compare",
+    "paired",
+    "fork",
+    "replay",
+    "router",
+    "export",
+    "remove",
+):
+    try:
+        _module = importlib.import_module(f"runner.cli.{_name}")
+    except ModuleNotFoundError:
+        continue
+    if hasattr(_module, "app"):
+        app.add_typer(_module.app, name=_name)
+    else:
+        app.command(_name.rstrip("_"))(getattr(_module, _name))
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ from store.records.files import Change, Fidelity, FileChange
 from store.records.findings import Action, Claim, EndedBy, Finding, Kind, Outcome, Review, Tag
 from store.records.forks import Fork
 from store.records.labels import Judgement, Label, StandingTag, StoredTrial, Verdict, utc_now
+from store.records.scores import Arm, Attempt, Branch
 from store.records.trial import (
     Call,
     Crash,
@@ -21,7 +22,7 @@ from store.records.trial import (
 )
 
 __all__ = [
-    "CELLS", "Action", "Call", "Cell", "Change", "Claim", "Crash", "EndedBy", "Fidelity", "FileChange",
+    "CELLS", "Action", "Arm", "Attempt", "Branch", "Call", "Cell", "Change", "Claim", "Crash", "EndedBy", "Fidelity", "FileChange",
     "Finding", "Fork", "Job", "Judgement", "Kind", "Label", "Outcome", "Review", "Role", "Source",
     "StandingTag", "Status", "Step", "Stop", "StoredTrial", "Tag", "TestResult", "Trial", "UserError",
     "Verdict", "Verifier", "cells_of", "utc_now",

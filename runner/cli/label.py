@@ -1,0 +1,131 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption, TrialArgument
+from runner.cli.output import print_rows, say
+from store.records import Claim, Label, UserError, Verdict
+
+app = typer.Typer(help="Correct the rules' tags, and see how well the rules agree.", no_args_is_help=True)
+
+TagArgument = Annotated[str, typer.Argument(metavar="TAG", help="Such as false_claim.")]
+NoteOption = Annotated[str, typer.Option("--note", metavar="TEXT", help="Why.")]
+
+
+@app.command()
+def confirm(trial: TrialArgument, tag: TagArgument, note: NoteOption = "", db: DbOption = DEFAULT_DB) -> None:
+    """Say that a tag is right."""
+    _give(db, trial, Verdict.CONFIRM, note, tag=tag)
+
+
+@app.command()
+def reject(trial: TrialArgument, tag: TagArgument, note: NoteOption = "", db: DbOption = DEFAULT_DB) -> None:
+    """Say that a tag is wrong."""
+    _give(db, trial, Verdict.REJECT, note, tag=tag)
+
+
+@app.command()
+def add(
+    trial: TrialArgument,
+    tag: TagArgument,
+    step: Annotated[
+        list[int] | None, typer.Option(metavar="N", min=0, max=2**62, help="Repeat for several.")
+    ] = None,
+    note: NoteOption = "",
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Add one of the seven tags, or a tag of your own."""
+    _give(db, trial, Verdict.ADD, note, tag=tag, steps=step)
+
+
+@app.command()
+def claim(trial: TrialArgument, claim: Claim, note: NoteOption = "", db: DbOption = DEFAULT_DB) -> None:
+    """Change what the agent is taken to have claimed."""
+    _give(db, trial, Verdict.CLAIM, note, claim=claim)
+
+
+@app.command()
+def withdraw(
+    label: Annotated[
+        str, typer.Argument(metavar="LABEL", help="The start of its id in `runner label list`.")
+    ],
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Take a label back. The one before it, or the rule, stands again."""
+    from runner.importing import open_store
+    from runner.labelling import find_label
+    from store.labels import withdraw_label
+
+    store = open_store(db)
+    _report(withdraw_label(store, find_label(store, label)), "Withdrawn.")
+
+
+@app.command("list")
+def list_(db: DbOption = DEFAULT_DB, format: FormatOption = Format.TABLE) -> None:
+    """List the labels that stand, oldest first."""
+    from runner.importing import open_store
+
+    rows = open_store(db).query(
+        """
+        select label_id[:8], coalesce(name, '(not in this store) ' || trial_key),
+            verdict, coalesce(tag, l.claim), steps, note, author, date_trunc('second', created_at)
+        from labels l left join stored.trials using (trial_id) where withdrawn_at is null order by created_at
+        """
+    )
+    print_rows(["label", "trial", "verdict", "on", "steps", "note", "author", "created_at"], rows, format)
+
+
+@app.command()
+def export(db: DbOption = DEFAULT_DB) -> None:
+    """Print every label as JSON lines, for a colleague's `runner label import`."""
+    from runner.importing import open_store
+    from runner.labelling import export_labels
+
+    export_labels(open_store(db), sys.stdout)
+
+
+@app.command("import")
+def import_(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="From `runner label export`.")],
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Add a colleague's labels. Those whose trials are not here yet wait for them."""
+    from runner.importing import open_store
+    from runner.labelling import read_labels
+    from store.labels import all_labels, save_labels
+
+    labels, problems = read_labels(file)
+    for problem in problems:
+        say(f"problem: {problem}")
+    if problems and not labels:
+        raise UserError(f"{file} holds no labels. `runner label export > FILE` makes such a file.")
+    store = open_store(db)
+    stored = save_labels(store, labels)
+    waiting = sum(trial_id is None for trial_id, _ in all_labels(store)) if stored else 0
+    _report(stored, f"Read {len(labels)} labels." + (f" {waiting} wait for their trials." if waiting else ""))
+
+
+def _give(
+    db: Path,
+    trial: str,
+    verdict: Verdict,
+    note: str,
+    tag: str | None = None,
+    claim: Claim | None = None,
+    steps: list[int] | None = None,
+) -> None:
+    from runner.importing import open_store
+    from runner.labelling import checked
+    from store.labels import save_label
+
+    store = open_store(db)
+    label = checked(store, Label(trial, None, verdict, tag, claim, sorted(set(steps or [])), note))
+    _report(save_label(store, label), f"Saved label {label.label_id[:8]}.")
+
+
+def _report(stored: bool, message: str) -> None:
+    say(
+        message if stored else f"{message} The store is busy, so this waits beside it until the next command."
+    )

@@ -1,0 +1,30 @@
+"""Opening a store, and finishing what was put off while it was held."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from runner.importing.account import Progress
+from runner.importing.importer import import_now, renew_findings
+from store import inbox
+from store.database import Store, StoreBusy
+from store.labels import drain_inbox
+
+
+def open_store(db: Path, create: bool = False) -> Store:
+    """A held store opens too: what is then asked of it names the holder, or waits in the inbox."""
+    store = Store(db, create=create)
+    with suppress(StoreBusy):
+        catch_up(store)
+    return store
+
+
+def catch_up(store: Store, progress: Progress | None = None) -> None:
+    """Store the labels and imports that wait, and renew stale findings."""
+    if not os.access(store.path, os.W_OK):
+        return
+    for file, request in inbox.waiting(store, "import").items():
+        import_now(store, [Path(path) for path in request["paths"]], request["context_window"], progress)
+        file.unlink(missing_ok=True)
+    drain_inbox(store)
+    renew_findings(store, progress)

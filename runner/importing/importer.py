@@ -1,0 +1,103 @@
+"""Importing paths into a store."""
+
+from collections.abc import Sequence
+from itertools import batched
+from pathlib import Path
+
+from store.readers import discover
+
+from runner.importing.account import Account, Problem, Progress
+from runner.importing.reading import Order, parcels, read_all
+from runner.importing.reviewer import Reviewer, load_settings, readers_version, rules_version
+from store import inbox
+from store.database import Store, StoreBusy
+from store.renewal import broken_tasks, renew, set_window, stale_trials
+from store.saving import Saved, save
+from store.sources import known_sources
+
+# A transaction of this size holds the store for under a second.
+_TRANSACTION_BYTES = 40 * 2**20
+_LEAST_TRIAL_BYTES = _TRANSACTION_BYTES // 1000
+_RENEWED_AT_ONCE = 200
+
+
+def import_paths(
+    store: Store, paths: Sequence[Path], context_window: int | None = None, progress: Progress | None = None
+) -> Account:
+    """If the store is held, the paths are noted beside it, and the next command imports them."""
+    roots = [Path(path).expanduser().resolve() for path in paths]
+    try:
+        return import_now(store, roots, context_window, progress)
+    except StoreBusy as busy:
+        request = {"paths": [str(root) for root in roots], "context_window": context_window}
+        if request not in inbox.waiting(store, "import").values():
+            inbox.post(store, "import", request)
+        raise StoreBusy(f"{busy} The next command will catch up on this import.") from busy
+
+
+def import_now(store: Store, roots: Sequence[Path], window: int | None, progress: Progress | None) -> Account:
+    account = Account(
+        problems=[Problem(str(root), "no such file or folder") for root in roots if not root.exists()]
+    )
+    reviewer = _reviewer(store)
+    orders = _changed(store, [root for root in roots if root.exists()], window, account)
+    report = progress or (lambda done, total: None)
+    report(done := 0, len(orders))
+    readings = read_all(orders, reviewer)
+    for parcel in parcels(
+        readings, lambda reading: max(reading.size, _LEAST_TRIAL_BYTES), _TRANSACTION_BYTES
+    ):
+        for reading, saved in zip(parcel, save(store, parcel), strict=True):
+            _count(account, saved, reading.rows.trial["path"], reading.rows.trial["problem"])
+        report(done := done + len(parcel), len(orders))
+    renew_findings(store)
+    return account
+
+
+def renew_findings(store: Store, progress: Progress | None = None) -> None:
+    """Review again, from the store alone, the trials that new rules, settings or oracles bear on."""
+    # A new pass threshold can change the oracles' outcomes, and those other trials' tags: hence twice.
+    for _ in range(2):
+        reviewer = _reviewer(store)
+        stale = stale_trials(store, reviewer.version)
+        if not stale:
+            return
+        for number, ids in enumerate(batched(stale, _RENEWED_AT_ONCE)):
+            if progress:
+                progress(number * _RENEWED_AT_ONCE, len(stale))
+            renew(store, ids, reviewer.rows)
+
+
+def _reviewer(store: Store) -> Reviewer:
+    settings = load_settings(store.path)
+    return Reviewer(settings, rules_version(settings), broken_tasks(store))
+
+
+def _changed(store: Store, roots: Sequence[Path], window: int | None, account: Account) -> list[Order]:
+    """The trials to read. The others are counted as unchanged."""
+    found_at = {found.path: found for found in discover(roots)}
+    account.found = len(found_at)
+    known = known_sources(store, list(found_at))
+    orders, other_window = [], []
+    for path, found in found_at.items():
+        stamp, state = f"{readers_version()} {found.stamp}", known.get(path)
+        if not state or state.stamp != stamp or (state.home != path and not Path(state.home).exists()):
+            orders.append(Order(found, stamp, window or (state.given_window if state else None)))
+            continue
+        rewindowed = window is not None and window != state.given_window
+        if rewindowed:
+            other_window.append(state.trial_id)
+        _count(account, Saved.UPDATED if rewindowed else Saved.UNCHANGED, path, state.problem)
+    if window and other_window:
+        set_window(store, other_window, window)
+    return orders
+
+
+def _count(account: Account, saved: Saved, path: str, problem: str | None) -> None:
+    account.new += saved is Saved.NEW
+    account.updated += saved is Saved.UPDATED
+    account.unchanged += saved in (Saved.UNCHANGED, Saved.KEPT)
+    if saved is Saved.KEPT:
+        problem = f"{problem or 'its files hold less than they did'}; the stored trial was kept"
+    if problem:
+        account.problems.append(Problem(path, problem))

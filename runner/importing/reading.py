@@ -1,0 +1,91 @@
+"""Reading and reviewing many trials: in this process, or on all cores when there is enough to do."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from typing import NamedTuple
+
+from store.readers import Found, read
+
+from runner.importing.reviewer import Reviewer
+from store.records import UserError
+from store.rows import Reading
+
+# Workers take about half a second to start, which a smaller import would not win back.
+_PARALLEL_BYTES = 64 * 2**20
+# What a trial costs beyond its size, in bytes that take as long.
+_TRIAL_BYTES = 20_000
+_PARCEL_BYTES = 4 * 2**20
+# One process writes, and more workers than this only wait for it.
+_MOST_WORKERS = 8
+
+
+class Order(NamedTuple):
+    found: Found
+    stamp: str
+    given_window: int | None
+
+
+def read_all(orders: Sequence[Order], reviewer: Reviewer) -> Iterator[Reading]:
+    workers = min(os.cpu_count() or 1, _MOST_WORKERS)
+    if workers == 1 or sum(map(_cost, orders)) < _PARALLEL_BYTES or multiprocessing.current_process().daemon:
+        yield from (_read(order, reviewer) for order in orders)
+        return
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=_end_with_parent)
+    try:
+        # Only a few parcels are ahead of the writer, so memory does not grow with the import.
+        ahead: deque[Future[list[Reading]]] = deque()
+        for parcel in parcels(orders, _cost, _PARCEL_BYTES):
+            ahead.append(pool.submit(_read_parcel, parcel, reviewer))
+            if len(ahead) > workers + 6:
+                yield from ahead.popleft().result()
+        while ahead:
+            yield from ahead.popleft().result()
+    except BrokenExecutor as error:
+        raise UserError("An import worker was killed, perhaps for memory. Import again to go on.") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def parcels[T](items: Iterable[T], weight: Callable[[T], int], most: int) -> Iterator[list[T]]:
+    """Runs of items, each ended as soon as its weight reaches `most`."""
+    parcel: list[T] = []
+    total = 0
+    for item in items:
+        parcel.append(item)
+        total += weight(item)
+        if total >= most:
+            yield parcel
+            parcel, total = [], 0
+    if parcel:
+        yield parcel
+
+
+def _cost(order: Order) -> int:
+    return order.found.size + _TRIAL_BYTES
+
+
+def _read(order: Order, reviewer: Reviewer) -> Reading:
+    trial = read(order.found)
+    trial.given_window = order.given_window
+    return Reading(reviewer.rows(trial), order.stamp, order.found.size)
+
+
+def _read_parcel(orders: Sequence[Order], reviewer: Reviewer) -> list[Reading]:
+    return [_read(order, reviewer) for order in orders]
+
+
+def _end_with_parent() -> None:
+    """Ctrl-C is the parent's to handle, and a parent killed outright must leave no worker behind."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,99 @@
+"""Labels as they come from the command line or from a colleague's file."""
+
+import json
+import os
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from difflib import get_close_matches
+from pathlib import Path
+from typing import TextIO
+
+from pydantic import TypeAdapter, ValidationError
+
+from store.database import Store, StoreBusy
+from store.labels import all_labels, waiting_labels
+from store.names import find_trial
+from store.records import Label, Tag, UserError, Verdict
+from store.trials import load_trial
+
+
+def checked(store: Store, label: Label) -> Label:
+    """The label, whose `trial_key` is what the person typed, tied to its trial and checked against it."""
+    label = replace(label, tag=None if label.tag is None else _tag_name(label.tag))
+    try:
+        stored = load_trial(store, find_trial(store, label.trial_key))
+    except StoreBusy:
+        # The name is looked up when the store is free again, perhaps from another folder.
+        typed = label.trial_key
+        return replace(label, trial_key=os.path.realpath(typed) if Path(typed).exists() else typed)
+    trial = stored.trial
+    tags = {tag.tag for tag in stored.tags} | {finding.tag.value for finding in stored.review.findings}
+    if label.verdict in (Verdict.CONFIRM, Verdict.REJECT) and label.tag not in tags:
+        raise UserError(
+            f"{trial.name} has no tag {label.tag}. Its tags: {', '.join(sorted(tags)) or 'none'}."
+        )
+    if unknown := set(label.steps) - {step.number for step in trial.steps}:
+        raise UserError(
+            f"{trial.name} has no step {min(unknown)}. `runner show {stored.trial_id}` lists its steps."
+        )
+    return replace(label, trial_key=trial.key, trial_digest=trial.digest)
+
+
+def find_label(store: Store, start: str) -> Label:
+    labels = {label.label_id: label for label in waiting_labels(store) if label.label_id.startswith(start)}
+    labels = labels or {
+        label.label_id: label for _, label in all_labels(store) if label.label_id.startswith(start)
+    }
+    if len(labels) != 1:
+        raise UserError(
+            f"{len(labels)} labels have an id that starts with {start!r}. See `runner label list`."
+        )
+    return labels.popitem()[1]
+
+
+def export_labels(store: Store, stream: TextIO) -> None:
+    """Withdrawn labels go too, so that a withdrawal reaches the colleague who has the label."""
+    for _, label in all_labels(store):
+        print(json.dumps(asdict(label), default=str), file=stream)
+
+
+def read_labels(file: Path) -> tuple[list[Label], list[str]]:
+    """The labels in the file, and what is wrong with each line that holds none."""
+    adapter = TypeAdapter(Label)
+    labels, problems = [], []
+    for number, line in enumerate(file.read_text(encoding="utf-8-sig", errors="replace").split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            labels.append(_whole(adapter.validate_json(line)))
+        except ValidationError as error:
+            first = error.errors()[0]
+            problems.append(": ".join([f"{file}, line {number}", *map(str, first["loc"]), first["msg"]]))
+        except UserError as error:
+            problems.append(f"{file}, line {number}: {error}")
+    return labels, problems
+
+
+def _whole(label: Label) -> Label:
+    is_claim = label.verdict is Verdict.CLAIM
+    if (label.claim is not None, label.tag is None) != (is_claim, is_claim):
+        raise UserError("a label holds a claim if its verdict is `claim`, and a tag otherwise")
+    if not all(0 <= step < 2**63 for step in label.steps):
+        raise UserError("a step number is out of range")
+    withdrawn_at = label.withdrawn_at and _utc(label.withdrawn_at)
+    return replace(
+        label, steps=sorted(label.steps), created_at=_utc(label.created_at), withdrawn_at=withdrawn_at
+    )
+
+
+def _utc(time: datetime) -> datetime:
+    return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
+
+
+def _tag_name(text: str) -> str:
+    name = "_".join(text.lower().replace("-", " ").split())
+    if not name:
+        raise UserError("A tag needs a name.")
+    if name not in Tag and (close := get_close_matches(name, Tag, n=1, cutoff=0.85)):
+        raise UserError(f"There is no tag {name}. Did you mean {close[0]}?")
+    return name

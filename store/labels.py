@@ -1,0 +1,138 @@
+"""People's labels. Each reaches the inbox first, so that a held store or a crash cannot lose it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, astuple, fields, replace
+from datetime import datetime
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from store import inbox
+from store.database import Cursor, Store
+from store.names import trial_named
+from store.records import Claim, Judgement, Label, Tag, UserError, Verdict, utc_now
+
+_FIELDS = [field.name for field in fields(Label)]
+LABEL_COLUMNS = ", ".join(_FIELDS)
+_PATIENCE_S = 3.0
+
+
+def save_label(store: Store, label: Label) -> bool:
+    """False if the label waits in the inbox because the store cannot be written now."""
+    return save_labels(store, [label])
+
+
+def save_labels(store: Store, labels: Sequence[Label]) -> bool:
+    entries = [asdict(label) for label in labels]
+    try:
+        # Text that DuckDB would refuse must not get into the inbox, where it would block the others.
+        json.dumps(entries, ensure_ascii=False, default=str).encode()
+        inbox.post(store, "labels", entries)
+    except UnicodeEncodeError as error:
+        raise UserError("The label was not saved: its text is not valid UTF-8.") from error
+    except OSError as error:
+        raise UserError(f"The label was not saved: {store.inbox}: {error.strerror}.") from error
+    return drain_inbox(store)
+
+
+def withdraw_label(store: Store, label: Label) -> bool:
+    return save_label(store, replace(label, withdrawn_at=utc_now()))
+
+
+def drain_inbox(store: Store) -> bool:
+    """Move waiting labels into the store; False if some still wait. Doing it twice changes nothing."""
+    if posted := inbox.waiting(store, "labels"):
+        try:
+            with store.writing(_PATIENCE_S) as cursor:
+                _merge(cursor, _labels_in(posted))
+        except (UserError, OSError):
+            return False
+        for file in posted:
+            file.unlink(missing_ok=True)
+    return True
+
+
+def waiting_labels(store: Store) -> list[Label]:
+    return _labels_in(inbox.waiting(store, "labels"))
+
+
+def all_labels(store: Store) -> list[tuple[int | None, Label]]:
+    """Every label with its trial's id, oldest first. The id is None while the trial is not in the store."""
+    rows = store.query(f"select trial_id, {LABEL_COLUMNS} from stored.labels order by created_at")
+    return [(row[0], label_of(row[1:])) for row in rows]
+
+
+def judgements(store: Store) -> list[Judgement]:
+    rows = store.query(
+        f"""
+        select trial_id, found, rules_claim, {LABEL_COLUMNS} from stored.labels
+        join (select trial_id, claim as rules_claim from stored.trials) using (trial_id)
+        left join (select trial_id, list(tag) as found from stored.findings group by 1) using (trial_id)
+        where withdrawn_at is null order by trial_id, created_at
+        """
+    )
+    return [
+        Judgement(
+            [Tag(tag) for tag in found or []], claim and Claim(claim), [label_of(row[3:]) for row in group]
+        )
+        for (_, found, claim), group in groupby(rows, key=lambda row: row[:3])
+    ]
+
+
+def label_of(row: Sequence[Any]) -> Label:
+    """From the columns LABEL_COLUMNS."""
+    label = Label(*row)
+    return replace(label, verdict=Verdict(label.verdict), claim=label.claim and Claim(label.claim))
+
+
+def link_labels(cursor: Cursor) -> None:
+    """Give waiting labels to their trials, and keep every label's key that of its trial."""
+    if not cursor.execute("select 1 from stored.labels limit 1").fetchall():
+        return
+    for match in ("t.key = l.trial_key", "t.digest = l.trial_digest", "t.former_key = l.trial_key"):
+        cursor.execute(
+            "update stored.labels l set trial_id = t.trial_id from stored.trials t "
+            f"where l.trial_id is null and {match}"
+        )
+    cursor.execute(
+        """
+        update stored.labels l set trial_key = t.key, trial_digest = t.digest from stored.trials t
+        where t.trial_id = l.trial_id and (t.key, t.digest) is distinct from (l.trial_key, l.trial_digest)
+        """
+    )
+
+
+def _labels_in(posted: Mapping[Path, Any]) -> list[Label]:
+    def value(entry: Mapping[str, Any], name: str) -> Any:
+        return datetime.fromisoformat(entry[name]) if name.endswith("_at") and entry[name] else entry[name]
+
+    return [
+        label_of([value(entry, name) for name in _FIELDS]) for entries in posted.values() for entry in entries
+    ]
+
+
+def _merge(cursor: Cursor, labels: Sequence[Label]) -> None:
+    known = dict(cursor.execute("select label_id, withdrawn_at from stored.labels").fetchall())
+    new: dict[str, Label] = {}
+    for label in sorted(labels, key=lambda label: label.withdrawn_at is not None):
+        if label.label_id not in known:
+            new[label.label_id] = label
+        elif label.withdrawn_at and not known[label.label_id]:
+            cursor.execute(
+                "update stored.labels set withdrawn_at = ? where label_id = ?",
+                [label.withdrawn_at, label.label_id],
+            )
+    appender = cursor.appender("stored.labels", columns=["trial_id", *_FIELDS])
+    appender.append_rows([(_typed_trial(cursor, label), *astuple(label)) for label in new.values()])
+    appender.flush()
+    link_labels(cursor)
+
+
+def _typed_trial(cursor: Cursor, label: Label) -> int | None:
+    """A label given on the command line while the store was unreadable names its trial as it was typed."""
+    if label.trial_digest is None:
+        with suppress(UserError):
+            return trial_named(cursor, label.trial_key)
+    return None

@@ -1,0 +1,65 @@
+"""Finding the trials whose findings are out of date, and reviewing them again from the store alone."""
+
+from collections.abc import Callable, Sequence
+
+from store.database import Store
+from store.records import Trial
+from store.rows import Rows
+from store.saving import replace_trials
+from store.selection import among
+from store.trials import fetch_trials
+
+type TaskVersion = tuple[str | None, str | None]
+"""A task's checksum and the back end."""
+
+_BROKEN_TASKS = """
+    select task_checksum, backend from stored.trials where role = 'oracle' and task_checksum is not null
+    group by all
+    having bool_or(outcome = 'failed' and exception is distinct from 'CancelledError')
+        and not bool_or(outcome = 'passed')
+"""
+
+
+def broken_tasks(store: Store) -> frozenset[TaskVersion]:
+    """Where the reference solution was scored and failed, and never passed."""
+    return frozenset((checksum, backend) for checksum, backend in store.query(_BROKEN_TASKS))
+
+
+def stale_trials(store: Store, rules_version: str) -> list[int]:
+    """Reviewed by other rules or settings, or before an oracle that bears on them came or went."""
+    rows = store.query(
+        f"""
+        select trial_id from stored.trials t
+        left join ({_BROKEN_TASKS}) b
+            on b.task_checksum = t.task_checksum and b.backend is not distinct from t.backend
+        where rules_version <> ?
+            or (outcome in ('failed', 'errored') and oracle_failed <> (b.task_checksum is not null))
+        order by trial_id
+        """,
+        [rules_version],
+    )
+    return [row[0] for row in rows]
+
+
+def set_window(store: Store, ids: Sequence[int], window: int) -> None:
+    """Give the trials a context window, which leaves their findings stale."""
+    with store.writing() as cursor:
+        cursor.execute(
+            f"update stored.trials set given_window = ?, rules_version = '' where {among('trial_id', ids)}",
+            [window],
+        )
+
+
+def renew(store: Store, ids: Sequence[int], review: Callable[[Trial], Rows]) -> None:
+    """One transaction, so that a trial which grows meanwhile is never put back to an older state."""
+    with store.writing() as cursor:
+        former_keys = dict(
+            cursor.execute(
+                f"select trial_id, former_key from stored.trials where {among('trial_id', ids)}"
+            ).fetchall()
+        )
+        renewed = {}
+        for stored in fetch_trials(cursor, ids):
+            rows = renewed[stored.trial_id] = review(stored.trial)
+            rows.trial |= {"job_id": stored.job_id, "former_key": former_keys[stored.trial_id]}
+        replace_trials(cursor, renewed, ids)

@@ -1,0 +1,101 @@
+"""A reviewed trial laid out as table rows. This needs no database, so import workers do it."""
+
+import json
+from dataclasses import asdict, astuple, dataclass
+from typing import Any
+
+from store.records import FileChange, Job, Review, Step, Trial, cells_of
+
+# The fields of a Trial that have a column of the same name.
+TRIAL_FIELDS = (
+    "harbor_id", "digest", "path", "name", "role", "running", "task", "task_checksum", "backend", "agent",
+    "agent_version", "model", "variant", "given_window", "time_limit_s", "reward", "failure_label",
+    "input_tokens", "output_tokens", "cost_usd", "started_at", "duration_s", "agent_s", "problem",
+)  # fmt: skip
+PART_TABLES = ("steps", "calls", "files", "tests", "findings", "forks")
+
+_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
+
+
+@dataclass(slots=True)
+class Rows:
+    job: Job
+    trial: dict[str, Any]
+    """By column."""
+    parts: dict[str, list[tuple[object, ...]]]
+    """By table, in the schema's order of columns, less trial_id."""
+
+
+@dataclass(slots=True)
+class Reading:
+    rows: Rows
+    stamp: str
+    """The state of the trial's files before they were read."""
+    size: int
+
+
+def rows_of(trial: Trial, review: Review, *, rules_version: str, oracle_failed: bool) -> Rows:
+    numbers = [step.number for step in trial.steps]
+    columns = {name: getattr(trial, name) for name in TRIAL_FIELDS} | {
+        "key": trial.key,
+        "rules_version": rules_version,
+        "oracle_failed": oracle_failed,
+        "exception": trial.crash.type if trial.crash else None,
+        "setup": _json(trial.setup),
+        "outcome": review.outcome,
+        "ended_by": review.ended_by,
+        "limit_hit": review.limit,
+        "claim": review.claim,
+        "claim_step": review.claim_step,
+        "claim_quote": review.claim_quote,
+        "last_check": review.last_check,
+        "context_window": review.context_window,
+        "untagged": review.untagged,
+        "not_judged": {tag.value: cause for tag, cause in review.not_judged.items()},
+        "n_steps": len(numbers),
+        "cells": cells_of(trial, review),
+        "step_numbers": None if numbers == list(range(1, len(numbers) + 1)) else numbers,
+        "verifier_output": trial.verifier.output,
+        "details": _json(_details(trial)),
+    }
+    parts: dict[str, list[tuple[object, ...]]] = {
+        "steps": [_step_row(step, kind) for step, kind in zip(trial.steps, review.kinds, strict=True)],
+        "calls": [
+            (step.number, position, call.tool, _json(call.arguments), call.command, action, call.status,
+             call.exit_code, call.output, call.on_screen, call.subagent)
+            for step, actions in zip(trial.steps, review.actions, strict=True)
+            for position, (call, action) in enumerate(zip(step.calls, actions, strict=True), 1)
+        ],
+        "files": [_file_row(change) for change in review.files],
+        "tests": [(test.name, test.status, test.message) for test in trial.verifier.tests],
+        "findings": [(found.tag, found.steps, found.evidence, found.reason) for found in review.findings],
+        "forks": [astuple(trial.fork)] if trial.fork else [],
+    }  # fmt: skip
+    return Rows(trial.job, columns, parts)
+
+
+def _details(trial: Trial) -> dict[str, object]:
+    return {
+        "tools": trial.tools,
+        "workdir": trial.workdir,
+        "context_window": trial.context_window,
+        "stop": trial.stop,
+        "stop_detail": trial.stop_detail,
+        "crash": asdict(trial.crash) if trial.crash else None,
+        "verifier_started": trial.verifier.started,
+        "rewards": trial.verifier.rewards,
+        "reward_file": trial.verifier.reward_file,
+    }
+
+
+def _step_row(step: Step, kind: str) -> tuple[object, ...]:
+    changes = None if step.changes is None else _json([_file_row(change) for change in step.changes])
+    return (
+        step.number, step.source, kind, step.message, step.reasoning, step.feedback, step.input_tokens,
+        step.output_tokens, step.stop, step.timestamp, step.segment, step.own_id, step.parent, changes,
+        _json(step.notes) if step.notes else None,
+    )  # fmt: skip
+
+
+def _file_row(file: FileChange) -> tuple[object, ...]:
+    return (file.step, file.path, file.change, file.content, file.fidelity, file.recorded, file.note)

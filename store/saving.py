@@ -1,0 +1,185 @@
+"""Writing trials into the store, and taking them out."""
+
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from pathlib import Path
+
+from store.database import MEMORY_MB, Cursor, Store
+from store.identity import Known, Register, has_moved, is_poorer
+from store.labels import link_labels
+from store.records import Job
+from store.rows import PART_TABLES, Reading, Rows
+from store.selection import among
+
+
+class Saved(StrEnum):
+    NEW = "new"
+    UPDATED = "updated"
+    UNCHANGED = "unchanged"
+    KEPT = "kept"
+    """The files now hold less than the store does, so the stored trial stays."""
+
+
+def save(store: Store, readings: Sequence[Reading]) -> list[Saved]:
+    """Store the readings in one transaction, and say what became of each."""
+    # DuckDB holds a value several times over while it compresses it.
+    memory_mb = MEMORY_MB + 8 * max(reading.size for reading in readings) // 2**20
+    with store.writing(memory_mb=memory_mb) as cursor:
+        placing = _Placing(cursor, readings)
+        results = [placing.place(reading) for reading in readings]
+        placing.write()
+    return results
+
+
+def replace_trials(cursor: Cursor, trials: Mapping[int, Rows], stored: Sequence[int]) -> None:
+    """Write each trial's rows together, in place of those of the ids in `stored`."""
+    _delete(cursor, stored, ("trials", *PART_TABLES))
+    if not trials:
+        return
+    revision = _next_id(cursor, "last_revision")
+    appender = cursor.appender(
+        "stored.trials", columns=["trial_id", "revision", *next(iter(trials.values())).trial]
+    )
+    appender.append_rows((trial_id, revision, *rows.trial.values()) for trial_id, rows in trials.items())
+    appender.flush()
+    for table in PART_TABLES:
+        appender = cursor.appender(f"stored.{table}")
+        appender.append_rows(
+            (trial_id, *row) for trial_id, rows in trials.items() for row in rows.parts[table]
+        )
+        appender.flush()
+
+
+def remove_jobs(store: Store, job_ids: Sequence[int]) -> int:
+    """The number of trials removed. Their labels stay, and return if the trials do."""
+    return _remove(store, among("job_id", job_ids), [])
+
+
+def forget_paths(store: Store, paths: Sequence[str | Path]) -> int:
+    """Remove the trials at these absolute paths, which are about to be run again."""
+    return _remove(store, "path in (select unnest(?::text[]))", [[str(path) for path in paths]])
+
+
+class _Placing:
+    """One transaction's decisions about which reading is which trial."""
+
+    def __init__(self, cursor: Cursor, readings: Sequence[Reading]) -> None:
+        self._cursor = cursor
+        self._register = Register(cursor, [reading.rows for reading in readings])
+        self._job_ids: dict[tuple[str | None, str], int] = {}
+        self._trials: dict[int, Rows] = {}
+        self._outdated: list[int] = []
+        self._sources: dict[str, tuple[str, int]] = {}
+        [(self._last_id,)] = cursor.execute("select last_trial_id from stored.counters").fetchall()
+
+    def place(self, reading: Reading) -> Saved:
+        new = Known.of(reading.rows)
+        stored = self._register.match(new)
+        if stored is None:
+            self._last_id = new.trial_id = self._last_id + 1
+            self._take(new, reading.rows)
+            saved = Saved.NEW
+        else:
+            new.trial_id = stored.trial_id
+            saved = self._update(stored, new, reading.rows)
+        self._sources[new.path] = (reading.stamp, new.trial_id)
+        return saved
+
+    def write(self) -> None:
+        cursor = self._cursor
+        replace_trials(cursor, self._trials, self._outdated)
+        cursor.execute(f"update stored.counters set last_trial_id = {self._last_id}")
+        cursor.execute(
+            "delete from stored.sources where path in (select unnest(?::text[]))", [list(self._sources)]
+        )
+        appender = cursor.appender("stored.sources")
+        appender.append_rows((path, *source) for path, source in self._sources.items())
+        appender.flush()
+        if self._outdated:
+            _drop_empty_jobs(cursor)
+        link_labels(cursor)
+
+    def _update(self, stored: Known, new: Known, rows: Rows) -> Saved:
+        if twin := self._register.unfinished_twin(new, stored):
+            self._outdate(twin)
+            for table in ("labels", "sources"):
+                self._cursor.execute(
+                    f"update stored.{table} set trial_id = {stored.trial_id} where trial_id = {twin.trial_id}"
+                )
+        moved = has_moved(stored, new)
+        is_copy = new.path != stored.path and not moved
+        same = new.digest == stored.digest
+        if is_poorer(new, stored, damaged=rows.trial["problem"] is not None):
+            return Saved.UNCHANGED if is_copy else Saved.KEPT
+        if is_copy and same and new.verifier_spoke == stored.verifier_spoke:
+            return Saved.UNCHANGED
+        new.former_key = stored.former_key if new.key == stored.key else stored.key
+        self._outdate(stored)
+        self._take(new, rows)
+        return Saved.UNCHANGED if same and not moved else Saved.UPDATED
+
+    def _outdate(self, stored: Known) -> None:
+        self._register.remove(stored)
+        self._trials.pop(stored.trial_id, None)
+        self._outdated.append(stored.trial_id)
+
+    def _take(self, new: Known, rows: Rows) -> None:
+        job = (rows.job.key, rows.job.path)
+        if job not in self._job_ids:
+            self._job_ids[job] = _job_id(self._cursor, rows.job)
+        rows.trial |= {"job_id": self._job_ids[job], "former_key": new.former_key}
+        self._trials[new.trial_id] = rows
+        self._register.add(new)
+
+
+def _job_id(cursor: Cursor, job: Job) -> int:
+    """A job is known by its own id, else by its folder."""
+    found = cursor.execute(
+        """
+        select job_id, key, path from stored.jobs where key = $1 or (path = $2 and (key is null or $1 is null))
+        order by key = $1 desc nulls last, job_id desc limit 1
+        """,
+        [job.key, job.path],
+    ).fetchone()
+    if found is None:
+        job_id = _next_id(cursor, "last_job_id")
+        cursor.execute("insert into stored.jobs values (?, ?, ?, ?)", [job_id, job.key, job.name, job.path])
+        return job_id
+    job_id, key, path = found
+    if (job.key and not key) or (path != job.path and not Path(path).exists()):
+        cursor.execute(
+            "update stored.jobs set key = ?, name = ?, path = ? where job_id = ?",
+            [job.key, job.name, job.path, job_id],
+        )
+    return int(job_id)
+
+
+def _next_id(cursor: Cursor, counter: str) -> int:
+    [(number,)] = cursor.execute(
+        f"update stored.counters set {counter} = {counter} + 1 returning {counter}"
+    ).fetchall()
+    return int(number)
+
+
+def _remove(store: Store, condition: str, params: Sequence[object]) -> int:
+    with store.writing() as cursor:
+        ids = [
+            row[0]
+            for row in cursor.execute(
+                f"select trial_id from stored.trials where {condition}", params
+            ).fetchall()
+        ]
+        _delete(cursor, ids, ("trials", "sources", *PART_TABLES))
+        cursor.execute(f"update stored.labels set trial_id = null where {among('trial_id', ids)}")
+        _drop_empty_jobs(cursor)
+        _next_id(cursor, "last_revision")
+    return len(ids)
+
+
+def _delete(cursor: Cursor, ids: Sequence[int], tables: Sequence[str]) -> None:
+    for table in tables if ids else ():
+        cursor.execute(f"delete from stored.{table} where {among('trial_id', ids)}")
+
+
+def _drop_empty_jobs(cursor: Cursor) -> None:
+    cursor.execute("delete from stored.jobs where job_id not in (select job_id from stored.trials)")
