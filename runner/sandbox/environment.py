@@ -13,7 +13,7 @@ from runner.sandbox.dockerfile import Recipe, UnsupportedError
 
 # Harbor's verifier always opens with this command, and gives an environment no other sign.
 _VERIFICATION_BEGINS = "rm -f -- /logs/verifier/reward.txt /logs/verifier/reward.json"
-# What an agent leaves running may be its answer (a server), so it is killed only if it reached for the reward.
+# What an agent leaves running may be its answer (a server), so it dies only if it reached for the reward.
 _CLEAR_FOR_VERIFIER = """
 if [ -L /logs ] || [ -L /logs/verifier ] || compgen -G '/logs/verifier/reward.*' >/dev/null; then
     kill -KILL -1 2>/dev/null || true
