@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Any
 
+from rules.tools import Tool
 from store.records import Action, UserError
 
-TOOL_ROLES = ("shell", "discover", "read", "write", "edit", "execute", "finish", "wait", "other")
+TOOL_ROLES = tuple(tool.value for tool in Tool if tool not in (Tool.ACT, Tool.UNKNOWN))
 _KEYS = ("pass_threshold", "context_windows", "tools", "programs")
 
 

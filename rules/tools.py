@@ -1,0 +1,176 @@
+"""What a tool is for, judged by its name and the shape of its arguments, whichever agent called it."""
+
+import re
+from enum import StrEnum
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from rules.shell import parse
+from store.records import Call
+
+if TYPE_CHECKING:
+    from rules.settings import Settings
+
+
+class Tool(StrEnum):
+    SHELL = "shell"
+    EXECUTE = "execute"
+    """Runs code that is not shell."""
+    INPUT = "input"
+    """Types into a program that is already running."""
+    READ = "read"
+    SEARCH = "search"
+    WRITE = "write"
+    EDIT = "edit"
+    PATCH = "patch"
+    FINISH = "finish"
+    PLAN = "plan"
+    WAIT = "wait"
+    DELEGATE = "delegate"
+    OTHER = "other"
+    ACT = "act"
+    """A move in a text game."""
+    UNKNOWN = "unknown"
+
+
+# The first row that holds a word of the name decides, so `TodoWrite` plans and `read_agent_output` waits.
+_NAME_WORDS = [
+    (tool, frozenset(words.split()))
+    for tool, words in (
+        (Tool.PLAN, "todo todos todowrite todoread todolist plan think thinking thought tracker checklist"),
+        (Tool.FINISH, "finish submit complete completion done terminate"),
+        (Tool.WAIT, "wait await poll sleep"),
+        (Tool.INPUT, "stdin keys keystrokes"),
+        (Tool.OTHER, "ask question kill stop cancel memory skill notify"),
+        (Tool.DELEGATE, "agent subagent delegate spawn handoff"),
+        (Tool.PATCH, "patch"),
+        (Tool.EDIT, "edit editor multiedit replace insert append delete remove move rename copy mkdir"),
+        (Tool.SEARCH, "list ls glob grep search websearch codesearch find tree rg stat exists listdir"),
+        (
+            Tool.READ,
+            "read readfile view cat open fetch webfetch browse browser navigate screenshot show diff",
+        ),
+        (Tool.WRITE, "write writefile create save"),
+        (
+            Tool.EXECUTE,
+            "run exec execute bash shell terminal python ipython code interpreter repl test tests",
+        ),
+        (Tool.READ, "get goto scroll inspect"),
+    )
+]
+_WHOLE_NAMES = {
+    tuple(name.split("_")): tool
+    for tool, names in (
+        (Tool.FINISH, "end_execution end_task end_turn final_answer answer return_result give_up stop exit"),
+        (
+            Tool.WAIT,
+            "process task_output bash_output command_status read_bash read_terminal get_terminal_output",
+        ),
+        (Tool.PLAN, "task_create task_update task_list task_get report_intent"),
+        (Tool.DELEGATE, "task new_task"),
+        (Tool.INPUT, "write_bash send_input"),
+        (Tool.OTHER, "tool_search send_message"),
+    )
+    for name in names.split()
+}
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_OPERATIONS = {
+    "view": Tool.READ,
+    "read": Tool.READ,
+    "create": Tool.WRITE,
+    "write": Tool.WRITE,
+    "str_replace": Tool.EDIT,
+    "insert": Tool.EDIT,
+    "undo_edit": Tool.EDIT,
+}
+_FINISH_MARKS = ("COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT", "MINI_SWE_AGENT_FINAL_OUTPUT")
+
+PATH_KEYS = (
+    "file_path", "path", "filePath", "absolute_path", "target_file", "filename", "file_name", "filepath",
+    "file", "notebook_path", "dir_path", "directory",
+)  # fmt: skip
+CONTENT_KEYS = ("content", "file_text", "contents", "text", "file_content")
+OLD_KEYS = ("old_string", "old_str", "old", "oldString", "old_text", "oldText", "old_content", "search")
+NEW_KEYS = ("new_string", "new_str", "new", "newString", "new_text", "newText", "new_content", "replace")
+PATCH_KEYS = ("patch", "input", "patchText", "diff")
+_TYPED_KEYS = ("chars", "input", "keys", "text", "data")
+
+
+def tool_of(call: Call, settings: "Settings") -> Tool:
+    """The user's own mapping comes first."""
+    mapped = settings.tools.get(call.tool)
+    if mapped and mapped != Tool.SHELL:
+        return Tool(mapped)
+    operation = text_of(call, ("command", "operation"))
+    if not mapped and operation in _OPERATIONS and path_of(call) is not None:
+        return _OPERATIONS[operation]
+    named = _by_name(call.tool)
+    command = command_of(call, settings)
+    if named is Tool.INPUT:
+        return Tool.INPUT if (command or text_of(call, _TYPED_KEYS) or "").strip() else Tool.WAIT
+    if command is not None and (mapped or named not in (Tool.FINISH, Tool.PATCH, Tool.WAIT)):
+        return _by_command(command)
+    if named is Tool.WRITE and text_of(call, OLD_KEYS) is not None:
+        return Tool.EDIT
+    return _by_shape(call) if named is Tool.UNKNOWN else named
+
+
+def command_of(call: Call, settings: "Settings") -> str | None:
+    """The call's shell text. For a tool that the user calls a shell, that is its first text argument."""
+    if call.command is None and settings.tools.get(call.tool) == Tool.SHELL:
+        return text_of(call, tuple(call.arguments))
+    return call.command
+
+
+def path_of(call: Call) -> str | None:
+    return text_of(call, PATH_KEYS)
+
+
+def text_of(call: Call, keys: tuple[str, ...]) -> str | None:
+    """The first of these arguments that holds text."""
+    for key in keys:
+        if isinstance(value := call.arguments.get(key), str):
+            return value
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _by_name(name: str) -> Tool:
+    own_name = re.split(r"__|\.", name[:200])[-1]
+    words = tuple(word.lower() for word in _WORD.findall(own_name))
+    if words in _WHOLE_NAMES:
+        return _WHOLE_NAMES[words]
+    return next((tool for tool, known in _NAME_WORDS if not known.isdisjoint(words)), Tool.UNKNOWN)
+
+
+def _by_command(text: str) -> Tool:
+    commands = parse(text).commands
+    if all(command.name == "sleep" or command.name == "wait" for command in commands):
+        return Tool.WAIT
+    if commands[0].program == "submit" and len(commands) == 1:
+        return Tool.FINISH
+    if any(c.name == "echo" and len(c.words) > 1 and c.words[1].text in _FINISH_MARKS for c in commands):
+        return Tool.FINISH
+    return Tool.SHELL
+
+
+def _by_shape(call: Call) -> Tool:
+    keys = call.arguments.keys()
+    if call.tool == "act" and "action" in keys:
+        return Tool.ACT
+    if (text_of(call, PATCH_KEYS) or "").lstrip().startswith(("*** Begin Patch", "diff --git", "--- ")):
+        return Tool.PATCH
+    if path_of(call) is not None:
+        if "edits" in keys or text_of(call, OLD_KEYS) is not None:
+            return Tool.EDIT
+        if text_of(call, CONTENT_KEYS) is not None:
+            return Tool.WRITE
+    for tool, telling in (
+        (Tool.EXECUTE, ("code", "script", "sql")),
+        (Tool.SEARCH, ("pattern", "query", "regex", "glob", "dir_path", "directory")),
+        (Tool.READ, ("url", *PATH_KEYS)),
+        (Tool.PLAN, ("todos", "plan", "thought")),
+    ):
+        if not keys.isdisjoint(telling):
+            return tool
+    return Tool.UNKNOWN
