@@ -28,3 +28,7 @@ class FileChange:
     """Seen in the sandbox, not rebuilt from the trajectory."""
     note: str = ""
     """Why the content is not exact."""
+    before: str | None = None
+    """The text before the step, where no earlier change holds it: an edit's old side, or what a read showed."""
+    doubted_at: int | None = None
+    """The first later step that may have changed the file unseen."""
