@@ -1,0 +1,149 @@
+"""The two engines behind one interface, and the choice between them."""
+
+import asyncio
+import json
+import socket
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from enum import StrEnum
+from importlib.util import find_spec
+from typing import NamedTuple, Protocol
+
+from runner.alfworld.builtin import House
+from runner.alfworld.games import GameText
+from runner.alfworld.problem import Unsupported
+from store.records import UserError
+
+
+class EngineChoice(StrEnum):
+    AUTO = "auto"
+    BUILTIN = "builtin"
+    OFFICIAL = "official"
+
+
+class EngineError(Exception):
+    """The official engine failed, which says nothing about the agent."""
+
+
+class Observation(NamedTuple):
+    text: str
+    won: bool
+
+
+type Act = Callable[[str], Awaitable[Observation]]
+
+
+class Engine(Protocol):
+    """One game, loaded, which any number of episodes can play at once."""
+
+    name: str
+    opening: str
+
+    def episode(self) -> AbstractAsyncContextManager[Act]: ...
+
+
+class BuiltinEngine:
+    name = "alfworld-builtin"
+
+    def __init__(self, text: GameText) -> None:
+        self._house = House(text)
+        self.opening = self._house.opening
+
+    @asynccontextmanager
+    async def episode(self) -> AsyncIterator[Act]:
+        state = self._house.start
+
+        async def act(command: str) -> Observation:
+            nonlocal state
+            state, text = self._house.step(state, command)
+            return Observation(text, self._house.won(state))
+
+        yield act
+
+
+class OfficialEngine:
+    """It is slow and deterministic, so a history of commands that any episode has sent is remembered."""
+
+    name = "alfworld-official"
+
+    def __init__(self, control: socket.socket, opening: str) -> None:
+        self._control = control
+        self._seen: dict[tuple[str, ...], Observation] = {}
+        self.opening = opening
+
+    @asynccontextmanager
+    async def episode(self) -> AsyncIterator[Act]:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            socket.send_fds(self._control, [b"."], [theirs.fileno()])
+        reader, writer = await asyncio.open_connection(sock=ours)
+        history: list[str] = []
+        sent = 0
+
+        async def act(command: str) -> Observation:
+            nonlocal sent
+            history.append(command)
+            while tuple(history) not in self._seen:
+                writer.write(json.dumps(history[sent]).encode() + b"\n")
+                if not (line := await reader.readline()):
+                    raise EngineError(f"the official engine died on {history[sent]!r}")
+                sent += 1
+                self._seen[tuple(history[:sent])] = Observation(*json.loads(line))
+            return self._seen[tuple(history)]
+
+        try:
+            yield act
+        finally:
+            writer.close()
+
+
+def require_official(why: str = "") -> None:
+    if not find_spec("alfworld"):
+        raise UserError(f"{why}the official engine is not installed: pip install 'stepgrid[alfworld]'")
+
+
+@asynccontextmanager
+async def open_engine(text: GameText, choice: EngineChoice) -> AsyncIterator[Engine]:
+    async with AsyncExitStack() as stack:
+        yield _builtin(text, choice) or await stack.enter_async_context(_official(text))
+
+
+def _builtin(text: GameText, choice: EngineChoice) -> Engine | None:
+    if choice is EngineChoice.OFFICIAL:
+        require_official()
+        return None
+    try:
+        return BuiltinEngine(text)
+    except Unsupported as why:
+        if choice is EngineChoice.BUILTIN:
+            raise UserError(f"{why}; leave out --engine to play it on the official one") from why
+        require_official(f"{why}, and ")
+        return None
+
+
+@asynccontextmanager
+async def _official(text: GameText) -> AsyncIterator[Engine]:
+    control, theirs = socket.socketpair()
+    with control:
+        with theirs:
+            worker = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-P", "-m", "runner.alfworld.worker", str(theirs.fileno())),
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=asyncio.subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+            )
+        try:
+            assert worker.stdin and worker.stdout
+            game = {"pddl_domain": text.domain, "grammar": text.grammar, "pddl_problem": text.problem}
+            worker.stdin.write(json.dumps(game).encode())
+            worker.stdin.close()
+            answer = json.loads(await worker.stdout.read() or '{"error": "its process died"}')
+            if "error" in answer:
+                raise UserError(f"the official engine cannot load it: {answer['error']}")
+            yield OfficialEngine(control, answer["opening"])
+        finally:
+            if worker.returncode is None:
+                worker.kill()
+            await worker.wait()

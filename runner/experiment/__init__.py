@@ -1,0 +1,1 @@
+"""Paired experiments: continue one state twice, with and without an operation."""
