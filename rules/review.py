@@ -1,7 +1,56 @@
 """All that the rules conclude about one trial."""
 
+from collections.abc import Callable
+from itertools import islice
+
+from rules.actions import strongest
+from rules.claims.closing import closing_of
+from rules.ending import Ending, ending_of, replies_of
+from rules.moves import Move, moves_of
 from rules.settings import Settings
-from store.records import Action, EndedBy, Kind, Outcome, Review, Source, Trial
+from rules.tags.context_rot import context_rot
+from rules.tags.environment import environment
+from rules.tags.false_claim import false_claim
+from rules.tags.harness_limit import harness_limit
+from rules.tags.one_shot import last_check, one_shot
+from rules.tags.run import Answer, NotJudged, Run
+from rules.tags.stopped_halfway import stopped_halfway
+from rules.tags.tool_hallucination import tool_hallucination
+from rules.windows import window_of
+from store.records import Action, EndedBy, Kind, Outcome, Review, Source, Step, Stop, Tag, Trial
+
+RULES: dict[Tag, Callable[[Run], Answer]] = {
+    Tag.ONE_SHOT: one_shot,
+    Tag.TOOL_HALLUCINATION: tool_hallucination,
+    Tag.CONTEXT_ROT: context_rot,
+    Tag.FALSE_CLAIM: false_claim,
+    Tag.STOPPED_HALFWAY: stopped_halfway,
+    Tag.HARNESS_LIMIT: harness_limit,
+    Tag.ENVIRONMENT: environment,
+}
+_NEED_NO_VERDICT = (Tag.TOOL_HALLUCINATION, Tag.CONTEXT_ROT, Tag.HARNESS_LIMIT)
+
+
+def review(trial: Trial, settings: Settings, oracle_failed: bool = False) -> Review:
+    """`oracle_failed`: the reference solution was scored on this task version here, and never passed."""
+    moves, replies = moves_of(trial, settings), replies_of(trial)
+    ending, closing = ending_of(trial, replies, moves), closing_of(replies, moves)
+    window = window_of(trial, settings)
+    actions = _actions_by_step(trial, moves)
+    result = Review(
+        outcome=outcome_of(trial, settings),
+        kinds=[_kind(step, own, ending) for step, own in zip(trial.steps, actions, strict=True)],
+        actions=actions,
+        ended_by=ending.by,
+        limit=ending.limit,
+        last_check=last_check(moves, settings),
+        context_window=window,
+    )
+    if closing and not trial.running:
+        result.claim, result.claim_step, result.claim_quote = closing.claim, closing.step, closing.quote
+    if result.outcome is not Outcome.PASSED:
+        _tag(Run(trial, settings, moves, ending, closing, window, oracle_failed), result)
+    return result
 
 
 def outcome_of(trial: Trial, settings: Settings) -> Outcome:
@@ -10,11 +59,30 @@ def outcome_of(trial: Trial, settings: Settings) -> Outcome:
     return Outcome.ERRORED if trial.crash else Outcome.UNKNOWN
 
 
-def review(trial: Trial, settings: Settings, oracle_failed: bool = False) -> Review:
-    """`oracle_failed`: the reference solution was scored on this task version here, and never passed."""
-    actions = [[Action.OTHER for _ in step.calls] for step in trial.steps]
-    kinds = [
-        Kind.OTHER if step.calls else Kind.THINKING if step.source is Source.AGENT else Kind.HARNESS
-        for step in trial.steps
-    ]
-    return Review(outcome_of(trial, settings), kinds, actions, EndedBy.OTHER)
+def _tag(run: Run, result: Review) -> None:
+    has_verdict = result.outcome is not Outcome.UNKNOWN
+    for tag, rule in RULES.items():
+        answer = rule(run) if has_verdict or tag in _NEED_NO_VERDICT else NotJudged("the outcome is unknown")
+        if isinstance(answer, NotJudged):
+            result.not_judged[tag] = answer.cause
+        elif answer:
+            result.findings.append(answer)
+    if has_verdict and not result.findings:
+        causes = result.not_judged
+        result.untagged = run.ending.cause or causes.get(Tag.FALSE_CLAIM) or causes.get(Tag.STOPPED_HALFWAY)
+
+
+def _actions_by_step(trial: Trial, moves: list[Move]) -> list[list[Action]]:
+    actions = (move.action for move in moves)
+    return [list(islice(actions, len(step.calls))) for step in trial.steps]
+
+
+def _kind(step: Step, actions: list[Action], ending: Ending) -> Kind:
+    if actions:
+        return Kind(strongest(actions).value)
+    if step.source is not Source.AGENT:
+        return Kind.HARNESS
+    last = step.number == ending.step
+    if step.stop is Stop.OUTPUT_LENGTH or (last and ending.limit is Stop.OUTPUT_LENGTH):
+        return Kind.CUT_OFF
+    return Kind.FINAL if last and ending.by is EndedBy.CHOICE else Kind.THINKING

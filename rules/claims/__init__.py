@@ -1,0 +1,1 @@
+"""Whether the agent's closing words say that the work is done."""

@@ -1,0 +1,72 @@
+"""Which of the agent's words close the run, and what they claim."""
+
+from typing import NamedTuple
+
+from rules.claims.judge import judge
+from rules.moves import Move
+from rules.tools import Tool
+from store.records import Call, Claim, Step
+
+_VERDICT_KEYS = (
+    "done",
+    "success",
+    "succeeded",
+    "task_completed",
+    "completed",
+    "complete",
+    "status",
+    "outcome",
+)
+_DENIALS = frozenset(
+    {"false", "no", "partial", "failed", "failure", "incomplete", "blocked", "error", "gave_up"}
+)
+# These end a run without saying that the task is complete.
+_NEUTRAL_FINISHES = frozenset({"give_up", "stop", "exit", "terminate", "end_turn"})
+
+
+class Closing(NamedTuple):
+    claim: Claim
+    step: int
+    quote: str
+    """The deciding sentence, word for word. Empty where no sentence bears on the claim."""
+    why: str
+    """What the words do, to follow "its last words"."""
+    words: str
+
+
+def closing_of(replies: list[Step], moves: list[Move]) -> Closing | None:
+    """None where the agent never replied."""
+    if not replies:
+        return None
+    own = [move for move in moves if move.step.parent is None]
+    last_work = next((m.step.number for m in reversed(own) if m.tool not in (Tool.FINISH, Tool.PLAN)), 0)
+    finishes = [move for move in own if move.tool is Tool.FINISH and move.step.number >= last_work]
+    finish = finishes[-1] if finishes else None
+    # Thinking, or a bare confirmation, may follow the closing message.
+    since = min(last_work + 1, finishes[0].step.number if finishes else replies[-1].number)
+    spoken = next((step for step in reversed(replies) if step.number >= since and step.message.strip()), None)
+    message = spoken.message if spoken else ""
+    if finish is None:
+        step = spoken or replies[-1]
+        claim, quote, why = judge(message)
+        return Closing(claim, step.number, quote, why, message)
+
+    words = "\n".join([message, *_texts(finish.call)]).strip()
+    denied = any(str(finish.call.arguments.get(key)).lower() in _DENIALS for key in _VERDICT_KEYS)
+    if denied or finish.call.tool == "give_up":
+        quote = judge(words).quote or finish.call.tool
+        return Closing(Claim.NOT_CLAIMED, finish.step.number, quote, "report that it is not done", words)
+    claim, quote, why = judge(words, finished=finish.call.tool not in _NEUTRAL_FINISHES)
+    after = spoken is not None and spoken.number > finish.step.number and bool(quote) and quote in message
+    number = spoken.number if spoken and after else finish.step.number
+    return Closing(claim, number, quote or finish.call.command or finish.call.tool, why, words)
+
+
+def _texts(finish: Call) -> list[str]:
+    if finish.command:
+        return []
+    return [
+        value
+        for key, value in finish.arguments.items()
+        if isinstance(value, str) and key not in _VERDICT_KEYS
+    ]

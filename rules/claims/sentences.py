@@ -1,0 +1,35 @@
+"""Prose, cut into sentences that can be quoted word for word."""
+
+import re
+from typing import NamedTuple
+
+_FENCE = re.compile(r"\s*(```|~~~)")
+_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\d\.)\s+|(?<=\d\.)(?<=[^\n]{6})\s+|(?<=[。！？；])")
+_CODE = re.compile(r"`[^`]{0,200}`")
+_LEAD = re.compile(r"^(?:[\W_]|\d+[.)]\s)*(?:(?:analysis|plan|thought|note|status|summary|result)\W*:\W*)?")
+_EMPHASIS = str.maketrans({"*": None, "’": "'"})
+# A closing message gives its verdict at its start or its end; the middle of a very long one is detail.
+_EDGE = 20_000
+
+
+class Sentence(NamedTuple):
+    quote: str
+    """As written."""
+    plain: str
+    """In lower case, without markup, and with each piece of inline code as the word `x`."""
+
+
+def sentences(text: str) -> list[Sentence]:
+    """The sentences outside fenced code."""
+    if len(text) > 2 * _EDGE:
+        text = f"{text[:_EDGE]}\n{text[-_EDGE:]}"
+    found = []
+    fenced = False
+    for line in text.splitlines():
+        if _FENCE.match(line) and line.count("```") < 2:
+            fenced = not fenced
+        elif not fenced:
+            for quote in map(str.strip, _END.split(line)):
+                if plain := _LEAD.sub("", _CODE.sub("x", quote).translate(_EMPHASIS).lower()):
+                    found.append(Sentence(quote, plain))
+    return found

@@ -1,0 +1,108 @@
+"""What the exception in a trial's result says about who broke."""
+
+import re
+from enum import Enum, auto
+
+from store.records import Crash, Stop
+
+
+class Broken(Enum):
+    SET_UP = auto()
+    SANDBOX = auto()
+    VERIFIER = auto()
+
+
+def _named[T](names: dict[T, str]) -> dict[str, T]:
+    return {name: meaning for meaning, listed in names.items() for name in listed.split()}
+
+
+_STOPS = _named(
+    {
+        Stop.WALL_CLOCK: "AgentTimeoutError",
+        Stop.CANCELLED: "CancelledError KeyboardInterrupt",
+        Stop.COST: "BudgetExceededError CostLimitExceededError",
+        Stop.ROUNDS: "MaxTurnsExceeded MaxIterationsError LimitsExceeded GraphRecursionError",
+        Stop.CONTEXT_OVERFLOW: "ContextWindowExceededError ContextLengthExceededError",
+        Stop.OUTPUT_LENGTH: "OutputTokenExceededError OutputLengthExceededError",
+        Stop.MODEL_ERROR: """
+            RateLimitError InternalServerError ServiceUnavailableError BadGatewayError Timeout BadRequestError
+            UnprocessableEntityError UnsupportedParamsError UnsupportedModelParametersError AuthenticationError
+            AgentAuthenticationError PermissionDeniedError NotFoundError ModelNotFoundError UnknownApiError
+            NetworkConnectionError ContentPolicyViolationError AgentSafetyRefusalError OverloadedError
+        """,
+    }
+)
+_BROKEN = _named(
+    {
+        Broken.SET_UP: """
+            EnvironmentStartTimeoutError SandboxBuildFailedError AgentSetupTimeoutError HealthcheckError
+            ImageBuildError MissingExtraError DspyImportError ServiceOperationsUnsupportedError VercelScopeError
+        """,
+        Broken.SANDBOX: """
+            MemoryLimitExceededError SSHAccessError GKEExecStreamClosedError GKEPodNotFoundError
+            RuntimeRequestError
+        """,
+        Broken.VERIFIER: """
+            VerifierTimeoutError RewardFileNotFoundError RewardFileEmptyError VerifierOutputParseError
+            AddTestsDirError DownloadVerifierDirError RegradeError
+        """,
+    }
+)
+_SANDBOX_NAME = re.compile(r"Sandbox|Daytona|Docker|Container|E2B|Modal|Runloop")
+_SANDBOX_LOST = re.compile(
+    r"(?i)\b(?:sandbox|container|pod)\b[^\n]{0,80}"
+    r"(?:not found|not running|no longer|died|was (?:lost|killed|terminated|stopped|deleted)|has (?:exited|already))"
+    r"|no such container|cannot connect to the docker daemon"
+)
+_SET_UP_FAILED = re.compile(
+    r"(?i)agent (?:setup|install\w*) failed|docker compose command failed|failed to (?:build|start) "
+    r"|in _?(?:setup_environment|start_environment\w*|setup_agent\w*|start_agent_environment)\n"
+)
+_SAID_BY_SERVER = {
+    Stop.CONTEXT_OVERFLOW: re.compile(
+        r"(?i)prompt is too long|context[ _](?:length|window)[ _]exceeded|maximum context length"
+        r"|exceeds? the (?:\w+ ){0,2}context|input is too long|input token count"
+    ),
+    Stop.OUTPUT_LENGTH: re.compile(r"(?i)output token (?:maximum|limit)"),
+}
+_SERVER_ERROR = re.compile(
+    r"API Error\b|RateLimitError|rate_limit_(?:error|exceeded)|insufficient_quota|RESOURCE_EXHAUSTED"
+    r"|overloaded_error|\blitellm\.\w*(?:Error|Timeout)|\b(?:BadRequest|APIConnection|InternalServer)Error"
+    r"|429 Too Many Requests|stream disconnected before completion"
+)
+
+
+def stop_of(crash: Crash) -> Stop | None:
+    """The limit or the cancellation that the exception stands for, if any."""
+    name = _own_name(crash)
+    if name in _BROKEN or _SANDBOX_NAME.search(name):
+        return None
+    stop = _STOPS.get(name)
+    if stop is None and (name.startswith(("Api", "API")) or _SERVER_ERROR.search(crash.message[-4000:])):
+        stop = Stop.MODEL_ERROR
+    return model_error(crash.message[-4000:]) if stop is Stop.MODEL_ERROR else stop
+
+
+def model_error(message: str) -> Stop:
+    """A server's refusal often names the limit behind it."""
+    return next((stop for stop, said in _SAID_BY_SERVER.items() if said.search(message)), Stop.MODEL_ERROR)
+
+
+def broken_by(crash: Crash, agent_replied: bool) -> Broken | None:
+    """The part of the environment that the exception blames, if any."""
+    name = _own_name(crash)
+    if name in _BROKEN:
+        return _BROKEN[name]
+    if stop_of(crash):
+        return None
+    if _SANDBOX_NAME.search(name) or _SANDBOX_LOST.search(crash.message[:500]):
+        return Broken.SANDBOX if agent_replied else Broken.SET_UP
+    if not agent_replied and (
+        _SET_UP_FAILED.search(crash.message[:500]) or _SET_UP_FAILED.search(crash.traceback)
+    ):
+        return Broken.SET_UP
+    return None
+
+
+def _own_name(crash: Crash) -> str:
+    return crash.type.rpartition(".")[2]
