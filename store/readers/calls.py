@@ -1,0 +1,70 @@
+"""A tool call, whatever shape its arguments came in."""
+
+import re
+import shlex
+
+from store.readers.values import Json, content, parsed, storable, text
+from store.records import Call, Status
+
+_COMMAND_KEYS = ("command", "cmd", "keystrokes", "raw_action", "CommandLine", "commands")
+# These have a `command` too, which names what the tool is to do.
+_NOT_A_SHELL = re.compile("edit|patch|slash|skill|todo|tracker|plan|memory|browser", re.IGNORECASE)
+_EDITOR_VERBS = ("view", "create", "str_replace", "insert", "undo_edit")
+_SHELL = re.compile("bash|shell|terminal", re.IGNORECASE)
+
+
+def new_call(tool: object, given: object) -> Call:
+    name, arguments = text(tool) or "unknown", arguments_in(given)
+    return Call(name, arguments, _command(name, arguments))
+
+
+def arguments_in(given: object) -> Json:
+    """Arguments that are no object, such as a patch or cut-off JSON, are kept under `input`."""
+    if isinstance(given, str) and isinstance(inner := parsed(given), dict):
+        given = inner
+    if given is None or given == "":
+        return {}
+    arguments: Json = storable(given if isinstance(given, dict) else {"input": given})
+    return arguments
+
+
+def _command(tool: str, arguments: Json) -> str | None:
+    for key in _COMMAND_KEYS:
+        if (value := arguments.get(key)) is not None:
+            if _NOT_A_SHELL.search(tool) or (value in _EDITOR_VERBS and "path" in arguments):
+                return None
+            return _script(value) if key != "commands" else _script_of_many(value)
+    if tool.endswith("write_stdin"):
+        return text(arguments.get("chars"))
+    if _SHELL.search(tool):
+        value = arguments.get("script", arguments.get("code", arguments.get("input")))
+        return value if isinstance(value, str) and not value.startswith('{"') else None
+    return None
+
+
+def _script(value: object) -> str | None:
+    """Codex gives a list of words, most often `bash -lc SCRIPT`."""
+    if not isinstance(value, list):
+        return value if isinstance(value, str) else None
+    words = [content(word) for word in value]
+    if len(words) == 3 and words[0].endswith("sh") and words[1] in ("-c", "-lc"):
+        return words[2]
+    return words[0] if len(words) == 1 else shlex.join(words)
+
+
+def _script_of_many(value: object) -> str | None:
+    lines = [
+        item.get("keystrokes", item.get("command")) if isinstance(item, dict) else item
+        for item in (value if isinstance(value, list) else [value])
+    ]
+    return "\n".join(line.removesuffix("\n") for line in lines if isinstance(line, str))
+
+
+def settle(call: Call, *, code: int | None = None, failed: bool | None = None) -> None:
+    """Record how a call ended. What was recorded first stands, and a code outranks a flag."""
+    if code is not None and call.exit_code is None:
+        call.exit_code = code
+        if code or call.status is Status.UNKNOWN:
+            call.status = Status.FAILED if code else Status.OK
+    if failed is not None and call.status is Status.UNKNOWN:
+        call.status = Status.FAILED if failed else Status.OK

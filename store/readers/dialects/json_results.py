@@ -1,0 +1,46 @@
+"""Results as JSON text, which may be cut off: Cursor, mini-swe-agent 2, early Codex and many custom agents."""
+
+import re
+
+from store.readers.calls import settle
+from store.readers.dialects.shapes import answered, streams
+from store.readers.values import Json, at, content, integer, mapping, parsed
+from store.records import Call, Step
+
+_CODE_KEYS = ("exit_code", "exitCode", "returncode", "return_code", "returnCode")
+_CODE = re.compile(rf'"(?:{"|".join(_CODE_KEYS)})":\s*(-?\d{{1,9}})\s*[,}}]')
+_STREAM_KEYS = ("stdout", "output", "output_head", "output_tail", "stderr", "exception_info", "error")
+_STREAM = re.compile(r'"(?:stdout|stderr|output)":')
+# Cursor wraps each result in one key that says how the call went.
+_WRAPPERS = {"success": False, "failure": True, "error": True, "rejected": True, "timeout": True}
+
+
+def mend(steps: list[Step]) -> None:
+    for call, output in answered(steps):
+        if not output.startswith("{"):
+            continue
+        if isinstance(result := parsed(output), dict):
+            _read(call, result)
+        elif call.command is not None and _STREAM.search(output) and (match := _CODE.search(output)):
+            settle(call, code=int(match[1]))
+
+
+def _read(call: Call, result: Json) -> None:
+    if call.tool.endswith("ToolCall") and (
+        wrapper := next((key for key in _WRAPPERS if key in result), None)
+    ):
+        settle(call, failed=_WRAPPERS[wrapper])
+        result = mapping(result[wrapper])
+    codes = (integer(result.get(key, at(result, "metadata", key))) for key in _CODE_KEYS)
+    code = next((code for code in codes if code is not None), None)
+    # A command may itself print JSON with such a key, but hardly with its own streams beside it.
+    if code is not None and result.keys() & {"stdout", "stderr", "output", "output_head"}:
+        settle(call, code=code)
+        call.output = streams(*(content(result.get(key) or None) for key in _STREAM_KEYS))
+    elif result.get("status") == "error" and result.get("tool") == call.tool:
+        settle(call, failed=True)
+    elif call.command is None and not re.search("read|view|cat|fetch|get", call.tool, re.IGNORECASE):
+        if isinstance(flag := result.get("success", result.get("ok")), bool):
+            settle(call, failed=not flag)
+        elif result.get("error"):
+            settle(call, failed=True)

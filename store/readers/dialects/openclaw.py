@@ -1,0 +1,29 @@
+"""OpenClaw and pi: placeholders for what was not said, and the exit code on a result's last line."""
+
+import re
+
+from store.readers.calls import settle
+from store.readers.dialects.shapes import answered
+from store.readers.stops import stop_of_error
+from store.records import Source, Step
+
+_FILLER = ("(no assistant text)", "(tool use)", "(empty user message)", "[tool call]")
+_EXIT_CODE = re.compile(r"\(?(?:Command|Process) exited with code (-?\d{1,9})\.?\)?")
+
+
+def mend(steps: list[Step]) -> None:
+    for step in steps:
+        if step.message in _FILLER:
+            step.message = ""
+        elif step.source is Source.AGENT and not step.calls and step.message.startswith("(error) "):
+            step.stop = stop_of_error(step.message)
+    for call, output in answered(steps):
+        if call.command is None and call.tool != "process":
+            continue
+        if "exited with code" in output[-40:]:
+            rest, _, last = output.rstrip().rpartition("\n")
+            if match := _EXIT_CODE.fullmatch(last):
+                settle(call, code=int(match[1]))
+                call.output = output = rest.removesuffix("\n")
+        if output == "(no output)":
+            call.output = ""

@@ -1,0 +1,41 @@
+"""With no code and no flag, a tool's own first words can still say how the call went."""
+
+import re
+
+from store.readers.calls import settle
+from store.readers.dialects.shapes import answered
+from store.records import Status, Step
+
+MAX_ERROR_LENGTH = 2000
+"""A longer text that starts like an error is more likely a log that was read."""
+
+# The harness's words, which may also answer a shell command.
+_REFUSED = re.compile(
+    r"Command was automatically cancelled|Command timed out|(?:exec_command|write_stdin) failed"
+    r"|failed to parse function arguments|unsupported call: |Tool \"?[\w.-]+\"? not found|params must have"
+    r"|Validation failed for tool"
+)
+_FAILED = re.compile(
+    r"Error\b|ERROR:\n|ERROR: (?:Invalid|No replacement|The path)|Failed to |Could not find|File not found"
+    r"|File does not exist|No replacement was performed|apply_patch verification failed|Invalid (?:tool|param|arg)"
+    r"|Your proposed edit has introduced|Your edit was not applied|Unknown tool|ENOENT|EACCES|EISDIR|替换失败"
+)
+_SUCCEEDED = re.compile(
+    r"success(?:$|\. )|Success(?:fully |\. )|File created successfully|File updated|Wrote |Edit applied|Plan updated"
+    r"|The file:? .{1,500} has been (?:updated|edited)|Todos have been modified|Here's the result of running"
+    r"|Found \d+ |No (?:matches|files) found|Listed \d+ item|Showing lines \d|\[File: |Replaced \d+ |替换成功"
+)
+
+
+def mend(steps: list[Step]) -> None:
+    for call, output in answered(steps):
+        if call.status is not Status.UNKNOWN:
+            continue
+        if _REFUSED.match(output):
+            settle(call, failed=True)
+        elif call.command is not None:
+            continue
+        elif _FAILED.match(output) and (len(output) <= MAX_ERROR_LENGTH or output.startswith("Your ")):
+            settle(call, failed=True)
+        elif _SUCCEEDED.match(output):
+            settle(call, failed=False)

@@ -1,0 +1,115 @@
+"""Finding the trials under some paths. A trial's folder is listed, not read."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from store.readers import layout, loose
+from store.readers.files import Files
+from store.records import UserError
+
+_NEVER_TRIALS = {".git", ".venv", "node_modules", "__pycache__", "__MACOSX"}
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    path: str
+    """The absolute folder or file."""
+    stamp: str
+    """Changes whenever anything that `read` uses changes."""
+    size: int
+    """Roughly the bytes that `read` will take in."""
+
+
+def discover(paths: Iterable[str | Path]) -> Iterator[Found]:
+    """Each trial once, however the paths overlap."""
+    folders, named = [], []
+    for given in paths:
+        path = Path(os.path.realpath(given))
+        if not os.path.lexists(path):
+            raise UserError(f"{given}: no such file or folder")
+        if trial := _trial_around(path):
+            folders.append(trial)
+        elif path.is_dir():
+            folders.append(str(path))
+        elif not _describes_job(path):
+            named.append(str(path))
+    seen: set[str] = set()
+    yield from _loose(named, seen, named=True)
+    for folder in folders:
+        yield from _walk(folder, seen)
+
+
+def _trial_around(path: Path) -> str | None:
+    """The trial whose own result, trajectory or log folder was named."""
+    for folder in path.parents[:4][::-1]:
+        first = path.relative_to(folder).parts[0]
+        if first in ("agent", "verifier", "artifacts", "steps") or (folder == path.parent and path.is_file()):
+            try:
+                inside = layout.entries(str(folder))
+            except OSError:
+                continue
+            if layout.is_trial(str(folder), inside):
+                return str(folder)
+    return None
+
+
+def _describes_job(path: Path) -> bool:
+    """`import job/*` names these beside the trials."""
+    return path.name in layout.JOB_FILES and layout.job_key(str(path.parent)) is not None
+
+
+def _walk(root: str, seen: set[str]) -> Iterator[Found]:
+    waiting = [root]
+    keys: dict[str, str | None] = {}
+    while waiting:
+        folder = waiting.pop()
+        if folder in seen:
+            continue
+        seen.add(folder)
+        try:
+            inside = layout.entries(folder)
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            yield Found(folder, str(error.strerror), 0)
+            continue
+        if layout.is_trial(folder, inside):
+            job = folder.rpartition("/")[0]
+            if job not in keys:
+                keys[job] = layout.job_key(job)
+            yield _found(folder, layout.trial_files(folder, inside), keys[job] or "")
+            continue
+        children = [inside[name] for name in sorted(inside) if name not in _NEVER_TRIALS]
+        logs = [os.path.realpath(entry.path) for entry in children if loose.could_be_log(entry.name)]
+        yield from _loose(logs, seen, named=False)
+        waiting += filter(None, map(_subfolder, reversed(children)))
+
+
+def _subfolder(entry: os.DirEntry[str]) -> str | None:
+    """A link is followed only to a trial or a job, so that a stray one cannot bring in a whole disk."""
+    if entry.is_dir(follow_symlinks=False):
+        return entry.path
+    if entry.is_symlink() and os.path.lexists(f"{entry.path}/{layout.RESULT}"):
+        return os.path.realpath(entry.path)
+    return None
+
+
+def _loose(paths: list[str], seen: set[str], *, named: bool) -> Iterator[Found]:
+    """Files outside trial folders. One that another continues or delegates to is part of that trial."""
+    logs = {}
+    for path in paths:
+        if path not in seen:
+            files, format = loose.log_files(path)
+            if format or named or loose.named_as_log(path):
+                logs[path] = files, {os.path.normpath(f"{files.folder}/{name}") for name in files.entries}
+    # A file holds all that its parts hold, so the fullest come first and claim theirs.
+    for path, (files, parts) in sorted(logs.items(), key=lambda log: -len(log[1][1])):
+        if path not in seen:
+            seen |= {path, *parts}
+            yield _found(path, files)
+
+
+def _found(path: str, files: Files, job_key: str = "") -> Found:
+    return Found(path, files.stamp() + job_key, sum(status.st_size for status in files.entries.values()))

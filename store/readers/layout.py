@@ -1,0 +1,108 @@
+"""Harbor's folders: which ones are trials or jobs, and which of a trial's files matter."""
+
+import os
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from store.readers.files import Files, Unreadable
+from store.readers.values import name
+from store.sidecar import FAILURE_LABEL, SIDECAR
+
+RESULT, CONFIG, EXCEPTION, TRAJECTORY = "result.json", "config.json", "exception.txt", "trajectory.json"
+VERIFIER_OUTPUT = ("test-stdout.txt", "test-stderr.txt")
+JOB_FILES = {RESULT, CONFIG, "lock.json", "job.log"}
+MAX_DEPTH = 8
+
+_VERIFIER_FILES = {*VERIFIER_OUTPUT, "ctrf.json", "report.json", "reward.txt", "reward.json", FAILURE_LABEL}
+_TEXT_FILES = {EXCEPTION, "claude-code.txt", "codex.txt"}
+# Harbor's own bookkeeping, which can run to hundreds of folders a trial.
+_NOT_LOGS = ("episode-", "command-", "setup", "user-agent", "node_modules", ".")
+
+
+def entries(folder: str) -> dict[str, os.DirEntry[str]]:
+    with os.scandir(folder) as found:
+        return {entry.name: entry for entry in found}
+
+
+def is_trial(folder: str, inside: dict[str, os.DirEntry[str]]) -> bool:
+    """Names settle it for most folders. Jobs have a result and a config too, so the rest are read."""
+    if "trial.log" in inside and ("agent" in inside or "steps" in inside):
+        return True
+    if "agent" in inside and os.path.lexists(f"{folder}/agent/{TRAJECTORY}"):
+        return True
+    described = [file for file in (RESULT, CONFIG) if file in inside]
+    if described and "agent" in inside and "verifier" in inside:
+        return True
+    files, broken = Files(folder), set()
+    for file in described:
+        files.add(file)
+        try:
+            document = files.json(file, identifies=False)
+        except Unreadable:
+            broken.add(file)
+            continue
+        return "trial_name" in document or {"task_name", "verifier_result"} <= document.keys()
+    if RESULT in broken and "job.log" not in inside:
+        folders = {entry.name for entry in inside.values() if entry.is_dir(follow_symlinks=False)}
+        return folders <= {"agent", "verifier", "artifacts", "steps"}
+    return SIDECAR in inside and not described and "agent" in inside
+
+
+def trial_files(folder: str, inside: dict[str, os.DirEntry[str]]) -> Files:
+    files = Files(folder)
+    _list(files, "", inside)
+    return files
+
+
+def _list(files: Files, prefix: str, inside: dict[str, os.DirEntry[str]]) -> None:
+    folders = []
+    for child, entry in inside.items():
+        if prefix.endswith("verifier/"):
+            if child in _VERIFIER_FILES:
+                files.add(prefix + child)
+        elif child.endswith((".json", ".jsonl", ".traj")) or child in _TEXT_FILES:
+            if child != "lock.json" and (not prefix.endswith("artifacts/") or "trajectory" in child):
+                files.add(prefix + child)
+        elif entry.is_dir(follow_symlinks=False):
+            folders.append(child)
+        elif child in ("agent", "verifier", "steps"):
+            files.note(f"{prefix}{child}: not a folder of the trial's own, not followed")
+    for child in folders:
+        if prefix.endswith("artifacts/"):
+            # Artifacts can be a whole workspace. This is where an agent's own land.
+            if child == "logs" and not Path(files.folder, prefix, "logs/artifacts").is_symlink():
+                files.add(f"{prefix}logs/artifacts/{TRAJECTORY}")
+        elif _holds_logs(files, prefix, child):
+            try:
+                _list(files, f"{prefix}{child}/", entries(f"{files.folder}/{prefix}{child}"))
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                files.note(f"{prefix}{child}: {error.strerror}")
+
+
+def _holds_logs(files: Files, prefix: str, child: str) -> bool:
+    if prefix == "steps/":
+        return True
+    if child == "sessions" and files.size(prefix + TRAJECTORY):
+        return False
+    return prefix.count("/") < MAX_DEPTH and not child.startswith(_NOT_LOGS)
+
+
+def job_key(folder: str) -> str | None:
+    """The id in a job's own result."""
+    files = Files(folder)
+    files.add(RESULT)
+    return _job_key(folder, files.stamp()) if files.entries else None
+
+
+@lru_cache(maxsize=64)
+def _job_key(folder: str, stamp: str) -> str | None:
+    files = Files(folder)
+    files.add(RESULT)
+    with suppress(Unreadable):
+        result = files.json(RESULT, identifies=False)
+        if "stats" in result or "n_total_trials" in result:
+            return name(result.get("id"))
+    return None

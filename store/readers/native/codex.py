@@ -1,0 +1,97 @@
+"""Codex's rollout files, and the events that it prints with `exec --json`."""
+
+import re
+
+from store.readers.atif import read_document
+from store.readers.files import Files
+from store.readers.format import Format
+from store.readers.native.library import convert, last_lines
+from store.readers.stops import stop_of_error
+from store.readers.values import Json, at, count, mapping, mappings, text
+from store.records import Stop, Trial
+
+
+def _read_rollout(files: Files, name: str, trial: Trial) -> None:
+    lines = files.lines(name)
+    for line in lines:
+        _as_function_call(mapping(line.get("payload")))
+    document = convert(name, _usage_first(lines), "codex-rollout")
+    read_document({"steps": []} | document, files, name, trial)
+    windows = (count(at(line, "payload", "info", "model_context_window")) for line in reversed(lines))
+    trial.context_window = next(filter(None, windows), None)
+    _read_ending(files.edges(name), trial)
+
+
+def _as_function_call(item: Json) -> None:
+    """The library knows only function calls, and these are calls too."""
+    if item.get("type") in ("local_shell_call", "web_search_call"):
+        item |= {
+            "name": item["type"].removesuffix("_call"),
+            "type": "function_call",
+            "arguments": item.get("action"),
+        }
+
+
+def _usage_first(lines: list[Json]) -> list[Json]:
+    """A reply's usage is logged after it, and the library gives usage to the reply that follows."""
+    ordered: list[Json] = []
+    reply: list[Json] = []
+    counted = None
+    for line in lines:
+        if not (info := at(line, "payload", "info")) or at(line, "payload", "type") != "token_count":
+            reply.append(line)
+        elif info != counted:
+            ordered += [line, *reply]
+            reply, counted = [], info
+    return ordered + reply
+
+
+def _read_events(files: Files, name: str, trial: Trial) -> None:
+    lines = files.lines(name)
+    done = {text(at(line, "item", "id")) for line in lines if line.get("type") == "item.completed"}
+    for line in lines:
+        # A command that never ended is often why the run did.
+        if (
+            line.get("type") == "item.started"
+            and at(line, "item", "type") == "command_execution"
+            and text(at(line, "item", "id")) not in done
+        ):
+            line["type"] = "item.completed"
+    document = convert(name, [line for line in lines if at(line, "item", "type") != "error"], "codex-exec")
+    for step in mappings(document.get("steps")):
+        for result in mappings(at(step, "observation", "results")):
+            if result.get("content") in ("completed", "failed") and "extra" not in result:
+                result["extra"] = {"is_error": result["content"] == "failed"}
+    read_document({"steps": []} | document, files, name, trial)
+    _read_ending(files.edges(name), trial)
+
+
+def _read_ending(edges: str, trial: Trial) -> None:
+    events = [mapping(line.get("payload")) or line for line in last_lines(edges)]
+    events = [event for event in events if event.get("type") != "token_count"]
+    # A rollout closes even a failed turn with task_complete.
+    if len(events) > 1 and events[0].get("type") == "task_complete" and events[1].get("type") == "error":
+        del events[0]
+    last = events[0] if events else {}
+    match last.get("type"):
+        case "turn.failed" | "error" | "stream_error":
+            trial.stop_detail = text(at(last, "error", "message") or last.get("message"))
+            trial.stop = stop_of_error(trial.stop_detail)
+        case "turn_aborted":
+            trial.stop, trial.stop_detail = Stop.CANCELLED, text(last.get("reason"))
+        case "turn.completed" | "task_complete":
+            trial.stop = Stop.FINISHED
+
+
+ROLLOUT = Format(
+    mark=re.compile(r'"type":\s*"session_meta"'),
+    names=re.compile(r"sessions/(?:[^/]+/)*rollout-[^/]+\.jsonl"),
+    read=_read_rollout,
+    read_ending=_read_ending,
+)
+EVENTS = Format(
+    mark=re.compile(r'"type":\s*"thread\.started"'),
+    names=re.compile(r"codex\.txt"),
+    read=_read_events,
+    read_ending=_read_ending,
+)

@@ -1,0 +1,35 @@
+"""Reading what `discover` found."""
+
+from pathlib import Path
+
+from store.readers import harbor, layout, loose
+from store.readers.discovery import Found
+from store.readers.values import text
+from store.records import Job, Trial
+
+MAX_PROBLEMS = 5
+
+
+def read(found: Found) -> Trial:
+    """Never raises: a trial that cannot be read keeps its row, and `problem` says why."""
+    path = Path(found.path)
+    job = path.parent if path.is_dir() else loose.job_folder(path)
+    trial = Trial(text(found.path), text(path.name), Job(text(job.name), text(str(job))))
+    try:
+        if path.is_dir():
+            files = layout.trial_files(found.path, layout.entries(found.path))
+            harbor.read_trial(files, trial)
+        else:
+            files = loose.read_log(found.path, trial)
+    except OSError as error:
+        trial.problem = f"{trial.name}: {error.strerror}"
+    except Exception as error:
+        # A shape that no reader foresaw must cost only this trial.
+        trial.steps = []
+        trial.problem = text(f"{trial.name}: could not be read ({type(error).__name__}: {error})")
+    else:
+        trial.digest = files.digest()
+        problems = [*filter(None, [trial.problem]), *files.problems]
+        more = [f"and {len(problems) - MAX_PROBLEMS} more"] if len(problems) > MAX_PROBLEMS else []
+        trial.problem = "; ".join(problems[:MAX_PROBLEMS] + more) or None
+    return trial

@@ -1,0 +1,73 @@
+"""What a trial's verifier left in its folder."""
+
+import re
+
+from store.readers import swe_bench
+from store.readers.files import Files
+from store.readers.layout import VERIFIER_OUTPUT
+from store.readers.values import Json, at, mapping, mappings, number, text
+from store.records import TestResult, Verifier
+
+OUTPUT_BYTES = 500_000
+"""Kept from each end of the verifier's output."""
+
+_STATUSES = {"passed": "passed", "xpass": "passed", "failed": "failed", "error": "error"}
+_WORDS = "PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS"
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_SUMMARY_LINE = re.compile(rf"({_WORDS}) ([^\s:]+\.py(?:::.*?)?)(?: - (.*))?")
+_PROGRESS_LINE = re.compile(rf"([^\s:]+\.py::.*?) ({_WORDS})\b")
+
+
+def add_verifier(files: Files, folder: str, verifier: Verifier) -> None:
+    """Add to `verifier`, since each stage of a task has its own folder."""
+    output = "\n".join(
+        filter(None, (files.optional_text(folder + name, OUTPUT_BYTES) for name in VERIFIER_OUTPUT))
+    )
+    verifier.started |= any(name.startswith(folder) for name in files.entries)
+    verifier.output = "\n".join(filter(None, (verifier.output, output)))
+    verifier.tests += (
+        _ctrf(files.optional_json(folder + "ctrf.json"))
+        or _swe_bench(files, folder + swe_bench.REPORT)
+        or pytest_results(output)
+    )
+    if folder + "reward.txt" in files:
+        verifier.reward_file = number(files.optional_text(folder + "reward.txt"))
+
+
+def _swe_bench(files: Files, name: str) -> list[TestResult]:
+    reports = [report := files.optional_json(name), *report.values()]
+    return [test for report in reports for test in swe_bench.tests_in(mapping(report))]
+
+
+def _ctrf(report: Json) -> list[TestResult]:
+    return [
+        TestResult(
+            text(test.get("name")),
+            _STATUSES.get(text(test.get("status")), "error" if test.get("status") == "other" else "skipped"),
+            _cause(text(test.get("trace"))) or text(test.get("message")),
+        )
+        for test in mappings(at(report, "results", "tests"))
+    ]
+
+
+def _cause(trace: str) -> str:
+    """The lines that pytest marks with E. Its CTRF message says only that the test failed."""
+    return "\n".join(line[1:].strip() for line in trace.split("\n") if line.startswith("E  "))
+
+
+def pytest_results(output: str) -> list[TestResult]:
+    """From the lines of `-v` and of the short summary, which has the last word on each test."""
+    if ".py" not in output:
+        return []
+    tests = {}
+    for line in _COLOUR.sub("", output).splitlines():
+        if ".py" not in line:
+            continue
+        if match := _SUMMARY_LINE.fullmatch(line.rstrip()):
+            word, name, message = match.groups("")
+        elif match := _PROGRESS_LINE.match(line):
+            (name, word), message = match.groups(), ""
+        else:
+            continue
+        tests[name] = TestResult(name, _STATUSES.get(word.lower(), "skipped"), message)
+    return list(tests.values())
