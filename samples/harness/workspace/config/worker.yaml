@@ -1,0 +1,4 @@
+queue: orders
+retry:
+  attempts 3
+	delay: 10
