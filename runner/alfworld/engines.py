@@ -5,7 +5,7 @@ import json
 import socket
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from enum import StrEnum
 from importlib.util import find_spec
 from typing import NamedTuple, Protocol
@@ -22,8 +22,8 @@ class EngineChoice(StrEnum):
     OFFICIAL = "official"
 
 
-class EngineError(Exception):
-    """The official engine failed, which says nothing about the agent."""
+class EngineError(UserError):
+    """No engine could play the game, which says nothing about the agent."""
 
 
 class Observation(NamedTuple):
@@ -39,6 +39,7 @@ class Engine(Protocol):
 
     name: str
     opening: str
+    put_command: str
 
     def episode(self) -> AbstractAsyncContextManager[Act]: ...
 
@@ -48,7 +49,7 @@ class BuiltinEngine:
 
     def __init__(self, text: GameText) -> None:
         self._house = House(text)
-        self.opening = self._house.opening
+        self.opening, self.put_command = self._house.opening, text.put_command
 
     @asynccontextmanager
     async def episode(self) -> AsyncIterator[Act]:
@@ -67,16 +68,20 @@ class OfficialEngine:
 
     name = "alfworld-official"
 
-    def __init__(self, control: socket.socket, opening: str) -> None:
+    def __init__(self, control: socket.socket, opening: str, put_command: str) -> None:
         self._control = control
         self._seen: dict[tuple[str, ...], Observation] = {}
-        self.opening = opening
+        self.opening, self.put_command = opening, put_command
 
     @asynccontextmanager
     async def episode(self) -> AsyncIterator[Act]:
         ours, theirs = socket.socketpair()
-        with theirs:
-            socket.send_fds(self._control, [b"."], [theirs.fileno()])
+        try:
+            with theirs:
+                socket.send_fds(self._control, [b"."], [theirs.fileno()])
+        except OSError as error:
+            ours.close()
+            raise EngineError(f"the official engine died: {error}") from error
         reader, writer = await asyncio.open_connection(sock=ours)
         history: list[str] = []
         sent = 0
@@ -86,7 +91,10 @@ class OfficialEngine:
             history.append(command)
             while tuple(history) not in self._seen:
                 writer.write(json.dumps(history[sent]).encode() + b"\n")
-                if not (line := await reader.readline()):
+                line = b""
+                with suppress(ConnectionError):
+                    line = await reader.readline()
+                if not line:
                     raise EngineError(f"the official engine died on {history[sent]!r}")
                 sent += 1
                 self._seen[tuple(history[:sent])] = Observation(*json.loads(line))
@@ -100,7 +108,7 @@ class OfficialEngine:
 
 def require_official(why: str = "") -> None:
     if not find_spec("alfworld"):
-        raise UserError(f"{why}the official engine is not installed: pip install 'stepgrid[alfworld]'")
+        raise EngineError(f"{why}the official engine is not installed: pip install 'stepgrid[alfworld]'")
 
 
 @asynccontextmanager
@@ -117,7 +125,7 @@ def _builtin(text: GameText, choice: EngineChoice) -> Engine | None:
         return BuiltinEngine(text)
     except Unsupported as why:
         if choice is EngineChoice.BUILTIN:
-            raise UserError(f"{why}; leave out --engine to play it on the official one") from why
+            raise EngineError(f"{why}; leave out --engine to play it on the official one") from why
         require_official(f"{why}, and ")
         return None
 
@@ -133,6 +141,7 @@ async def _official(text: GameText) -> AsyncIterator[Engine]:
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
+                start_new_session=True,
             )
         try:
             assert worker.stdin and worker.stdout
@@ -141,8 +150,8 @@ async def _official(text: GameText) -> AsyncIterator[Engine]:
             worker.stdin.close()
             answer = json.loads(await worker.stdout.read() or '{"error": "its process died"}')
             if "error" in answer:
-                raise UserError(f"the official engine cannot load it: {answer['error']}")
-            yield OfficialEngine(control, answer["opening"])
+                raise EngineError(f"the official engine cannot load it: {answer['error']}")
+            yield OfficialEngine(control, answer["opening"], text.put_command)
         finally:
             if worker.returncode is None:
                 worker.kill()

@@ -1,13 +1,13 @@
-"""One episode: a player, a game and the harness's plan."""
+"""One episode: a player, a game and what the harness does to it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from runner.agent.model import ContextOverflowError
 from runner.alfworld.builtin import REJECTED
-from runner.alfworld.engines import Act
+from runner.alfworld.engines import Act, Engine
 from runner.alfworld.players import Player, command_of
-from runner.experiment.plan import Director, Plan, RestoreError
+from runner.experiment.intervention import Director, Intervention, RestoreError
 from runner.experiment.transcript import query_of, true_calls, turns
 from store.records import Source, Status, Step, Stop, utc_now
 from store.text import one_line
@@ -32,17 +32,39 @@ def exchanges(steps: Sequence[Step]) -> Iterator[tuple[Step, str, str]]:
 
 @dataclass(slots=True)
 class Episode:
-    opening: str
-    act: Act
+    limits: Limits = field(default_factory=Limits)
+    context_window: int | None = None
     steps: list[Step] = field(default_factory=list)
     won: bool = False
     actions: int = 0
     stop: Stop | None = None
     stop_detail: str = ""
+    _act: Act = field(init=False)
 
-    async def restore(self, prefix: Sequence[Step]) -> None:
+    async def play(self, engine: Engine, player: Player, intervention: Intervention) -> None:
+        director = Director(intervention, QUERY, self._send)
+        async with engine.episode() as self._act:
+            if intervention.prefix:
+                await self._restore(intervention.prefix, engine.opening)
+                await director.resume(self.steps)
+            else:
+                for source, text in (Source.SYSTEM, player.prompt), (Source.USER, engine.opening):
+                    if text:
+                        self.steps.append(Step(len(self.steps) + 1, source, text, timestamp=utc_now()))
+            turn = turns(self.steps)
+            while not self._over(turn):
+                turn += 1
+                await self._turn(player)
+                if not self._over(turn):
+                    await director.after_step(self.steps)
+
+    async def replay(self, engine: Engine, steps: Sequence[Step]) -> None:
         """Send the recorded commands again. Raises RestoreError unless the game answers as it did."""
-        if next((step.message for step in prefix if step.source is Source.USER), None) != self.opening:
+        async with engine.episode() as self._act:
+            await self._restore(steps, engine.opening)
+
+    async def _restore(self, prefix: Sequence[Step], opening: str) -> None:
+        if next((step.message for step in prefix if step.source is Source.USER), None) != opening:
             raise RestoreError("the game opens differently from the record")
         for step, command, recorded in exchanges(prefix):
             if (text := await self._send(command)) != recorded:
@@ -52,33 +74,16 @@ class Episode:
                 )
         self.steps = list(prefix)
 
-    async def play(self, player: Player, plan: Plan, limits: Limits, context_window: int | None) -> None:
-        director = Director(plan, QUERY, self._send)
-        if plan.prefix:
-            await self.restore(plan.prefix)
-            await director.resume(self.steps)
-        else:
-            said = [(Source.SYSTEM, player.prompt), (Source.USER, self.opening)]
-            for source, text in said:
-                if text:
-                    self.steps.append(Step(len(self.steps) + 1, source, text, timestamp=utc_now()))
-        turn = turns(self.steps)
-        while not self._over(turn, limits):
-            turn += 1
-            await self._turn(player, context_window)
-            if not self._over(turn, limits):
-                await director.after_step(self.steps)
-
-    def _over(self, turn: int, limits: Limits) -> bool:
+    def _over(self, turn: int) -> bool:
         if self.won:
             self.stop, self.stop_detail = Stop.FINISHED, "the game was won"
-        elif not self.stop and turn >= limits.turns:
-            self.stop, self.stop_detail = Stop.ROUNDS, f"reached the limit of {limits.turns} turns"
-        elif not self.stop and self.actions >= limits.actions:
-            self.stop, self.stop_detail = Stop.ROUNDS, f"reached the limit of {limits.actions} actions"
+        elif not self.stop and turn >= self.limits.turns:
+            self.stop, self.stop_detail = Stop.ROUNDS, f"reached the limit of {self.limits.turns} turns"
+        elif not self.stop and self.actions >= self.limits.actions:
+            self.stop, self.stop_detail = Stop.ROUNDS, f"reached the limit of {self.limits.actions} actions"
         return self.stop is not None
 
-    async def _turn(self, player: Player, context_window: int | None) -> None:
+    async def _turn(self, player: Player) -> None:
         try:
             reply = await player.reply(self.steps)
         except ContextOverflowError as error:
@@ -100,7 +105,7 @@ class Episode:
             call.status = Status.FAILED if call.output == REJECTED else Status.OK
         if step.calls:
             return
-        if limit := reply.cut_off(context_window):
+        if limit := reply.cut_off(self.context_window):
             step.stop = self.stop = limit
             self.stop_detail = f"the reply was cut off (finish_reason {reply.finish_reason})"
         elif objection := player.objection(reply):
@@ -110,5 +115,5 @@ class Episode:
 
     async def _send(self, command: str) -> str:
         self.actions += 1
-        text, self.won = await self.act(command)
+        text, self.won = await self._act(command)
         return text

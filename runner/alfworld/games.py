@@ -29,10 +29,7 @@ class GameText:
     @property
     def put_command(self) -> str:
         """`move {o} to {r}`, or `put {o} in/on {r}` in older games. The wrong one does nothing."""
-        match = _PUT_TEMPLATE.search(self.grammar)
-        if not match:
-            raise UserError("its grammar has no PutObject action, so it is no ALFWorld game")
-        return match[1]
+        return str(_PUT_TEMPLATE.findall(self.grammar)[0])
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,13 +43,6 @@ class Game:
             return "/".join(self.path.parts[-4:-1])
         return self.path.name.removesuffix(ROOM_SUFFIX).removesuffix(_OFFICIAL_SUFFIX)
 
-    @property
-    def label(self) -> str:
-        """A name for folders. Several official games share one task folder."""
-        if self.path.stem != "game":
-            return self.name
-        return f"{self.path.parent.parent.name}-{hashlib.sha256(self.name.encode()).hexdigest()[:6]}"
-
     def read(self) -> GameText:
         try:
             text = self.path.read_text(encoding="utf-8-sig")
@@ -62,6 +52,8 @@ class Game:
                 case {"solvable": False}:
                     raise ValueError("it is marked as unsolvable")
                 case {"pddl_domain": str(domain), "grammar": str(grammar), "pddl_problem": str(problem)}:
+                    if not _PUT_TEMPLATE.search(grammar):
+                        raise ValueError("its grammar has no PutObject action, so it is no ALFWorld game")
                     return GameText(domain, grammar, problem)
             raise ValueError("it lacks pddl_domain, grammar or pddl_problem")
         except (OSError, ValueError, RecursionError) as error:

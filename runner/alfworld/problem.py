@@ -13,8 +13,25 @@ CHANGING = frozenset(
     {"atlocation", "objectatlocation", "inreceptacle", "opened", "holds"}
     | {"isclean", "ishot", "iscool", "issliced", "istoggled"}
 )
-# The official engine keeps these too; nothing that a player sees depends on them.
-_UNTRACKED = frozenset({"holdsany", "ison", "checked"})
+_QUALITIES = (
+    *("pickupable", "cleanable", "heatable", "coolable", "sliceable", "toggleable", "isreceptacleobject"),
+    *("isclean", "ishot", "iscool", "issliced", "istoggled"),
+)
+_SIGNATURES = {
+    "atlocation": ("agent", "location"),
+    "holds": ("agent", "object"),
+    "receptacleatlocation": ("receptacle", "location"),
+    "receptacletype": ("receptacle", "rtype"),
+    "openable": ("receptacle",),
+    "opened": ("receptacle",),
+    "cancontain": ("rtype", "otype"),
+    "objectatlocation": ("object", "location"),
+    "objecttype": ("object", "otype"),
+    "inreceptacle": ("object", "receptacle"),
+    "inreceptacleobject": ("object", "object"),
+    **dict.fromkeys(_QUALITIES, ("object",)),
+}
+_DIFFER = "not ="
 _MOST_BINDINGS = 50_000
 
 
@@ -41,7 +58,7 @@ def parse_problem(text: str) -> Problem:
             raise Unsupported("its problem has an unusual layout")
     facts = {_fact(fact) for fact in init if fact[:1] != ["="]}
     mentioned = {word for fact in facts for word in fact[1:]}
-    if not mentioned <= types.keys() or any(fact[0] in _UNTRACKED for fact in facts):
+    if any(fact[0] == "holds" or not _known(fact, types) for fact in facts):
         raise Unsupported("its problem starts from unusual facts")
     fixed = frozenset(fact for fact in facts if fact[0] not in CHANGING)
     names = _names(sorted(word for word in mentioned if types[word] in ("receptacle", "object")))
@@ -67,6 +84,10 @@ def _fact(tree: Tree) -> Fact:
     if isinstance(tree, str) or not words or len(words) != len(tree):
         raise Unsupported("its problem holds more than plain facts")
     return words
+
+
+def _known(fact: Fact, types: dict[str, str]) -> bool:
+    return _SIGNATURES.get(fact[0]) == tuple(map(types.get, fact[1:]))
 
 
 def _typed(tree: Tree) -> Iterator[tuple[str, str]]:
@@ -97,18 +118,17 @@ def _atoms(goal: Tree, scope: dict[str, str], variables: dict[str, str]) -> Iter
                 variables[scope[name]] = kind
             yield from _atoms(body, scope, variables)
         case ["not", ["=", str(left), str(right)]]:
-            yield "differ", scope.get(left, left), scope.get(right, right)
+            yield _DIFFER, scope.get(left, left), scope.get(right, right)
         case _:
-            atom = tuple(scope.get(word, word) for word in _fact(goal))
-            if atom[0] in _UNTRACKED or atom[0] == "=":
-                raise Unsupported(f"its goal asks about {atom[0]}")
-            yield atom
+            yield tuple(scope.get(word, word) for word in _fact(goal))
 
 
 def _goals(goal: Tree, fixed: frozenset[Fact], types: dict[str, str]) -> list[frozenset[Fact]]:
     """Every way to bind the goal's variables that the fixed facts allow."""
     variables: dict[str, str] = {}
     atoms = list(_atoms(goal, {}, variables))
+    if not all(atom[0] == _DIFFER or _known(atom, types | variables) for atom in atoms):
+        raise Unsupported("its goal is unusual")
     of_type = defaultdict(list)
     for name, kind in types.items():
         of_type[kind].append(name)
@@ -117,7 +137,7 @@ def _goals(goal: Tree, fixed: frozenset[Fact], types: dict[str, str]) -> list[fr
         return tuple(binding.get(word, word) for word in atom)
 
     def holds(fact: Fact) -> bool:
-        return fact[1] != fact[2] if fact[0] == "differ" else fact in fixed
+        return fact[1] != fact[2] if fact[0] == _DIFFER else fact in fixed
 
     waiting = [atom for atom in atoms if atom[0] not in CHANGING]
     bindings: list[dict[str, str]] = [{}]

@@ -9,10 +9,11 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
-from store.records import Call, Source, Status, Step
+from store.records import Call, Source, Status, Step, Trial
 
 FAULT = "fault"
 OPERATION = "operation"
+_SEAL = "transcript_sha256"
 
 
 def turns(steps: Sequence[Step]) -> int:
@@ -21,12 +22,17 @@ def turns(steps: Sequence[Step]) -> int:
 
 def actions(steps: Sequence[Step]) -> int:
     """The agent's own actions, without the harness's queries."""
-    return sum(len(step.calls) for step in steps)
+    return len(places(steps))
 
 
 def places(steps: Sequence[Step]) -> list[tuple[int, int]]:
     """For each action, the index of its step and its index among that step's calls."""
-    return [(index, position) for index, step in enumerate(steps) for position in range(len(step.calls))]
+    return [
+        (index, position)
+        for index, step in enumerate(steps)
+        for position, call in enumerate(step.calls)
+        if call.output is not None
+    ]
 
 
 def query_of(step: Step) -> tuple[str, str] | None:
@@ -60,3 +66,13 @@ def digest(steps: Sequence[Step]) -> str:
         for s in steps
     ]
     return hashlib.sha256(json.dumps(shown, sort_keys=True).encode()).hexdigest()
+
+
+def seal(trial: Trial) -> None:
+    """Note the steps' hash as the run saves them."""
+    trial.setup[_SEAL] = digest(trial.steps)
+
+
+def intact(trial: Trial) -> bool:
+    """False where the record no longer reads as the run saved it."""
+    return bool(trial.steps) and trial.setup.get(_SEAL) in (None, digest(trial.steps))

@@ -34,8 +34,8 @@ class Policy(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
-    """The empty plan is an undisturbed run from the start."""
+class Intervention:
+    """The empty one is an undisturbed run from the start."""
 
     prefix: Sequence[Step] = ()
     """Recorded steps that are restored, never generated again."""
@@ -48,7 +48,7 @@ class Plan:
 
 @dataclass(slots=True)
 class Director:
-    plan: Plan
+    intervention: Intervention
     query: str
     ask: Callable[[str], Awaitable[str]]
     """Sends the query to the environment."""
@@ -57,23 +57,23 @@ class Director:
     async def resume(self, steps: list[Step]) -> None:
         """Call once, when the environment stands at the end of the prefix."""
         self._inject(steps)
-        if self.plan.operation:
-            await self._operate(self.plan.operation, steps)
-        if self.plan.message:
-            _tell(steps, self.plan.message, name="message")
+        if self.intervention.operation:
+            await self._operate(self.intervention.operation, steps)
+        if self.intervention.message:
+            _tell(steps, self.intervention.message, name="message")
 
     async def after_step(self, steps: list[Step]) -> None:
         """Call after a step's calls have run, if the agent is to have another turn."""
         self._inject(steps)
-        if self.plan.policy and not self.refreshed:
-            decision = self.plan.policy.decide(as_shown(steps))
+        if self.intervention.policy and not self.refreshed:
+            decision = self.intervention.policy.decide(as_shown(steps))
             steps[-1] = replace(steps[-1], notes=steps[-1].notes | decision.notes)
             if decision.refresh:
                 await self._operate(Operation.REFRESH, steps)
 
     def _inject(self, steps: list[Step]) -> None:
-        if self.plan.fault and steps and FAULT not in steps[-1].notes:
-            steps[-1] = with_fault(steps, self.plan.fault)
+        if self.intervention.fault and steps and FAULT not in steps[-1].notes:
+            steps[-1] = with_fault(steps, self.intervention.fault)
 
     async def _operate(self, operation: Operation, steps: list[Step]) -> None:
         match operation:

@@ -1,0 +1,50 @@
+"""An episode as a trial folder, in the form that Harbor gives its own."""
+
+from datetime import UTC
+from pathlib import Path
+
+from runner.atomic import write_json
+from runner.experiment.transcript import seal
+from store.atif import to_atif
+from store.records import Trial, utc_now
+from store.sidecar import Sidecar
+
+
+def write_trial(trial: Trial, sidecar: Sidecar) -> None:
+    folder, now = Path(trial.path), utc_now()
+    counted = [step for step in trial.steps if step.input_tokens is not None]
+    if counted:
+        trial.input_tokens = sum(step.input_tokens or 0 for step in counted)
+        trial.output_tokens = sum(step.output_tokens or 0 for step in counted)
+    seal(trial)
+    sidecar.write(folder)
+    write_json(folder / "agent" / "trajectory.json", to_atif(trial))
+    started_at, finished_at = ((t or now).replace(tzinfo=UTC).isoformat() for t in (trial.started_at, now))
+    timing = {"started_at": started_at, "finished_at": finished_at}
+    task = {"path": sidecar.setup["task_path"]}
+    result = {
+        "id": trial.harbor_id,
+        "task_name": trial.task,
+        "trial_name": trial.name,
+        "trial_uri": folder.as_uri(),
+        "task_id": task,
+        "task_checksum": trial.task_checksum,
+        "config": {"task": task, "trial_name": trial.name, "agent": {"name": trial.agent}},
+        "agent_info": {
+            "name": trial.agent,
+            "version": trial.agent_version,
+            "model_info": {"name": trial.model},
+        },
+        "agent_result": {"n_input_tokens": trial.input_tokens, "n_output_tokens": trial.output_tokens},
+        "verifier_result": None if trial.reward is None else {"rewards": {"reward": trial.reward}},
+        "exception_info": trial.crash
+        and {
+            "exception_type": trial.crash.type,
+            "exception_message": trial.crash.message,
+            "exception_traceback": "",
+            "occurred_at": finished_at,
+        },
+        "agent_execution": timing,
+        **timing,
+    }
+    write_json(folder / "result.json", result)

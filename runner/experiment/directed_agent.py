@@ -1,0 +1,56 @@
+"""Our Harbor agent under an Intervention."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+from runner.agent.agent import ToolAgent
+from runner.experiment.intervention import Director, Intervention, RestoreError
+from runner.experiment.restore import restore
+from runner.experiment.transcript import seal, turns
+from store.records import Source, Step
+
+QUERY = r"find . -name .git -prune -o -type f -printf '%P (%s bytes)\n' | sort | head -n 200"
+_ELAPSED = "elapsed_s"
+
+
+class DirectedAgent(ToolAgent):
+    intervention = Intervention()
+    """Set by whoever starts the trial."""
+
+    async def begin(self, instruction: str) -> None:
+        self.director = Director(self.intervention, QUERY, self._ask)
+        prefix = self.intervention.prefix
+        if not prefix:
+            return await super().begin(instruction)
+        if next(step.message for step in prefix if step.source is Source.USER) != instruction:
+            raise RestoreError("the task's instruction differs from the record")
+        try:
+            async with asyncio.timeout(self.seconds_left()):
+                await restore(prefix, self.shell, self.watcher)
+        except TimeoutError:
+            raise RestoreError("the recorded calls did not finish within the task's time limit") from None
+        self.record.steps = list(prefix)
+        # A branch has the time that the recorded run had left, however quick the restoring was.
+        self._started = min(self._started, time.monotonic() - _elapsed(prefix))
+        await self.director.resume(self.record.steps)
+
+    async def after_step(self, step: Step) -> None:
+        step.notes[_ELAPSED] = round(time.monotonic() - self._started, 1)
+        if turns(self.record.steps) < self.options.max_rounds:
+            await self.director.after_step(self.record.steps)
+
+    def save(self) -> None:
+        seal(self.record)
+        super().save()
+
+    async def _ask(self, query: str) -> str:
+        return (await self.shell.run(query)).output or "(no files)"
+
+
+def _elapsed(steps: Sequence[Step]) -> float:
+    """A branch's timestamps jump at its fork, so its steps note the time used."""
+    if noted := [step.notes[_ELAPSED] for step in steps if _ELAPSED in step.notes]:
+        return float(noted[-1])
+    times = [step.timestamp for step in steps if step.timestamp]
+    return (times[-1] - times[0]).total_seconds() if times else 0.0
