@@ -1,0 +1,143 @@
+"""Sees which files really changed, whatever changed them. It leaves nothing in the sandbox."""
+
+import codecs
+import shlex
+from base64 import b64decode
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from runner.agent.shell import Shell, printed
+from store.records import Change, Fidelity, FileChange
+
+MOST_FILES = 20_000
+FILE_BYTES = 64 * 1024
+STEP_BYTES = 512 * 1024
+STEP_FILES = 200
+HASHED_BYTES = 64 * 2**20
+
+SYSTEM_FOLDERS = (
+    "/proc", "/sys", "/dev", "/run", "/logs", "/boot", "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64",
+    "/var/lib", "/var/cache", "/opt/conda",
+)  # fmt: skip
+TOOL_FOLDERS = (".git", "node_modules", "site-packages", "__pycache__", ".cache", ".pytest_cache")
+
+
+class _Entry(NamedTuple):
+    size: int
+    changed_at: bytes
+    link: bytes
+
+
+class _Content(NamedTuple):
+    start: bytes
+    sha256: str
+
+
+type _Listing = dict[bytes, _Entry]
+
+
+@dataclass(slots=True)
+class Watcher:
+    shell: Shell
+    roots: list[str]
+    listing: _Listing | None
+
+    @classmethod
+    async def start(cls, shell: Shell, workdir: str) -> Self:
+        """Watch all but the system's folders or, where that is too much, the working folder alone."""
+        hidden = any(f"{workdir}/".startswith(f"{folder}/") for folder in SYSTEM_FOLDERS)
+        watcher = cls(shell, ["/", workdir] if hidden else ["/"], None)
+        watcher.listing = await watcher._list()
+        if watcher.listing is None or len(watcher.listing) > MOST_FILES // 2:
+            watcher.roots = [workdir]
+            watcher.listing = await watcher._list()
+        return watcher
+
+    async def changes(self, step: int) -> list[FileChange] | None:
+        """What changed since the last look. None where that cannot be known."""
+        before, now = self.listing, await self._list()
+        self.listing = now
+        if before is None or now is None:
+            return None
+        changed = {path: entry for path, entry in now.items() if before.get(path) != entry}
+        contents = await self._contents(changed)
+        changes = [
+            FileChange(step, _text(path), Change.DELETED, None, Fidelity.EXACT, recorded=True)
+            for path in before.keys() - now.keys()
+        ]
+        for path, entry in changed.items():
+            change = Change.MODIFIED if path in before else Change.CREATED
+            content, fidelity, note = _described(entry, contents.get(path))
+            changes.append(FileChange(step, _text(path), change, content, fidelity, True, note))
+        return sorted(changes, key=lambda change: change.path)
+
+    async def _list(self) -> _Listing | None:
+        skipped = [f"-path {path}" for path in SYSTEM_FOLDERS] + [f"-name {name}" for name in TOOL_FOLDERS]
+        # The first find fails where -printf is unknown. The second fails at any unreadable folder.
+        listed = await self.shell.fetch(
+            "find / -maxdepth 0 -printf '' && {"
+            f" find {shlex.join(self.roots)} -mindepth 1 \\( {' -o '.join(skipped)} \\) -prune -o"
+            r" \( -type f -o -type l \) -printf '%p\0%s\0%C@\0%l\0' || true; }"
+            f" | head -z -n {4 * (MOST_FILES + 1)}",
+            cwd="/",
+        )
+        if listed is None:
+            return None
+        fields = listed.split(b"\0")[:-1]
+        if len(fields) > 4 * MOST_FILES:
+            return None
+        return {
+            fields[n]: _Entry(int(fields[n + 1]), fields[n + 2], fields[n + 3])
+            for n in range(0, len(fields), 4)
+        }
+
+    async def _contents(self, changed: _Listing) -> dict[bytes, _Content]:
+        """The start of as many files as one step may record, the smallest first."""
+        chosen: list[bytes] = []
+        room = STEP_BYTES
+        for size, path in sorted((entry.size, path) for path, entry in changed.items() if not entry.link):
+            room -= min(size, FILE_BYTES) + 8 * len(
+                path
+            )  # Names count extra: they must fit one command line.
+            if room < 0 or len(chosen) == STEP_FILES:
+                break
+            chosen.append(path)
+        if not chosen:
+            return {}
+        lines = await self.shell.fetch(
+            f"{printed(b'\0'.join(chosen) + b'\0')} | while IFS= read -rd '' path; do"
+            f' head -c {FILE_BYTES} "$path" | base64 -w0 && printf ,'
+            f' && head -c {HASHED_BYTES} "$path" | sha256sum || echo; done',
+            cwd="/",
+        )
+        parts = (line.partition(b",") for line in (lines or b"").split(b"\n"))
+        return {
+            path: _Content(b64decode(start), sha256[:12].decode())
+            for path, (start, _, sha256) in zip(chosen, parts, strict=False)
+            if sha256
+        }
+
+
+def _text(name: bytes) -> str:
+    return name.decode(errors="backslashreplace")
+
+
+def _described(entry: _Entry, content: _Content | None) -> tuple[str | None, Fidelity, str]:
+    if entry.link:
+        return None, Fidelity.UNKNOWN, f"a link to {_text(entry.link)}"
+    if content is None:
+        return None, Fidelity.UNKNOWN, f"{entry.size:,} bytes, unreadable or past what one step records"
+    whole = entry.size <= FILE_BYTES
+    try:
+        text = codecs.getincrementaldecoder("utf-8")().decode(content.start, final=whole)
+    except UnicodeDecodeError:
+        text = None
+    if text is None or "\0" in text:
+        return None, Fidelity.UNKNOWN, f"binary, {entry.size:,} bytes, sha256 {content.sha256}"
+    if whole:
+        return text, Fidelity.EXACT, ""
+    return (
+        text,
+        Fidelity.PARTIAL,
+        f"the first {FILE_BYTES:,} of {entry.size:,} bytes, sha256 {content.sha256}",
+    )

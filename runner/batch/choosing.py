@@ -1,0 +1,88 @@
+"""From the TASKS on the command line to a suite, and the tasks of it that the filters let through."""
+
+import os
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from runner.batch.spec import Spec
+from runner.batch.suite import VERSIONS, Suite, Task
+from runner.importing import open_store
+from store.names import find_job
+from store.queries.batches import failed_tasks
+from store.records import UserError
+
+HARNESS = "harness"
+"""The word that names the harness benchmark's tasks."""
+
+
+async def open_suite(spec: Spec, problems: list[str]) -> Suite:
+    if not spec.tasks and not spec.datasets:
+        raise UserError("Name some tasks: a folder, `harness`, or a dataset with -d.")
+    return await _harbor_suite(spec, problems)
+
+
+async def _harbor_suite(spec: Spec, problems: list[str]) -> Suite:
+    from runner.batch.harbor_suite import HarborSuite
+    from runner.batch.harbor_tasks import download_dataset, find_tasks
+    from runner.sandbox import choose_backend
+
+    paths = [Path(word).expanduser() for word in spec.tasks]
+    benchmark = HARNESS in spec.tasks and not Path(HARNESS).is_dir()
+    if benchmark:
+        paths[spec.tasks.index(HARNESS)] = _harness_tasks(spec)
+    tasks = find_tasks(paths, problems)
+    for name in spec.datasets:
+        try:
+            tasks += find_tasks(await download_dataset(name, spec.registry), problems, name.partition("@")[0])
+        except UserError as error:
+            problems.append(str(error))
+    if not tasks:
+        raise UserError("\n".join(problems) or "The dataset has no tasks.")
+    defaults = {"agent": "one-reply" if benchmark or "harness" in spec.matrix else "stepgrid"}
+    return HarborSuite(tasks, choose_backend(spec.backend), spec.backend_options, spec.agent_env, defaults)
+
+
+def _harness_tasks(spec: Spec) -> Path:
+    """Write the benchmark's tasks, and make its three harnesses an axis unless the user named some."""
+    from runner.harness.prompts import HARNESSES
+    from runner.harness.tasks import build_tasks
+
+    if not any("harness" in settings for settings in (spec.settings, spec.matrix, *spec.variants.values())):
+        spec.matrix["harness"] = list(HARNESSES)
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return build_tasks(cache / "stepgrid" / VERSIONS["stepgrid"] / HARNESS)[0].parent
+
+
+def failed_in(db: Path, job: str) -> set[str]:
+    store = open_store(db)
+    if not (names := failed_tasks(store, find_job(store, job))):
+        raise UserError(f"No task failed in {job}, so there is nothing to run.")
+    return names
+
+
+def choose_tasks(
+    tasks: Sequence[Task], spec: Spec, failed: set[str] | None, problems: list[str]
+) -> list[Task]:
+    by_name: dict[str, Task] = {}
+    for task in tasks:
+        if (first := by_name.setdefault(task.name, task)).checksum != task.checksum:
+            problems.append(f"{task.path}: its name, {task.name}, is taken by {first.path}")
+    chosen = [by_name[name] for name in sorted(by_name)]
+    problems += [
+        f"-i {glob} matches no task" for glob in spec.include if not any(map(_matcher([glob]), chosen))
+    ]
+    included, excluded = _matcher(spec.include or ["*"]), _matcher(spec.exclude)
+    chosen = [task for task in chosen if included(task) and not excluded(task)]
+    if failed is not None:
+        chosen = [task for task in chosen if task.name in failed]
+    if not chosen:
+        raise UserError(f"The filters leave none of the {len(by_name)} tasks, such as {min(by_name)}.")
+    return chosen[: spec.n_tasks]
+
+
+def _matcher(globs: Sequence[str]) -> Callable[[Task], bool]:
+    """A name such as org/task also matches by its last part."""
+    return lambda task: any(
+        fnmatchcase(name, glob) for glob in globs for name in (task.name, task.name.split("/")[-1])
+    )

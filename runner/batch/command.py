@@ -1,0 +1,149 @@
+"""A batch from start to end."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from uuid import UUID
+
+from runner.batch.choosing import choose_tasks, failed_in, open_suite
+from runner.batch.ending import Ending, read_ending
+from runner.batch.engine import Engine, Work
+from runner.batch.harbor_files import write_config, write_result
+from runner.batch.plan import Plan, make_plan
+from runner.batch.progress import Progress
+from runner.batch.reaching import Servers
+from runner.batch.recorder import recording
+from runner.batch.spec import Spec
+from runner.batch.suite import Attempt, Suite
+from runner.batch.variants import Variant, expand
+from runner.cli.output import say
+from runner.importing import open_store
+from runner.importing.reviewer import load_settings
+from store.database import Store, StoreBusy
+from store.queries.batches import oracle_verdicts
+from store.records import Outcome, UserError
+from store.text import one_line
+
+_RESULT_EVERY_S = 5
+
+
+@dataclass(slots=True)
+class Batch:
+    spec: Spec
+    suite: Suite
+    plan: Plan
+    db: Path
+    problems: list[str]
+    """What was asked for and cannot run. It costs nothing else, but the batch is not whole."""
+    pass_mark: float
+    endings: dict[Path, Ending] = field(default_factory=dict)
+    skipped: set[str] = field(default_factory=set)
+    """The tasks that --skip-broken left out."""
+    _verdicts: dict[str, bool] = field(default_factory=dict)
+    _written: float = 0.0
+
+    def look(self) -> None:
+        """See what the job's folder holds already, and which task versions the store has seen checked."""
+        for folder in self.plan.oracles | self.plan.attempts:
+            if ending := read_ending(folder):
+                self.endings[folder] = ending
+        if self.plan.oracles and self.db.exists():
+            with suppress(StoreBusy):
+                self._verdicts = oracle_verdicts(Store(self.db), self.suite.backend)
+
+    def missing(self) -> dict[Path, Attempt]:
+        attempts = self._unsettled(self.plan.attempts)
+        return {folder: a for folder, a in attempts.items() if a.task.name not in self.skipped}
+
+    def missing_oracles(self) -> dict[Path, Attempt]:
+        oracles = self._unsettled(self.plan.oracles)
+        return {f: a for f, a in oracles.items() if a.task.checksum not in self._verdicts or f.exists()}
+
+    async def run(self) -> None:
+        plan, job = self.plan, self.plan.job
+        self.look()
+        wanted = {attempt.variant.name for attempt in self.missing().values()}
+        servers = Servers([variant for variant in plan.variants if variant.name in wanted], self.spec)
+        await servers.reach(self.problems)
+        store = open_store(self.db, create=True)
+        with job.held():
+            self.look()  # Another runner may have held the folder until just now.
+            servers.remember(job)
+            write_config(plan, self.spec, self.suite.backend)
+            self._write_result()
+            say(f"{job.path} ({self.suite.backend}): {len(self.missing())} of {len(plan.attempts)} to run")
+            async with recording(store, job.path) as record:
+                engine = Engine(partial(self._finished, record), self.spec.concurrency)
+                try:
+                    await self._check_tasks(engine)
+                    progress = self._progress()
+                    for group in servers.groups():
+                        async with servers.serving(group, job, self.problems) as variants:
+                            await engine.run_all(self._works(self.missing(), variants), progress)
+                finally:
+                    self._write_result()
+                    await self.suite.close()
+
+    async def _check_tasks(self, engine: Engine) -> None:
+        if oracles := self.missing_oracles():
+            variants = {attempt.variant.name: attempt.variant for attempt in oracles.values()}
+            progress = Progress("reference solutions", len(oracles), self.pass_mark)
+            await engine.run_all(self._works(oracles, variants), progress)
+        broken = [a.task.name for folder, a in self.plan.oracles.items() if not self._passed(folder, a)]
+        if broken:
+            advice = "They are left out." if self.spec.skip_broken else "--skip-broken leaves such tasks out."
+            say(f"warning: the reference solution fails: {one_line(', '.join(broken), 1000)}. {advice}")
+        if self.spec.skip_broken:
+            self.skipped = set(broken)
+
+    def _passed(self, folder: Path, oracle: Attempt) -> bool:
+        ending = self.endings.get(folder)
+        here = ending is not None and ending.outcome(self.pass_mark) is Outcome.PASSED
+        return here or self._verdicts.get(oracle.task.checksum, False)
+
+    def _progress(self) -> Progress:
+        done = [e for folder, e in self.endings.items() if e.stands and folder in self.plan.attempts]
+        progress = Progress("trials", len(done) + len(self.missing()), self.pass_mark)
+        for ending in done:
+            progress.count(ending, fresh=False)
+        return progress
+
+    def _works(self, attempts: Mapping[Path, Attempt], variants: Mapping[str, Variant]) -> Iterator[Work]:
+        job_id = self.plan.job.id
+        for folder, planned in attempts.items():
+            if variant := variants.get(planned.variant.name):
+                # Unless the user chose seeds, a second job is a fresh sample and no copy of the first.
+                attempt = replace(planned, variant=variant.seeded(UUID(job_id).int % 2**30, planned.number))
+                sidecar = attempt.sidecar(job_id, self.suite.backend)
+                yield Work(folder, partial(self.suite.play, attempt, folder, sidecar), variant.server)
+
+    def _finished(self, record: Callable[[Path], None], folder: Path, ending: Ending) -> None:
+        record(folder)
+        self.endings[folder] = ending
+        if time.monotonic() - self._written > _RESULT_EVERY_S:
+            self._write_result()
+
+    def _write_result(self) -> None:
+        write_result(self.plan, self.endings)
+        self._written = time.monotonic()
+
+    def _unsettled(self, attempts: Mapping[Path, Attempt]) -> dict[Path, Attempt]:
+        return {f: a for f, a in attempts.items() if f not in self.endings or not self.endings[f].stands}
+
+
+async def prepare(spec: Spec, db: Path) -> Batch:
+    """Check all that can be checked without a server, and write nothing."""
+    problems: list[str] = []
+    suite = await open_suite(spec, problems)
+    failed = failed_in(db, spec.failed_in) if spec.failed_in else None
+    tasks = choose_tasks(suite.tasks, spec, failed, problems)
+    variants = [suite.check(variant) for variant in expand(spec, suite.defaults)]
+    plan = make_plan(spec, suite, tasks, variants, problems)
+    if not plan.attempts and problems:
+        raise UserError("\n".join(problems))
+    for problem in problems:
+        say(f"problem: {problem}")
+    return Batch(spec, suite, plan, db, problems, load_settings(db.expanduser().resolve()).pass_threshold)

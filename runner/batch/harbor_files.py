@@ -1,0 +1,80 @@
+"""The two files by which Harbor's viewer knows a job."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from statistics import fmean
+
+from runner.atomic import write_json
+from runner.batch.ending import Ending
+from runner.batch.plan import Plan
+from runner.batch.spec import Settings, Spec
+from store.records import Role
+
+
+def write_config(plan: Plan, spec: Spec, backend: str) -> None:
+    from harbor.models.environment_type import EnvironmentType
+
+    tasks = {attempt.task.path: attempt.task.dataset for attempt in plan.attempts.values()}
+    config = {
+        "job_name": plan.job.path.name,
+        "jobs_dir": str(plan.job.path.parent),
+        "n_attempts": spec.attempts,
+        "n_concurrent_trials": spec.concurrency,
+        "environment": {"type" if backend in EnvironmentType else "import_path": backend},
+        "agents": [{"name": variant.agent, "model_name": variant.model} for variant in plan.variants],
+        "tasks": [{"path": str(path), "source": dataset} for path, dataset in tasks.items()],
+    }
+    write_json(plan.job.path / "config.json", config)
+
+
+def write_result(plan: Plan, endings: Mapping[Path, Ending]) -> None:
+    """Oracle checks are counted as trials, and are in no variant's score."""
+    planned = {
+        folder: a
+        for folder, a in (plan.oracles | plan.attempts).items()
+        if a.role is Role.ATTEMPT or folder in endings
+    }
+    groups: dict[str, dict[str, Ending]] = defaultdict(dict)
+    for folder, attempt in plan.attempts.items():
+        if folder in endings:
+            groups[f"{attempt.variant.name}__{attempt.task.dataset or 'adhoc'}"][folder.name] = endings[
+                folder
+            ]
+    errors = Counter(ending.error for ending in endings.values() if ending.error)
+    now = datetime.now(UTC).isoformat()
+    result = {
+        "id": plan.job.id,
+        "started_at": plan.job.started_at.isoformat(),
+        "updated_at": now,
+        "finished_at": now if planned.keys() <= endings.keys() else None,
+        "n_total_trials": len(planned),
+        "stats": {
+            "n_completed_trials": len(endings),
+            "n_errored_trials": errors.total(),
+            "n_cancelled_trials": errors["CancelledError"],
+            "n_input_tokens": sum(ending.input_tokens for ending in endings.values()) or None,
+            "n_output_tokens": sum(ending.output_tokens for ending in endings.values()) or None,
+            "evals": {name: _scores(trials) for name, trials in groups.items()},
+        },
+    }
+    write_json(plan.job.path / "result.json", result)
+
+
+def _scores(trials: Mapping[str, Ending]) -> Settings:
+    by_reward: dict[float, list[str]] = defaultdict(list)
+    by_error: dict[str, list[str]] = defaultdict(list)
+    for name, ending in trials.items():
+        if ending.reward is not None:
+            by_reward[ending.reward].append(name)
+        if ending.error:
+            by_error[ending.error].append(name)
+    rewards = [ending.reward for ending in trials.values() if ending.reward is not None]
+    return {
+        "n_trials": len(rewards),
+        "n_errors": sum(map(len, by_error.values())),
+        "metrics": [{"mean": fmean(rewards)}] if rewards else [],
+        "reward_stats": {"reward": by_reward},
+        "exception_stats": by_error,
+    }

@@ -1,0 +1,43 @@
+"""Ctrl-C, a kill and a lost terminal all end a batch in good order."""
+
+import asyncio
+import os
+import signal
+import sys
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any
+
+from runner.batch.janitor import private_temp_folder
+from runner.cli.output import say
+
+INTERRUPTED = 130
+
+
+def run_to_the_end[T](work: Coroutine[Any, Any, T]) -> T:
+    """In place of asyncio.run. The first signal cancels the work; a second leaves the rest to the janitor."""
+
+    async def guarded() -> T:
+        task = asyncio.current_task()
+        assert task
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
+                asyncio.get_running_loop().add_signal_handler(number, _interrupt, task, number)
+        return await work
+
+    try:
+        with private_temp_folder():
+            return asyncio.run(guarded())
+    except asyncio.CancelledError:
+        say("Interrupted. The same command goes on from here.")
+        raise SystemExit(INTERRUPTED) from None
+
+
+def _interrupt(task: asyncio.Task[Any], number: int) -> None:
+    if not task.cancelling():
+        task.cancel()
+        with suppress(OSError):
+            say("Stopping the running trials. Press Ctrl-C again to leave at once.")
+    elif number == signal.SIGINT:
+        print("\x1b[?25h" if os.isatty(2) else "", end="", file=sys.__stderr__, flush=True)  # The cursor.
+        os._exit(INTERRUPTED)

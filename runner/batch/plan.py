@@ -1,0 +1,114 @@
+"""Which trials a batch consists of, and which job they belong to."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import UUID
+
+from runner.agent.scripted import load_script
+from runner.batch.job import JobFolder, digest, slug
+from runner.batch.spec import Spec
+from runner.batch.suite import VERSIONS, Attempt, Suite, Task
+from runner.batch.variants import Variant
+from store.records import Role, UserError
+
+MOST_TRIALS = 200_000
+ORACLE_CHECK = Variant("oracle", "oracle")
+
+type _Scripts = dict[str, dict[Path, str]]
+"""For each task, its scripts and their hashes."""
+
+
+@dataclass(slots=True)
+class Plan:
+    job: JobFolder
+    variants: list[Variant]
+    oracles: dict[Path, Attempt]
+    attempts: dict[Path, Attempt]
+    """Each by its folder. Every task has its first attempt before any has a second."""
+
+
+def make_plan(
+    spec: Spec, suite: Suite, tasks: Sequence[Task], variants: list[Variant], problems: list[str]
+) -> Plan:
+    if len(tasks) * len(variants) * spec.attempts > MOST_TRIALS:
+        raise UserError(f"That is more than {MOST_TRIALS:,} trials. Split the batch.")
+    scripted = any(variant.agent == "scripted" for variant in variants)
+    scripts = {task.name: _scripts(task, spec.scripts, problems) for task in tasks} if scripted else {}
+    index, count = _shard(spec.shard)
+    plan = Plan(_job(spec, suite, tasks, variants, scripts), variants, {}, {})
+    checks = spec.oracle and not any(variant.agent == "oracle" for variant in variants)
+    rounds = ((number, task) for number in range(1, spec.attempts + 1) for task in tasks)
+    # A task's variants stay on one machine, so that no comparison is also one of machines.
+    for number, task in (pair for n, pair in enumerate(rounds) if n % count == index - 1):
+        attempts = list(_attempts(task, variants, number, scripts))
+        for attempt in attempts:
+            label = attempt.script.stem if attempt.script else attempt.variant.name
+            plan.attempts[plan.job.trial(task.name, label, number, attempt.variant.name)] = attempt
+        if checks and attempts and number == 1 and task.has_oracle:
+            plan.oracles[plan.job.trial(task.name, "oracle")] = Attempt(task, ORACLE_CHECK, role=Role.ORACLE)
+    return plan
+
+
+def _attempts(task: Task, variants: Sequence[Variant], number: int, scripts: _Scripts) -> Iterator[Attempt]:
+    for variant in variants:
+        if variant.agent == "scripted":
+            yield from (Attempt(task, variant, number, script=script) for script in scripts[task.name])
+        else:
+            yield Attempt(task, variant, number)
+
+
+def _scripts(task: Task, root: Path | None, problems: list[str]) -> dict[Path, str]:
+    folder = (root or task.path.parent.with_name("scripts")).resolve() / task.path.name
+    files, usable = sorted(folder.glob("*.json")), {}
+    if not files:
+        problems.append(f"{task.name}: no script in {folder}")
+    for file in files:
+        try:
+            usable[file] = digest(load_script(file).model_dump())[:12]
+        except UserError as error:
+            problems.append(str(error))
+    return usable
+
+
+def _shard(text: str | None) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text or "1/1")
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise UserError("--shard takes i/n, where i is from 1 to n, such as 2/4.")
+    return int(found[1]), int(found[2])
+
+
+def _job(
+    spec: Spec, suite: Suite, tasks: Sequence[Task], variants: list[Variant], scripts: _Scripts
+) -> JobFolder:
+    fixed = {
+        "back end": suite.backend,
+        "back end option": spec.backend_options,
+        "agent environment": _without_secrets(spec.agent_env),
+        "variant": {variant.name: variant.essence() for variant in variants},
+    }
+    if spec.serve_args:
+        fixed["arguments of vllm serve"] = digest(spec.serve_args)[:12]
+    contents = {f"task {task.name}": task.checksum for task in tasks} | {
+        f"script {name}/{file.name}": hashed for name in scripts for file, hashed in scripts[name].items()
+    }
+    # The same command must find the same job, so the default name holds no date.
+    title = variants[0].name.split("/")[-1] if len(variants) == 1 else f"{len(variants)}-variants"
+    name = spec.job_name or f"{slug(title, 32)}-{digest([fixed, contents])[:6]}"
+    if name in (".", "..") or "/" in name:
+        raise UserError("--job-name is a name, not a path. The folder that holds jobs is -o.")
+    growing = contents | {f"version of {package}": number for package, number in VERSIONS.items()}
+    if spec.shard is None:
+        return JobFolder.at(spec.jobs_dir / name, fixed, growing)
+    # Shards cannot talk to each other, so their one id follows from what they have in common.
+    index, count = _shard(spec.shard)
+    fixed["tasks"] = digest([task.name for task in tasks])[:12]
+    job_id = UUID(digest([name, fixed, contents, count])[:32], version=4)
+    return JobFolder.at(spec.jobs_dir / f"shard-{index}-of-{count}" / name, fixed, growing, str(job_id))
+
+
+def _without_secrets(env: dict[str, str]) -> dict[str, str | None]:
+    from harbor.utils.env import is_sensitive_env_key
+
+    return {name: None if is_sensitive_env_key(name) else value for name, value in env.items()}

@@ -1,0 +1,86 @@
+"""How far a batch has come: a live line on a terminal, and a line now and then in a log."""
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass, field
+
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+
+from runner.batch.ending import Ending
+from runner.cli.output import console, say
+from store.records import Outcome
+
+_LOG_EVERY_S = 10
+
+
+@dataclass(slots=True)
+class Progress:
+    title: str
+    total: int
+    pass_mark: float = 1.0
+    running: int = 0
+    tokens: int = 0
+    outcomes: Counter[Outcome] = field(default_factory=lambda: Counter(dict.fromkeys(Outcome, 0)))
+    _fresh: int = 0
+    _started: float = field(default_factory=time.monotonic)
+    _logged: float = field(default_factory=time.monotonic)
+
+    def count(self, ending: Ending, *, fresh: bool = True) -> None:
+        """A trial of an earlier run is not fresh: it says nothing about the time left."""
+        self.outcomes[ending.outcome(self.pass_mark)] += 1
+        self.tokens += ending.input_tokens + ending.output_tokens
+        self._fresh += fresh
+        due = self.outcomes.total() == self.total or time.monotonic() - self._logged > _LOG_EVERY_S
+        if fresh and due and not sys.stderr.isatty():
+            self._logged = time.monotonic()
+            say(f"{self.title}: {self.line()}")
+
+    def line(self) -> str:
+        done = self.outcomes.total()
+        parts = [f"{done}/{self.total}", f"{self.outcomes[Outcome.PASSED]} passed"]
+        parts += [f"{self.outcomes[kind]} {kind}" for kind in (Outcome.FAILED, Outcome.ERRORED)]
+        if self.running:
+            parts.append(f"{self.running} running")
+        if self.tokens:
+            parts.append(f"{_short(self.tokens)} tokens")
+        if self._fresh and done < self.total:
+            parts.append(
+                f"{_span((time.monotonic() - self._started) / self._fresh * (self.total - done))} left"
+            )
+        return ", ".join(parts)
+
+    @contextmanager
+    def shown(self) -> Iterator[None]:
+        """Whatever a library prints meanwhile goes to stderr, so that stdout holds only data."""
+        live = Live(
+            console=console(stderr=True), get_renderable=self._row, transient=True, refresh_per_second=2
+        )
+        with redirect_stdout(sys.stderr):
+            if sys.stderr.isatty():
+                with live:
+                    yield
+            else:
+                yield
+
+    def _row(self) -> Table:
+        row, line = Table.grid(padding=(0, 1)), self.line()
+        room = console(stderr=True).width - len(self.title) - len(line) - 3
+        bar = [ProgressBar(self.total, self.outcomes.total(), width=min(room, 30))] if room >= 8 else []
+        row.add_row(self.title, *bar, line)
+        return row
+
+
+def _short(count: int) -> str:
+    return f"{count / 1e6:.1f}M" if count >= 10**6 else f"{count // 1000}k" if count >= 10**4 else str(count)
+
+
+def _span(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    return (
+        f"{seconds:.0f} s" if seconds < 90 else f"{minutes} min" if minutes < 90 else f"{minutes / 60:.1f} h"
+    )

@@ -1,0 +1,95 @@
+"""Getting each variant a server that answers: the one that it names, or one that --serve starts."""
+
+import shlex
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, replace
+
+from runner.agent.endpoint import Endpoint
+from runner.batch.job import JobFolder
+from runner.batch.serving import find_vllm, serving, vllm_command
+from runner.batch.spec import Spec
+from runner.batch.variants import Variant
+from runner.cli.output import say
+from store.records import UserError
+
+
+@dataclass(slots=True)
+class Servers:
+    variants: list[Variant]
+    spec: Spec
+
+    async def reach(self, problems: list[str]) -> None:
+        """Drop the variants whose server does not answer. Raises UserError if that leaves none."""
+        if self.spec.serve:
+            if self.commands():
+                find_vllm()
+            return
+        causes: list[str] = []
+        self.variants = await discovered(self.variants, causes)
+        if causes and not self.variants:
+            raise UserError("\n".join(causes))
+        for cause in causes:
+            say(f"problem: {cause}")
+        problems += causes
+
+    def remember(self, job: JobFolder, variants: Sequence[Variant] | None = None) -> None:
+        """A server restarted with another window would give other results."""
+        windows = {v.name: v.endpoint.context_window for v in variants or self.variants if v.endpoint}
+        job.remember({f"the context window of {name}": size for name, size in windows.items() if size})
+
+    def groups(self) -> list[list[Variant]]:
+        """The variants that can run side by side. Served models take turns, since each fills the GPU."""
+        groups: dict[object, list[Variant]] = {}
+        for variant in self.variants:
+            served = variant.endpoint if self.spec.serve else None
+            groups.setdefault(served and (served.model, served.context_window), []).append(variant)
+        return list(groups.values())
+
+    def commands(self) -> list[str]:
+        return [
+            shlex.join(self._command(end, group)) for group in self.groups() if (end := self._served(group))
+        ]
+
+    @asynccontextmanager
+    async def serving(
+        self, group: list[Variant], job: JobFolder, problems: list[str]
+    ) -> AsyncIterator[dict[str, Variant]]:
+        """Gives the group's variants by name, ready to run; none where their server did not start."""
+        async with AsyncExitStack() as stack:
+            if endpoint := self._served(group):
+                command, log = self._command(endpoint, group), job.path / "vllm.log"
+                say(f"Starting {shlex.join(command)}. Its log is {log}")
+                try:
+                    url = await stack.enter_async_context(serving(endpoint, command, log))
+                except UserError as error:
+                    say(f"problem: {error}")
+                    problems.append(str(error))
+                    group = []
+                moved = [replace(v, endpoint=replace(v.endpoint, base_url=url)) for v in group if v.endpoint]
+                group = await discovered(moved, problems)
+                self.remember(job, group)
+            yield {variant.name: variant for variant in group}
+
+    def _served(self, group: list[Variant]) -> Endpoint | None:
+        return group[0].endpoint if self.spec.serve else None
+
+    def _command(self, endpoint: Endpoint, group: list[Variant]) -> list[str]:
+        return vllm_command(endpoint, self.spec.serve_args, tools=any(v.agent == "stepgrid" for v in group))
+
+
+async def discovered(variants: Sequence[Variant], problems: list[str]) -> list[Variant]:
+    """The variants whose servers answer, with what those say about the model."""
+    reached, failed = [], set()
+    for variant in variants:
+        if variant.endpoint is None:
+            reached.append(variant)
+        elif variant.server not in failed:
+            from runner.agent.served import discover
+
+            try:
+                reached.append(replace(variant, endpoint=await discover(variant.endpoint)))
+            except UserError as error:
+                failed.add(variant.server)
+                problems.append(f"{variant.model}: {error}")
+    return reached

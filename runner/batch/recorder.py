@@ -1,0 +1,56 @@
+"""Puts finished trials in the store, beside the batch and never in its way."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from runner.cli.output import say
+from runner.importing.importer import import_now, import_paths
+from store.database import Store
+from store.records import UserError
+
+_LEAST_PAUSE_S = 0.5
+_LONGEST_PAUSE_S = 5.0
+
+
+@asynccontextmanager
+async def recording(store: Store, job: Path) -> AsyncIterator[Callable[[Path], None]]:
+    """Gives the function to call with each finished trial's folder."""
+    waiting: list[Path] = []
+    ended = asyncio.Event()
+    worker = asyncio.create_task(_keep_up(store, waiting, ended))
+    try:
+        yield waiting.append
+    finally:
+        ended.set()
+        await worker
+        try:
+            # If the store is still held, this leaves a note beside it for the next command.
+            await asyncio.to_thread(import_paths, store, [job])
+        except UserError as error:
+            say(f"warning: the trials are safe in {job}, but not all are in the store: {error}")
+
+
+async def _keep_up(store: Store, waiting: list[Path], ended: asyncio.Event) -> None:
+    pause, warned = _LEAST_PAUSE_S, False
+    while True:
+        with suppress(TimeoutError):
+            return await asyncio.wait_for(_until(ended), pause)
+        if not (folders := waiting[:]):
+            continue
+        started = time.monotonic()
+        try:
+            await asyncio.to_thread(import_now, store, folders, None, None)
+            del waiting[: len(folders)]
+        except (UserError, OSError) as error:
+            if not warned:
+                say(f"warning: {error} The batch goes on, and its trials will be stored later.")
+            warned = True
+        # A transaction costs the same for one trial as for twenty, so under load they are gathered.
+        pause = min(max(_LEAST_PAUSE_S, 10 * (time.monotonic() - started)), _LONGEST_PAUSE_S)
+
+
+async def _until(event: asyncio.Event) -> None:
+    await event.wait()

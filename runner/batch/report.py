@@ -1,0 +1,42 @@
+"""What a batch prints when it ends, and in place of running."""
+
+from collections import Counter
+
+from runner.batch.command import Batch
+from runner.batch.reaching import Servers
+from runner.cli.options import Format
+from runner.cli.output import print_rows, say
+from store.records import Outcome
+
+
+def print_plan(batch: Batch, format: Format) -> None:
+    plan, missing = batch.plan, batch.missing()
+    planned = Counter(attempt.variant.name for attempt in plan.attempts.values())
+    to_run = Counter(attempt.variant.name for attempt in missing.values())
+    tasks = list(dict.fromkeys(attempt.task.name for attempt in plan.attempts.values()))
+    commands = Servers(plan.variants, batch.spec).commands()
+    say(f"Dry run of {plan.job.path} on {batch.suite.backend}")
+    say(f"Tasks ({len(tasks)}): {', '.join(tasks[:20])}{', …' * (len(tasks) > 20)}")
+    say(f"Reference solutions to run first: {len(batch.missing_oracles())}")
+    for command in commands:
+        say(f"Server: {command}")
+    rows = [(v.name, v.agent, v.model, planned[v.name], to_run[v.name]) for v in plan.variants]
+    print_rows(("variant", "agent", "model", "trials", "to_run"), rows, format)
+
+
+def print_results(batch: Batch, format: Format) -> None:
+    counts: dict[str, Counter[str]] = {variant.name: Counter() for variant in batch.plan.variants}
+    for folder, attempt in batch.plan.attempts.items():
+        count, ending = counts[attempt.variant.name], batch.endings.get(folder)
+        count.update(["trials", ending.outcome(batch.pass_mark).value if ending else "not_run"])
+        count["tokens"] += ending.input_tokens + ending.output_tokens if ending else 0
+    columns = ["trials", *(outcome.value for outcome in Outcome), "not_run", "tokens"]
+    rows = [
+        (
+            batch.plan.job.path.name,
+            name,
+            *(count[column] or (None if column == "tokens" else 0) for column in columns),
+        )
+        for name, count in counts.items()
+    ]
+    print_rows(["job", "variant", *columns], rows, format)

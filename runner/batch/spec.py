@@ -1,0 +1,115 @@
+"""What the user asked for, from a TOML file and from flags."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
+
+from store.records import UserError
+
+type Settings = dict[str, Any]
+
+_SECRET_NAME = re.compile(
+    r"(api[_-]?key|password|authorization|(?<![a-z])token|token_secret)$", re.IGNORECASE
+)
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    tasks: list[str] = []
+    datasets: list[str] = []
+    registry: str | None = None
+    include: list[str] = []
+    exclude: list[str] = []
+    failed_in: str | None = None
+    n_tasks: PositiveInt | None = None
+
+    settings: Settings = {}
+    """For every variant."""
+    matrix: dict[str, list[Any]] = {}
+    """Settings that vary: each combination is a variant."""
+    variants: dict[str, Settings] = {}
+    """Named sets of settings, each crossed with the matrix."""
+    attempts: PositiveInt = 1
+    scripts: Path | None = None
+    agent_env: dict[str, str] = {}
+
+    backend: str | None = None
+    backend_options: Settings = {}
+    oracle: bool = True
+    skip_broken: bool = False
+    serve: bool = False
+    serve_args: list[str] = []
+    concurrency: int = Field(default=4, ge=1, le=1024)
+    shard: str | None = None
+    job_name: str | None = None
+    jobs_dir: Path = Path("jobs")
+
+
+def make_spec(file: Path | None, flags: Settings) -> Spec:
+    """Flags win over the file, setting by setting."""
+    spec = _read(file) if file else Spec()
+    fields = spec.model_dump()
+    for name in (*flags.get("settings", ()), *flags.get("matrix", ())):
+        for settings in (fields["settings"], fields["matrix"], *fields["variants"].values()):
+            settings.pop(name, None)
+    for name, value in flags.items():
+        fields[name] = fields[name] | value if isinstance(value, dict) else value
+    spec = validated(Spec, fields, "The options")
+    for name in _secret_names([spec.settings, spec.matrix, spec.variants, spec.backend_options]):
+        raise UserError(f"Options are recorded, so {name} cannot be one. Set it in the environment instead.")
+    return spec
+
+
+def validated[T: BaseModel](model: type[T], fields: Settings, source: str) -> T:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = ".".join(map(str, first["loc"]))
+        if first["type"] == "extra_forbidden":
+            raise UserError(
+                f"{source}: unknown key {name}. Settings go under [settings]; the other keys are "
+                f"{', '.join(model.model_fields)}."
+            ) from None
+        raise UserError(f"{source}: {name}: {first['msg']}") from None
+
+
+def _read(file: Path) -> Spec:
+    """The file's paths start from its own folder."""
+    try:
+        spec = validated(Spec, tomllib.loads(file.read_text(encoding="utf-8-sig")), str(file))
+    except UnicodeDecodeError:
+        raise UserError(f"{file} is not UTF-8, as TOML must be. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{file} is not valid TOML: {error}") from None
+
+    def beside(word: object) -> object:
+        """Some words, such as `harness` and `strict`, are names unless there is such a path."""
+        path = file.parent / Path(str(word)).expanduser()
+        return str(path) if path.exists() else word
+
+    spec.tasks = [str(beside(word)) for word in spec.tasks]
+    spec.registry = spec.registry and str(beside(spec.registry))
+    spec.scripts = spec.scripts and file.parent / spec.scripts.expanduser()
+    if "jobs_dir" in spec.model_fields_set:
+        spec.jobs_dir = file.parent / spec.jobs_dir.expanduser()
+    if "harness" in spec.matrix:
+        spec.matrix["harness"] = [beside(word) for word in spec.matrix["harness"]]
+    for settings in (spec.settings, *spec.variants.values()):
+        if "harness" in settings:
+            settings["harness"] = beside(settings["harness"])
+    return spec
+
+
+def _secret_names(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from (name for name, item in value.items() if _SECRET_NAME.search(name) and item)
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from _secret_names(item)

@@ -1,0 +1,63 @@
+"""What a batch needs from a kind of task. Harbor's tasks are one kind, ALFWorld's games another."""
+
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Protocol
+
+from runner.batch.spec import Settings
+from runner.batch.variants import Variant
+from store.records import Role
+from store.sidecar import Sidecar
+
+VERSIONS = {name: version(name) for name in ("stepgrid", "harbor")}
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    name: str
+    checksum: str
+    path: Path
+    has_oracle: bool = False
+    dataset: str | None = None
+    category: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    task: Task
+    variant: Variant
+    number: int = 1
+    role: Role = Role.ATTEMPT
+    script: Path | None = None
+
+    def sidecar(self, job_id: str, backend: str) -> Sidecar:
+        setup = self.variant.setup() | {
+            "attempt": self.number,
+            "script": self.script and str(self.script),
+            "task_path": str(self.task.path),
+            "category": self.task.category,
+            "versions": VERSIONS,
+        }
+        window = self.variant.endpoint.context_window if self.variant.endpoint else None
+        return Sidecar(job_id, self.variant.name, self.role, backend, window, setup=setup)
+
+
+class Suite(Protocol):
+    @property
+    def backend(self) -> str: ...
+
+    @property
+    def tasks(self) -> list[Task]: ...
+
+    @property
+    def defaults(self) -> Settings:
+        """The settings that hold unless the user gives others. `agent` is one."""
+
+    def check(self, variant: Variant) -> Variant:
+        """The variant with every default filled in. Raises UserError where it cannot run."""
+
+    async def play(self, attempt: Attempt, folder: Path, sidecar: Sidecar) -> None:
+        """Leave a trial in the new folder, with the sidecar, and last of all its result.json."""
+
+    async def close(self) -> None: ...

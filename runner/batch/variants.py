@@ -1,0 +1,170 @@
+"""From the matrix to named variants."""
+
+import json
+import math
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from itertools import product
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from runner.agent.endpoint import Endpoint, Sampling
+from runner.batch.spec import Settings, Spec, validated
+from store.records import UserError
+
+MOST_VARIANTS = 1000
+UNSERVED = "http://127.0.0.1/v1"
+"""Stands in for the address until --serve has started the server."""
+
+_TAKE_NOTHING = ("oracle", "nop")
+_TAKE_NO_MODEL = ("scripted", "careful", "credulous")
+_NEED_AN_ENDPOINT = ("stepgrid", "one-reply", "react")
+_SAMPLING = ("temperature", "top_p", "max_tokens", "seed", "thinking")
+_OF_THE_MODEL = ("model", "base_url", "api_key_name", "context_window", "retries", "request", *_SAMPLING)
+
+
+@dataclass(frozen=True, slots=True)
+class Variant:
+    name: str
+    agent: str
+    model: str | None = None
+    endpoint: Endpoint | None = None
+    """None where the agent has no model, or reaches it by its own means."""
+    options: Settings = field(default_factory=dict)
+    """The agent's own."""
+    time_limit_s: float | None = None
+    """In place of the task's limit."""
+
+    @property
+    def server(self) -> str | None:
+        """Names what its trials depend on, so that they stop together when it is down."""
+        return f"{self.model} at {self.endpoint.base_url}" if self.endpoint else self.model
+
+    def setup(self) -> Settings:
+        """The variant as each of its trials records it."""
+        setup = {"agent": self.agent, "model": self.model, "options": self.options}
+        if self.endpoint:
+            sampling = self.endpoint.request_fields()
+            setup |= {"endpoint": asdict(self.endpoint), "sampling": sampling, "seed": sampling.get("seed")}
+        return setup | {"harness": self.options.get("harness"), "time_limit_s": self.time_limit_s}
+
+    @classmethod
+    def of_setup(cls, name: str, setup: Mapping[str, Any]) -> Self:
+        fields = setup.get("endpoint")
+        endpoint = Endpoint(**fields | {"sampling": Sampling(**fields["sampling"])}) if fields else None
+        return cls(name, setup["agent"], setup["model"], endpoint, setup["options"], setup["time_limit_s"])
+
+    def essence(self) -> Settings:
+        """What bears on results. The server's address does not: it may differ by restart or by shard."""
+        sampling = asdict(self.endpoint.sampling) if self.endpoint else {}
+        options = {
+            name: value for name, value in self.options.items() if name not in ("base_url", "api_base")
+        }
+        return (
+            {"agent": self.agent, "model": self.model, "time_limit": self.time_limit_s} | sampling | options
+        )
+
+    def seeded(self, default: int, attempt: int) -> Self:
+        if self.endpoint is None:
+            return self
+        sampling = self.endpoint.sampling
+        seed = (default if sampling.seed is None else sampling.seed) + attempt - 1
+        return replace(self, endpoint=replace(self.endpoint, sampling=replace(sampling, seed=seed)))
+
+
+class _Known(BaseModel):
+    """The settings that are ours. Any other is an option of the agent."""
+
+    model_config = ConfigDict(extra="allow", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    agent: str
+    model: str | None = None
+    base_url: str | None = None
+    api_key_name: str = Field(default="OPENAI_API_KEY", pattern=r"^[A-Z_][A-Z0-9_]*$")
+    context_window: PositiveInt | None = None
+    retries: NonNegativeInt = 8
+    time_limit: PositiveFloat | None = None
+    temperature: float | None = Field(default=None, ge=0)
+    top_p: float | None = Field(default=None, gt=0, le=1)
+    max_tokens: PositiveInt | None = None
+    seed: NonNegativeInt | None = None
+    thinking: bool | None = None
+    request: Settings = {}
+
+
+def expand(spec: Spec, defaults: Settings) -> list[Variant]:
+    """One variant for each combination. Those that differ only in what their agent ignores are one."""
+    for name in (name for name, values in spec.matrix.items() if not values):
+        raise UserError(f"The matrix has no value for {name}.")
+    if math.prod(map(len, spec.matrix.values())) * (len(spec.variants) or 1) > MOST_VARIANTS:
+        raise UserError(f"The matrix has more than {MOST_VARIANTS:,} variants. Split the batch.")
+    found: dict[str, tuple[str, Settings]] = {}
+    for title, own in (spec.variants or {"": {}}).items():
+        for values in product(*spec.matrix.values()):
+            chosen = dict(zip(spec.matrix, values, strict=True))
+            settings = _relevant(defaults | spec.settings | chosen | own)
+            found.setdefault(json.dumps([title, settings], default=str), (title, settings))
+    varying = [name for name, values in spec.matrix.items() if len(values) > 1]
+    names = [_name(title, settings, varying, spec.matrix) for title, settings in found.values()]
+    for name in (name for name, count in Counter(names).items() if count > 1):
+        raise UserError(f"Two variants would be named {name}. Name them in a file, under [variants.NAME].")
+    return [
+        make_variant(name, settings, spec.serve)
+        for name, (_, settings) in zip(names, found.values(), strict=True)
+    ]
+
+
+def make_variant(name: str, settings: Settings, serve: bool = False) -> Variant:
+    known = validated(_Known, settings, "The settings")
+    options = dict(known.model_extra or {})
+    if known.base_url:
+        Endpoint("", known.base_url)  # Refuses an address with a secret in it, whichever agent it is for.
+    if known.agent in _NEED_AN_ENDPOINT or (known.agent == "terminus-2" and (known.base_url or serve)):
+        return Variant(name, known.agent, known.model, _endpoint(known, serve), options, known.time_limit)
+    given = known.model_dump(include=set(_OF_THE_MODEL) - {"model"}, exclude_unset=True)
+    return Variant(name, known.agent, known.model, None, options | given, known.time_limit)
+
+
+def _endpoint(known: _Known, serve: bool) -> Endpoint:
+    if not known.model:
+        raise UserError(
+            "Name a model with -m and --base-url, or an agent that needs none, such as -a oracle."
+        )
+    if serve and known.base_url:
+        raise UserError("--serve starts its own server, so leave --base-url out.")
+    url = UNSERVED if serve else known.base_url or os.environ.get("OPENAI_BASE_URL")
+    if not url:
+        raise UserError(f"Say where {known.model} is served with --base-url, or start vLLM with --serve.")
+    sampling = Sampling(**known.model_dump(include=set(_SAMPLING), exclude_none=True), extra=known.request)
+    return Endpoint(known.model, url, sampling, known.api_key_name, known.retries, known.context_window)
+
+
+def _relevant(settings: Settings) -> Settings:
+    agent = settings.get("agent")
+    if agent in _TAKE_NOTHING:
+        return {name: settings[name] for name in ("agent", "time_limit") if name in settings}
+    if agent != "one-reply":
+        settings = {name: value for name, value in settings.items() if name != "harness"}
+    if agent in _TAKE_NO_MODEL:
+        return {name: value for name, value in settings.items() if name not in _OF_THE_MODEL}
+    return settings
+
+
+def _name(title: str, settings: Settings, varying: Sequence[str], matrix: Mapping[str, list[Any]]) -> str:
+    words = [title] if title else []
+    for name in (name for name in varying if name in settings):
+        value = settings[name]
+        text = value if isinstance(value, str) else json.dumps(value, default=str)
+        if name in ("agent", "model"):
+            words.append(text)
+        elif name == "harness":
+            words.append(Path(text).stem)
+        elif len(text) > 24 and value in matrix[name]:
+            words.append(f"{name}#{matrix[name].index(value) + 1}")
+        else:
+            words.append(f"{name}={text}")
+    return "+".join(words) or str(settings.get("model") or settings["agent"])

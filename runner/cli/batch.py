@@ -1,0 +1,157 @@
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from runner.cli import batch_options as shared
+from runner.cli.batch_options import given, pairs, value_of, values
+from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption
+from runner.cli.output import say
+from store.records import UserError
+
+_AGENTS = """stepgrid (the default), scripted, oracle, nop or another of Harbor's.
+For games: react (the default), careful or credulous."""
+
+
+def batch(
+    tasks: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="TASKS...", help="Folders of Harbor tasks or ALFWorld games, or `harness`."),
+    ] = None,
+    config: Annotated[
+        Path | None, Option("-c", "--config", metavar="FILE", help="A TOML file. Flags win over it.")
+    ] = None,
+    agent: Annotated[list[str] | None, Option("-a", "--agent", metavar="NAME", help=_AGENTS)] = None,
+    model: Annotated[
+        list[str] | None, Option("-m", "--model", metavar="NAME", help="As the server names it.")
+    ] = None,
+    base_url: shared.BaseUrl = None,
+    attempts: Annotated[
+        int | None, Option("-k", "--n-attempts", metavar="N", help="For each task and variant. Default: 1.")
+    ] = None,
+    concurrency: shared.Concurrency = None,
+    job_name: shared.JobName = None,
+    jobs_dir: shared.JobsDir = None,
+    dry_run: shared.DryRun = False,
+    dataset: Annotated[
+        list[str] | None,
+        Option("-d", "--dataset", metavar="NAME[@VERSION]", help="A Harbor dataset, to download."),
+    ] = None,
+    registry: Annotated[
+        str | None,
+        Option(
+            "--registry",
+            "--registry-path",
+            "--registry-url",
+            metavar="FILE|URL",
+            help="In place of Harbor's list of datasets.",
+        ),
+    ] = None,
+    include: shared.Include = None,
+    exclude: shared.Exclude = None,
+    n_tasks: shared.TaskCount = None,
+    failed_in: Annotated[
+        str | None, Option(metavar="JOB", help="Only the tasks that failed or errored in this job.")
+    ] = None,
+    shard: Annotated[str | None, Option(metavar="I/N", help="Run part I of N.")] = None,
+    harness: Annotated[
+        list[str] | None,
+        Option(metavar="NAME|FILE", help="light, balanced, strict or a template. Default: the three."),
+    ] = None,
+    vary: Annotated[
+        list[str] | None, Option(metavar="KEY=A,B", help="One variant for each value of a setting.")
+    ] = None,
+    scripts: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="For -a scripted. Default: scripts, beside the tasks' folder."),
+    ] = None,
+    oracle: Annotated[
+        bool | None,
+        Option(
+            "--oracle/--no-oracle",
+            help="Check each task version with its reference solution first. Default: on.",
+        ),
+    ] = None,
+    skip_broken: Annotated[
+        bool, Option("--skip-broken", help="Leave out the tasks that fail that check.")
+    ] = False,
+    api_key_name: shared.ApiKeyName = None,
+    temperature: shared.Temperature = None,
+    top_p: shared.TopP = None,
+    max_tokens: shared.MaxTokens = None,
+    seed: shared.Seed = None,
+    thinking: shared.Thinking = None,
+    request: shared.RequestFields = None,
+    context_window: shared.ContextWindow = None,
+    retries: shared.Retries = None,
+    serve: Annotated[
+        bool, Option("--serve", help="Start `vllm serve` for each model, and stop it afterwards.")
+    ] = False,
+    serve_args: Annotated[str | None, Option(metavar="TEXT", help="More arguments for `vllm serve`.")] = None,
+    max_rounds: shared.MaxRounds = None,
+    time_limit: shared.TimeLimit = None,
+    agent_options: shared.AgentOptions = None,
+    agent_env: Annotated[
+        list[str] | None,
+        Option("--ae", "--agent-env", metavar="NAME=VALUE", help="A variable for the agent's commands."),
+    ] = None,
+    backend: shared.Backend = None,
+    backend_options: shared.BackendOptions = None,
+    db: DbOption = DEFAULT_DB,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Run Harbor tasks or ALFWorld games, and record and review each trial.
+
+    -a, -m, --harness and --vary can be repeated: each combination is a variant. After an interruption, the
+    same command runs only what is missing.
+    """
+    from runner.batch.interrupts import run_to_the_end
+    from runner.batch.spec import make_spec
+
+    settings = given(
+        base_url=base_url, api_key_name=api_key_name, temperature=temperature, top_p=top_p,
+        max_tokens=max_tokens, seed=seed, thinking=thinking, request=values(request, "--request"),
+        context_window=context_window, retries=retries, max_rounds=max_rounds, time_limit=time_limit,
+    )  # fmt: skip
+    axes = {name: _listed(text) for name, text in pairs(vary, "--vary").items()}
+    flags = given(
+        tasks=tasks, datasets=dataset, registry=registry, include=include, exclude=exclude, n_tasks=n_tasks,
+        failed_in=failed_in, settings=settings | values(agent_options, "--ak"),
+        matrix=given(agent=agent, model=model, harness=harness) | axes, attempts=attempts, scripts=scripts,
+        agent_env=pairs(agent_env, "--ae"), backend=backend, backend_options=values(backend_options, "--ek"),
+        oracle=oracle, skip_broken=skip_broken or None, serve=serve or None, serve_args=_split(serve_args),
+        concurrency=concurrency, shard=shard, job_name=job_name, jobs_dir=jobs_dir,
+    )  # fmt: skip
+    spec = make_spec(config, flags)
+
+    async def work() -> bool:
+        from runner.batch.command import prepare
+        from runner.batch.report import print_plan, print_results
+
+        prepared = await prepare(spec, db)
+        if dry_run:
+            prepared.look()
+            print_plan(prepared, format)
+            return not prepared.problems
+        await prepared.run()
+        print_results(prepared, format)
+        if missing := len(prepared.missing()):
+            say(f"Trials without a result: {missing}. The same command runs them again, and only them.")
+        return not (missing or prepared.problems)
+
+    if not run_to_the_end(work()):
+        raise typer.Exit(1)
+
+
+def _listed(text: str) -> list[Any]:
+    as_json = value_of(f"[{text}]")
+    return as_json if isinstance(as_json, list) else [value_of(word) for word in text.split(",")]
+
+
+def _split(text: str | None) -> list[str]:
+    try:
+        return shlex.split(text or "")
+    except ValueError as error:
+        raise UserError(f"--serve-args: {error}.") from None
