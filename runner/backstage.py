@@ -1,0 +1,83 @@
+"""The far side of `runner.viewing`: one task, done for the reviewer."""
+
+import json
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from runner.importing import Account, catch_up, import_paths
+from store.database import Store, StoreBusy
+from store.records import UserError
+from tui.backstage import Tone
+
+_LEAST_REST_S = 0.5
+# A few trials that changed are in before a notice about them could be read.
+_WORTH_TELLING = 20
+
+
+def tell(tone: Tone, text: str = "") -> None:
+    print(f"\n{tone}\t{json.dumps(text)}", flush=True)
+
+
+def follow(store: Store, paths: list[str], context_window: int | None) -> None:
+    roots = [Path(path) for path in paths]
+    _patiently(partial(catch_up, store, partial(_progress, "Reviewing again")))
+    tell(Tone.DONE)
+    first = True
+    while roots:
+        began = time.process_time()
+        account = _patiently(
+            partial(import_paths, store, roots, context_window, partial(_progress, "Importing"))
+        )
+        if first or account.new + account.updated >= _WORTH_TELLING:
+            _report(account)
+        first = False
+        # Looking through a large job again and again must not take a core from the batch.
+        time.sleep(min(max(_LEAST_REST_S, 4 * (time.process_time() - began)), 10))
+
+
+def _patiently[T](work: Callable[[], T]) -> T:
+    while True:
+        try:
+            return work()
+        except StoreBusy:
+            time.sleep(1)
+
+
+def _progress(doing: str, done: int, total: int) -> None:
+    if total >= _WORTH_TELLING:
+        tell(*(Tone.WORKING, f"{doing}: {done:,} of {total:,} trials") if done < total else (Tone.DONE, ""))
+
+
+def _report(account: Account) -> None:
+    if not account.found and account.problems:
+        tell(Tone.FAILED, f"{account.problems[0].path}: {account.problems[0].cause}")
+    elif account.found:
+        problems = f", {len(account.problems):,} with problems (f lists them)" * bool(account.problems)
+        tell(Tone.DONE, f"Following {account.found:,} trials: {account.new:,} new{problems}.")
+
+
+def _end_with_reviewer() -> None:
+    # Reading the descriptor takes no lock that the interpreter would need on its way out.
+    while os.read(sys.stdin.fileno(), 1):
+        pass
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def main() -> None:
+    task, db, arguments = sys.argv[1:]
+    threading.Thread(target=_end_with_reviewer, daemon=True).start()
+    os.nice(5)
+    try:
+        {"follow": follow}[task](Store(Path(db)), **json.loads(arguments))
+    except (UserError, OSError) as error:
+        tell(Tone.FAILED, str(error))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+"""runner view"""
+
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from runner.cli.options import DEFAULT_DB, DbOption
+from store.records import UserError
+
+
+def view(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[PATH]...", help="Jobs, trials or files to import and follow."),
+    ] = None,
+    theme: Annotated[
+        str, typer.Option(envvar="STEPGRID_THEME", metavar="NAME", help="dark, light or plain (no colour).")
+    ] = "dark",
+    context_window: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="The models' context window, where runs record none."),
+    ] = None,
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Open the reviewer. With PATH, import it, follow it as it grows, and start filtered to it."""
+    roots = [path.expanduser().resolve() for path in paths or ()]
+    if missing := [root for root in roots if not root.exists()]:
+        raise UserError(f"{missing[0]}: no such file or folder.")
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise UserError(
+            "The reviewer needs a terminal (over SSH, use ssh -t). `runner summary` prints without one."
+        )
+
+    from runner.viewing import Processes
+    from store.database import Store
+    from tui.app import Reviewer
+    from tui.theme import check_theme
+
+    check_theme(theme)
+    store = Store(db, create=True)
+    with closing(Processes(store.path, context_window)) as backstage:
+        reviewer = Reviewer(store, backstage, [str(root) for root in roots], theme)
+        reviewer.run()
+    raise typer.Exit(reviewer.return_code or 0)

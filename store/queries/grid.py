@@ -1,0 +1,138 @@
+"""The grid's rows: all that is needed to draw, filter and sort a trial without reading its steps."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from store.database import Cursor, Store
+from store.selection import Selection, among
+
+# Turning rows into Python holds the interpreter, and with it the keyboard, so it is done in small lots.
+_LOT = 500
+
+
+class Version(NamedTuple):
+    """Differs after any write to trials or labels."""
+
+    trials: int
+    revision: int
+    labels: int
+    withdrawn: int
+
+
+class RowTag(NamedTuple):
+    tag: str
+    steps: Sequence[int]
+    by_person: bool
+
+
+class Row(NamedTuple):
+    trial_id: int
+    job_id: int
+    job: str
+    task: str
+    """The trial's name, where no task is recorded."""
+    agent: str
+    model: str
+    variant: str
+    role: str
+    outcome: str
+    """One of the four, or "running"."""
+    failure_label: str
+    untagged: str
+    cells: str
+    step_numbers: Sequence[int] | None
+    has_problem: bool
+    tokens: int | None
+    cost_usd: float | None
+    duration_s: float | None
+    key: str
+    digest: str | None
+    tags: Sequence[RowTag]
+    reviewed: bool
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome in ("failed", "errored")
+
+    def number(self, index: int) -> int:
+        return self.step_numbers[index] if self.step_numbers else index + 1
+
+    def place(self, number: int) -> int:
+        """Where the step of that number lies, counting from 0."""
+        found = bisect_left(self.step_numbers, number) if self.step_numbers else number - 1
+        return max(min(found, len(self.cells) - 1), 0)
+
+    def tagged(self) -> list[int]:
+        return sorted({self.place(number) for tag in self.tags for number in tag.steps})
+
+
+_WORDS = slice(2, 11)
+_COLUMNS = """
+    trial_id, job_id, j.name, coalesce(task, t.name), coalesce(agent, ''), coalesce(model, ''),
+    coalesce(variant, ''), role, if(running, 'running', outcome), coalesce(failure_label, ''),
+    coalesce(untagged, ''), cells, step_numbers, problem is not null,
+    input_tokens::hugeint + coalesce(output_tokens, 0), cost_usd, duration_s, t.key, digest
+"""
+
+
+def version(store: Store) -> Version:
+    [found] = store.query(
+        """
+        from (select count(*), coalesce(max(revision), 0) from stored.trials),
+            (select count(*), count(withdrawn_at) from stored.labels)
+        """
+    )
+    return Version(*found)
+
+
+def first_rows(store: Store, paths: Sequence[str], limit: int, *, newest_first: bool) -> list[Row]:
+    """The top of the grid, for the first screen."""
+    condition, params = Selection(paths=tuple(paths)).where()
+    order = f"job_id {'desc' if newest_first else 'asc'}, coalesce(task, name), trial_id"
+    with store.reading() as cursor:
+        cursor.execute(
+            f"select trial_id from stored.trials where {condition} order by {order} limit {limit:d}", params
+        )
+        return _rows(cursor, among("trial_id", [trial_id for (trial_id,) in cursor.fetchall()]))
+
+
+def rows_since(store: Store, revision: int | None) -> list[Row]:
+    """The trials written after a revision, and those that bear labels. All of them, for None."""
+    with store.reading() as cursor:
+        if revision is None:
+            return _rows(cursor, "true")
+        changed = f"select trial_id from stored.trials where revision > {revision:d}"
+        return _rows(cursor, f"trial_id in ({changed} union select trial_id from stored.labels)")
+
+
+def trial_ids(store: Store, paths: Sequence[str] = ()) -> frozenset[int]:
+    """The trials found at or below any of the paths; all, without paths."""
+    condition, params = Selection(paths=tuple(paths)).where()
+    [(ids,)] = store.query(f"select list(trial_id) from stored.trials where {condition}", params)
+    return frozenset(ids or ())
+
+
+def _rows(cursor: Cursor, condition: str) -> list[Row]:
+    words: dict[str, str] = {}
+    tags: dict[int, list[RowTag]] = defaultdict(list)
+    cursor.execute(
+        f"select trial_id, tag, steps, origin = 'human' from tags where {condition} order by steps, tag"
+    )
+    while lot := cursor.fetchmany(_LOT):
+        for trial_id, tag, steps, by_person in lot:
+            tags[trial_id].append(RowTag(words.setdefault(tag, tag), tuple(steps), by_person))
+    reviewed = {
+        trial_id for (trial_id,) in cursor.execute("select trial_id from stored.standing_labels").fetchall()
+    }
+    cursor.execute(
+        f"select {_COLUMNS} from stored.trials t join stored.jobs j using (job_id) where {condition}"
+    )
+    rows = []
+    while lot := cursor.fetchmany(_LOT):
+        for found in lot:
+            values = [*found, tuple(tags.pop(found[0], ())), found[0] in reviewed]
+            values[_WORDS] = map(words.setdefault, found[_WORDS], found[_WORDS])
+            rows.append(Row._make(values))
+    return rows

@@ -1,0 +1,37 @@
+"""Finding text in the steps of many trials."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from store.database import Store
+from store.selection import among
+
+type Hits = dict[int, list[int]]
+"""For each trial, the numbers of its matching steps, in order."""
+
+_SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
+
+
+def search(store: Store, text: str, trial_ids: Sequence[int]) -> Hits:
+    """Where the text occurs, in any case: in messages, reasoning, commands, arguments or outputs."""
+    wanted = among("trial_id", trial_ids)
+    # A case-blind regular expression takes half the time of ILIKE. Arguments are stored as JSON.
+    plain, quoted = (
+        "(?i)" + _SPECIAL.sub(r"\\\g<0>", form) for form in (text, json.dumps(text, ensure_ascii=False)[1:-1])
+    )
+    rows = store.query(
+        f"""
+        select trial_id, list(step order by step) from (
+            select trial_id, step from stored.steps where {wanted}
+                and (regexp_matches(message, $1) or regexp_matches(reasoning, $1) or regexp_matches(feedback, $1))
+            union
+            select trial_id, step from stored.calls where {wanted} and (
+                regexp_matches(output, $1)
+                or if(command is null, regexp_matches(tool || ' ' || arguments, $2), regexp_matches(command, $1))
+            )
+        ) group by trial_id
+        """,
+        [plain, quoted],
+    )
+    return dict(rows)

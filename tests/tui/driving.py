@@ -1,0 +1,82 @@
+"""Drives the real reviewer by keys, and reads its screen."""
+
+import asyncio
+from contextlib import asynccontextmanager, closing
+
+from textual.events import Key
+from textual.keys import _character_to_key
+
+from runner.viewing import Processes
+from store.database import Store
+from tui.app import Reviewer
+
+
+class Idle:
+    """A backstage for tests that import nothing."""
+
+    def follow(self, paths, tell):
+        pass
+
+    def close(self):
+        pass
+
+
+class Driver:
+    def __init__(self, pilot):
+        self.pilot = pilot
+        self.app = pilot.app
+
+    async def settle(self):
+        """Wait until no worker runs and no message waits."""
+        while True:
+            await self.pilot.pause(0)
+            if not (workers := [worker for worker in self.app.workers if not worker.is_finished]):
+                await self.pilot.pause(0)
+                if all(worker.is_finished for worker in self.app.workers):
+                    return
+            await asyncio.gather(*(worker.wait() for worker in workers), return_exceptions=True)
+
+    async def press(self, *keys):
+        for key in keys:
+            self.app.post_message(Key(*_named(key)))
+            await self.settle()
+
+    async def answer(self, text):
+        """Type a line and press Enter."""
+        await self.press(*text, "enter")
+
+    async def until(self, condition):
+        """Wait for what another process does."""
+        async with asyncio.timeout(90):
+            while not condition():
+                await self.pilot.pause(0.05)
+        await self.settle()
+
+    def lines(self):
+        return [strip.text.rstrip() for strip in self.app.screen._compositor.render_strips()]
+
+    def text(self):
+        return "\n".join(self.lines())
+
+    def line(self, containing):
+        return next(line for line in self.lines() if containing in line)
+
+    async def click(self, text, times=1):
+        y, line = next((y, line) for y, line in enumerate(self.lines()) if text in line)
+        await self.pilot.click(offset=(line.index(text), y), times=times)
+        await self.settle()
+
+
+def _named(key):
+    return (_character_to_key(key), key) if len(key) == 1 else (key, None)
+
+
+@asynccontextmanager
+async def drive(db, size=(80, 24), paths=(), theme="dark", live=False):
+    store = Store(db, create=True)
+    with closing(Processes(store.path) if live or paths else Idle()) as backstage:
+        app = Reviewer(store, backstage, [str(path) for path in paths], theme)
+        async with app.run_test(size=size, notifications=True) as pilot:
+            driver = Driver(pilot)
+            await driver.until(lambda: app.grid.table.listing.catalog.version or app.held)
+            yield driver

@@ -1,0 +1,168 @@
+"""The reviewer: its screens, its themes, and its watch on the store."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from textual.app import App, SystemCommand
+from textual.message import Message
+from textual.screen import Screen
+from textual.theme import Theme
+
+from store.database import Store
+from store.text import visible
+from tui.backstage import Backstage, Listener, News, Tone
+from tui.drawing.spans import Span, Spans, fit
+from tui.grid.screen import GridScreen
+from tui.help import HelpScreen, commands
+from tui.label_book import LabelBook
+from tui.screen import ReviewScreen
+from tui.theme import THEMES, Palette
+from tui.trial.screen import TrialScreen
+from tui.watch import Watch
+from tui.widgets.dialogs import Prompt
+
+
+class Reviewer(App[None], inherit_bindings=False):
+    TITLE = "stepgrid"
+    CSS = """
+    * { scrollbar-size-vertical: 1; scrollbar-background: $background; scrollbar-color: $foreground 25%; }
+    ToastRack { margin-bottom: 1; }
+    """
+
+    @dataclass
+    class Told(Message):
+        source: object
+        news: News
+
+    def __init__(
+        self, store: Store, backstage: Backstage, paths: Sequence[str] = (), theme: str = "dark"
+    ) -> None:
+        super().__init__()
+        self.store = store
+        self.backstage = backstage
+        self.paths = tuple(paths)
+        self.labels = LabelBook(self)
+        self.held: str | None = None
+        self.working: dict[object, str] = {}
+        self.animation_level = "none"
+        for each in THEMES:
+            self.register_theme(each)
+        self.theme = "plain" if self.no_color else theme
+        self.palette = Palette(self.current_theme)
+        self.store_watch = Watch(self)
+        self.grid = GridScreen(self.paths)
+
+    def get_default_screen(self) -> GridScreen:
+        return self.grid
+
+    def on_mount(self) -> None:
+        self.theme_changed_signal.subscribe(self, self._repaint, immediate=True)
+
+    def begin(self) -> None:
+        """Start what can wait until the grid is loaded."""
+        self.run_worker(partial(self.backstage.follow, self.paths, self.listener()), thread=True)
+
+    def _repaint(self, theme: Theme) -> None:
+        self.palette = Palette(theme)
+        for screen in self.screen_stack:
+            for widget in screen.query("Inked"):
+                widget.refresh()
+
+    def review_screens(self) -> list[ReviewScreen]:
+        return [screen for screen in self.screen_stack if isinstance(screen, ReviewScreen)]
+
+    def say(self, message: str) -> None:
+        self.review_screens()[-1].say(message)
+
+    def warn(self, message: str) -> None:
+        self.notify(visible(message), severity="error", timeout=12, markup=False)
+
+    def banner(self, width: int) -> list[Spans]:
+        held = [[Span(fit(f" {self.held}", width), "bold base on warn")]] if self.held else []
+        return [*held, *([Span(f" ◌ {text}", "accent")] for text in self.working.values())]
+
+    def store_held(self, holder: str | None) -> None:
+        before, self.held = self.held, holder
+        if before != holder:
+            for screen in self.review_screens():
+                screen.banner.redraw()
+                if holder is None:
+                    screen.store_freed()
+
+    def listener(self) -> Listener:
+        source = object()
+        return lambda news: self.post_message(self.Told(source, news))
+
+    def on_reviewer_told(self, message: Told) -> None:
+        news = message.news
+        self.working.pop(message.source, None)
+        if news.tone is Tone.WORKING:
+            self.working[message.source] = news.text
+        elif news.text:
+            (self.say if news.tone is Tone.DONE else self.warn)(news.text)
+        for screen in self.review_screens():
+            screen.banner.redraw()
+        self.store_watch.look()
+
+    def open_trial(self, trial_id: int, step: int | None = None) -> None:
+        self.push_screen(TrialScreen(trial_id, step))
+
+    def back_to_grid(self) -> None:
+        while len(self.screen_stack) > 1:
+            self.pop_screen()
+
+    def _show(self, name: str, screen: type[ReviewScreen]) -> None:
+        """Open one of the screens that keep their state, or go back to it."""
+        if not self.is_screen_installed(name):
+            self.install_screen(screen(), name)
+        wanted = self.get_screen(name, screen)
+        if wanted not in self.screen_stack:
+            self.push_screen(wanted)
+        while self.screen is not wanted:
+            self.pop_screen()
+
+    # These screens are imported when asked for, which keeps them out of the time to the first screen.
+    def action_sql(self) -> None:
+        from tui.sql.screen import SqlScreen
+
+        self._show("sql", SqlScreen)
+
+    def action_agreement(self) -> None:
+        from tui.agreement import AgreementScreen
+
+        self._show("agreement", AgreementScreen)
+
+    def action_compare(self) -> None:
+        from tui.compare.screen import CompareScreen
+
+        self.push_screen(CompareScreen(self.grid.table.trial.job_id if self.grid.table.trial else None))
+
+    def action_help(self) -> None:
+        if not isinstance(self.screen, HelpScreen):
+            self.push_screen(HelpScreen(self.screen))
+
+    def action_cycle_theme(self) -> None:
+        names = [theme.name for theme in THEMES]
+        self.theme = names[(names.index(self.theme) + 1) % len(names) if self.theme in names else 0]
+        self.say(f"Theme: {self.theme}. To start with it, set STEPGRID_THEME={self.theme}.")
+
+    def action_import(self) -> None:
+        def follow(typed: str) -> str:
+            path = str(Path(typed).expanduser().resolve())
+            self.backstage.follow([path], self.listener())
+            return path
+
+        def answered(typed: str | None) -> None:
+            if typed and typed.strip():
+                self.back_to_grid()
+                self.grid.load(partial(follow, typed.strip()), self.grid.widen, "import")
+
+        self.push_screen(
+            Prompt("Import and follow", "a job folder, a trial folder or a trajectory file"), answered
+        )
+
+    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
+        yield from commands(screen)
+        yield SystemCommand("Choose a theme", "", self.action_change_theme)

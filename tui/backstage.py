@@ -1,0 +1,29 @@
+"""What the reviewer asks of whoever starts it. The work runs in another process, so that keys stay instant."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Protocol
+
+
+class Tone(StrEnum):
+    WORKING = "working"
+    """Stays on screen until the next news of the same work."""
+    DONE = "done"
+    FAILED = "failed"
+
+
+@dataclass(slots=True)
+class News:
+    tone: Tone
+    text: str = ""
+
+
+type Listener = Callable[[News], object]
+
+
+class Backstage(Protocol):
+    """Each method returns at once, and its listener is called from another thread."""
+
+    def follow(self, paths: Sequence[str], tell: Listener) -> None:
+        """Bring the store's findings up to date; then import the paths, and again whenever they change."""

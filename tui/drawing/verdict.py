@@ -1,0 +1,137 @@
+"""What became of a trial, in a few rows: who ran it, what it claimed, what it checked, and what failed."""
+
+from collections.abc import Callable
+from functools import partial
+
+from store.records import Claim, EndedBy, Outcome, Role, StoredTrial, TestResult, Trial
+from store.text import one_line
+from tui.drawing.spans import Span, Spans, join
+from tui.drawing.words import amount, count, duration, outcome_mark, spoken, step_list, tag_title
+
+type Jump = Callable[[int], object]
+
+_CLAIM_INKS = {Claim.CLAIMED: "bold", Claim.HEDGED: "warn", Claim.NOT_CLAIMED: "muted"}
+
+
+def failing(trial: Trial) -> list[TestResult]:
+    return [test for test in trial.verifier.tests if test.status in ("failed", "error")]
+
+
+def reward_dispute(trial: Trial) -> str | None:
+    written = trial.verifier.reward_file
+    if written is None or written == trial.reward:
+        return None
+    recorded = "no reward" if trial.reward is None else f"{trial.reward:g}"
+    return f"reward.txt says {written:g}, but the result records {recorded}, which stands"
+
+
+def title(stored: StoredTrial) -> list[Span]:
+    trial = stored.trial
+    outcome = "running" if trial.running else stored.review.outcome
+    mark = outcome_mark(outcome)
+    facts = [
+        f"owner: {stored.owner}" if stored.owner else None,
+        trial.role if trial.role is not Role.ATTEMPT else None,
+        trial.agent,
+        trial.model,
+        trial.variant,
+        count(len(trial.steps), "step"),
+        None if trial.duration_s is None else duration(trial.duration_s),
+        None if trial.input_tokens is None else f"{amount(trial.input_tokens)} in",
+        None if trial.output_tokens is None else f"{amount(trial.output_tokens)} out",
+        None if trial.cost_usd is None else f"${trial.cost_usd:.2f}",
+        trial.job.name,
+        f"trial {stored.trial_id}",
+    ]
+    name = [mark, Span(f" {trial.name}", "bold")]
+    return join([name, [Span(outcome, mark.ink)], *([Span(fact, "muted")] for fact in facts if fact)])
+
+
+def summary(stored: StoredTrial, jump: Jump) -> list[Spans]:
+    """Clicking a step's number calls `jump` with it."""
+    rows = {
+        "claim": _claim(stored, jump),
+        "check": _check(stored, jump),
+        "test": _test(stored),
+        "tags": tags_row(stored, jump),
+        "files": [Span(f"⚠ {one_line(stored.trial.problem, 400)}", "warn")] if stored.trial.problem else [],
+    }
+    return [[Span(f" {name:<6}", "muted"), *spans] for name, spans in rows.items() if spans]
+
+
+def _at(number: int | None, jump: Jump) -> Span:
+    return Span("") if number is None else Span(f"step {number} ", "accent", partial(jump, number))
+
+
+def _claim(stored: StoredTrial, jump: Jump) -> Spans:
+    review = stored.review
+    limit = (
+        [Span(f"limit: {spoken(review.limit)}", "warn")]
+        if review.ended_by is EndedBy.LIMIT and review.limit
+        else []
+    )
+    if stored.claim is None:
+        return join([limit, [Span("the agent never spoke", "muted")]])
+    word = Span(spoken(stored.claim) + "✓" * (stored.claim != review.claim), _CLAIM_INKS[stored.claim])
+    quote = f" “{one_line(review.claim_quote, 400)}”" if review.claim_quote else ""
+    return join([limit, [_at(review.claim_step, jump), word, Span(quote, "italic")]])
+
+
+def _check(stored: StoredTrial, jump: Jump) -> Spans:
+    step = next((step for step in stored.trial.steps if step.number == stored.review.last_check), None)
+    if step is None or not step.calls:
+        return [Span("none", "muted")]
+    call = step.calls[-1]
+    asked = f"$ {call.command}" if call.command else " ".join([call.tool, *map(str, call.arguments.values())])
+    last = (call.output or "")[-600:].strip().rpartition("\n")[2]
+    return [_at(step.number, jump), Span(one_line(asked, 90)), Span(last and f" → {one_line(last)}", "muted")]
+
+
+def _test(stored: StoredTrial) -> Spans:
+    trial = stored.trial
+    verifier, failed = trial.verifier, failing(trial)
+    dispute = [Span(f"⚠ {text}", "warn")] if (text := reward_dispute(trial)) else []
+    if failed:
+        name = one_line(failed[0].name.rpartition("::")[2])
+        tally = Span(f"✗ {len(failed)} of {len(verifier.tests)} ", "bad")
+        found = [tally, Span(name, "bold"), Span(f" {one_line(_gist(failed[0].message), 400)}")]
+    elif trial.crash and stored.review.outcome is not Outcome.PASSED and not verifier.output:
+        found = [Span(f"⚠ {one_line(trial.crash.type)} ", "warn"), Span(one_line(trial.crash.message, 400))]
+    elif verifier.tests:
+        passed = sum(test.status == "passed" for test in verifier.tests)
+        found = [Span(f"✓ {passed} of {len(verifier.tests)} passed", "good")]
+    else:
+        reward = "no reward" if trial.reward is None else f"reward {trial.reward:g}"
+        found = join(
+            [[Span(reward)], [Span(one_line(_gist(verifier.output), 400) or "no verifier output", "muted")]]
+        )
+    return join([dispute, found])
+
+
+def _gist(report: str) -> str:
+    """The line that says most: pytest marks it with an E, and other programs print it last."""
+    texts = report[-20_000:].strip().splitlines() or [""]
+    return next((text[1:] for text in texts if text.startswith("E  ")), texts[-1])
+
+
+def tags_row(stored: StoredTrial, jump: Jump) -> Spans:
+    parts: list[Spans] = [
+        [
+            Span(tag_title(tag.tag) + "✓" * (tag.origin == "human"), "bold tag"),
+            Span(f" {step_list(tag.steps)}", "accent", partial(jump, tag.steps[0]))
+            if tag.steps
+            else Span(""),
+        ]
+        for tag in stored.tags
+    ]
+    if cause := untagged(stored):
+        parts.append([Span(f"untagged: {cause}", "italic muted")])
+    if stored.trial.failure_label:
+        parts.append([Span(spoken(stored.trial.failure_label), "execute")])
+    return join(parts)
+
+
+def untagged(stored: StoredTrial) -> str | None:
+    if stored.tags or stored.review.outcome not in (Outcome.FAILED, Outcome.ERRORED):
+        return None
+    return stored.review.untagged or "its tags were rejected"

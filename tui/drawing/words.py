@@ -1,0 +1,60 @@
+"""Names and numbers, as every screen words them."""
+
+from collections.abc import Sequence
+
+from rules.tags.about import ABOUT
+from store.records import Label, Outcome
+from tui.drawing.spans import Span
+
+_OUTCOMES: dict[str, Span] = {
+    Outcome.PASSED: Span("✓", "bold good"),
+    Outcome.FAILED: Span("✗", "bold bad"),
+    Outcome.ERRORED: Span("⚠", "bold warn"),
+    Outcome.UNKNOWN: Span("?", "muted"),
+    "running": Span("◌", "bold accent"),
+}
+_TITLES = {str(tag): about.title for tag, about in ABOUT.items()}
+_SHORT = {str(tag): about.short for tag, about in ABOUT.items()}
+
+
+def outcome_mark(outcome: str) -> Span:
+    """The glyph of an outcome, or of "running"."""
+    return _OUTCOMES[outcome]
+
+
+def tag_title(tag: str) -> str:
+    return _TITLES.get(tag, tag)
+
+
+def tag_short(tag: str) -> str:
+    return _SHORT.get(tag, tag)
+
+
+def label_text(label: Label) -> str:
+    what = tag_title(label.tag) if label.tag else f"is {spoken(label.claim or '')}"
+    return f"{label.verdict} {what}" + f" at step {step_list(label.steps)}" * bool(label.steps)
+
+
+def spoken(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def step_list(steps: Sequence[int], most: int = 3) -> str:
+    return ",".join(map(str, steps[:most])) + ("…" if len(steps) > most else "")
+
+
+def amount(n: int) -> str:
+    """A count of tokens in few characters."""
+    if n < 1000:
+        return str(n)
+    return f"{n / 1000:.{n < 9950:d}f}k" if n < 999_500 else f"{n / 1e6:.1f}M"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.0f}s"
+    return f"{seconds / 60:.0f}m" if seconds < 3600 else f"{seconds / 3600:.1f}h"

@@ -1,0 +1,1 @@
+"""The grid: one row a trial, one cell a step."""

@@ -1,0 +1,63 @@
+"""Every trial's row, kept in step with the store. A catalog never changes, so threads can share one."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from operator import attrgetter
+
+from store.database import Store
+from store.queries import grid
+from store.queries.grid import Row, Version
+
+_FIRST_SCREEN = 120
+
+
+@dataclass(frozen=True, slots=True)
+class Catalog:
+    rows: Sequence[Row] = ()
+    """By job, task and arrival."""
+    tries: dict[int, int] = field(default_factory=dict)
+    """Which try at its task each trial is."""
+    paths: tuple[str, ...] = ()
+    under_paths: frozenset[int] = frozenset()
+    version: Version | None = None
+    """None while only the first screen is loaded."""
+    fresh: Sequence[int] = ()
+    """The trials that were read anew for this catalog."""
+
+
+def first_screen(store: Store, paths: tuple[str, ...], *, newest_first: bool) -> Catalog:
+    rows = grid.first_rows(store, paths, _FIRST_SCREEN, newest_first=newest_first)
+    ordered = _ordered(rows, newest_first)
+    return Catalog(ordered, _tries(ordered), paths, frozenset(row.trial_id for row in rows))
+
+
+def caught_up(store: Store, old: Catalog, paths: tuple[str, ...], *, newest_first: bool) -> Catalog:
+    """Read only what has changed since the old catalog."""
+    version = grid.version(store)
+    if (version, paths) == (old.version, old.paths):
+        return old
+    fresh = grid.rows_since(store, old.version.revision if old.version else None)
+    rows = {row.trial_id: row for row in (*(old.rows if old.version else ()), *fresh)}
+    if len(rows) != version.trials:
+        rows = {trial_id: rows[trial_id] for trial_id in grid.trial_ids(store) if trial_id in rows}
+    ordered = _ordered(rows.values(), newest_first)
+    under_paths = grid.trial_ids(store, paths) if paths else frozenset()
+    return Catalog(ordered, _tries(ordered), paths, under_paths, version, [row.trial_id for row in fresh])
+
+
+def _ordered(rows: Iterable[Row], newest_first: bool) -> list[Row]:
+    # Sorts on plain keys, each stable, hold the interpreter for less time than one sort on tuples.
+    ordered = sorted(rows, key=attrgetter("trial_id"))
+    ordered.sort(key=attrgetter("task"))
+    ordered.sort(key=attrgetter("job_id"), reverse=newest_first)
+    return ordered
+
+
+def _tries(rows: Sequence[Row]) -> dict[int, int]:
+    seen: Counter[tuple[object, ...]] = Counter()
+    tries = {}
+    for row in rows:
+        kind = (row.job_id, row.task, row.variant, row.role)
+        tries[row.trial_id] = seen[kind] = seen.get(kind, 0) + 1
+    return tries

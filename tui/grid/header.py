@@ -1,0 +1,113 @@
+"""The counts above the grid, and what it says when it is empty."""
+
+from collections.abc import Callable
+from functools import partial
+
+from store.records import Outcome, Role
+from tui.drawing.spans import Line, Span, Spans, join, line, spread, width_of
+from tui.drawing.words import count, outcome_mark, tag_short, tag_title
+from tui.grid.facets import Facet, Grouping, title
+from tui.grid.listing import Listing
+
+type Toggle = Callable[[Facet], None]
+
+_MARGIN = (Span("   "),)
+
+
+def header(listing: Listing, width: int, toggle: Toggle, searching: bool) -> list[Spans]:
+    rows = [_totals(listing, width, toggle), _ranked_tags(listing, width, toggle)]
+    return [*rows, chosen] if (chosen := _chosen(listing, width, toggle, searching)) else rows
+
+
+def _totals(listing: Listing, width: int, toggle: Toggle) -> Spans:
+    brand = Span(" stepgrid ", "bold base on accent")
+    if listing.catalog.version is None:
+        return [brand, Span("  loading…", "muted")]
+    shown, everything = len(listing.places), len(listing.catalog.rows)
+    size = Span(
+        count(shown, "trial") if shown == everything else f"{shown:,} of {count(everything, 'trial')}", "bold"
+    )
+
+    def parts(worded: bool) -> list[Span]:
+        outcomes = [
+            [mark, Span(f" {n:,}" + f" {name}" * worded, "", partial(toggle, Facet("outcome", name)))]
+            for name in (*Outcome, "running")
+            if (n := listing.outcomes[name]) and (mark := outcome_mark(name))
+        ]
+        roles = [
+            [Span(f"{n:,} {role}", "muted", partial(toggle, Facet("role", role)))]
+            for role in (Role.ORACLE, Role.BRANCH)
+            if (n := listing.outcomes[role])
+        ]
+        return join([[brand], [size], *outcomes, *roles], "  ")
+
+    left = parts(True) if width_of(parts(True)) <= width else parts(False)
+    queue = [
+        Span(f"  {listing.unreviewed:,} to review ", "muted", partial(toggle, Facet("review", "unreviewed")))
+    ]
+    return spread(left, queue, width) if listing.unreviewed and width_of([*left, *queue]) <= width else left
+
+
+def _ranked_tags(listing: Listing, width: int, toggle: Toggle) -> Spans:
+    def ranked(name: Callable[[str], str]) -> list[Span]:
+        tags = [
+            [Span(name(str(tag)), "tag", partial(toggle, Facet("tag", tag))), Span(f" {n:,}")]
+            for tag, n in listing.tags.most_common(20)
+        ]
+        return [Span(" "), *join(tags)]
+
+    if listing.catalog.version is None:
+        return []
+    return ranked(tag_title) if width_of(ranked(tag_title)) <= width else ranked(tag_short)
+
+
+def _chosen(listing: Listing, width: int, toggle: Toggle, searching: bool) -> Spans:
+    lens = listing.lens
+    chips: list[Spans] = []
+    if lens.search:
+        tally = "searching…" if searching else count(listing.found, "step")
+        chips.append([Span(f"/{lens.search}", "bold match"), Span(f" {tally}", "muted")])
+    for facet in lens.facets:
+        name = Span(title(facet, listing.jobs), "accent", partial(toggle, facet))
+        chips.append([Span(f"{facet.field} ", "muted"), name])
+    if lens.query is not None:
+        chips.append([Span("SQL result", "accent")])
+    if (
+        lens.paths
+        and len(listing.catalog.under_paths) < len(listing.catalog.rows)
+        and listing.catalog.version
+    ):
+        chips.append(
+            [Span("in ", "muted"), Span(", ".join(path.rpartition("/")[2] for path in lens.paths), "accent")]
+        )
+    hint = [Span(" esc", "accent"), Span(" clears ", "muted")] if chips else []
+    if lens.sort != "task":
+        chips.append([Span("sorted by ", "muted"), Span(lens.sort, "accent")])
+    if lens.grouping is Grouping.TASK:
+        chips.append([Span("grouped by ", "muted"), Span("task", "accent")])
+    return spread([Span(" "), *join(chips)], hint, width) if chips else []
+
+
+def nothing_to_show(listing: Listing) -> list[Line]:
+    lens, catalog = listing.lens, listing.catalog
+    if catalog.version is None:
+        return []
+    if lens.paths and not catalog.under_paths:
+        said = [("No trials yet.", "bold"), ("They will show here as they arrive in:", "muted")]
+        return [
+            Line(),
+            *(line(*part, _MARGIN) for part in said),
+            *(line(p, "accent", _MARGIN) for p in lens.paths),
+        ]
+    if catalog.rows:
+        return [Line(), line("No trial matches. Esc clears the search, then the filters.", "muted", _MARGIN)]
+    ways = {
+        "i": "import a job folder, here and now",
+        "runner view JOBDIR": "import a job and follow it as it runs",
+        "runner batch TASKS -a AGENT": "run tasks and record them",
+    }
+    listed = [
+        Line([Span(f"{way:<29}", "accent"), Span(what, "muted")], _MARGIN, hang=29)
+        for way, what in ways.items()
+    ]
+    return [Line(), line("This store holds no trials yet.", "bold", _MARGIN), Line(), *listed]

@@ -1,0 +1,289 @@
+"""The grid screen: whole jobs at a glance."""
+
+import gc
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from textual.app import ComposeResult
+
+from store.queries.grid import Row
+from store.queries.search import Hits
+from store.records import StoredTrial
+from store.trials import load_trials
+from tui.drawing.cells import legend_row
+from tui.drawing.spans import Span, pattern_of
+from tui.grid import catalog, facets
+from tui.grid.catalog import Catalog
+from tui.grid.facets import SORTS, Facet, Grouping
+from tui.grid.header import header
+from tui.grid.listing import Lens, Listing, arrange, narrowed
+from tui.grid.preview import Preview
+from tui.grid.searching import Search
+from tui.grid.table import GridTable
+from tui.keys import KEYS
+from tui.labelling import LabellingScreen, Subject
+from tui.widgets.dialogs import Choice, Picker, Prompt
+from tui.widgets.inked import Panel
+
+_FAILURES = (Facet("outcome", "failed"), Facet("outcome", "errored"))
+_PASSES = (Facet("outcome", "passed"),)
+
+
+class GridScreen(LabellingScreen):
+    BINDINGS = KEYS["Grid"] + KEYS["Steps"] + KEYS["Labelling"]
+
+    def __init__(self, paths: tuple[str, ...]) -> None:
+        super().__init__()
+        self.lens = Lens(paths)
+        self.catalog = Catalog()
+        self.table = GridTable()
+        self.preview = Preview(self._go_to_number)
+        self._search = Search(self, self._found)
+        self._header = Panel(
+            lambda w: header(self.table.listing, w, self._toggle, self._search.running), ground="panel"
+        )
+        self._titles = Panel(
+            lambda _: [self.table.columns.titles(self.table.first) if self.table.length else []]
+        )
+        # Jobs that are being followed join at the bottom; otherwise the latest is on top.
+        self._newest_first = not paths
+        self._from_top = False
+        self._behind = False
+        self._wanted: tuple[int, int | None] | None = None
+
+    def body(self) -> ComposeResult:
+        yield from (self._header, self._titles, self.table, self.preview)
+        yield Panel(lambda width: [[Span(" "), *legend_row(width - 1)]])
+
+    def on_mount(self) -> None:
+        def first_screen() -> Listing:
+            return arrange(
+                catalog.first_screen(self.store, self.lens.paths, newest_first=self._newest_first), self.lens
+            )
+
+        def show(listing: Listing) -> None:
+            self.catalog = listing.catalog
+            self._show(listing)
+            self.call_after_refresh(self.store_changed)
+
+        self.reviewer.store_watch.start()
+        self.load(first_screen, show, "catalog")
+
+    def store_changed(self) -> None:
+        self._behind = self.loading_now("catalog")
+        if not self._behind:
+            work = partial(
+                catalog.caught_up, self.store, self.catalog, self.lens.paths, newest_first=self._newest_first
+            )
+            self.load(work, self._caught_up, "catalog")
+
+    def _caught_up(self, caught_up: Catalog) -> None:
+        if self.catalog.version is None:
+            # The rows live as long as the app. Left to the collector, they would delay a key now and then.
+            gc.freeze()
+            self.reviewer.begin()
+        if caught_up is not self.catalog:
+            self.catalog = caught_up
+            self._search.add(caught_up.fresh)
+            self._arrange()
+        if self._behind:
+            self.store_changed()
+
+    def look_through(self, lens: Lens, *, from_top: bool = False) -> None:
+        self.lens = lens
+        self._from_top |= from_top
+        self._arrange()
+
+    def _arrange(self) -> None:
+        if not self.loading_now("arrange"):
+            self.load(partial(arrange, self.catalog, self.lens), self._show, "arrange")
+
+    def _show(self, listing: Listing) -> None:
+        shown = self.table.trial
+        self.table.take(listing, from_top=self._from_top)
+        if listing.lens is not self.lens or listing.catalog is not self.catalog:
+            self._arrange()
+        else:
+            self._from_top &= self._search.running and not listing.places
+            if self._wanted:
+                self.go_to(*self._wanted)
+                self._wanted = None
+        if (row := self.table.trial) and row is not shown:
+            self._fetch_preview()
+        self._header.redraw()
+
+    def on_rows_moved(self) -> None:
+        row, stored = self.table.trial, self.preview.stored
+        self._titles.redraw()
+        if row and stored and stored.trial_id == row.trial_id:
+            self._preview(stored)
+        elif row is None:
+            self.preview.show(None)
+        elif not self.loading_now("preview"):
+            self._fetch_preview()
+
+    def _fetch_preview(self) -> None:
+        """One at a time, so that a held key leaves no queue of stale work."""
+        if (row := self.table.trial) and self.preview.display:
+            self.load(lambda: list(load_trials(self.store, [row.trial_id])), self._fetched, "preview")
+
+    def _fetched(self, trials: list[StoredTrial]) -> None:
+        for stored in trials:
+            if self.table.trial and stored.trial_id == self.table.trial.trial_id:
+                self._preview(stored)
+            else:
+                self._fetch_preview()
+
+    def _preview(self, stored: StoredTrial) -> None:
+        self.preview.show(stored, self.step_number or 0, pattern_of(self.lens.search))
+
+    @property
+    def step_number(self) -> int | None:
+        row = self.table.trial
+        return row.number(self.table.step) if row and row.cells else None
+
+    def go_to(self, trial_id: int, number: int | None) -> None:
+        if trial_id in self.table.listing.places:
+            self.table.move_to(self.table.listing.places[trial_id])
+            if number is not None:
+                self._go_to_number(number)
+
+    def _go_to_number(self, number: int) -> None:
+        if self.table.trial:
+            self.table.go_to_step(self.table.trial.place(number))
+
+    def open_result(self, hits: Hits, trial_id: int | None, number: int | None) -> None:
+        """Show just the trials that a query named, with the cursor on one of them."""
+        self._wanted = None if trial_id is None else (trial_id, number)
+        self._search.start("", [])
+        self.look_through(Lens(query=hits, sort=self.lens.sort, grouping=self.lens.grouping), from_top=True)
+
+    def widen(self, path: str) -> None:
+        """Let in the trials of one more path."""
+        self.look_through(replace(self.lens, paths=self.lens.paths and (*self.lens.paths, path)))
+        self.store_changed()
+
+    def subject(self) -> Subject | None:
+        row = self.table.trial
+        return row and Subject(row.key, row.digest, row.tags, self.step_number)
+
+    def selected_text(self) -> str:
+        return self.preview.pager.text()
+
+    def on_rows_chosen(self) -> None:
+        if row := self.table.trial:
+            self.reviewer.open_trial(row.trial_id, self.step_number)
+
+    def action_step(self, by: int) -> None:
+        self.table.go_to_step(self.table.step + by, by_hand=True)
+
+    def action_step_edge(self, way: int) -> None:
+        self.table.go_to_step(way * 10**9, by_hand=True)
+
+    def action_zoom(self) -> None:
+        self.table.zoom()
+
+    def _seek(self, places: Callable[[Row], Sequence[int]], way: int, otherwise: str) -> None:
+        """Go to the next of some steps, in this row or another."""
+        table = self.table
+        table.column = None
+        if table.trial and (ahead := [n for n in places(table.trial)[::way] if (n - table.step) * way > 0]):
+            table.go_to_step(ahead[0])
+        elif found := next(
+            ((at, row) for at, row in table.listing.onward(table.cursor, way) if places(row)), None
+        ):
+            table.move_to(found[0])
+            table.go_to_step(places(found[1])[::way][0])
+        else:
+            self.say(otherwise)
+
+    def action_tagged_step(self, way: int) -> None:
+        self._seek(Row.tagged, way, "No step here is tagged.")
+
+    def action_match(self, way: int) -> None:
+        self._seek(self.table.listing.lens.found, way, "There is no match. / searches.")
+
+    def action_next_unreviewed(self) -> None:
+        if row := self.next_unreviewed():
+            self.table.column = None
+            self.go_to(row.trial_id, None)
+
+    def action_search(self) -> None:
+        def start(text: str | None) -> None:
+            if text is not None:
+                shown = self.table.listing.places
+                self._search.start(
+                    text, [*shown, *(row.trial_id for row in self.catalog.rows if row.trial_id not in shown)]
+                )
+                self.look_through(replace(self.lens, search=text, hits={}), from_top=True)
+
+        self.app.push_screen(Prompt("Search", "text in messages, commands and outputs"), start)
+
+    def _found(self, hits: Hits) -> None:
+        self.look_through(replace(self.lens, hits=hits))
+
+    def _toggle(self, facet: Facet | None) -> None:
+        if facet:
+            kept = tuple(chosen for chosen in self.lens.facets if chosen != facet)
+            self.look_through(replace(self.lens, facets=kept if kept != self.lens.facets else (*kept, facet)))
+
+    def action_filter(self) -> None:
+        listing, lens = self.table.listing, self.lens
+
+        def offer() -> list[Choice[Facet]]:
+            return [
+                Choice(
+                    facet,
+                    [
+                        Span("✓ " if facet in lens.facets else "  ", "bold accent"),
+                        Span(f"{facet.field:<9}", "muted"),
+                        Span(facets.title(facet, listing.jobs), "tag" if facet.field == "tag" else ""),
+                    ],
+                    f"{n:,}",
+                    also=str(facet.value),
+                )
+                for facet, n in facets.counted(narrowed(listing.catalog, lens), lens.facets).items()
+            ]
+
+        picker = Picker[Facet]("Filter: choose to add or remove", [], typed=True)
+        self.app.push_screen(picker, self._toggle)
+        self.load(offer, picker.offer, "filter")
+
+    def action_cycle_outcome(self) -> None:
+        now = tuple(facet for facet in self.lens.facets if facet.field == "outcome")
+        others = tuple(facet for facet in self.lens.facets if facet not in now)
+        following = {(): _FAILURES, _FAILURES: _PASSES}.get(now, ())
+        self.look_through(replace(self.lens, facets=(*following, *others)))
+
+    def action_sort(self) -> None:
+        def sort(name: str | None) -> None:
+            if name:
+                self.look_through(replace(self.lens, sort=name), from_top=True)
+
+        choices = [Choice(name, [Span(name)], "now" * (name == self.lens.sort)) for name in SORTS]
+        self.app.push_screen(Picker("Sort by", choices), sort)
+
+    def action_group(self) -> None:
+        ways = list(Grouping)
+        grouping = ways[(ways.index(self.lens.grouping) + 1) % len(ways)]
+        self.look_through(replace(self.lens, grouping=grouping))
+        self.say(f"Grouped by {grouping}.")
+
+    def action_toggle_preview(self) -> None:
+        self.preview.display = not self.preview.display
+        self._fetch_preview()
+
+    def action_clear(self) -> None:
+        lens, self.table.column = self.lens, None
+        self._from_top = False
+        if lens.search:
+            self._search.start("", [])
+            self.look_through(replace(lens, search="", hits={}))
+        elif lens.facets or lens.query is not None:
+            self.look_through(replace(lens, facets=(), query=None))
+        elif len(self.catalog.under_paths) < len(self.catalog.rows):
+            self.look_through(replace(lens, paths=()))
+
+    def action_leave(self) -> None:
+        self.app.exit()

@@ -1,0 +1,140 @@
+"""Every key. The footer, the help screen and the command palette are all made from this table."""
+
+from textual.binding import Binding, BindingType
+from textual.keys import format_key
+
+
+def key(keys: str, action: str, help: str, footer: str = "", *, shown: str | None = None) -> Binding:
+    """`footer` is the short word in the footer, if the key belongs there; `shown` replaces its name there."""
+    return Binding(keys, action, footer, show=bool(footer), key_display=shown, tooltip=help)
+
+
+def key_names(binding: Binding) -> str:
+    """A binding's first two keys, as people write them."""
+    keys = [name.rpartition("+") for name in binding.key.split(",")[:2]]
+    return " ".join(f"{held}{plus}{format_key(name)}".replace("ctrl+", "^") for held, plus, name in keys)
+
+
+KEYS: dict[str, list[BindingType]] = {
+    "Grid": [
+        key("f", "filter", "Filter by outcome, tag, task, agent, model or job", "filter"),
+        key("o", "cycle_outcome", "Show failures, then passes, then all"),
+        key("s", "sort", "Sort", "sort"),
+        key("b", "group", "Group by job, by task, or not at all", "group"),
+        key("p", "toggle_preview", "Hide or show the preview"),
+        key("escape", "clear", "Clear the search, then the filters"),
+    ],
+    "Trial": [
+        key("tab", "cycle_pane(1)", "Next pane", "pane"),
+        key("shift+tab", "cycle_pane(-1)", "Previous pane"),
+        key("1", "pane('transcript')", "Transcript"),
+        key("2", "pane('terminal')", "Terminal"),
+        key("3", "pane('workspace')", "Workspace"),
+        key("4", "pane('verifier')", "Verifier"),
+        key("5", "pane('tags')", "Tags"),
+        key("less_than_sign", "changed_step(-1)", "Previous step that changed a file"),
+        key("greater_than_sign", "changed_step(1)", "Next step that changed a file"),
+        key("J", "neighbour(1)", "Next trial"),
+        key("K", "neighbour(-1)", "Previous trial"),
+        key("p", "toggle_summary", "Hide or show the summary"),
+    ],
+    "Workspace": [
+        key("d", "toggle_diff", "Switch between the diff and the whole file", "diff/file"),
+    ],
+    "Steps": [
+        key("h,left", "step(-1)", "Previous step"),
+        key("l,right", "step(1)", "Next step"),
+        key("H,shift+left", "step(-10)", "Ten steps back"),
+        key("L,shift+right", "step(10)", "Ten steps on"),
+        key("0", "step_edge(-1)", "First step"),
+        key("dollar_sign", "step_edge(1)", "Last step"),
+        key("left_square_bracket", "tagged_step(-1)", "Previous tagged step"),
+        key("right_square_bracket", "tagged_step(1)", "Next tagged step"),
+        key("z", "zoom", "Fit long runs to the width, or scroll them at full size"),
+        key("slash", "search", "Search messages, commands and outputs", "search"),
+        key("n", "match(1)", "Next match"),
+        key("N", "match(-1)", "Previous match"),
+    ],
+    "Labelling": [
+        key("a", "judge('confirm')", "Confirm a tag", "confirm"),
+        key("x", "judge('reject')", "Reject a tag", "reject"),
+        key("t", "add_tag", "Add a tag at this step, with a note", "tag"),
+        key("C", "change_claim", "Change the claim"),
+        key("u", "undo", "Undo your last label"),
+        key("r", "next_unreviewed", "Go to the next unreviewed failure", "next"),
+    ],
+    "SQL": [
+        Binding(
+            "ctrl+r,f5,ctrl+j", "run", "run", priority=True, tooltip="Run the query (so does Enter after a ;)"
+        ),
+        key("tab", "app.focus_next", "Next pane", "pane"),
+        Binding("ctrl+o", "examples", "examples", priority=True, tooltip="Choose an example query"),
+    ],
+    "Results": [
+        key("h,left", "column(-1)", "Previous column"),
+        key("l,right", "column(1)", "Next column"),
+    ],
+    "Compare": [
+        key("tab", "cycle_view", "Switch between the tasks and the report", "report/tasks"),
+        key("c", "choose", "Compare something else", "choose"),
+        key("s", "swap", "Swap A and B", "swap"),
+        key(
+            "f", "cycle_cohort", "Switch between all feasible tasks and those that pass undisturbed", "cohort"
+        ),
+    ],
+    "Pair": [
+        key("h,left", "step(-1)", "Previous step"),
+        key("l,right", "step(1)", "Next step", "step", shown="h l"),
+        key("left_square_bracket", "landmark(-1)", "Previous difference, fault or fork"),
+        key(
+            "right_square_bracket", "landmark(1)", "Next difference, fault or fork", "difference", shown="[ ]"
+        ),
+        key(
+            "tab",
+            "cycle_view",
+            "Switch between the steps and the difference between the workspaces",
+            "files/steps",
+        ),
+        key("a", "attempt(0)", "Another attempt on the left", "attempt", shown="a b"),
+        key("b", "attempt(1)", "Another attempt on the right"),
+        key("1", "open(0)", "Open the left trial at this step", "open", shown="1 2"),
+        key("2", "open(1)", "Open the right trial at this step"),
+        key("J", "neighbour(1)", "Next pair", "pair", shown="J K"),
+        key("K", "neighbour(-1)", "Previous pair"),
+    ],
+    "Moving": [
+        key("j,down", "move(1)", "Down"),
+        key("k,up", "move(-1)", "Up"),
+        key("space,pagedown", "page(1)", "A page down"),
+        key("pageup", "page(-1)", "A page up"),
+        key("ctrl+d", "page(0.5)", "Half a page down"),
+        key("ctrl+u", "page(-0.5)", "Half a page up"),
+        key("g,home", "edge(-1)", "To the top"),
+        key("G,end", "edge(1)", "To the bottom"),
+        key("enter", "choose", "Open what the cursor is on", "open"),
+    ],
+    "Text": [
+        key("o", "fold", "Unfold or fold long text"),
+    ],
+    "Dialog": [
+        key("escape", "dismiss", "Close"),
+        key("down,ctrl+n", "move(1)", "Down"),
+        key("up", "move(-1)", "Up"),
+        key("pagedown", "move(10)", "A page down"),
+        key("pageup", "move(-10)", "A page up"),
+    ],
+    "Everywhere": [
+        key("y", "copy", "Copy the step, file or value"),
+        key("e", "page_out", "Read it in $PAGER"),
+        key("c", "app.compare", "Compare two jobs or variants"),
+        key("colon", "app.sql", "SQL"),
+        key("A", "app.agreement", "How the rules agree with your labels"),
+        key("i", "app.import", "Import a folder and follow it"),
+        key("T", "app.cycle_theme", "Switch between the dark, light and plain themes"),
+        key("ctrl+p", "app.command_palette", "Command palette"),
+        key("question_mark,f1", "app.help", "Help"),
+        key("escape", "back", "Back", "back"),
+        key("q", "leave", "Close this screen; from the grid, quit"),
+        key("ctrl+c", "app.quit", "Quit"),
+    ],
+}

@@ -1,0 +1,120 @@
+"""Labelling from the keyboard, for the grid and the trial screen alike."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from rules.tags.about import ABOUT
+from store.queries.grid import Row, RowTag
+from store.records import Claim, Label, Verdict
+from tui.drawing.spans import Span
+from tui.drawing.words import spoken, step_list, tag_title
+from tui.screen import ReviewScreen
+from tui.widgets.dialogs import Choice, Picker, Prompt
+
+_CLAIMS = {
+    Claim.CLAIMED: "it said that the work is done",
+    Claim.HEDGED: "it said only that it should work",
+    Claim.NOT_CLAIMED: "it did not say that it was done",
+}
+
+
+@dataclass(slots=True)
+class Subject:
+    """The trial and step that a label would be about."""
+
+    key: str
+    digest: str | None
+    tags: Sequence[RowTag]
+    step: int | None
+    rejected: Sequence[RowTag] = ()
+    pointed_at: str | None = None
+    """The tag under the cursor, if there is one."""
+
+    def label(self, verdict: Verdict) -> Callable[..., Label]:
+        return partial(Label, self.key, self.digest, verdict)
+
+
+class LabellingScreen(ReviewScreen):
+    def subject(self) -> Subject | None:
+        raise NotImplementedError
+
+    def next_unreviewed(self) -> Row | None:
+        """The first failure after the grid's cursor that bears no label."""
+        table = self.reviewer.grid.table
+        just_labelled = {label.trial_key for label in self.reviewer.labels.made}
+        for _, row in table.listing.onward(table.cursor, 1):
+            if row.failed and not row.reviewed and row.key not in just_labelled:
+                return row
+        self.say("No failure here is left to review. A shows how the rules agree with you.")
+        return None
+
+    def action_judge(self, verdict: str) -> None:
+        if (subject := self.subject()) is None:
+            return
+
+        def judge(tag: str | None) -> None:
+            if tag:
+                self.reviewer.labels.save(subject.label(Verdict(verdict))(tag))
+
+        unconfirmed = [*(tag for tag in subject.tags if not tag.by_person), *subject.rejected]
+        tags = unconfirmed if verdict == Verdict.CONFIRM else subject.tags
+        tags = [tag for tag in tags if subject.pointed_at in (None, tag.tag)]
+        if not tags:
+            self.say(f"There is no tag here to {verdict}. t adds one; u undoes.")
+        elif len(tags) == 1 and (len(subject.tags) <= 1 or subject.pointed_at or tags[0] in subject.tags):
+            judge(tags[0].tag)
+        else:
+            choices = [
+                Choice(
+                    tag.tag,
+                    [Span(tag_title(tag.tag), "tag")],
+                    f"step {step_list(tag.steps)}" * bool(tag.steps),
+                )
+                for tag in sorted(tags, key=lambda tag: subject.step not in tag.steps)
+            ]
+            self.app.push_screen(Picker(f"{verdict.capitalize()} which tag?", choices), judge)
+
+    def action_add_tag(self) -> None:
+        if (subject := self.subject()) is None:
+            return
+
+        def chosen(tag: str | None) -> None:
+            if tag == "":
+                self.app.push_screen(Prompt("Name the tag", "such as wrong_arguments"), named)
+            elif tag:
+                self.app.push_screen(Prompt(f"A note on {tag_title(tag)}", "optional"), partial(noted, tag))
+
+        def named(name: str | None) -> None:
+            chosen("_".join((name or "").split()) or None)
+
+        def noted(tag: str, note: str | None) -> None:
+            if note is not None:
+                steps = {step for standing in subject.tags if standing.tag == tag for step in standing.steps}
+                steps |= set() if subject.step is None else {subject.step}
+                self.reviewer.labels.save(
+                    subject.label(Verdict.ADD)(tag, steps=sorted(steps), note=note.strip())
+                )
+
+        own = sorted(
+            str(tag) for tag in self.reviewer.grid.table.listing.tags if tag not in (*ABOUT, "untagged")
+        )
+        choices = [Choice(str(tag), [Span(tag_title(tag), "tag")], tag) for tag in (*ABOUT, *own)]
+        where = "" if subject.step is None else f" at step {subject.step}"
+        self.app.push_screen(
+            Picker(f"Add a tag{where}", [*choices, Choice("", [Span("A tag of your own…")])]), chosen
+        )
+
+    def action_change_claim(self) -> None:
+        if (subject := self.subject()) is None:
+            return
+
+        def chosen(claim: Claim | None) -> None:
+            if claim:
+                self.reviewer.labels.save(subject.label(Verdict.CLAIM)(claim=claim))
+
+        choices = [Choice(claim, [Span(spoken(claim))], meaning) for claim, meaning in _CLAIMS.items()]
+        self.app.push_screen(Picker("What did the agent claim?", choices), chosen)
+
+    def action_undo(self) -> None:
+        self.reviewer.labels.undo()

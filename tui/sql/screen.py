@@ -1,0 +1,178 @@
+"""The SQL screen: an editor, the views, and a result that opens in the grid."""
+
+import time
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+
+from store.database import StoreBusy
+from store.queries.views import view_columns
+from store.records import UserError
+from store.user_sql import Result, UserQuery
+from tui.drawing.code import coloured
+from tui.drawing.spans import Span, Spans, line, lines
+from tui.drawing.words import count
+from tui.keys import KEYS
+from tui.screen import ReviewScreen
+from tui.sql.editor import Editor
+from tui.sql.examples import EXAMPLES
+from tui.sql.results import Results
+from tui.widgets.dialogs import Choice, Picker
+from tui.widgets.inked import Panel, ruled
+from tui.widgets.rows import Rows
+
+MOST_ROWS = 10_000
+_NOTHING = Result([], [], False)
+
+
+class Views(Rows):
+    """The views, with the columns of the one that is open."""
+
+    DEFAULT_CSS = "Views { width: 19; border-right: solid $foreground 20%; } .-wide Views { width: 28; }"
+
+    columns: dict[str, list[str]] = {}  # noqa: RUF012
+    entries: list[tuple[str, str | None]] = []  # noqa: RUF012
+    opened: str | None = None
+
+    def open(self, view: str | None) -> None:
+        self.opened = view
+        self.entries = [
+            (name, column)
+            for name, columns in self.columns.items()
+            for column in (None, *columns * (name == view))
+        ]
+        self.show(len(self.entries), self.entries.index((view, None)) if view else 0)
+
+    def row(self, index: int, width: int) -> Spans:
+        view, column = self.entries[index]
+        if column:
+            return [Span(f"  {column}", "muted")]
+        return [Span("▾ " if view == self.opened else "▸ ", "faint"), Span(view, "name")]
+
+
+class SqlScreen(ReviewScreen):
+    BINDINGS = KEYS["SQL"]
+    AUTO_FOCUS = "Editor"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.editor = Editor(placeholder="Type a query, and end it with ; and Enter. Ctrl+O has examples.")
+        self.results = Results()
+        self.views = Views()
+        self._running: UserQuery | None = None
+        self._said = Span("")
+        self._status = Panel(
+            lambda width: [ruled([self._said] if self._said.text else [], width), self.results.titles()]
+        )
+
+    def body(self) -> ComposeResult:
+        title = [
+            Span(" SQL ", "bold base on accent"),
+            Span("  read-only · a result with trial_id opens in the grid", "muted"),
+        ]
+        yield Panel(lambda _: [title], ground="panel")
+        yield Horizontal(self.views, Vertical(self.editor, self._status, self.results))
+
+    def on_mount(self) -> None:
+        def read() -> dict[str, list[str]]:
+            coloured([""], "query.sql")
+            return view_columns(self.store)
+
+        def listed(columns: dict[str, list[str]]) -> None:
+            self.views.columns = columns
+            self.views.open(None)
+
+        self.load(read, listed, "views")
+
+    def on_editor_submitted(self) -> None:
+        self.action_run()
+
+    def action_run(self) -> None:
+        def run() -> tuple[Result | str, float]:
+            began = time.monotonic()
+            try:
+                return query.run(MOST_ROWS), time.monotonic() - began
+            except StoreBusy:
+                raise
+            except UserError as error:
+                return str(error), 0
+
+        self._cancel()
+        query = self._running = UserQuery(self.store, self.editor.text)
+        self._report(Span("running… Esc cancels", "accent"))
+        self.load(run, self._finished, "query")
+
+    def _finished(self, outcome: tuple[Result | str, float]) -> None:
+        result, seconds = outcome
+        self._running = None
+        if isinstance(result, str):
+            self.results.take(_NOTHING, lines(result, "bad"))
+            self._report(Span("error", "bad"))
+            return
+        self.results.take(result, [line("No rows.", "muted")])
+        size = f"the first {MOST_ROWS:,} rows" if result.truncated else count(len(result.rows), "row")
+        opens = " · ⏎ opens them in the grid" * ("trial_id" in result.columns and bool(result.rows))
+        self._report(Span(f"{size} · {seconds:.2f} s{opens}", "warn" if result.truncated else "muted"))
+        if result.rows:
+            self.results.focus()
+
+    def _report(self, said: Span) -> None:
+        self._said = said
+        self._status.redraw()
+
+    def _cancel(self) -> bool:
+        query, self._running = self._running, None
+        if query:
+            query.cancel()
+            self.abandon("query")
+            self._report(Span("cancelled", "warn"))
+        return query is not None
+
+    def on_screen_suspend(self) -> None:
+        """A query left running would hold the store against labels and imports."""
+        self._cancel()
+
+    def on_unmount(self) -> None:
+        self._cancel()
+
+    def action_back(self) -> None:
+        if self._cancel():
+            return
+        if self.editor.has_focus:
+            self.app.pop_screen()
+        else:
+            self.editor.focus()
+
+    def action_examples(self) -> None:
+        def chosen(sql: str | None) -> None:
+            if sql:
+                self.editor.replace(
+                    f"{sql};", (0, 0), self.editor.document.end, maintain_selection_offset=False
+                )
+                self.action_run()
+
+        self.app.push_screen(
+            Picker("Examples", [Choice(sql, [Span(name)]) for name, sql in EXAMPLES.items()]), chosen
+        )
+
+    def on_rows_moved(self) -> None:
+        self._status.redraw()
+
+    def on_rows_chosen(self, event: Rows.Chosen) -> None:
+        if event.rows is self.views:
+            view, column = self.views.entries[self.views.cursor]
+            if column or view == self.views.opened:
+                self.editor.insert(column or view)
+                self.editor.focus()
+            else:
+                self.views.open(view)
+        elif (hits := self.results.hits()) is None:
+            self.say("Only a result with a trial_id column opens in the grid.")
+        else:
+            trial_id, steps = self.results.target(self.results.cursor)
+            self.reviewer.back_to_grid()
+            self.reviewer.grid.open_result(hits, trial_id, steps[0] if steps else None)
+
+    def selected_text(self) -> str:
+        value = self.results.value
+        return self.editor.text if not self.results.has_focus else "" if value is None else str(value)

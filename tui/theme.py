@@ -1,0 +1,109 @@
+"""Themes, and the inks by which everything is drawn.
+
+An ink names roles, not colours: "bold write on write_tint". Text is inked once, in any thread, and takes
+its colours from whichever theme is on when it is drawn.
+"""
+
+from dataclasses import replace
+from functools import cache
+
+from rich.style import Style
+from textual.color import Color
+from textual.theme import BUILTIN_THEMES, Theme
+
+from store.records import Kind, UserError
+
+# Each role's colour on a dark ground, and on a light one.
+_COLOURS = {
+    "discover": ("#5fafff", "#0a5cc2"),
+    "read": ("#5fd787", "#13772f"),
+    "write": ("#ff6b7a", "#c4202f"),
+    "execute": ("#ffaf4f", "#a85400"),
+    "other": ("#8b93a3", "#6a7280"),
+    "thinking": ("#9aa3c7", "#5d6794"),
+    "cut_off": ("#d7c75f", "#7d6c00"),
+    "harness": ("#8b93a3", "#6a7280"),
+    "final": ("#dfe3ec", "#2b303b"),
+    "good": ("#5fd787", "#13772f"),
+    "bad": ("#ff6b7a", "#c4202f"),
+    "warn": ("#ffd75f", "#8a6100"),
+    "tag": ("#d79bff", "#8632c9"),
+    "match": ("#ffd75f", "#8a6100"),
+    "keyword": ("#c9a0f5", "#8632c9"),
+    "string": ("#a5d68f", "#2c6e1f"),
+    "number": ("#f5b47d", "#a85400"),
+    "name": ("#7fc4ff", "#0a5cc2"),
+}
+_ATTRIBUTES = {"bold", "dim", "italic", "underline", "strike", "reverse"}
+# Without colour, these are all that is left of a role.
+_PLAIN = {"muted": "dim", "faint": "dim", "bad": "bold", "tag": "bold", "accent": "bold"}
+_PLAIN_GROUNDS = {
+    "text": "reverse",
+    "accent": "reverse",
+    "match": "reverse",
+    "warn": "reverse",
+    "tag": "underline",
+}
+
+
+def _theme(name: str, ground: str, text: str, panel: str, accent: str) -> Theme:
+    dark = name == "dark"
+    good, bad, warn = (_COLOURS[role][not dark] for role in ("good", "bad", "warn"))
+    return Theme(
+        name, accent, accent=accent, success=good, error=bad, warning=warn,
+        foreground=text, background=ground, surface=ground, panel=panel, dark=dark,
+    )  # fmt: skip
+
+
+THEMES = [
+    _theme("dark", ground="#14161b", text="#d9dde6", panel="#22262f", accent="#5fd7d7"),
+    _theme("light", ground="#fcfcfa", text="#23272f", panel="#e9ebef", accent="#00707d"),
+    replace(BUILTIN_THEMES["ansi-dark"], name="plain"),
+]
+
+
+def check_theme(name: str) -> None:
+    if name not in (names := [*(theme.name for theme in THEMES), *BUILTIN_THEMES]):
+        raise UserError(f"There is no theme called {name!r}. Choose from {', '.join(names)}.")
+
+
+class Palette:
+    """Turns inks into the styles of one theme."""
+
+    def __init__(self, theme: Theme) -> None:
+        self._roles = None if theme.ansi else _roles(theme)
+        self.style = cache(self._style)
+
+    def _style(self, ink: str, ground: str = "") -> Style:
+        """The ink's style, on `ground` unless it names a ground of its own. "clear" is no ground at all."""
+        front, _, back = f" {ink}".partition(" on ")
+        words, back = front.split(), back or ground or "base"
+        attributes = [word for word in words if word in _ATTRIBUTES]
+        role = next((word for word in reversed(words) if word not in _ATTRIBUTES), "text")
+        if self._roles is None:
+            return Style.parse(
+                " ".join([*attributes, _PLAIN.get(role, ""), _PLAIN_GROUNDS.get(back, ""), "default"])
+            )
+        behind = [] if back == "clear" else ["on", self._roles[back].hex]
+        return Style.parse(" ".join([*attributes, self._roles[role].hex, *behind]))
+
+
+def _roles(theme: Theme) -> dict[str, Color]:
+    variables = theme.to_color_system().generate()
+    base, text, accent = (Color.parse(variables[name]) for name in ("background", "foreground", "primary"))
+    roles = {role: Color.parse(pair[not theme.dark]) for role, pair in _COLOURS.items()}
+    tints = {f"{kind}_tint": base.blend(roles[kind], 0.2) for kind in Kind}
+    return {
+        **roles,
+        **tints,
+        **{f"heat_{n}": base.blend(accent, 0.08 + 0.092 * n) for n in range(11)},
+        "base": base,
+        "text": text,
+        "accent": accent,
+        "muted": base.blend(text, 0.62),
+        "faint": base.blend(text, 0.3),
+        "panel": base.blend(text, 0.07),
+        "cursor": base.blend(text, 0.14),
+        "added": base.blend(roles["good"], 0.14),
+        "removed": base.blend(roles["bad"], 0.14),
+    }

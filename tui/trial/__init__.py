@@ -1,0 +1,1 @@
+"""One trial: why it failed, and where."""

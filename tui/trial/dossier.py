@@ -1,0 +1,66 @@
+"""A trial loaded and made ready for its panes, in a worker."""
+
+import re
+from bisect import bisect_left
+from dataclasses import dataclass
+
+from store.database import Store
+from store.records import StoredTrial
+from store.trials import load_trial
+from tui.drawing.code import SHELL, coloured
+from tui.drawing.sections import Fixed, Section
+from tui.drawing.spans import line
+from tui.drawing.steps import StepSection, TerminalSection
+from tui.trial.tags import tag_sections
+from tui.trial.verifier import verifier_sections
+
+
+@dataclass(slots=True)
+class Dossier:
+    """Steps are counted from 0, whatever their numbers."""
+
+    stored: StoredTrial
+    transcript: list[Section]
+    terminal: list[Section]
+    commands: list[int]
+    """The step of each of the terminal's sections."""
+    verifier: list[Section]
+    tags: list[Section]
+
+    def place(self, number: int) -> int:
+        steps = self.stored.trial.steps
+        return max(min(bisect_left(steps, number, key=lambda step: step.number), len(steps) - 1), 0)
+
+    def number(self, step: int) -> int | None:
+        steps = self.stored.trial.steps
+        return steps[step].number if steps else None
+
+    def changing(self) -> list[int]:
+        return sorted({self.place(change.step) for change in self.stored.review.files})
+
+    def matching(self, pattern: re.Pattern[str]) -> list[int]:
+        return [n for n, section in enumerate(self.transcript) if pattern.search(section.text())]
+
+    def subagent(self, step: int) -> int | None:
+        """The first step of the subagent that this step started."""
+        number, steps = self.number(step), self.stored.trial.steps
+        return next((n for n, other in enumerate(steps) if other.parent == number), None)
+
+
+def read_dossier(store: Store, trial_id: int) -> Dossier:
+    stored = load_trial(store, trial_id)
+    steps = stored.trial.steps
+    commands = [n for n, step in enumerate(steps) if any(call.command is not None for call in step.calls)]
+    # A lexer is read from disk and compiled at its first use, which must not be on the UI thread.
+    for name in {SHELL, *(change.path for change in stored.review.files[:50])}:
+        coloured([""], name)
+    nothing = f"No steps are recorded. {stored.trial.problem or ''}"
+    return Dossier(
+        stored,
+        [StepSection(stored, n) for n in range(len(steps))] or [Fixed([line(nothing, "muted")])],
+        [TerminalSection(stored, n) for n in commands]
+        or [Fixed([line("This trial ran no shell command.", "muted")])],
+        commands,
+        verifier_sections(stored),
+        tag_sections(stored),
+    )

@@ -1,0 +1,250 @@
+"""The trial screen: the row as a map, the verdict, and five panes that follow one step."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import partial
+
+from textual.app import ComposeResult
+
+from store.queries.grid import RowTag
+from tui.drawing.spans import Span, Spans, pattern_of
+from tui.drawing.verdict import summary, title
+from tui.keys import KEYS
+from tui.labelling import LabellingScreen, Subject
+from tui.trial.dossier import Dossier, read_dossier
+from tui.trial.panes import NAMES, Panes
+from tui.trial.tags import TagSection, overruled
+from tui.widgets.dialogs import Prompt
+from tui.widgets.inked import Panel
+from tui.widgets.pager import Pager
+from tui.widgets.step_map import StepMap
+
+
+class TrialScreen(LabellingScreen):
+    BINDINGS = KEYS["Trial"] + KEYS["Steps"] + KEYS["Labelling"]
+
+    def __init__(self, trial_id: int, number: int | None) -> None:
+        super().__init__()
+        self.trial_id = trial_id
+        self.dossier: Dossier | None = None
+        self.step = 0
+        """Counted from 0."""
+        self.panes = Panes()
+        self.map = StepMap(self.go_to)
+        self._title = Panel(self._draw_title, ground="panel")
+        self._summary = Panel(
+            lambda _: summary(self.dossier.stored, self._go_to_number) if self.dossier else []
+        )
+        self._wanted = number
+        self._search = self.reviewer.grid.lens.search
+        self._left_at: list[int] = []
+        """The steps from which subagents were opened."""
+        self._behind = False
+
+    def body(self) -> ComposeResult:
+        yield from (self._title, self.map, self._summary, self.panes)
+
+    def _draw_title(self, width: int) -> list[Spans]:
+        return [[Span(" "), *(title(self.dossier.stored) if self.dossier else [Span("loading…", "muted")])]]
+
+    def on_mount(self) -> None:
+        self.open(self.trial_id, self._wanted)
+
+    def open(self, trial_id: int, number: int | None) -> None:
+        self.trial_id, self._wanted = trial_id, number
+        self.load(partial(read_dossier, self.store, trial_id), self._take, "trial")
+
+    def store_changed(self) -> None:
+        self._behind = self.loading_now("trial")
+        if not self._behind:
+            self.open(self.trial_id, None)
+
+    def _take(self, dossier: Dossier) -> None:
+        same = self.dossier is not None and self.dossier.stored.trial_id == dossier.stored.trial_id
+        self.dossier, panes = dossier, self.panes
+        self.step = min(self.step, len(dossier.transcript) - 1)
+        self.map.cursor = self.step
+        self.map.show(dossier.stored)
+        panes.transcript.show(dossier.transcript, keep_place=same)
+        panes.terminal.show(dossier.terminal, keep_place=same)
+        panes.verifier.show(dossier.verifier, keep_place=same)
+        panes.tags.show(dossier.tags, keep_place=same)
+        self._title.redraw()
+        self._summary.redraw()
+        if same:
+            self._follow(panes.transcript, panes.terminal)
+        else:
+            self._left_at.clear()
+            self.go_to(
+                (self.map.tagged or [10**9])[0] if self._wanted is None else dossier.place(self._wanted)
+            )
+        self._light(seek=not same)
+        if self._behind:
+            self.store_changed()
+
+    def go_to(self, step: int, *still: Pager) -> None:
+        """Move every pane to a step, but those that are to stay still."""
+        if self.dossier:
+            self.step = max(min(step, len(self.dossier.transcript) - 1), 0)
+            self._follow(*still)
+
+    def _go_to_number(self, number: int) -> None:
+        if self.dossier:
+            self.go_to(self.dossier.place(number))
+
+    def _follow(self, *still: Pager) -> None:
+        if (dossier := self.dossier) is None:
+            return
+        panes = self.panes
+        self.map.point_at(self.step)
+        command = max(bisect_right(dossier.commands, self.step) - 1, 0)
+        for name, pager, section in (
+            ("transcript", panes.transcript, self.step),
+            ("terminal", panes.terminal, command),
+        ):
+            if pager not in still and panes.shows(name):
+                pager.go_to(section)
+        if panes.shows("workspace"):
+            panes.workspace.show(dossier.stored, dossier.number(self.step))
+
+    def on_panes_changed(self) -> None:
+        if self.dossier:
+            self._follow(*[self.panes.transcript] * (self.panes.transcript.current == self.step))
+
+    def on_pager_moved(self, event: Pager.Moved) -> None:
+        if event.pager is self.panes.transcript:
+            self.go_to(event.pager.current, event.pager)
+        elif event.pager is self.panes.terminal and self.dossier and self.dossier.commands:
+            self.go_to(self.dossier.commands[event.pager.current], event.pager)
+
+    def on_pager_chosen(self, event: Pager.Chosen) -> None:
+        if self.dossier is None:
+            return
+        if tag := self._pointed_tag():
+            places = [self.dossier.place(number) for number in tag.steps]
+            if places:
+                self.go_to(next((place for place in places if place > self.step), places[0]))
+                self.panes.activate("tags" if self.panes.shows("transcript") else "transcript")
+            else:
+                self.say("This tag is about the whole trial, not a step.")
+        elif event.pager is self.panes.transcript and (first := self.dossier.subagent(self.step)) is not None:
+            self._left_at.append(self.step)
+            self.go_to(first)
+            self.say("In the subagent. Esc goes back to the step that started it.")
+        else:
+            event.pager.action_fold()
+
+    def _pointed_tag(self) -> TagSection | None:
+        pager = self.panes.tags
+        section = pager.sections[pager.current] if self.panes.active == "tags" and pager.sections else None
+        return section if isinstance(section, TagSection) else None
+
+    def subject(self) -> Subject | None:
+        if self.dossier is None or (stored := self.dossier.stored).trial_id != self.trial_id:
+            return None
+        pointed = self._pointed_tag()
+        return Subject(
+            stored.trial.key,
+            stored.trial.digest,
+            [RowTag(tag.tag, tag.steps, tag.origin == "human") for tag in stored.tags],
+            self.dossier.number(self.step),
+            [RowTag(finding.tag, finding.steps, True) for finding in overruled(stored)],
+            pointed.tag if pointed else None,
+        )
+
+    def selected_text(self) -> str:
+        return self.panes.pager.text()
+
+    def action_pane(self, name: str) -> None:
+        self.panes.activate(name)
+
+    def action_cycle_pane(self, way: int) -> None:
+        self.panes.activate(NAMES[(NAMES.index(self.panes.active) + way) % len(NAMES)])
+
+    def action_step(self, by: int) -> None:
+        self.go_to(self.step + by)
+
+    def action_step_edge(self, way: int) -> None:
+        self.go_to(way * 10**9)
+
+    def action_zoom(self) -> None:
+        self.map.zoom()
+
+    def action_toggle_summary(self) -> None:
+        self._summary.display = not self._summary.display
+
+    def _seek(self, steps: Sequence[int], way: int, otherwise: str) -> None:
+        """Go to the next of some steps, round the end if need be."""
+        if steps:
+            self.go_to(next((step for step in steps[::way] if (step - self.step) * way > 0), steps[::way][0]))
+        else:
+            self.say(otherwise)
+
+    def action_tagged_step(self, way: int) -> None:
+        self._seek(self.map.tagged, way, "No step of this trial is tagged.")
+
+    def action_changed_step(self, way: int) -> None:
+        if self.dossier:
+            self._seek(self.dossier.changing(), way, "No step is seen to change a file.")
+            self.panes.activate("workspace")
+
+    def action_search(self) -> None:
+        def start(text: str | None) -> None:
+            if text is not None:
+                self._search = text
+                self._light(seek=True, leave=True)
+
+        self.app.push_screen(Prompt(f"Search the {self.panes.active}"), start)
+
+    def _light(self, *, seek: bool, leave: bool = False) -> None:
+        """Light the search's matches. `seek` scrolls to one in this step, and `leave` to one elsewhere."""
+
+        def lit(steps: list[int]) -> None:
+            self.map.found = steps
+            self.map.redraw()
+            if pattern and seek and not self.panes.pager.find(1, onward=False) and leave:
+                self.action_match(1)
+
+        pattern = pattern_of(self._search)
+        for pager in self.panes.query(Pager):
+            pager.light(pattern)
+        if pattern and self.dossier:
+            self.load(partial(self.dossier.matching, pattern), lit, "search")
+        else:
+            self.abandon("search")
+            lit([])
+
+    def action_match(self, way: int) -> None:
+        if not self._search:
+            self.say("/ searches.")
+        elif not self.panes.pager.next_match(way):
+            self.say(f"“{self._search}” is not in the {self.panes.active}.")
+
+    def action_neighbour(self, way: int) -> None:
+        grid = self.reviewer.grid
+        grid.go_to(self.trial_id, None)
+        grid.table.action_move(way)
+        if (row := grid.table.trial) and row.trial_id != self.trial_id:
+            self.open(row.trial_id, grid.step_number)
+        else:
+            self.say(f"This is the {'last' if way > 0 else 'first'} trial in the grid.")
+
+    def action_next_unreviewed(self) -> None:
+        grid = self.reviewer.grid
+        grid.go_to(self.trial_id, None)
+        if row := self.next_unreviewed():
+            grid.go_to(row.trial_id, None)
+            self.open(row.trial_id, None)
+
+    def action_back(self) -> None:
+        if self.panes.workspace.pager.has_focus:
+            self.panes.activate("workspace")
+        elif self._left_at:
+            self.go_to(self._left_at.pop())
+        else:
+            self.action_leave()
+
+    def action_leave(self) -> None:
+        if self.dossier:
+            self.reviewer.grid.go_to(self.trial_id, self.dossier.number(self.step))
+        self.app.pop_screen()

@@ -1,0 +1,76 @@
+"""The verifier pane: failed tests first."""
+
+from dataclasses import dataclass
+
+from store.records import StoredTrial
+from tui.drawing.sections import Fixed, Section, folded
+from tui.drawing.spans import Line, Span, Spans, join, line, lines
+from tui.drawing.verdict import failing, reward_dispute
+from tui.drawing.words import count
+
+_INDENT = (Span("  "),)
+_ALARMS = ("E  ", "FAILED", "ERROR", "Error", "error:", "Traceback", "AssertionError")
+
+
+@dataclass(slots=True)
+class Report:
+    """A heading over a program's output."""
+
+    heading: Spans
+    body: str
+    keep: int = 30
+
+    def lines(self, unfolded: bool) -> list[Line]:
+        body = folded(self.body, _inked, unfolded, _INDENT, self.keep) if self.body.strip() else []
+        return [Line(self.heading, ground="panel", hang=2), *body, Line()]
+
+    def text(self) -> str:
+        return "".join(span.text for span in self.heading) + "\n" + self.body
+
+
+def _inked(texts: list[str]) -> list[Line]:
+    return [Line((Span(text, "bad" if text.startswith(_ALARMS) else ""),), _INDENT) for text in texts]
+
+
+def verifier_sections(stored: StoredTrial) -> list[Section]:
+    trial = stored.trial
+    verifier, failed = trial.verifier, failing(trial)
+    sections: list[Section] = [Fixed([*_score(stored), Line()])]
+    sections += [Report([Span("✗ ", "bold bad"), Span(test.name, "bold")], test.message) for test in failed]
+    if crash := trial.crash:
+        body = f"{crash.message}\n\n{crash.traceback}".strip()
+        sections.append(Report([Span("⚠ exception ", "bold warn"), Span(crash.type, "bold")], body))
+    if others := [test for test in verifier.tests if test.status not in ("failed", "error")]:
+        marks = {"passed": Span("✓ ", "good")}
+        listed = [
+            Line([marks.get(test.status, Span(f"{test.status} ", "muted")), Span(test.name)])
+            for test in others
+        ]
+        sections.append(Fixed([*listed, Line()]))
+    if verifier.output.strip():
+        sections.append(Report([Span("The verifier's output", "bold")], verifier.output, keep=300))
+    elif not verifier.tests:
+        said = (
+            "The verifier started and printed nothing."
+            if verifier.started
+            else "No verifier run is recorded."
+        )
+        sections.append(Fixed([line(said, "muted")]))
+    return sections
+
+
+def _score(stored: StoredTrial) -> list[Line]:
+    trial = stored.trial
+    verifier = trial.verifier
+    parts: list[Spans] = [[Span("no reward" if trial.reward is None else f"reward {trial.reward:g}", "bold")]]
+    if verifier.tests:
+        failed = len(failing(trial))
+        parts.append(
+            [Span(f"{failed} of {count(len(verifier.tests), 'test')} failed", "bad" if failed else "good")]
+        )
+    if len(verifier.rewards) > 1:
+        parts += [
+            [Span(f"{name} {'-' if n is None else n}", "muted")] for name, n in verifier.rewards.items()
+        ]
+    warnings = [text for text in (reward_dispute(trial), trial.problem) if text]
+    return [Line(join(parts)), *(shown for text in warnings for shown in lines(f"⚠ {text}", "warn"))]

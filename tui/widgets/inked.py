@@ -1,0 +1,72 @@
+"""Small widgets that draw spans."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, cast
+
+from textual.events import Click
+from textual.geometry import Size
+from textual.strip import Strip
+from textual.widget import Widget
+
+from tui.drawing.spans import Span, Spans, clip, draw, span_at, width_of
+from tui.theme import Palette
+
+if TYPE_CHECKING:
+    from tui.app import Reviewer
+
+
+def ruled(spans: Spans, width: int) -> Spans:
+    """A rule across the screen, with a title set in it."""
+    title = [Span("─ ", "faint"), *spans, Span(" ")] if spans else []
+    return [*title, Span("─" * (width - width_of(title)), "faint")]
+
+
+class Inked(Widget):
+    """A widget that draws in the app's palette."""
+
+    ALLOW_SELECT = False
+
+    @property
+    def palette(self) -> Palette:
+        return cast("Reviewer", self.app).palette
+
+
+class Panel(Inked):
+    """A few rows, cut at the right edge. `rows(width)` is asked again after `redraw`; spans can be clicked."""
+
+    DEFAULT_CSS = "Panel { height: auto; }"
+
+    def __init__(
+        self, rows: Callable[[int], Sequence[Spans]], *, ground: str = "", id: str | None = None
+    ) -> None:
+        super().__init__(id=id)
+        self._make = rows
+        self._ground = ground
+        self._width = -1
+        self._rows: Sequence[Spans] = []
+
+    def redraw(self) -> None:
+        if self._width < 0:
+            return
+        before, self._rows = self._rows, self._make(self._width)
+        if len(before) != len(self._rows):
+            self.refresh(layout=True)
+        elif before != self._rows:
+            self.refresh()
+
+    def _rows_at(self, width: int) -> Sequence[Spans]:
+        if width != self._width:
+            self._width, self._rows = width, self._make(width)
+        return self._rows
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._rows_at(width))
+
+    def render_line(self, y: int) -> Strip:
+        rows = self._rows_at(width := self.size.width)
+        return draw(clip(rows[y], width) if y < len(rows) else (), width, self.palette, self._ground)
+
+    def on_click(self, event: Click) -> None:
+        at = event.get_content_offset(self)
+        if at and at.y < len(self._rows) and (span := span_at(self._rows[at.y], at.x)) and span.click:
+            span.click()

@@ -1,0 +1,133 @@
+"""A list with a cursor, of any length: drawing costs what the screen holds."""
+
+from dataclasses import dataclass
+
+from textual.events import Click
+from textual.geometry import Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from tui.drawing.spans import Span, Spans, draw
+from tui.keys import KEYS
+from tui.widgets.inked import Inked
+
+
+class Rows(Inked, ScrollView, can_focus=True, inherit_bindings=False):
+    """Subclasses give `row`, and call `show` whenever their rows change."""
+
+    BINDINGS = KEYS["Moving"]
+    DEFAULT_CSS = "Rows { overflow-x: hidden; height: 1fr; }"
+
+    @dataclass
+    class Moved(Message):
+        rows: "Rows"
+
+    @dataclass
+    class Chosen(Message):
+        """Enter, or a double click."""
+
+        rows: "Rows"
+
+    length = 0
+    cursor = 0
+
+    def __init__(self, *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._strips: dict[tuple[object, ...], Strip] = {}
+
+    def row(self, index: int, width: int) -> Spans:
+        raise NotImplementedError
+
+    def selectable(self, index: int) -> bool:
+        """False for a heading, which the cursor passes over."""
+        return True
+
+    def instead(self, width: int) -> list[Spans]:
+        """What to say when there are no rows."""
+        return []
+
+    def clicked(self, x: int) -> None:
+        """The cursor's row was clicked, `x` columns into what `row` drew."""
+
+    @property
+    def row_width(self) -> int:
+        return self.scrollable_content_region.width - 1
+
+    def show(self, length: int, cursor: int = 0) -> None:
+        """Take new rows. The cursor stays at the same height on the screen, where it can."""
+        height = self.cursor - self.scroll_offset.y
+        self.length, self.cursor = length, self._nearest(cursor, 1, length)
+        self.virtual_size = Size(0, length)
+        self.scroll_to(y=max(self.cursor - height, 0), animate=False, force=True)
+        self._reveal()
+        self.redraw()
+
+    def redraw(self) -> None:
+        self._strips.clear()
+        self.refresh()
+
+    def move_to(self, index: int) -> None:
+        before, self.cursor = (
+            self.cursor,
+            self._nearest(index, 1 if index >= self.cursor else -1, self.length),
+        )
+        self.refresh_line(before)
+        self.refresh_line(self.cursor)
+        self._reveal()
+        if before != self.cursor:
+            self.post_message(self.Moved(self))
+
+    def _nearest(self, index: int, way: int, length: int) -> int:
+        index = max(min(index, length - 1), 0)
+        onward, back = range(index, length), range(min(index, length - 1), -1, -1)
+        for candidates in (onward, back)[::way]:
+            if (found := next(filter(self.selectable, candidates), None)) is not None:
+                return found
+        return index
+
+    def _reveal(self) -> None:
+        if height := self.size.height:
+            margin = min(2, (height - 1) // 2)
+            top = min(max(self.scroll_offset.y, self.cursor + margin + 1 - height), self.cursor - margin)
+            self.scroll_to(y=max(top, 0), animate=False, force=True)
+
+    def on_resize(self) -> None:
+        self._reveal()
+
+    def render_line(self, y: int) -> Strip:
+        index, width = y + self.scroll_offset.y, self.row_width
+        if index >= self.length:
+            shown = [] if self.length else self.instead(width)
+            return draw(shown[y] if y < len(shown) else (), width + 1, self.palette)
+        if index == self.cursor and self.selectable(index):
+            mark = Span("▌", "accent" if self.has_focus or not self.can_focus else "faint")
+            return draw([mark, *self.row(index, width)], width + 1, self.palette, "cursor")
+        key = (index, width, self.palette)
+        if key not in self._strips:
+            if len(self._strips) > 500:
+                self._strips.clear()
+            self._strips[key] = draw([Span(" "), *self.row(index, width)], width + 1, self.palette)
+        return self._strips[key]
+
+    def on_click(self, event: Click) -> None:
+        at = event.get_content_offset(self)
+        if at and (index := at.y + self.scroll_offset.y) < self.length and self.selectable(index):
+            if event.chain == 2:
+                self.action_choose()
+            else:
+                self.move_to(index)
+                self.clicked(at.x - 1)
+
+    def action_move(self, by: int) -> None:
+        self.move_to(self.cursor + by)
+
+    def action_page(self, by: float) -> None:
+        self.action_move(int(by * max(self.size.height - 1, 2)))
+
+    def action_edge(self, way: int) -> None:
+        self.move_to(self.length if way > 0 else 0)
+
+    def action_choose(self) -> None:
+        if self.length:
+            self.post_message(self.Chosen(self))
