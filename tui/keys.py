@@ -76,7 +76,6 @@ KEYS: dict[str, list[BindingType]] = {
     ],
     "Compare": [
         key("tab", "cycle_view", "Switch between the tasks and the report", "report/tasks"),
-        key("c", "choose", "Compare something else", "choose"),
         key("s", "swap", "Swap A and B", "swap"),
         key(
             "f", "cycle_cohort", "Switch between all feasible tasks and those that pass undisturbed", "cohort"

@@ -1,0 +1,31 @@
+"""`runner summary`."""
+
+from typing import Annotated
+
+import typer
+
+from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption, JobOption
+
+
+def summary(
+    jobs: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[JOB]...", help="Only these jobs: names, ids or folders.", show_default=False
+        ),
+    ] = None,
+    job: JobOption = None,
+    k: Annotated[
+        int | None,
+        typer.Option("-k", min=1, metavar="N", help="The k of pass@k. By default, what most tasks have."),
+    ] = None,
+    format: FormatOption = Format.TABLE,
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Show pass rates, coverage, cost and the commonest failures, by job and variant."""
+    from runner.importing import open_store
+    from runner.reports.summary import print_summary
+    from store.names import find_job
+
+    store = open_store(db)
+    print_summary(store, [find_job(store, name) for name in (*(jobs or ()), *(job or ()))], format, k)

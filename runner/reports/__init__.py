@@ -1,0 +1,1 @@
+"""What `runner summary` and `runner compare` print, and the files that they read."""

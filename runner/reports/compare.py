@@ -1,0 +1,67 @@
+"""`runner compare`, on two sides, an experiment or a file. Each function says whether it saw a regression."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from rules.stats import wording
+from rules.stats.effect import Pair
+from rules.stats.experiment import analyse
+from rules.stats.jobs import compare_attempts
+from runner.cli.options import Format
+from runner.cli.output import print_json, print_rows
+from runner.reports import data
+from runner.reports.markdown import markdown
+from runner.reports.naming import find_sides
+from runner.reports.pairs_file import pair_rows, read_pairs
+from runner.reports.printing import print_page
+from store.database import Store
+from store.queries import scores
+from store.records import UserError
+from store.text import one_line
+from tui.compare.experiments import Study, read_study
+from tui.compare.pages.blocks import Block, some
+from tui.compare.pages.experiment import experiment_page
+from tui.compare.pages.jobs import jobs_page
+
+
+def print_comparison(store: Store, first: str, second: str, format: str = Format.TABLE) -> bool:
+    a, b = find_sides(store, first, second)
+    found = compare_attempts(scores.attempts(store, a.arms), scores.attempts(store, b.arms))
+    if not found.scored and not found.regressed:
+        causes = [
+            f"{len(tasks):,} {cause} ({one_line(some(tasks, 1))})" for cause, tasks in found.excluded.items()
+        ]
+        if found.nameless:
+            causes.append(f"{wording.counted(found.nameless, 'trial')} without a task name")
+        raise UserError(f"No task was scored on both sides: {'; '.join(causes)}.")
+    _print(format, lambda: jobs_page(a, b, found), lambda: data.comparison(a, b, found), found.pairs)
+    return found.regressed
+
+
+def print_experiment(
+    store: Store, job_id: int, format: str = Format.TABLE, operation: str | None = None
+) -> bool:
+    return _print_study(read_study(store, job_id, operation), format)
+
+
+def print_pairs_file(path: Path, format: str = Format.TABLE) -> bool:
+    pairs, missing = read_pairs(path)
+    return _print_study(Study(path.name, analyse(pairs, missing=missing), [], {}), format)
+
+
+def _print_study(study: Study, format: str) -> bool:
+    _print(format, lambda: experiment_page(study), lambda: data.experiment(study), study.found.feasible.pairs)
+    return study.found.regressed
+
+
+def _print(
+    format: str, page: Callable[[], list[Block]], json: Callable[[], object], pairs: list[Pair]
+) -> None:
+    if format == Format.JSON:
+        print_json(json())
+    elif format == Format.CSV:
+        print_rows(*pair_rows(pairs), Format.CSV)
+    elif format == Format.TABLE:
+        print_page(page())
+    else:
+        print(markdown(page()))

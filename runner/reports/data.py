@@ -1,0 +1,146 @@
+"""The reports as JSON. These names are read by people's scripts: add to them, and change none."""
+
+from collections.abc import Mapping, Sequence
+
+from rules.stats import wording
+from rules.stats.effect import Effect, Shift, conclude
+from rules.stats.experiment import Cohort
+from rules.stats.harness import ModelResult
+from rules.stats.jobs import Comparison
+from rules.stats.rates import Rate
+from rules.stats.resampling import Estimate
+from runner.reports.variants import COLUMNS, Variant
+from store.queries.scores import JobKind
+from store.queries.summary import Totals
+from tui.compare.experiments import Study
+from tui.compare.sides import Side
+
+type Object = dict[str, object]
+
+
+def summary(
+    found: Totals, variants: Sequence[Variant], benchmarks: Mapping[JobKind, Sequence[ModelResult]]
+) -> Object:
+    rankings = {
+        "tags": found.tags,
+        "owners": found.owners,
+        "errors": found.errors,
+        "untagged": found.untagged,
+        "not_judged": found.not_judged,
+        "unreadable": found.unreadable,
+    }
+    return {
+        "variants": [dict(zip(COLUMNS, variant.row(), strict=True)) for variant in variants],
+        "other_trials": [other._asdict() for other in found.others],
+        **{name: [ranked._asdict() for ranked in ranking] for name, ranking in rankings.items()},
+        "harness_reports": [
+            {"job_id": job.job_id, "job": job.name, **_model(model)}
+            for job, models in benchmarks.items()
+            for model in models
+        ],
+    }
+
+
+def comparison(a: Side, b: Side, found: Comparison) -> Object:
+    planned, scored = len(found.tasks), len(found.pairs)
+    return {
+        "a": {"name": a.name, "actors": a.actors, "errored": found.errored[0]},
+        "b": {"name": b.name, "actors": b.actors, "errored": found.errored[1]},
+        "paired_by": "task",
+        "overall": found.scored and _effect(found.scored),
+        "errored_as_failed": found.errors_as_failures and _effect(found.errors_as_failures),
+        "regression": found.regressed,
+        "coverage": {
+            "planned": planned,
+            "scored": scored,
+            "excluded": planned - scored,
+            "causes": found.excluded,
+            "trials_without_task": found.nameless,
+        },
+        "differences": [difference._asdict() for difference in found.differences],
+        "tags": [move._asdict() for move in found.tags],
+        "measures": [move._asdict() for move in found.measures],
+        "tasks": [
+            {"task": pair.task, "effect": pair.shift, "a": pair.before._asdict(), "b": pair.after._asdict()}
+            for pair in found.pairs
+        ],
+    }
+
+
+def experiment(study: Study) -> Object:
+    found = study.found
+    return {
+        "name": study.name,
+        "actors": study.actors,
+        "overall": _effect(found.overall),
+        **_cohort(found.feasible),
+        "factual_success": found.factual_success and _cohort(found.factual_success),
+        "regression": found.regressed,
+        "missing": found.missing,
+        "not_executed": found.not_executed,
+        "fault_invisible": found.fault_invisible,
+        "excluded": study.excluded,
+    }
+
+
+def _cohort(cohort: Cohort) -> Object:
+    return {
+        "operations": [{"operation": name, **_effect(effect)} for name, effect in cohort.operations.items()],
+        "groups": [{**setting._asdict(), **_effect(effect)} for setting, effect in cohort.settings.items()],
+        "minus_clean": [
+            {**setting._asdict(), "tasks": found.tasks, **_estimate(found)}
+            for setting, found in cohort.contrasts.items()
+        ],
+        "overlaps": [overlap._asdict() for overlap in cohort.overlaps],
+    }
+
+
+def _estimate(found: Estimate) -> Object:
+    return {
+        "effect_pp": found.points,
+        "ci_pp": [found.low, found.high],
+        "p": found.p,
+        "verdict": conclude(found),
+    }
+
+
+def _effect(effect: Effect) -> Object:
+    return {
+        "tasks": effect.tasks,
+        "pairs": effect.pairs,
+        **{shift: effect.counts[shift] for shift in Shift},
+        "baseline_rate": effect.before,
+        "treated_rate": effect.after,
+        **_estimate(effect.estimate),
+        "harm_bound_pp": effect.harm_bound and 100 * effect.harm_bound,
+    }
+
+
+def _rate(rate: Rate | None) -> Object | None:
+    return rate and {
+        "passed": rate.passed,
+        "runs": rate.total,
+        "rate": rate.share,
+        "ci": [rate.low, rate.high],
+    }
+
+
+def _model(model: ModelResult) -> Object:
+    return {
+        "agent": model.agent,
+        "model": model.model,
+        "actor": wording.actor(model.agent, model.model),
+        "best": model.best,
+        "harnesses": [
+            {
+                "harness": name,
+                "success": _rate(result.success),
+                "verified": _rate(result.verified),
+                "latency_s": result.latency_s,
+                "categories": {name: score._asdict() for name, score in result.categories.items()},
+                "labels": result.labels,
+            }
+            for name, result in model.harnesses.items()
+        ],
+        "pairs": [{"from": duel.first, "to": duel.second, **_effect(duel.effect)} for duel in model.duels],
+    }

@@ -1,0 +1,36 @@
+"""A page on stdout, in the terminal's own colours."""
+
+from collections.abc import Sequence
+
+from rich.color import Color, blend_rgb
+from rich.color_triplet import ColorTriplet
+from rich.segment import Segment, Segments
+from rich.style import Style
+
+from runner.cli.output import console
+from tui.compare.pages.blocks import Block, Heat, Tone, Words
+from tui.compare.pages.terminal import draw
+
+_STYLES = {
+    Tone.PLAIN: Style(),
+    Tone.STRONG: Style(bold=True),
+    Tone.DIM: Style(dim=True),
+    Tone.GOOD: Style(color="green"),
+    Tone.BAD: Style(color="red"),
+    Tone.WARN: Style(color="yellow"),
+    Tone.ACCENT: Style(color="cyan"),
+}
+# One hue that only grows lighter can be read with any kind of colour vision.
+_COLD, _HOT = ColorTriplet(26, 38, 44), ColorTriplet(95, 215, 215)
+
+
+def print_page(blocks: Sequence[Block]) -> None:
+    lines = ([Segment(run.text, _style(run)) for run in row] for row in draw(blocks, console().width))
+    console().print(Segments(segment for line in lines for segment in (*line, Segment.line())), crop=False)
+
+
+def _style(run: Words | Heat) -> Style:
+    if isinstance(run, Heat):
+        ground = Color.from_triplet(blend_rgb(_COLD, _HOT, run.share))
+        return Style(color="#000000" if run.share > 0.5 else "#ffffff", bgcolor=ground)
+    return _STYLES[run.tone] + Style(bold=run.bold or None)

@@ -1,0 +1,1 @@
+"""Comparing jobs, variants and the branches of an experiment."""

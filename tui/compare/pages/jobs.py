@@ -1,0 +1,116 @@
+"""The report on two jobs or variants."""
+
+from collections.abc import Sequence
+
+from rules.stats import wording
+from rules.stats.effect import Effect, Shift
+from rules.stats.jobs import Comparison, Difference, Move
+from tui.compare.pages import effects
+from tui.compare.pages.blocks import Answer, Block, Cell, Column, Heading, Paragraph, Table, Tone, Words, some
+from tui.compare.sides import Side
+
+_MEASURES = {
+    "n_steps": ("steps", wording.amount),
+    "input_tokens": ("input tokens", wording.amount),
+    "output_tokens": ("output tokens", wording.amount),
+    "cost_usd": ("cost", wording.dollars),
+    "duration_s": ("time", wording.duration),
+}
+_TASKS_LISTED = 20
+METHOD = "Paired by task, not forked from one state: a task may have changed by luck alone."
+
+
+def jobs_page(a: Side, b: Side, found: Comparison) -> list[Block]:
+    return [*sides(a, b), *answer(found), *details(found), *changed_tasks(found)]
+
+
+def sides(a: Side, b: Side) -> list[Block]:
+    rows = [
+        [Words(letter, Tone.ACCENT), Words(side.name, Tone.STRONG), Words(some(side.actors), Tone.DIM)]
+        for letter, side in (("A", a), ("B", b))
+    ]
+    return [Table([Column("", "<")] * 3, rows)]
+
+
+def answer(found: Comparison) -> list[Block]:
+    blocks: list[Block] = [Answer("No task was scored on both sides.", Tone.WARN)]
+    if found.scored:
+        blocks = effects.verdict(found.scored, "B", "A")
+    strict = found.errors_as_failures
+    if strict and (not found.scored or strict.conclusion != found.scored.conclusion):
+        said = wording.headline(strict, "B", "A")
+        blocks.append(Paragraph(f"With errored trials counted as failures: {said}", Tone.WARN))
+    if found.differences:
+        named = ", ".join(difference.what for difference in found.differences)
+        blocks.append(Paragraph(f"Not the same on both sides: {named}.", Tone.WARN))
+    return blocks
+
+
+def details(found: Comparison) -> list[Block]:
+    blocks: list[Block] = [effects.counts_table(found.scored)] if found.scored else []
+    if found.scored and found.scored.repeated:
+        blocks.append(Paragraph("With several attempts, each task counts by its pass rate.", Tone.DIM))
+    blocks += [Paragraph(METHOD, Tone.DIM), *_coverage(found)]
+    if found.differences:
+        rows = [_difference(difference) for difference in found.differences]
+        columns = [Column("", "<"), Column("tasks"), Column("A", "<"), Column("B", "<")]
+        blocks += [Heading("What else differs", "any of these may be the cause"), Table(columns, rows)]
+    if found.measures or found.tags:
+        columns = [Column("", "<"), Column("A"), Column("B"), Column("change"), Column("tasks")]
+        rows = [*map(_measure, found.measures), *map(_tag, found.tags)]
+        blocks += [Heading("Shifts", "for each attempt, on the tasks that both ran"), Table(columns, rows)]
+    return blocks
+
+
+def changed_tasks(found: Comparison) -> list[Block]:
+    rows: list[Sequence[Cell] | Heading] = []
+    for shift in (Shift.HARMED, Shift.RESCUED):
+        pairs = [pair for pair in found.pairs if pair.shift is shift]
+        repeated = bool(found.scored and found.scored.repeated)
+        name = Words(wording.shift_name(shift, repeated), effects.FILLS[shift].tone)
+        for pair in pairs[:_TASKS_LISTED]:
+            rows.append([pair.task, name, *(f"{s.passed}/{s.scored}" for s in (pair.before, pair.after))])
+        if len(pairs) > _TASKS_LISTED:
+            rows.append([Words(f"and {len(pairs) - _TASKS_LISTED:,} more", Tone.DIM), name, "", ""])
+    columns = [Column("task", "<"), Column("", "<"), Column("A"), Column("B")]
+    return [Heading("Changed tasks", "passes of scored attempts"), Table(columns, rows)] if rows else []
+
+
+def _coverage(found: Comparison) -> list[Block]:
+    planned, scored = len(found.tasks), len(found.pairs)
+    note = f"{wording.counted(planned, 'task')} planned, {scored:,} scored, {planned - scored:,} excluded"
+    both: list[tuple[str, Effect | None]] = [("scored", found.scored)]
+    if any(found.errored):
+        both = [("left out", found.scored), ("as failures", found.errors_as_failures)]
+    rows = [(name, effect) for name, effect in both if effect]
+    blocks: list[Block] = [Heading("Coverage", note)]
+    if rows:
+        blocks.append(effects.effects_table("errored" if any(found.errored) else "", rows))
+    errored = "Errored trials: {:,} in A, {:,} in B.".format(*found.errored)
+    blocks.append(Paragraph(errored if any(found.errored) else "No trial errored.", Tone.DIM))
+    blocks += [
+        Paragraph(f"{len(tasks):,} {cause}: {some(tasks)}", Tone.DIM)
+        for cause, tasks in found.excluded.items()
+    ]
+    if found.nameless:
+        blocks.append(Paragraph(f"Left out for naming no task: {wording.counted(found.nameless, 'trial')}."))
+    return blocks
+
+
+def _difference(difference: Difference) -> list[Cell]:
+    what, tasks = Words(difference.what, Tone.WARN), f"{len(difference.tasks):,}"
+    if difference.what == "task version":
+        return [what, tasks, some(difference.tasks), ""]
+    return [what, tasks, some(difference.a), some(difference.b)]
+
+
+def _measure(move: Move) -> list[Cell]:
+    name, written = _MEASURES[move.name]
+    change = f"{wording.points(100 * (move.b / move.a - 1))}%" if move.a else wording.UNKNOWN
+    return [name, written(move.a), written(move.b), change, Words(f"{move.tasks:,}", Tone.DIM)]
+
+
+def _tag(move: Move) -> list[Cell]:
+    change = f"{wording.points(100 * (move.b - move.a))} points"
+    shares = wording.percent(move.a), wording.percent(move.b)
+    return [wording.tag_name(move.name), *shares, change, Words(f"{move.tasks:,}", Tone.DIM)]

@@ -1,0 +1,158 @@
+"""Two trajectories side by side, stepping together."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from textual.app import ComposeResult
+
+from rules.alignment import Likeness, align
+from store.trials import load_trial
+from tui.compare.columns import Both, RowSection, headers, workspace_sections
+from tui.compare.tasks import Entry
+from tui.drawing.spans import Span, Spans, spread
+from tui.keys import KEYS
+from tui.screen import ReviewScreen
+from tui.widgets.inked import Panel
+from tui.widgets.pager import Pager
+
+
+class PairScreen(ReviewScreen):
+    BINDINGS = KEYS["Pair"]
+
+    def __init__(
+        self, entries: Sequence[Entry], at: int, names: tuple[str, str], moved: Callable[[int], None]
+    ) -> None:
+        """`moved` hears of each step to another entry, so that the list can follow."""
+        super().__init__()
+        self.both: Both | None = None
+        self.row = 0
+        self._entries, self._at, self._names, self._moved = entries, at, names, moved
+        self._attempts = [0, 0]
+        self._files = False
+        self._title = Panel(self._title_row, ground="panel")
+        self._head = Panel(self._head_rows)
+        self._pager = Pager()
+
+    @property
+    def _entry(self) -> Entry:
+        return self._entries[self._at]
+
+    def body(self) -> ComposeResult:
+        yield self._title
+        yield self._head
+        yield self._pager
+
+    def on_mount(self) -> None:
+        self._pager.focus()
+        self._open()
+
+    def _open(self) -> None:
+        self.both = None
+        self.abandon("load")
+        sides = (self._entry.left, self._entry.right)
+        if all(sides):
+            left, right = (side[n].trial_id for side, n in zip(sides, self._attempts, strict=True))
+            self.load(partial(self._read, left, right), self._show)
+        self._draw()
+
+    def _read(self, left_id: int, right_id: int) -> Both:
+        left, right = load_trial(self.store, left_id), load_trial(self.store, right_id)
+        return Both(left, right, align(left, right))
+
+    def _show(self, both: Both) -> None:
+        self.both = both
+        self.row = both.alignment.parting
+        self._draw()
+
+    def _draw(self) -> None:
+        both, width = self.both, self.size.width - 2
+        self.abandon("files")
+        if not both:
+            self._pager.show([])
+        elif self._files:
+            self.load(partial(workspace_sections, both, self.row), self._pager.show, "files")
+        else:
+            self._pager.show([RowSection(both, n, width) for n in range(len(both.alignment.rows))])
+            self._pager.go_to(self.row)
+        self._title.redraw()
+        self._head.redraw()
+        self.refresh_bindings()
+
+    def on_resize(self) -> None:
+        self._draw()
+
+    def _title_row(self, width: int) -> list[Spans]:
+        entry, both = self._entry, self.both
+        same = (
+            [Span("  no step differs", "muted")] if both and both.alignment.first_difference is None else []
+        )
+        left = [Span(" "), *entry.verdict(), Span(f"  {entry.task}", "bold"), *same]
+        return [spread(left, [Span(f" {self._at + 1:,} of {len(self._entries):,} ", "muted")], width)]
+
+    def _head_rows(self, width: int) -> list[Spans]:
+        sides = (self._entry.left, self._entry.right)
+        if not self.both:
+            said = "Reading…" if all(sides) else "Only one side ran this task. 1 or 2 opens its trial."
+            return [[Span(f" {said}", "muted")], [], [], []]
+        names = [
+            f"{name} · attempt {n + 1} of {len(side)}" if len(side) > 1 else name
+            for name, side, n in zip(self._names, sides, self._attempts, strict=True)
+        ]
+        return headers(self.both, names, self.row, width - 2)
+
+    def _go(self, row: int) -> None:
+        if self.both and 0 <= row < len(self.both.alignment.rows):
+            self.row = row
+            if self._files:
+                self._draw()
+            else:
+                self._pager.go_to(row)
+                self._head.redraw()
+
+    def on_pager_moved(self) -> None:
+        if not self._files:
+            self.row = self._pager.current
+            self._head.redraw()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "attempt":
+            return len(self._entry.left) > 1 or len(self._entry.right) > 1
+        return action != "choose"
+
+    def selected_text(self) -> str:
+        return self._pager.text()
+
+    def action_step(self, by: int) -> None:
+        self._go(self.row + by)
+
+    def action_landmark(self, way: int) -> None:
+        if not self.both:
+            return
+        found = self.both.alignment
+        unlike = [row.likeness in (Likeness.DIFFERENT, Likeness.OTHER_RESULT) for row in found.rows]
+        stops = {n for n, differs in enumerate(unlike) if differs and not (n and unlike[n - 1])}
+        stops |= {at for at in (found.fault, found.fork, found.first_difference) if at is not None}
+        if ahead := [at for at in sorted(stops)[::way] if (at - self.row) * way > 0]:
+            self._go(ahead[0])
+        else:
+            self.say(f"No {'later' if way > 0 else 'earlier'} difference.")
+
+    def action_cycle_view(self) -> None:
+        self._files = not self._files
+        self._draw()
+
+    def action_attempt(self, side: int) -> None:
+        if attempts := (self._entry.left, self._entry.right)[side]:
+            self._attempts[side] = (self._attempts[side] + 1) % len(attempts)
+            self._open()
+
+    def action_open(self, side: int) -> None:
+        if attempts := (self._entry.left, self._entry.right)[side]:
+            step = self.both.numbers(self.row)[side] if self.both else None
+            self.reviewer.open_trial(attempts[self._attempts[side]].trial_id, step)
+
+    def action_neighbour(self, way: int) -> None:
+        if 0 <= self._at + way < len(self._entries):
+            self._at, self._attempts = self._at + way, [0, 0]
+            self._moved(self._at)
+            self._open()

@@ -1,0 +1,139 @@
+"""Choosing what to compare: two jobs or variants, an experiment, or the harnesses of a benchmark."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from textual.app import ComposeResult
+
+from rules.stats import wording
+from store.database import Store
+from store.queries import scores
+from tui.compare.experiment import ExperimentScreen
+from tui.compare.harness import HarnessScreen
+from tui.compare.jobs import JobsScreen
+from tui.compare.pages.blocks import some
+from tui.compare.sides import Side, job_names, jobs, variants
+from tui.drawing.spans import Span, Spans, spread
+from tui.screen import ReviewScreen
+from tui.widgets.inked import Panel
+from tui.widgets.rows import Rows
+
+
+class Option(NamedTuple):
+    job_id: int
+    name: str
+    note: str
+    figure: str
+    opens: Side | Callable[[], ReviewScreen]
+
+
+def options(store: Store) -> list[Option]:
+    """Newest job first."""
+    counts = scores.arms(store)
+    whole = jobs(counts)
+    kinds = scores.job_kinds(store)
+    names = job_names((job.job_id, job.name) for job in kinds)
+
+    def side(job_id: int, side: Side, name: str) -> Option:
+        passed, scored = (sum(counts[arm][n] for arm in side.arms) for n in (0, 1))
+        figure = f"{passed:,}/{scored:,} {wording.percent(passed / scored):>6}" if scored else "none scored"
+        return Option(job_id, name, some(side.actors, 2), figure, side)
+
+    found = []
+    for job_id, _, _, branches, harnesses in reversed(kinds):
+        name, job = names[job_id], whole.get(job_id)
+        if branches:
+            size = wording.counted(branches, "pair")
+            found.append(Option(job_id, name, "rescue and harm", size, partial(ExperimentScreen, job_id)))
+        if job and harnesses:
+            found.append(Option(job_id, name, "model × harness", "heat map", partial(HarnessScreen, job)))
+        if job:
+            found.append(side(job_id, job, name))
+            if len(own := variants(job)) > 1:
+                found += [side(job_id, each, f"  {each.name.removeprefix(job.name)}") for each in own]
+    return found
+
+
+class OptionRows(Rows):
+    options: Sequence[Option] = ()
+    first: Side | None = None
+
+    def row(self, index: int, width: int) -> Spans:
+        option = self.options[index]
+        is_side = isinstance(option.opens, Side)
+        mark = Span("A " if option.opens == self.first else "  " if is_side else "◈ ", "bold accent")
+        name = Span(option.name, "" if option.name.startswith(" ") else "bold")
+        note = Span(f"  {option.note}", "muted" if is_side else "accent")
+        return spread([mark, name, note], [Span(f" {option.figure} ", "" if is_side else "accent")], width)
+
+
+class CompareScreen(ReviewScreen):
+    def __init__(self, job_id: int | None = None) -> None:
+        super().__init__()
+        self._start = job_id
+        self._rows = OptionRows()
+        self._loaded = False
+        self._question = Panel(self._ask, ground="panel")
+
+    def body(self) -> ComposeResult:
+        yield self._question
+        yield self._rows
+
+    def on_mount(self) -> None:
+        self._rows.focus()
+        self.store_changed()
+
+    def store_changed(self) -> None:
+        if not self.loading_now("load"):
+            self.load(partial(options, self.store), self._show)
+
+    def _show(self, found: list[Option]) -> None:
+        rows = self._rows
+        keys = [
+            (option.job_id, option.name, isinstance(option.opens, Side)) for option in (*rows.options, *found)
+        ]
+        old, new = keys[: len(rows.options)], keys[len(rows.options) :]
+        if old and old[rows.cursor] in new:
+            cursor = new.index(old[rows.cursor])
+        else:
+            cursor = next((n for n, option in enumerate(found) if option.job_id == self._start), 0)
+        rows.options, self._loaded = found, True
+        rows.show(len(found), cursor)
+        self._question.redraw()
+
+    def _ask(self, width: int) -> list[Spans]:
+        if first := self._rows.first:
+            said = f"Now choose B, to judge against {first.name}."
+        elif self._loaded and not self._rows.options:
+            said = "There is nothing to compare yet. i imports a job."
+        elif all(isinstance(option.opens, Side) for option in self._rows.options):
+            said = "Choose the baseline, A."
+        else:
+            said = "Choose the baseline, A, or open a ◈ report."
+        return [[Span(" Compare ", "bold base on accent"), Span(f" {said}")]]
+
+    def on_rows_chosen(self) -> None:
+        chosen, first = self._rows.options[self._rows.cursor].opens, self._rows.first
+        if not self.is_active:
+            return
+        if not isinstance(chosen, Side):
+            self.app.push_screen(chosen())
+        elif first is None or first == chosen:
+            self._mark(None if first else chosen)
+        elif set(first.arms) & set(chosen.arms):
+            self.say("These two hold the same trials. Choose another.")
+        else:
+            self._mark(None)
+            self.app.push_screen(JobsScreen(first, chosen))
+
+    def _mark(self, side: Side | None) -> None:
+        self._rows.first = side
+        self._rows.redraw()
+        self._question.redraw()
+
+    def action_back(self) -> None:
+        if self._rows.first:
+            self._mark(None)
+        else:
+            super().action_back()

@@ -1,0 +1,97 @@
+"""The list of tasks or pairs, from which each opens side by side."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rules.stats import wording
+from rules.stats.effect import Pair, Shift
+from rules.stats.jobs import TaskResult, telling_attempts
+from rules.stats.rates import Score
+from store.records import Attempt
+from tui.compare.pages.experiment import place
+from tui.compare.widgets import ResultRows
+from tui.drawing.spans import Span, Spans, clip, fit
+from tui.drawing.words import outcome_mark
+
+_MARKS = {
+    Shift.HARMED: Span("▼", "bold bad"),
+    Shift.RESCUED: Span("▲", "bold good"),
+    Shift.TIED: Span("=", "warn"),
+    Shift.BOTH_FAILED: Span("·", "muted"),
+    Shift.BOTH_PASSED: Span("·", "muted"),
+}
+_MOST_MARKS = 5
+_SIDE = 8
+
+
+class Entry(NamedTuple):
+    """Something to open side by side. Each side may have several attempts, the most telling first."""
+
+    task: str
+    shift: Shift | None
+    said: str
+    left: Sequence[Attempt]
+    right: Sequence[Attempt]
+    note: str = ""
+
+    def verdict(self) -> list[Span]:
+        mark = _MARKS[self.shift] if self.shift else Span(" ", "muted")
+        return [mark, Span(f" {self.said}", mark.ink)]
+
+
+def task_entry(task: TaskResult, repeated: bool) -> Entry:
+    left, right = telling_attempts(task)
+    if not task.pair:
+        return Entry(task.task, None, "excluded", left, right, task.excluded or "")
+    failures = [tag for side in (right, left) for tag in sorted(side[0].tags or ())]
+    note = ", ".join(map(wording.tag_name, dict.fromkeys(failures)))
+    return Entry(task.task, task.pair.shift, wording.shift_name(task.pair.shift, repeated), left, right, note)
+
+
+def pair_entry(pair: Pair) -> Entry:
+    def side(trial_id: int | None, score: Score) -> list[Attempt]:
+        return (
+            [] if trial_id is None else [Attempt(trial_id, pair.task, "passed" if score.passed else "failed")]
+        )
+
+    left, right = side(pair.baseline_id, pair.before), side(pair.treated_id, pair.after)
+    return Entry(pair.task, pair.shift, wording.shift_name(pair.shift), left, right, place(pair))
+
+
+class TaskRows(ResultRows):
+    def __init__(self, left: str, right: str, note: str) -> None:
+        super().__init__()
+        self.entries: Sequence[Entry] = ()
+        self._names = (left, right, note)
+        self._longest = 0
+
+    def take(self, entries: Sequence[Entry]) -> None:
+        """The cursor stays on its task."""
+        task = self.entries[self.cursor].task if self.cursor else None
+        self.entries = entries
+        self._longest = max((len(entry.task) for entry in entries), default=0)
+        self.show(len(entries), next((n for n, entry in enumerate(entries) if entry.task == task), 0))
+
+    def titles(self, width: int) -> Spans:
+        left, right, note = ([Span(name, "muted")] for name in self._names)
+        return self._columns([], Span("task", "muted"), left, right, note, width)
+
+    def row(self, index: int, width: int) -> Spans:
+        entry = self.entries[index]
+        sides = _marks(entry.left), _marks(entry.right)
+        return self._columns(entry.verdict(), Span(entry.task), *sides, [Span(entry.note, "muted")], width)
+
+    def _columns(
+        self, verdict: Spans, task: Span, left: Spans, right: Spans, note: Spans, width: int
+    ) -> Spans:
+        room = max(min(self._longest, width - 50), 8)
+        name = Span(f"{fit(task.text, room)}  ", task.ink)
+        return clip([*clip(verdict, 15), name, *clip(left, _SIDE + 1), *clip(right, _SIDE + 1), *note], width)
+
+
+def _marks(attempts: Sequence[Attempt]) -> list[Span]:
+    if len(attempts) <= _MOST_MARKS:
+        outcomes = sorted((a.outcome if not a.running else "running" for a in attempts), reverse=True)
+        return [outcome_mark(outcome) for outcome in outcomes]
+    passed = sum(attempt.outcome == "passed" for attempt in attempts)
+    return [Span(f"{passed}/{passed + sum(attempt.outcome == 'failed' for attempt in attempts)}")]
