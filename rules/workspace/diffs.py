@@ -58,7 +58,10 @@ def difference(first: Mapping[str, FileChange], second: Mapping[str, FileChange]
         change = Change.MODIFIED if had and has else Change.CREATED if has else Change.DELETED
         fidelity, note = weakest.fidelity, weakest.note
         if had and has and len(sides) == 1:
-            fidelity, note = Fidelity.PARTIAL, "one of the two runs left it alone, so that version is not known"
+            fidelity, note = (
+                Fidelity.PARTIAL,
+                "one of the two runs left it alone, so that version is not known",
+            )
         diffs.append(FileDiff(path, change, before, after, fidelity, note))
     return diffs
 

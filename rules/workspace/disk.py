@@ -1,0 +1,251 @@
+"""What is known about the agent's files now, and how far it can be trusted."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from rules.workspace.history import History
+from rules.workspace.text import EMPTY, MAX_TEXT, TOO_LONG, UNSEEN, Place, Text, anchor
+from store.records import Change, Fidelity, FileChange
+
+MAX_WORK = 500_000
+"""Paths visited for one trial. Moving a large folder to and fro would else cost its square."""
+MAX_HELD = 64_000_000
+"""Characters in all the files together."""
+
+
+class Exhausted(Exception):
+    """The trial is past MAX_WORK."""
+
+
+class Is(Enum):
+    FILE = auto()
+    FOLDER = auto()
+    ABSENT = auto()
+
+
+@dataclass(slots=True)
+class Entry:
+    kind: Is
+    text: Text = UNSEEN
+    trusted: bool = False
+    """Nothing can have touched it since. The folders above a trusted entry are trusted."""
+    proven: bool = False
+    """A folder that surely exists."""
+    complete: bool = False
+    """A folder whose every file is known, because the agent made it."""
+    children: dict[str, None] = field(default_factory=dict)
+
+
+class Disk:
+    def __init__(self) -> None:
+        self.history = History()
+        self.links: set[str] = set()
+        """The names that a link has had. No path through one is certain."""
+        self._entries: dict[str, Entry] = {}
+        self._trusted: dict[str, dict[str, set[str]]] = {}
+        """Paths by anchor and name."""
+        self._work = self._held = 0
+
+    def kind(self, place: Place) -> Is | None:
+        """What it last was, trusted or not."""
+        entry = self._entries.get(place.path)
+        return entry.kind if entry else None
+
+    def sure_kind(self, place: Place) -> Is | None:
+        if place.doubt:
+            return None
+        for path in _upwards(place.path):
+            if entry := self._entries.get(path):
+                if path == place.path:
+                    return (
+                        entry.kind
+                        if entry.trusted and (entry.proven or entry.kind is not Is.FOLDER)
+                        else None
+                    )
+                empty = entry.trusted and (entry.complete or entry.kind is Is.ABSENT)
+                return Is.ABSENT if empty and len(self._trusted) == 1 else None
+        return None
+
+    def read(self, place: Place) -> Text:
+        entry = self._entries.get(place.path)
+        return entry.text.doubted(place.doubt) if entry and entry.kind is Is.FILE else UNSEEN
+
+    def children(self, place: Place) -> list[Place]:
+        entry = self._entries.get(place.path)
+        paths = entry.children if entry else {}
+        self._spend(len(paths))
+        return [place._replace(path=path) for path in paths if self._entries[path].kind is not Is.ABSENT]
+
+    def write(self, place: Place, text: Text, *, existed: bool = False, before: str | None = None) -> None:
+        existed = existed or self.kind(place) is Is.FILE
+        if before is None:
+            before = self.read(place).value
+        self._disturb(place)
+        self._drop_below(place)
+        self._put(place, Is.FILE, text.doubted(place.doubt))
+        self.history.write(place.path, self._entries[place.path].text, existed, before)
+
+    def see(self, place: Place, text: Text) -> None:
+        """Learn a file's content without changing it."""
+        if self.kind(place) is not Is.FOLDER:
+            self._put(place, Is.FILE, text.doubted(place.doubt))
+
+    def make_folder(self, place: Place, *, new: bool) -> None:
+        was = self.kind(place)
+        self._disturb(place)
+        if place.doubt and was is Is.FOLDER:
+            return
+        if was is Is.FILE:
+            self.history.mark(place.path, Change.DELETED, place.doubt)
+        elif new and not place.doubt:
+            self._drop_below(place)
+        self._put(place, Is.FOLDER)
+        self._entries[place.path].complete |= new and not place.doubt
+        if new or was is not Is.FOLDER:
+            self.history.mark(place.path + "/", Change.CREATED, place.doubt)
+
+    def reopen(self, folder: Place) -> None:
+        """It may hold files that were never seen."""
+        self._entries[folder.path].complete = False
+
+    def remove(self, place: Place, *, maybe_folder: bool, unseen: str | None = None) -> None:
+        """`unseen` is the path under which it is listed if nothing was known of it."""
+        was, absent = self.kind(place), self.sure_kind(place) is Is.ABSENT
+        self._disturb(place)
+        if maybe_folder and self.sure_kind(place) is not Is.FILE:
+            self.doubt_aliases(place)
+        self._drop_below(place)
+        if listed := place.path if was is Is.FILE else unseen if was is None and not absent else None:
+            self.history.mark(listed, Change.DELETED, place.doubt)
+        if not absent:
+            self._put(place, Is.ABSENT)
+
+    def adopt(self, change: FileChange) -> None:
+        """Take a recorded change as it is."""
+        self.history.adopt(change)
+        kind = Is.ABSENT if change.change is Change.DELETED else Is.FILE
+        doubt = "" if change.fidelity is Fidelity.EXACT else change.note or "only partly recorded"
+        self._work = 0
+        self._put(Place(change.path), kind, Text(change.content, doubt))
+
+    def doubt(self, place: Place, why: str) -> None:
+        """Something unseen may have happened at this path or below it."""
+        self._disturb(place)
+        self._doubt_tree(place.path, why)
+        for path in _upwards(place.path):
+            if entry := self._entries.get(path):
+                entry.complete = False
+                if entry.kind is Is.ABSENT:
+                    self._distrust(path, why)
+
+    def doubt_below(self, path: str, why: str) -> None:
+        self._doubt_tree(path, why)
+
+    def doubt_all(self, why: str, but: str | None = None) -> None:
+        spared = self._entries.get(but or "")
+        text = spared.text if spared and spared.trusted else None
+        trusted, self._trusted = self._trusted, {}
+        for names in trusted.values():
+            for paths in names.values():
+                for path in paths - {but} if text else paths:
+                    self._distrust(path, why)
+        if but and text:
+            self._put(Place(but), Is.FILE, text)
+
+    def doubt_aliases(self, folder: Place) -> None:
+        """A folder changed, and any path with another anchor may lie in it."""
+        self._disturb(folder)
+        for start in self._trusted.keys() - {anchor(folder.path)}:
+            for paths in self._trusted.pop(start).values():
+                for path in paths:
+                    self._distrust(path, f"it may lie in {folder.path}")
+
+    def _disturb(self, place: Place) -> None:
+        """Doubt the entries that may be this one under another name."""
+        if place.vague:
+            self.doubt_all("a command at an uncertain path may have changed it")
+        for start in self._trusted.keys() - {anchor(place.path)}:
+            for path in self._trusted[start].pop(place.name, ()):
+                self._doubt_tree(path, f"it may be the same file as {place.path}")
+
+    def _doubt_tree(self, path: str, why: str) -> None:
+        stack = [path]
+        while stack:
+            path = stack.pop()
+            self._spend(1)
+            if (entry := self._entries.get(path)) and entry.trusted:
+                self._distrust(path, why)
+                stack += entry.children
+
+    def _distrust(self, path: str, why: str) -> None:
+        if entry := self._entries.get(path):
+            entry.trusted = entry.proven = entry.complete = False
+            entry.text = entry.text.doubted(why)
+        self.history.doubt(path, why)
+        self.history.doubt(path + "/", why)
+
+    def _put(self, place: Place, kind: Is, text: Text = EMPTY) -> None:
+        """Set an entry. What exists proves the folders above it; what is absent does not."""
+        sure, exists = not place.doubt, kind is not Is.ABSENT
+        entry: Entry | None = None
+        for path in reversed(list(_upwards(place.path))):
+            self._spend(1)
+            parent, entry = entry, self._entries.get(path)
+            if entry is None:
+                entry = self._entries[path] = Entry(Is.FOLDER)
+                if parent:
+                    parent.children[path] = None
+                    entry.complete = sure and parent.complete
+            elif entry.kind is not Is.FOLDER:
+                if entry.kind is Is.FILE and path != place.path:
+                    if not exists:
+                        return
+                    self.history.mark(path, Change.DELETED, "it proved to be a folder")
+                entry.complete = sure and entry.trusted and entry.kind is Is.ABSENT
+                entry.kind, entry.proven, entry.trusted = Is.FOLDER, False, False
+            if sure:
+                entry.proven |= exists
+                if not entry.trusted:
+                    entry.trusted = True
+                    self._trusted.setdefault(anchor(path), defaultdict(set))[path.rpartition("/")[2]].add(
+                        path
+                    )
+        assert entry is not None
+        self._held -= len(entry.text.value or "")
+        size = len(text.value or "")
+        if size > min(MAX_TEXT, MAX_HELD - self._held):
+            text, size = TOO_LONG if size > MAX_TEXT else Text(None, "not kept: too much text in all"), 0
+        self._held += size
+        entry.kind, entry.text, entry.trusted = kind, text, sure
+        entry.complete &= kind is Is.FOLDER
+
+    def _drop_below(self, place: Place) -> None:
+        top = self._entries.get(place.path)
+        stack = [(place.path, top)] if top else []
+        while stack:
+            path, entry = stack.pop()
+            self._spend(1)
+            for listed in (path + "/", path) if entry is not top else (path + "/",):
+                if self.history.lists(listed):
+                    self.history.mark(listed, Change.DELETED, place.doubt)
+            for child in entry.children:
+                stack.append((child, self._entries.pop(child)))
+                self._held -= len(stack[-1][1].text.value or "")
+            entry.children = {}
+
+    def _spend(self, work: int) -> None:
+        self._work += work
+        if self._work > MAX_WORK:
+            raise Exhausted
+
+
+def _upwards(path: str) -> Iterator[str]:
+    """The path and the folders above it, as far as they have names."""
+    yield path
+    while "/" in path and path != "/":
+        path = path.rpartition("/")[0] or "/"
+        yield path
+    if anchor(path) == "." and path != ".":
+        yield "."

@@ -1,0 +1,180 @@
+"""Follows one shell call through its lists, pipelines and blocks: what surely ran, and what only may have."""
+
+from typing import NamedTuple
+
+from rules.shell import Block, Command, Join, Nest
+from rules.workspace.redirects import deliver, open_streams, silences
+from rules.workspace.simple_commands import Shell, expand, perform, speaks_only
+from rules.workspace.standpoint import Standpoint
+from rules.workspace.text import EMPTY, Text, joined
+
+type Item = Command | Block
+
+_CONDITIONAL = "it depends on a command whose result was not recorded"
+_UNCONFIRMED = "the command's result was not seen"
+_BY_NEST = {
+    Nest.BRANCH: "it was in a branch that may not have been taken",
+    Nest.LOOP: "it was in a loop, which is followed once",
+}
+_PIPED = Text(None, "it came through a pipe from a program")
+
+
+class Setting(NamedTuple):
+    """What a command inherits from those around it."""
+
+    doubt: str = ""
+    stdin: Text = _PIPED
+    quiet: bool = False
+    hint: bool | None = None
+    """What the call's exit code says about it."""
+
+
+class Result(NamedTuple):
+    ok: bool | None
+    output: Text = EMPTY
+
+
+def run_list(shell: Shell, items: list[Item], setting: Setting) -> Result:
+    pipelines: list[list[Item]] = []
+    for item in items:
+        if item.before is Join.PIPE and pipelines:
+            pipelines[-1].append(item)
+        else:
+            pipelines.append([item])
+    proven, detached = _proven(pipelines, setting.hint), _detached(pipelines)
+    status: bool | None = True
+    outputs = []
+    for n, stages in enumerate(pipelines):
+        join, doubt = stages[0].before, setting.doubt
+        needed = {Join.AND: True, Join.OR: False}.get(join)
+        if n < proven:
+            if needed is not None and status is (not needed):
+                continue
+            doubt = doubt or shell.halted or (_CONDITIONAL if needed is not None and status is None else "")
+        last_failed = setting.hint is False and stages is pipelines[-1] and len(stages) == 1
+        hint = (
+            None
+            if stages[0].negated or detached[n]
+            else True
+            if n >= proven
+            else False
+            if last_failed
+            else None
+        )
+        inner = setting._replace(
+            doubt=doubt, hint=hint, stdin=setting.stdin if len(pipelines) == 1 else _PIPED
+        )
+        if detached[n]:
+            shell.evidence.detached = True
+            result = _pipeline(shell.fork(), stages, inner._replace(doubt="it ran in the background"))
+        else:
+            result = _pipeline(shell, stages, inner)
+        outputs.append(result.output.doubted(doubt))
+        ok = None if stages[0].negated or detached[n] else result.ok
+        status = ok if needed is None or status is needed or n >= proven or ok is (not needed) else None
+        if shell.stops_on_error and status is not True and shell.evidence.status is not True:
+            shell.halted = shell.halted or "`set -e` may have ended the script before it"
+    return Result(status, joined(outputs))
+
+
+def _proven(pipelines: list[list[Item]], hint: bool | None) -> int:
+    """From which pipeline on a zero exit code shows that each one ran and succeeded."""
+    start = len(pipelines)
+    if hint and pipelines and pipelines[-1][-1].after is not Join.BACKGROUND:
+        while start and pipelines[start - 1][0].before is not Join.OR:
+            start -= 1
+            if pipelines[start][0].before is not Join.AND:
+                break
+    return start
+
+
+def _detached(pipelines: list[list[Item]]) -> list[bool]:
+    flags, detached = [], False
+    for stages in reversed(pipelines):
+        if stages[-1].after in (Join.NEXT, Join.BACKGROUND):
+            detached = stages[-1].after is Join.BACKGROUND
+        flags.append(detached)
+    return flags[::-1]
+
+
+def _pipeline(shell: Shell, stages: list[Item], setting: Setting) -> Result:
+    if len(stages) == 1:
+        return _item(shell, stages[0], setting)
+    # The stages run at once. Their order is certain only if none but the last can touch a file.
+    racing = not all(speaks_only(stage) for stage in stages[:-1])
+    doubt = setting.doubt or ("it ran alongside the rest of a pipeline" if racing else "")
+    result = Result(None, setting.stdin)
+    for stage in stages:
+        last = stage is stages[-1]
+        quiet = setting.quiet or silences(stage.redirects, not last)
+        if last and not doubt and _reads_its_target(stages):
+            doubt = "the pipeline read the file that it wrote"
+        result = _item(
+            shell.fork(), stage, Setting(doubt, result.output, quiet, setting.hint if last else None)
+        )
+    return Result(None if shell.stops_on_error and not setting.hint else result.ok, result.output)
+
+
+def _reads_its_target(stages: list[Item]) -> bool:
+    def names(stage: Item) -> set[str]:
+        words = [r.target for r in stage.redirects if r.body is None]
+        words += stage.words[1:] if isinstance(stage, Command) and stage.name in ("cat", "tee") else []
+        return {word.text.rpartition("/")[2] if word.literal else "$" for word in words}
+
+    read, written = set[str]().union(*map(names, stages[:-1])), names(stages[-1])
+    return not read.isdisjoint(written) or bool(read and "$" in read | written)
+
+
+def _item(shell: Shell, item: Item, setting: Setting) -> Result:
+    if isinstance(item, Block) and item.nest is Nest.FUNCTION:
+        shell.functions.add(item.name)
+        return Result(True)
+    if isinstance(item, Command):
+        for block in item.substitutions:
+            run_list(
+                shell.fork(), block.body, Setting(setting.doubt or "it ran in a substitution", quiet=True)
+            )
+        item = expand(item, shell.variables)
+    if not item.redirects:
+        return _body(shell, item, setting)
+    if any(
+        r.body and r.target.raw == r.target.text and ("$(" in r.body or "`" in r.body) for r in item.redirects
+    ):
+        shell.disk.doubt_all("a command inside a heredoc may have changed it")
+    quiet = setting.quiet or silences(item.redirects, piped=False)
+    targets = [
+        r.target.text for r in item.redirects if r.body is None and not r.duplicates and r.operator != "<<<"
+    ]
+    opened = {shell.opened(target, setting.hint, quiet) for target in targets}
+    if False in opened or (setting.hint is False and speaks_only(item, from_files=False)):
+        if len(targets) > 1:
+            shell.disk.doubt_all("a redirect that failed halfway may have emptied it")
+        return Result(False)
+    doubt = setting.doubt or (_UNCONFIRMED if None in opened else "")
+    here = Standpoint(shell.disk, shell.folder, doubt)
+    streams = open_streams(here, item.redirects, setting.stdin, shell.variables)
+    result = _body(shell, item, Setting(doubt, streams.stdin, quiet, setting.hint))
+    ok = None if None in opened and result.ok else result.ok
+    return Result(ok, deliver(here, streams, item.redirects, result.output))
+
+
+def _body(shell: Shell, item: Item, setting: Setting) -> Result:
+    if isinstance(item, Command):
+        return Result(*perform(shell, item, *setting))
+    if opener := item.opener:
+        inner = shell.fork()
+        inner.variables = {}
+        plain = all(word.literal for word in opener.words) and set(opener.wrappers) <= {"sudo"}
+        bash_only = opener.name != "bash" and any(
+            sign in opener.text for sign in ("\\", "echo -", "$'", "&>", "<<<")
+        )
+        doubt = "" if plain and not bash_only and opener.args[0] in ("-c", "-lc") else "another shell ran it"
+        return run_list(inner, item.body, setting._replace(doubt=setting.doubt or doubt))
+    if item.nest is Nest.SUBSHELL:
+        return run_list(shell.fork(), item.body, setting)
+    if item.nest is Nest.GROUP and item.body:
+        return run_list(shell, item.body, setting)
+    shell.variables.clear()
+    doubt = setting.doubt or _BY_NEST.get(item.nest, "")
+    output = run_list(shell, item.body, Setting(doubt, quiet=setting.quiet)).output
+    return Result(setting.hint, output)

@@ -1,0 +1,211 @@
+"""One simple command's effect on the shell and on the files."""
+
+from dataclasses import dataclass, field, replace
+
+from rules.actions.commands import edits_in_place
+from rules.settings import Settings
+from rules.shell import Block, Command, Word
+from rules.shell.script import is_file
+from rules.shell.words import read_word
+from rules.workspace import file_tools, programs, sed
+from rules.workspace.disk import Disk
+from rules.workspace.evidence import Evidence
+from rules.workspace.file_commands import FILE_COMMANDS, append, invocation
+from rules.workspace.printing import echo, printf
+from rules.workspace.standpoint import Standpoint
+from rules.workspace.text import EMPTY, LOST, MAX_PATH, UNSEEN, Place, Text, joined
+
+_UNCONFIRMED = "the command's result was not seen"
+_CLEAR_WRAPPERS = frozenset({"sudo", "command", "builtin", "busybox", "time"})
+_SETS_VARIABLES = frozenset(
+    [
+        "read",
+        "unset",
+        "declare",
+        "typeset",
+        "local",
+        "readonly",
+        "let",
+        "eval",
+        "source",
+        ".",
+        "mapfile",
+        "getopts",
+    ]
+)
+_PRINTERS = {"echo": echo, "printf": printf}
+
+
+@dataclass(slots=True)
+class Shell:
+    disk: Disk
+    settings: Settings
+    evidence: Evidence
+    folder: Place
+    variables: dict[str, str] = field(default_factory=dict)
+    functions: set[str] = field(default_factory=set)
+    stops_on_error: bool = False
+    halted: str = ""
+    """Why the commands from here on may not have run."""
+
+    def fork(self) -> "Shell":
+        return replace(self, variables=dict(self.variables))
+
+    def opened(self, target: str, hint: bool | None, quiet: bool) -> bool | None:
+        return target == "/dev/null" or self.evidence.opened(target, hint, quiet)
+
+
+def expand(command: Command, variables: dict[str, str]) -> Command:
+    if not variables or all(word.literal for word in command.words):
+        return command
+    return replace(command, words=[read_word(word.raw, variables) for word in command.words])
+
+
+def speaks_only(item: Command | Block, from_files: bool = True) -> bool:
+    """It prints and does nothing else."""
+    if isinstance(item, Block) or item.substitutions or (from_files and item.outputs):
+        return False
+    return item.name in ("echo", "printf", "", ":") or (item.name == "cat" and (from_files or not item.args))
+
+
+def perform(
+    shell: Shell, command: Command, doubt: str, stdin: Text, quiet: bool, hint: bool | None
+) -> tuple[bool | None, Text]:
+    """Whether it succeeded, and what it printed."""
+    name, words = command.name, command.words[1:]
+    here = Standpoint(shell.disk, shell.folder, doubt)
+    standard = "/" not in command.program or command.program.startswith(("/bin/", "/usr/bin/"))
+    if name in shell.functions or not standard or not _CLEAR_WRAPPERS.issuperset(command.wrappers):
+        return _program(shell, here, command, stdin, hint)
+    if name in ("", "export"):
+        _assign(shell, command.assignments if not name else words, doubt)
+        if not name and command.redirects and command.substitutions:
+            return hint, Text(None, "it is a program's output")
+        return (hint if command.substitutions else True), EMPTY
+    if name in _PRINTERS and not (name == "printf" and command.args[:1] == ["-v"]):
+        text = _PRINTERS[name](words)
+        return (True if name == "echo" or not text.doubt else hint), text
+    if name in ("true", ":", "false"):
+        return name != "false", EMPTY
+    if name in ("cd", "pushd", "popd", "cat", "tee", "chmod", "sed", *FILE_COMMANDS):
+        ok = shell.evidence.succeeded(command, command.args, hint, quiet)
+        here.doubt = doubt or ("" if ok else _UNCONFIRMED)
+        if name in ("cd", "pushd", "popd"):
+            if ok is not False:
+                shell.folder = (
+                    LOST if len(words) > 1 or name == "popd" else here.enter(*words or [read_word("~")])
+                )
+            return ok, EMPTY if name == "cd" else UNSEEN
+        if name == "cat":
+            return ok, _cat(here, words, stdin).doubted(here.doubt)
+        if name == "tee":
+            return ok, _tee(here, words, stdin, ok)
+        if name in FILE_COMMANDS:
+            _file_command(here, name, words, ok)
+        elif name == "sed" and edits_in_place(command.args):
+            if ok is not False or len(words) > 3:
+                sed.apply(here, words)
+        elif name == "sed":
+            here.doubt = doubt
+            return _program(shell, here, command, stdin, hint)
+        return ok, Text(None, f"it is {name}'s output") if ok is not True or "v" in invocation(
+            words
+        ).options else EMPTY
+    if name in ("apply_patch", "applypatch", "patch") or (name == "git" and command.args[:1] == ["apply"]):
+        if hint is not False and "--check" not in command.args and "--dry-run" not in command.args:
+            here.doubt = doubt or ("" if hint else _UNCONFIRMED)
+            file_tools.patch(here, _patch_text(here, command, stdin))
+        elif name == "patch":
+            shell.disk.doubt_all("a patch that failed halfway may have changed it")
+        return hint, Text(None, f"it is {name}'s output")
+    return _program(shell, here, command, stdin, hint)
+
+
+def _program(
+    shell: Shell, here: Standpoint, command: Command, stdin: Text, hint: bool | None
+) -> tuple[bool | None, Text]:
+    name, args = command.name, command.args
+    if name in _SETS_VARIABLES or name == "printf" or name in shell.functions:
+        shell.variables.clear()
+    if name in shell.functions:
+        shell.disk.doubt_all(f"the function {name} may have changed it")
+    elif programs.run(here, command, stdin, shell.settings):
+        shell.evidence.started_program = True
+    if (
+        name in shell.functions
+        or name == "eval"
+        or (name in ("source", ".") and not programs.activates(command))
+    ):
+        shell.folder = shell.folder.doubted(f"{name} may have changed the working directory", vague=True)
+    if name == "set":
+        shell.stops_on_error |= any(arg.startswith("-") and ("e" in arg or "o" in arg) for arg in args)
+    elif name in ("exit", "return", "exec", "shopt", "alias") or "exec" in command.wrappers:
+        shell.halted = f"it comes after `{name}`"
+    elif shell.evidence.unfinished and name != "clear":
+        shell.halted = shell.halted or f"it comes after {name}, which may not have finished"
+    certain = name == "set" or (
+        name in ("source", ".") and shell.evidence.opened("".join(args[:1]), hint, False)
+    )
+    return (True if certain and hint is None else hint), Text(None, f"it is {name}'s output")
+
+
+def _assign(shell: Shell, words: list[Word], doubt: str) -> None:
+    for word in words:
+        name, equals, raw = word.raw.partition("=")
+        value = read_word(raw, shell.variables)
+        if not name.isidentifier() or name == "IFS" or len(shell.variables) > 100:
+            shell.variables.clear()
+        elif equals and value.literal and not doubt and len(value.text) <= MAX_PATH:
+            shell.variables[name] = value.text
+        elif equals:
+            shell.variables.pop(name, None)
+
+
+def _cat(here: Standpoint, words: list[Word], stdin: Text) -> Text:
+    given = invocation(words)
+    if given.options or sum(word.text == "-" for word in words) > 1:
+        return Text(None, "it is cat's output, reshaped by options")
+
+    def content(word: Word) -> Text:
+        if word.text in ("-", "/dev/null"):
+            return stdin if word.text == "-" else EMPTY
+        place = here.of(word)
+        text = here.disk.read(place) if place else UNSEEN
+        return (
+            Text(None, f"it came from {word.text}, whose content is not known")
+            if text.value is None
+            else text
+        )
+
+    return joined(map(content, given.operands)) if given.operands else stdin
+
+
+def _tee(here: Standpoint, words: list[Word], stdin: Text, ok: bool | None) -> Text:
+    given = invocation(words)
+    if ok is not False or len(given.operands) > 1:
+        for place in here.all_of([word for word in given.operands if is_file(word.text)]):
+            if "a" in given.options:
+                append(here, place, stdin.doubted("tee had several files" * (len(given.operands) > 1)))
+            else:
+                here.disk.write(place, stdin.doubted("tee had other options" * bool(given.options)))
+    return stdin.doubted(here.doubt)
+
+
+def _file_command(here: Standpoint, name: str, words: list[Word], ok: bool | None) -> None:
+    known, given = FILE_COMMANDS[name], invocation(words)
+    unusual = bool(given.options.strip(known.options))
+    if name == "ln" or (name == "cp" and unusual):
+        here.disk.links.update(word.text.rstrip("/").rpartition("/")[2] for word in given.operands)
+    if unusual or (ok is False and len(given.operands) <= known.operands and given.options.strip("fvs")):
+        here.disk.doubt_all(f"{name} may have changed it")
+    elif ok is not False or len(given.operands) > known.operands:
+        known.apply(here, given)
+
+
+def _patch_text(here: Standpoint, command: Command, stdin: Text) -> Text:
+    operands = invocation(command.words[1 + (command.name == "git") :]).operands
+    if not operands or command.name == "patch":
+        return stdin
+    if command.name == "git":
+        return _cat(here, operands[:1], stdin)
+    return Text(operands[0].text, "" if operands[0].literal else "the shell expanded a part of the patch")
