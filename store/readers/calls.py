@@ -2,13 +2,12 @@
 
 import re
 import shlex
+from functools import lru_cache
 
 from store.readers.values import Json, content, parsed, storable, text
 from store.records import Call, Status
 
 _COMMAND_KEYS = ("command", "cmd", "keystrokes", "raw_action", "CommandLine", "commands")
-# These have a `command` too, which names what the tool is to do.
-_NOT_A_SHELL = re.compile("edit|patch|slash|skill|todo|tracker|plan|memory|browser", re.IGNORECASE)
 _EDITOR_VERBS = ("view", "create", "str_replace", "insert", "undo_edit")
 _SHELL = re.compile("bash|shell|terminal", re.IGNORECASE)
 
@@ -28,10 +27,16 @@ def arguments_in(given: object) -> Json:
     return arguments
 
 
+@lru_cache(maxsize=256)
+def _has_verbs(tool: str) -> bool:
+    """Such a tool's `command` names what it is to do."""
+    return bool(re.search("edit|patch|slash|skill|todo|tracker|plan|memory|browser", tool, re.IGNORECASE))
+
+
 def _command(tool: str, arguments: Json) -> str | None:
     for key in _COMMAND_KEYS:
         if (value := arguments.get(key)) is not None:
-            if _NOT_A_SHELL.search(tool) or (value in _EDITOR_VERBS and "path" in arguments):
+            if _has_verbs(tool) or (value in _EDITOR_VERBS and "path" in arguments):
                 return None
             return _script(value) if key != "commands" else _script_of_many(value)
     if tool.endswith("write_stdin"):

@@ -138,9 +138,11 @@ class Files:
             raise Unreadable(f"{name}: {self.refused.get(name, 'no such file')}")
         try:
             # The file may have become a pipe since it was listed.
-            with open(os.open(f"{self.folder}/{name}", os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
-                file.seek(start)
-                return file.read(length)
+            descriptor = os.open(f"{self.folder}/{name}", os.O_RDONLY | os.O_NONBLOCK)
+            try:
+                return os.pread(descriptor, length, start)
+            finally:
+                os.close(descriptor)
         except OSError as error:
             raise Unreadable(f"{name}: {error.strerror}") from error
 

@@ -111,4 +111,4 @@ def _add_stage(part: Trial, stage: str, trial: Trial) -> None:
 
 def _crash_in(traceback: str) -> Crash | None:
     raised = _RAISED.findall(traceback.replace("\r\n", "\n"))
-    return Crash(*raised[-1], traceback) if raised else None
+    return Crash(raised[-1][0], raised[-1][1], traceback) if raised else None

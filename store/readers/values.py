@@ -26,6 +26,11 @@ def name(value: object) -> str | None:
     return None if known in ("", "unknown") else known
 
 
+def identifier(value: object) -> str:
+    """A call's id, which is only compared, never stored."""
+    return value if isinstance(value, str) else "" if value is None else repr(storable(value))
+
+
 def mapping(value: object) -> Json:
     return value if isinstance(value, dict) else {}
 
@@ -53,6 +58,8 @@ def number(value: object) -> float | None:
 
 
 def integer(value: object) -> int | None:
+    if type(value) is int:
+        return value if -MAX_COUNT <= value <= MAX_COUNT else None
     if value is None or isinstance(value, bool):
         return None
     result = number(value)
@@ -109,7 +116,9 @@ def parsed(source: str) -> Any:
 
 def content(value: object) -> str:
     """A message or a result, which may be a list of parts. Media are named, never opened."""
-    if isinstance(value, str) or value is None:
+    if value is None:
+        return ""
+    if isinstance(value, str):
         return text(value)
     return "\n".join(map(_part, value if isinstance(value, list) else [value]))
 

@@ -5,7 +5,8 @@ from pathlib import PurePosixPath
 
 from store.readers.atif import own
 from store.readers.atif.references import MAX_FILES, resolve
-from store.readers.atif.steps import Delegation, read_steps
+from store.readers.atif.results import Delegation
+from store.readers.atif.steps import read_steps
 from store.readers.atif.tokens import Usage, read_usage
 from store.readers.dialects import mend
 from store.readers.files import Files, Unreadable

@@ -1,4 +1,4 @@
-"""Gemini CLI and Qwen Code: a shell result is a list of fields, which newer versions give only if they are set."""
+"""Gemini CLI and Qwen Code: a shell result is a list of fields. Newer versions leave out the unset ones."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Results as JSON text, which may be cut off: Cursor, mini-swe-agent 2, early Codex and many custom agents."""
+"""Results as JSON text, which may be cut off: Cursor, mini-swe-agent 2, early Codex and custom agents."""
 
 import re
 

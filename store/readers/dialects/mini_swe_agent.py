@@ -16,7 +16,7 @@ _ANSWERS = ("<returncode>", "<exception>", _TIMED_OUT, *_REJECTED)
 
 
 def mend(steps: list[Step]) -> None:
-    take_answers(steps, lambda message: message.startswith(_ANSWERS))
+    take_answers(steps, _ANSWERS)
     if speaks_in_prose(steps):
         _find_commands([step for step in steps if step.source is Source.AGENT])
     for call, output in answered(steps):

@@ -21,7 +21,7 @@ _FILLER = (
 
 
 def mend(steps: list[Step]) -> None:
-    take_answers(steps, lambda message: message.startswith(_RESULT))
+    take_answers(steps, _RESULT)
     if speaks_in_prose(steps):
         written = [(s, call) for s in steps if s.source is Source.AGENT and (call := _call_in(s.message))]
         # Markup that was never answered is a call that the harness dropped.

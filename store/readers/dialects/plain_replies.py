@@ -17,11 +17,13 @@ _REFUSED = re.compile(
 )
 _FAILED = re.compile(
     r"Error\b|ERROR:\n|ERROR: (?:Invalid|No replacement|The path)|Failed to |Could not find|File not found"
-    r"|File does not exist|No replacement was performed|apply_patch verification failed|Invalid (?:tool|param|arg)"
-    r"|Your proposed edit has introduced|Your edit was not applied|Unknown tool|ENOENT|EACCES|EISDIR|替换失败"
+    r"|File does not exist|No replacement was performed|apply_patch verification failed"
+    r"|Your proposed edit has introduced|Your edit was not applied|Unknown tool|Invalid (?:tool|param|arg)"
+    r"|ENOENT|EACCES|EISDIR|替换失败"
 )
 _SUCCEEDED = re.compile(
-    r"success(?:$|\. )|Success(?:fully |\. )|File created successfully|File updated|Wrote |Edit applied|Plan updated"
+    r"success(?:$|\. )|Success(?:fully |\. )|File created successfully|File updated|Wrote "
+    r"|Edit applied|Plan updated"
     r"|The file:? .{1,500} has been (?:updated|edited)|Todos have been modified|Here's the result of running"
     r"|Found \d+ |No (?:matches|files) found|Listed \d+ item|Showing lines \d|\[File: |Replaced \d+ |替换成功"
 )

@@ -1,7 +1,5 @@
 """What several dialects ask of a run."""
 
-from collections.abc import Callable
-
 from store.records import Call, Source, Step
 
 
@@ -17,23 +15,17 @@ def speaks_in_prose(steps: list[Step]) -> bool:
     return not any(step.calls for step in steps)
 
 
-def take_answers(steps: list[Step], is_answer: Callable[[str], bool]) -> None:
+def take_answers(steps: list[Step], openings: str | tuple[str, ...]) -> None:
     """Turn each user message that is really the harness's answer into the feedback of the reply before it."""
-    kept: list[Step] = []
-    for step in steps:
-        asked = kept[-1] if kept else None
-        if (
-            asked
-            and asked.source is Source.AGENT
-            and step.source is not Source.AGENT
-            and not asked.feedback
-            and not any(call.output for call in asked.calls)
-            and is_answer(step.message)
-        ):
-            asked.feedback = step.message
-        else:
-            kept.append(step)
-    steps[:] = kept
+    taken = set()
+    for index in [index for index, step in enumerate(steps) if step.message.startswith(openings)]:
+        asked, answer = steps[index - 1], steps[index]
+        waits = asked.source is Source.AGENT and not asked.feedback and not any(c.output for c in asked.calls)
+        if index and waits and answer.source is not Source.AGENT:
+            asked.feedback = answer.message
+            taken.add(index)
+    if taken:
+        steps[:] = [step for index, step in enumerate(steps) if index not in taken]
 
 
 def add_only_call(step: Step, call: Call) -> None:

@@ -1,4 +1,4 @@
-"""Terminus types into a terminal and sees one screen a step. Its raw replies hold the calls as JSON or XML."""
+"""Terminus types into a terminal and sees one screen a step. Raw replies hold their calls as JSON or XML."""
 
 import json
 import re
@@ -23,7 +23,7 @@ _DECODER = json.JSONDecoder(strict=False)
 
 
 def mend(steps: list[Step]) -> None:
-    take_answers(steps, lambda message: message.startswith(_ANSWERS))
+    take_answers(steps, _ANSWERS)
     if speaks_in_prose(steps):
         for step in steps:
             if step.source is Source.AGENT and not step.feedback.startswith(_REJECTED):
@@ -31,15 +31,14 @@ def mend(steps: list[Step]) -> None:
                 if not step.calls:
                     _read_xml(step)
     for step in steps:
-        if any("keystrokes" in call.arguments or call.tool == FINISH for call in step.calls):
-            for call in step.calls:
-                call.on_screen = "keystrokes" in call.arguments or call.tool == FINISH
-            _show_screen(step)
+        if typed := [call for call in step.calls if "keystrokes" in call.arguments or call.tool == FINISH]:
+            _show_screen(step, typed)
 
 
-def _show_screen(step: Step) -> None:
+def _show_screen(step: Step, typed: list[Call]) -> None:
     """Whichever call the file gave the screen to, the last one gets it."""
-    typed = [call for call in step.calls if call.on_screen]
+    for call in typed:
+        call.on_screen = True
     screens = [call.output for call in typed if call.output]
     if len(screens) + bool(step.feedback) == 1:
         for call in typed:

@@ -1,0 +1,59 @@
+"""`runner export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from runner.cli.options import DEFAULT_DB, DbOption, JobOption
+from store.export.choices import ExportFormat, View
+from store.records import Outcome
+
+
+def export(
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="PATH", help="A file, or a folder for ATIF. Without it, stdout."
+        ),
+    ] = None,
+    format: Annotated[
+        ExportFormat | None,
+        typer.Option("--format", help="By default, what PATH ends in: .csv, .parquet, and otherwise ATIF."),
+    ] = None,
+    view: Annotated[
+        View | None, typer.Option(help="The rows of a CSV or Parquet file. By default, trials.")
+    ] = None,
+    job: JobOption = None,
+    trial: Annotated[
+        list[str] | None, typer.Option("--trial", metavar="TRIAL", help="Only this trial.")
+    ] = None,
+    outcome: Annotated[list[Outcome] | None, typer.Option(help="Only trials with this outcome.")] = None,
+    tag: Annotated[
+        list[str] | None, typer.Option("--tag", metavar="TAG", help="Only trials with this tag.")
+    ] = None,
+    task: Annotated[list[str] | None, typer.Option("--task", metavar="NAME", help="Only this task.")] = None,
+    variant: Annotated[
+        list[str] | None, typer.Option("--variant", metavar="NAME", help="Only this variant.")
+    ] = None,
+    mask: Annotated[bool, typer.Option(help="Hide strings that look like keys or passwords.")] = True,
+    force: Annotated[bool, typer.Option("--force", help="Write over files that are there.")] = False,
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Write trials as ATIF, or one view of them as CSV or Parquet."""
+    from runner.export import Export
+    from runner.importing import open_store
+    from store.names import find_job, find_trial
+    from store.selection import Selection
+
+    store = open_store(db)
+    selection = Selection(
+        job_ids=tuple(find_job(store, name) for name in job or ()),
+        trial_ids=tuple(find_trial(store, name) for name in trial or ()),
+        outcomes=tuple(outcome or ()),
+        tags=tuple(tag or ()),
+        tasks=tuple(task or ()),
+        variants=tuple(variant or ()),
+    )
+    target = None if output is None or str(output) == "-" else output.expanduser()
+    Export(store, selection, target, masked=mask, force=force).write(format, view)
