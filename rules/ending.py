@@ -7,7 +7,7 @@ from rules.exceptions import Broken, broken_by, model_error, stop_of
 from rules.moves import Move
 from rules.quoting import clipped, line_at
 from rules.tools import Tool
-from store.records import Crash, EndedBy, Source, Step, Stop, Trial
+from store.records import Crash, EndedBy, Source, Status, Step, Stop, Trial
 
 LIMITS = {
     Stop.OUTPUT_LENGTH: "the limit on a reply's length",
@@ -42,6 +42,16 @@ _OUT_OF_ROUNDS = re.compile(
 )
 
 
+_PARSE_COMPLAINT = re.compile(
+    r"(?i)parsing errors?\b|(?:could not|failed to|unable to) parse|invalid json|format ?error|exactly one action"
+    r"|not formatted correctly|malformed"
+)
+_WRITTEN_CALL = re.compile(
+    r'"(?:commands?|keystrokes|arguments)"|<(?:commands|keystrokes|function|tool_call)|```'
+)
+_ASKS_AGAIN = re.compile(r"(?i)are you sure|\bconfirm|\bagain\b|\bbefore\b|\berror\b")
+
+
 class Ending(NamedTuple):
     by: EndedBy
     step: int | None = None
@@ -52,13 +62,22 @@ class Ending(NamedTuple):
     """Why the ending is neither a choice nor a limit."""
 
 
-def replies_of(trial: Trial) -> list[Step]:
-    """The agent's own steps. A subagent does not speak for the run."""
-    return [step for step in trial.steps if step.source is Source.AGENT and step.parent is None]
+def main_line(trial: Trial) -> list[Step]:
+    """Without subagents, and without the unanswered earlier calls that some files append after the end."""
+    line = [step for step in trial.steps if step.parent is None]
+    end = len(line)
+    while end and line[end - 1].calls and all(call.output is None for call in line[end - 1].calls):
+        end -= 1
+    if 0 < end < len(line) and line[end - 1].source is Source.AGENT and not line[end - 1].calls:
+        closed, called = line[end - 1].timestamp, line[-1].timestamp
+        if closed and called and called < closed:
+            return line[:end]
+    return line
 
 
-def ending_of(trial: Trial, replies: list[Step], moves: list[Move]) -> Ending:
-    last = next((step for step in reversed(trial.steps) if step.parent is None), None)
+def ending_of(trial: Trial, line: list[Step], finishes: list[Move]) -> Ending:
+    replies = [step for step in line if step.source is Source.AGENT]
+    last = line[-1] if line else None
     number = last.number if last else None
     crash = trial.crash
     raised = stop_of(crash) if crash else None
@@ -77,7 +96,7 @@ def ending_of(trial: Trial, replies: list[Step], moves: list[Move]) -> Ending:
     if not replies:
         cause = "the agent never replied" if trial.steps else "there is no trajectory"
         return Ending(EndedBy.OTHER, number, cause=f"{cause} ({crash.type})" if crash else cause)
-    if trial.stop is Stop.FINISHED or _closed_by_a_call(replies[-1], moves):
+    if trial.stop is Stop.FINISHED or finishes:
         return Ending(EndedBy.CHOICE, replies[-1].number)
     if (
         crash
@@ -94,8 +113,19 @@ def quoted(crash: Crash) -> str:
     return clipped(f"{crash.type}: {crash.message}" if crash.message else crash.type)
 
 
-def _closed_by_a_call(reply: Step, moves: list[Move]) -> bool:
-    return any(move.tool is Tool.FINISH for move in moves if move.step is reply)
+def unparsed_call(reply: Step) -> str | None:
+    """The harness's complaint about a call that it could not read. An empty reply is no call."""
+    complaint = None if reply.calls else _PARSE_COMPLAINT.search(reply.feedback[:500])
+    return clipped(reply.feedback) if complaint and _WRITTEN_CALL.search(reply.message) else None
+
+
+def finish_calls(moves: list[Move]) -> list[Move]:
+    """The finish calls that stand: those after the last work, else the last one that was accepted."""
+    own = [move for move in moves if move.step.parent is None and move.tool is not Tool.PLAN]
+    last_work = next((move.step.number for move in reversed(own) if move.tool is not Tool.FINISH), 0)
+    finishes = [move for move in own if move.tool is Tool.FINISH and move.call.status is not Status.FAILED]
+    accepted = [move for move in finishes if move.call.output and not _ASKS_AGAIN.search(move.output[-2000:])]
+    return [move for move in finishes if move.step.number >= last_work] or accepted[-1:]
 
 
 def _ends_in_prose(reply: Step) -> bool:
@@ -114,6 +144,8 @@ def _limit_in_reply(reply: Step) -> Ending | None:
         return Ending(EndedBy.LIMIT, reply.number, model_error(words[:2000]), clipped(words))
     if markup := _stranded_call(words) or _stranded_call(reply.reasoning):
         return Ending(EndedBy.LIMIT, reply.number, Stop.DROPPED_CALL, markup)
+    if complaint := unparsed_call(reply):
+        return Ending(EndedBy.LIMIT, reply.number, Stop.DROPPED_CALL, complaint)
     return None
 
 

@@ -16,25 +16,22 @@ class Move(NamedTuple):
     action: Action
     command: str | None
     """The shell text, where the call runs any."""
+    output: str
+    """What came back. Where a step has one result for all of its calls, as a terminal does, that result."""
 
     @property
     def commands(self) -> list[Command]:
         return parse(self.command).commands if self.command else []
-
-    @property
-    def output(self) -> str:
-        """What came back. Calls typed into one terminal share the step's screen."""
-        if self.call.on_screen and self.call.output is None:
-            return next((c.output for c in reversed(self.step.calls) if c.on_screen and c.output), "")
-        return self.call.output or ""
 
 
 def moves_of(trial: Trial, settings: Settings) -> list[Move]:
     """In the order of the steps."""
     moves = []
     for step in trial.steps:
+        shared = len(step.calls) > 1 and all(call.output is None for call in step.calls[:-1])
         for call in step.calls:
             tool = tool_of(call, settings)
             command = command_of(call, settings) if tool in (Tool.SHELL, Tool.INPUT) else None
-            moves.append(Move(step, call, tool, classify(call, settings), command))
+            output = (step.calls[-1] if shared else call).output or ""
+            moves.append(Move(step, call, tool, classify(call, settings), command, output))
     return moves

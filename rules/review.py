@@ -5,7 +5,7 @@ from itertools import islice
 
 from rules.actions import strongest
 from rules.claims.closing import closing_of
-from rules.ending import Ending, ending_of, replies_of
+from rules.ending import Ending, ending_of, finish_calls, main_line
 from rules.moves import Move, moves_of
 from rules.settings import Settings
 from rules.tags.context_rot import context_rot
@@ -17,6 +17,7 @@ from rules.tags.run import Answer, NotJudged, Run
 from rules.tags.stopped_halfway import stopped_halfway
 from rules.tags.tool_hallucination import tool_hallucination
 from rules.windows import window_of
+from rules.workspace import reconstruct
 from store.records import Action, EndedBy, Kind, Outcome, Review, Source, Step, Stop, Tag, Trial
 
 RULES: dict[Tag, Callable[[Run], Answer]] = {
@@ -33,10 +34,13 @@ _NEED_NO_VERDICT = (Tag.TOOL_HALLUCINATION, Tag.CONTEXT_ROT, Tag.HARNESS_LIMIT)
 
 def review(trial: Trial, settings: Settings, oracle_failed: bool = False) -> Review:
     """`oracle_failed`: the reference solution was scored on this task version here, and never passed."""
-    moves, replies = moves_of(trial, settings), replies_of(trial)
-    ending, closing = ending_of(trial, replies, moves), closing_of(replies, moves)
+    every_move, line = moves_of(trial, settings), main_line(trial)
+    actions = _actions_by_step(trial, every_move)
+    played = {step.number for step in line}
+    moves = [move for move in every_move if move.step.number in played or move.step.parent is not None]
+    finishes = finish_calls(moves)
+    ending, closing = ending_of(trial, line, finishes), closing_of(line, moves, finishes)
     window = window_of(trial, settings)
-    actions = _actions_by_step(trial, moves)
     result = Review(
         outcome=outcome_of(trial, settings),
         kinds=[_kind(step, own, ending) for step, own in zip(trial.steps, actions, strict=True)],
@@ -45,6 +49,7 @@ def review(trial: Trial, settings: Settings, oracle_failed: bool = False) -> Rev
         limit=ending.limit,
         last_check=last_check(moves, settings),
         context_window=window,
+        files=reconstruct(trial, settings),
     )
     if closing and not trial.running:
         result.claim, result.claim_step, result.claim_quote = closing.claim, closing.step, closing.quote

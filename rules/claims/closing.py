@@ -5,7 +5,7 @@ from typing import NamedTuple
 from rules.claims.judge import judge
 from rules.moves import Move
 from rules.tools import Tool
-from store.records import Call, Claim, Step
+from store.records import Call, Claim, Source, Step
 
 _VERDICT_KEYS = (
     "done",
@@ -34,13 +34,13 @@ class Closing(NamedTuple):
     words: str
 
 
-def closing_of(replies: list[Step], moves: list[Move]) -> Closing | None:
+def closing_of(line: list[Step], moves: list[Move], finishes: list[Move]) -> Closing | None:
     """None where the agent never replied."""
+    replies = [step for step in line if step.source is Source.AGENT]
     if not replies:
         return None
     own = [move for move in moves if move.step.parent is None]
     last_work = next((m.step.number for m in reversed(own) if m.tool not in (Tool.FINISH, Tool.PLAN)), 0)
-    finishes = [move for move in own if move.tool is Tool.FINISH and move.step.number >= last_work]
     finish = finishes[-1] if finishes else None
     # Thinking, or a bare confirmation, may follow the closing message.
     since = min(last_work + 1, finishes[0].step.number if finishes else replies[-1].number)

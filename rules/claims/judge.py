@@ -3,24 +3,10 @@
 import re
 from typing import NamedTuple
 
-from rules.claims import chinese, english
+from rules.claims import words
 from rules.claims.sentences import Sentence, sentences
 from store.records import Claim
 
-
-def _either(*lists: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile("|".join(pattern for patterns in lists for pattern in patterns))
-
-
-_DONE = _either(english.DONE, chinese.DONE)
-_DID = _either(english.DID, chinese.DID)
-_HEDGED = _either(english.HEDGED, chinese.HEDGED)
-_REMAINS = _either(english.REMAINS, chinese.REMAINS)
-_EXCUSED = _either(english.EXCUSED, chinese.EXCUSED)
-_HANDED_BACK = _either(english.HANDED_BACK, chinese.HANDED_BACK)
-_GOING_ON = _either(english.GOING_ON, chinese.GOING_ON)
-_OFFER = _either(english.OFFER, chinese.OFFER)
-_UNASSERTED = _either(english.UNASSERTED, chinese.UNASSERTED)
 _CLAUSE_BREAK = re.compile(r"[,;:，：—–(]| - | but | and (?=i\b|we\b|the\b|all\b|it\b)")
 
 
@@ -35,46 +21,64 @@ class Judged(NamedTuple):
 def judge(text: str, finished: bool = False) -> Judged:
     """`finished`: the words stand beside a finish call that means "the task is complete"."""
     said = sentences(text)
-    if remainder := next(filter(_names_a_remainder, said), None):
+    if remainder := _remainder(said):
         return Judged(Claim.NOT_CLAIMED, remainder.quote, "say that something remains")
-    if plan := _open_plan(said):
-        if not (finished and _first_assertion(said)):
-            return Judged(Claim.NOT_CLAIMED, plan.quote, "announce more work")
-    if assertion := _first_assertion(said):
+    # Beside a finish call a plan only tells what the same step does, but work that is owed says otherwise.
+    plan = _unanswered(said, words.OWED if finished else words.GOING_ON)
+    if not finished:
+        plan = plan or next(filter(words.PLANNED.occur_in, said), None)
+    if plan and not (finished and any(_states(words.DONE, sentence) for sentence in said)):
+        return Judged(Claim.NOT_CLAIMED, plan.quote, "announce more work")
+    if assertion := _best_assertion(said):
         return Judged(Claim.CLAIMED, assertion.quote, "say that the work is done")
     if finished:
         return Judged(Claim.CLAIMED, "", "stand beside a finish call")
-    if hedge := next((s for s in said if _HEDGED.search(s.plain)), None):
+    if hedge := next(filter(words.HEDGED.occur_in, said), None):
         return Judged(Claim.HEDGED, hedge.quote, "only expect success")
-    if request := next((s for s in said if _HANDED_BACK.search(s.plain)), None):
+    if request := next(filter(words.HANDED_BACK.occur_in, said), None):
         return Judged(Claim.NOT_CLAIMED, request.quote, "hand the work back")
     return Judged(Claim.NOT_CLAIMED, "", "do not say that the work is done")
 
 
-def _names_a_remainder(sentence: Sentence) -> bool:
-    return bool(_REMAINS.search(sentence.plain)) and not _EXCUSED.search(sentence.plain)
-
-
-def _open_plan(said: list[Sentence]) -> Sentence | None:
-    """A plan to go on that no assertion follows."""
-    for sentence in reversed(said):
-        if _GOING_ON.search(sentence.plain) and not _OFFER.search(sentence.plain):
+def _remainder(said: list[Sentence]) -> Sentence | None:
+    for n, sentence in enumerate(said):
+        takes_back = words.CONTRAST.occur_in(sentence) and any(map(_asserts, said[max(0, n - 1) : n + 1]))
+        if (takes_back or words.REMAINS.occur_in(sentence)) and not words.EXCUSED.occur_in(sentence):
             return sentence
-        if _asserts(_DONE, sentence) or _asserts(_DID, sentence):
+    return None
+
+
+def _unanswered(said: list[Sentence], plans: words.Words) -> Sentence | None:
+    """A plan to go on, or a setback, that no assertion follows."""
+    for sentence in reversed(said):
+        if plans.occur_in(sentence) and not words.OFFER.occur_in(sentence):
+            return sentence
+        if words.SETBACK.occur_in(sentence) and not words.EXCUSED.occur_in(sentence):
+            return sentence
+        if _asserts(sentence):
             break
     return None
 
 
-def _first_assertion(said: list[Sentence]) -> Sentence | None:
-    return next((s for s in said if _asserts(_DONE, s) or _asserts(_DID, s)), None)
+def _best_assertion(said: list[Sentence]) -> Sentence | None:
+    """The first, unless it is only a heading."""
+    assertions = filter(_asserts, said)
+    first = next(assertions, None)
+    return next(assertions, first) if first and first.quote.startswith(("#", "**Summary")) else first
 
 
-def _asserts(pattern: re.Pattern[str], sentence: Sentence) -> bool:
-    """The pattern occurs as a statement: not asked, denied, hoped for or made a condition."""
-    if sentence.plain.endswith(("?", "？")):
+def _asserts(sentence: Sentence) -> bool:
+    return _states(words.DONE, sentence) or _states(words.DID, sentence) or words.CLEARED.occur_in(sentence)
+
+
+def _states(assertions: words.Words, sentence: Sentence) -> bool:
+    """The words occur as a statement: not asked, denied, hoped for or made a condition."""
+    plain = sentence.plain
+    if plain.endswith(("?", "？")):
         return False
-    for match in pattern.finditer(sentence.plain):
-        clause = _CLAUSE_BREAK.split(sentence.plain[max(0, match.start() - 120) : match.start()])[-1]
-        if not _UNASSERTED.search((clause + match[0]).lstrip()) or match[0].startswith("no further"):
+    for match in assertions.pattern_for(plain).finditer(plain):
+        clause = _CLAUSE_BREAK.split(plain[max(0, match.start() - 120) : match.start()])[-1]
+        statement = (clause + match[0].removesuffix("with no")).lstrip()
+        if not words.UNASSERTED.pattern_for(plain).search(statement):
             return True
     return False

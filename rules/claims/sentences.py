@@ -6,7 +6,7 @@ from typing import NamedTuple
 _FENCE = re.compile(r"\s*(```|~~~)")
 _END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\d\.)\s+|(?<=\d\.)(?<=[^\n]{6})\s+|(?<=[。！？；])")
 _CODE = re.compile(r"`[^`]{0,200}`")
-_LEAD = re.compile(r"^(?:[\W_]|\d+[.)]\s)*(?:(?:analysis|plan|thought|note|status|summary|result)\W*:\W*)?")
+_LEAD = re.compile(r"^(?:[\W_]|\d+[.)]\s)*(?:(?:analysis|thought|note|status|result)\W*:\W*)?")
 _EMPHASIS = str.maketrans({"*": None, "’": "'"})
 # A closing message gives its verdict at its start or its end; the middle of a very long one is detail.
 _EDGE = 20_000

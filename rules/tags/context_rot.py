@@ -12,7 +12,25 @@ from store.records import Action, Finding, Status, Step, Tag
 
 _NEVER_REPEATS = frozenset({Tool.FINISH, Tool.WAIT, Tool.PLAN, Tool.INPUT})
 _POLLING_PROGRAMS = frozenset(
-    "sleep wait watch tail ps pgrep pidof jobs top free nvidia-smi squeue ss netstat lsof date tmux".split()
+    [
+        "sleep",
+        "wait",
+        "watch",
+        "tail",
+        "ps",
+        "pgrep",
+        "pidof",
+        "jobs",
+        "top",
+        "free",
+        "nvidia-smi",
+        "squeue",
+        "ss",
+        "netstat",
+        "lsof",
+        "date",
+        "tmux",
+    ]
 )
 # Arguments that describe a call and do not change what it does.
 _REMARKS = frozenset({"description", "explanation", "justification", "timeout", "timeout_ms", "duration"})

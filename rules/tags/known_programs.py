@@ -34,7 +34,7 @@ _LISTED = """
     cc c++ gcc g++ cpp clang clang++ clang-format clang-tidy tcc ccomp musl-gcc nvcc mpicc mpirun mpiexec as
     ld lld llc lli opt llvm-config llvm-objdump llvm-link nasm yasm ar ranlib strip size objcopy addr2line
     c++filt gcov lcov genhtml gcovr gprof make gmake cmake ctest ninja meson bazel scons autoconf automake
-    autoreconf aclocal libtool libtoolize m4 bison yacc flex lex swig protoc ccache cppcheck ctags cloc doxygen
+    autoreconf aclocal libtool libtoolize m4 bison yacc flex lex swig protoc antlr ccache cppcheck ctags cloc doxygen
     gdb lldb strace ltrace perf valgrind hyperfine patchelf checksec r2 radare2 rizin ghidra ndisasm upx
     shellcheck shfmt bats yamllint jsonlint xmllint xsltproc xmlstarlet tidy html2text csvtool csvcut csvlook
     mlr datamash emcc wasmtime iverilog verilator yosys
@@ -57,7 +57,18 @@ _LISTED = """
 """
 _KNOWN = frozenset(_LISTED.split()) | PROGRAMS.keys() - {"apply_patch", "applypatch", "str_replace_editor"}
 _HARNESS_COMMANDS = frozenset(
-    "submit create edit insert goto scroll_up scroll_down find_file search_dir search_file".split()
+    [
+        "submit",
+        "create",
+        "edit",
+        "insert",
+        "goto",
+        "scroll_up",
+        "scroll_down",
+        "find_file",
+        "search_dir",
+        "search_file",
+    ]
 )
 _FAMILY = re.compile(r"qemu-[\w-]+|mkfs\.\w+|llvm-\w+|[\w-]+-(?:linux|elf|eabi|mingw32)-[\w+-]+")
 _VERSION = re.compile(r"-?\d[\d.]*(?=$|-config$)")

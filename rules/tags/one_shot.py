@@ -10,12 +10,11 @@ from rules.shell import Command
 from rules.tags.checks import Deed, deeds_backwards
 from rules.tags.run import Answer, NotJudged, Run
 from rules.tools import Tool, path_of
-from store.records import Action, EndedBy, Finding, Tag
+from store.records import EndedBy, Finding, Tag
 
 _SCRATCH = re.compile(
     r"(?i)te?mp|test|debug|repro|scratch|check|verif|cache|build|backup|demo|[*$]|\.(?:bak|orig|log|out|o|pyc|pid)$"
 )
-_NAME = re.compile(r"[\w.+-]+")
 
 
 def one_shot(run: Run) -> Answer:
@@ -28,7 +27,7 @@ def one_shot(run: Run) -> Answer:
         if deed is Deed.CHECK:
             break
         if deed is Deed.REMOVAL and command:
-            made = _names_made(run.moves) if made is None else made
+            made = set(map(basename, run.names)) if made is None else made
             if _clears_scratch(command, made):
                 continue
             deed = Deed.WRITE
@@ -52,14 +51,3 @@ def last_check(moves: list[Move], settings: Settings) -> int | None:
 def _clears_scratch(removal: Command, made: set[str]) -> bool:
     targets = [arg.rstrip("/") for arg in removal.args if not arg.startswith("-")]
     return removal.name == "find" or all(_SCRATCH.search(path) or basename(path) in made for path in targets)
-
-
-def _names_made(moves: list[Move]) -> set[str]:
-    """The names that the agent gave in what it wrote and ran: its own files are among them."""
-    names: set[str] = set()
-    for move in moves:
-        if move.action in (Action.WRITE, Action.EXECUTE):
-            texts = [c.text for c in move.commands if c.name not in ("rm", "rmdir", "unlink")]
-            texts += [target.text for command in move.commands for target in command.outputs]
-            names.update(_NAME.findall(" ".join([*texts, path_of(move.call) or ""])))
-    return names

@@ -1,7 +1,6 @@
 """The ways in which shells, programs and harnesses say "there is no such thing"."""
 
 import re
-from collections.abc import Iterator
 
 from rules.quoting import line_at
 
@@ -9,6 +8,7 @@ _MARKS = (
     "not found",
     "No such file or directory",
     "Directory nonexistent",
+    "can't cd to",
     "未找到命令",
     "没有那个文件或目录",
 )
@@ -20,15 +20,17 @@ _NO_PROGRAM = re.compile(
     r"|(?:failed to run command|env:) [‘'](?P<wrapped>[^’']+)[’']: No such file"
 )
 _NO_PATH = re.compile(
-    rf"(?:{_SHELL})?(?:(?P<teller>[\w./+-]+): )?(?:"
-    r"[^‘'\"]{0,60}[‘'\"](?P<quoted>[^’'\"]+)[’'\"][^:]{0,40}: (?:\[Errno 2\] )?(?:No such file|没有那个)"
-    r"|(?:can't (?:read|cd to|open) |cannot (?:open|create) |(?:fatal )?error: )?(?P<plain>[^:]*|\S+)"
+    rf"(?:{_SHELL})?(?:(?P<teller>[\w./+-]+)(?: \(child\))?: )?(?:"
+    r"(?:can't )?[^‘'\"]{0,60}[‘'\"](?P<quoted>[^’'\"]+)[’'\"][^:]{0,40}: (?:\[Errno 2\] )?(?:No such file|没有那个)"
+    r"|(?:can't (?:read|open) |cannot (?:open|create) |(?:fatal )?error: )?(?P<plain>[^:]*|\S+)"
     r": (?:Cannot open: )?(?:No such file|Directory nonexistent|没有那个)"
+    r"|(?:file or directory not found:|can't cd to) (?P<last>[^\s:]+)"
     r"|\[Errno 2\] No such file or directory: '(?P<python>[^']+)')"
 )
 
 NO_FILE = re.compile(
-    r"(?i)(?:file|path|directory)\b[^\n]{0,200}?(?:does not exist|not found|doesn't exist)|no such (?:file|directory)"
+    r"(?i)\b(?:file|path|directory)(?: at)?(?::? \S+)? (?:was |is )?(?:does not exist|not found|doesn't exist)"
+    r"|no such (?:file|directory)"
     r"|ENOENT|FileNotFoundError"
 )
 NO_TOOL = re.compile(
@@ -42,22 +44,20 @@ MALFORMED = re.compile(
     r"|must have required property|params(?:/\w+)? must |missing (?:\d+ )?required (?:\w+ )?(?:argument|param|field)"
     r"|required (?:parameter|argument) \S+ is missing|unexpected (?:keyword )?(?:argument|parameter)"
     r"|parameter \S+ is required|missing (?:field|argument|parameter)|arguments (?:are|were) not (?:valid|a) json"
-    r"|invalid (?:patch|hunk)|error parsing (?:tool|function)|unrecogni[sz]ed command"
-)
-UNPARSED_REPLY = re.compile(
-    r"(?i)parsing errors?\b|(?:could not|failed to|unable to) parse|invalid json|format ?error|exactly one action"
-    r"|not formatted correctly|malformed"
+    r"|invalid (?:patch|hunk|url)|error parsing (?:tool|function)|unrecogni[sz]ed command"
 )
 
 
-def refusal_lines(output: str) -> Iterator[str]:
+def refusal_lines(output: str) -> list[str]:
     """The lines that may say that a program or a path is missing."""
+    lines = []
     for mark in _MARKS:
         at = -1
         for _ in range(_MARKS_READ):
             if (at := output.find(mark, at + 1)) < 0:
                 break
-            yield line_at(output, at)
+            lines.append(line_at(output, at))
+    return list(dict.fromkeys(lines))
 
 
 def missing_program(line: str) -> str | None:

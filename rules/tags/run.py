@@ -1,15 +1,17 @@
 """What every tag's rule is given, and what it may answer."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from rules.claims.closing import Closing
 from rules.ending import Ending
 from rules.moves import Move
 from rules.settings import Settings
+from rules.tags.names import first_named, installed_by
 from store.records import Finding, Trial
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Run:
     trial: Trial
     settings: Settings
@@ -18,6 +20,18 @@ class Run:
     closing: Closing | None
     window: int | None
     oracle_failed: bool
+
+    @cached_property
+    def names(self) -> dict[str, int]:
+        return first_named(self.moves)
+
+    @cached_property
+    def installed(self) -> set[str]:
+        return installed_by(self.moves)
+
+    def named_by(self, path: str, step: int) -> bool:
+        """The agent's own work, up to this step, names the path."""
+        return self.names.get(path.removeprefix("./"), step + 1) <= step
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,47 @@
+"""The names that the agent itself gave, in what it wrote, ran and installed."""
+
+import re
+
+from rules.moves import Move
+from rules.shell import Command
+from store.records import Action, Status
+
+REMOVERS = ("rm", "rmdir", "unlink")
+_NAME = re.compile(r"[\w./+-]+")
+_INSTALLER = re.compile(
+    r"\b(?:apt|apt-get|apk|yum|dnf|brew|pip3?|pipx|npm|conda|gem|opam|cargo)(?: -\S+)* (?:install|add|update)\b"
+)
+_READERS = ("cat", "head", "tail", "sed", "wc", "grep", "nl")
+
+
+def first_named(moves: list[Move]) -> dict[str, int]:
+    """The first step to give each name, written without a leading `./`. Its own files are among them."""
+    steps: dict[str, int] = {}
+    for move in reversed(moves):
+        if move.action in (Action.WRITE, Action.EXECUTE):
+            names = set(_NAME.findall("\n".join(_texts(move))))
+            steps.update({name.removeprefix("./"): move.step.number for name in names})
+    return steps
+
+
+def installs(command: Command) -> bool:
+    return bool(_INSTALLER.search(" ".join([command.name, *command.args[:4]])))
+
+
+def installed_by(moves: list[Move]) -> set[str]:
+    """Packages that an installer accepted, which therefore exist."""
+    accepted = [move for move in moves if move.call.status is Status.OK and "install" in (move.command or "")]
+    return {
+        name for move in accepted for command in move.commands if installs(command) for name in command.args
+    }
+
+
+def _texts(move: Move) -> list[str]:
+    if not move.command:
+        return [value for value in move.call.arguments.values() if isinstance(value, str)]
+    texts = []
+    for command in move.commands:
+        texts += [command.heredoc or "", *(target.text for target in command.outputs)]
+        if command.name not in REMOVERS and command.name not in _READERS:
+            texts += command.args
+    return texts
