@@ -8,7 +8,7 @@ from runner.alfworld.builtin import REJECTED
 from runner.alfworld.engines import Act, Engine
 from runner.alfworld.players import Player, command_of
 from runner.experiment.intervention import Director, Intervention, RestoreError
-from runner.experiment.transcript import query_of, true_calls, turns
+from runner.experiment.transcript import answered, query_of, true_calls, turns
 from store.records import Source, Status, Step, Stop, utc_now
 from store.text import one_line
 
@@ -47,6 +47,7 @@ class Episode:
             if intervention.prefix:
                 await self._restore(intervention.prefix, engine.opening)
                 await director.resume(self.steps)
+                self.stop = Stop.FINISHED if answered(self.steps) else None
             else:
                 for source, text in (Source.SYSTEM, player.prompt), (Source.USER, engine.opening):
                     if text:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from runner.alfworld.suite import game_suite
 from runner.batch.spec import Spec
 from runner.batch.suite import VERSIONS, Suite, Task
 from runner.importing import open_store
@@ -19,7 +20,7 @@ HARNESS = "harness"
 async def open_suite(spec: Spec, problems: list[str]) -> Suite:
     if not spec.tasks and not spec.datasets:
         raise UserError("Name some tasks: a folder, `harness`, or a dataset with -d.")
-    return await _harbor_suite(spec, problems)
+    return game_suite(spec, problems) or await _harbor_suite(spec, problems)
 
 
 async def _harbor_suite(spec: Spec, problems: list[str]) -> Suite:

@@ -1,6 +1,7 @@
 """Options of the commands that run trials."""
 
 import json
+import shlex
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -66,6 +67,8 @@ RequestFields = Annotated[
     Option("--request", metavar="KEY=VALUE", help="One more field of each request, such as top_k=20."),
 ]
 Retries = Annotated[int | None, Option(metavar="N", help="Of a request that the server failed. Default: 8.")]
+Serve = Annotated[bool, Option("--serve", help="Start `vllm serve` for each model, and stop it afterwards.")]
+ServeArgs = Annotated[str | None, Option(metavar="TEXT", help="More arguments for `vllm serve`.")]
 MaxRounds = Annotated[int | None, Option(metavar="N", help="The most replies in one trial.")]
 TimeLimit = Annotated[
     float | None, Option(metavar="SECONDS", help="For the agent, in place of each task's own.")
@@ -94,3 +97,10 @@ def value_of(text: str) -> Any:
         return json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
     except ValueError:
         return text
+
+
+def words(text: str | None) -> list[str]:
+    try:
+        return shlex.split(text or "")
+    except ValueError as error:
+        raise UserError(f"--serve-args: {error}.") from None

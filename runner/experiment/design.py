@@ -46,6 +46,18 @@ class Design:
     def pairs_a_task(self) -> int:
         return len(self.conditions) * len(self.delays) * len(self.operations)
 
+    @property
+    def runs_a_task(self) -> int:
+        """The factual run is also the baseline of `clean`."""
+        return len({*self.conditions, Condition.CLEAN}) + self.pairs_a_task
+
+    def widened(self, other: "Design") -> "Design":
+        return Design(
+            tuple(c for c in Condition if c in (*self.conditions, *other.conditions)),
+            tuple(sorted({*self.delays, *other.delays})),
+            tuple(o for o in Operation if o in (*self.operations, *other.operations)),
+        )
+
 
 def fault_action(factual_actions: int) -> int | None:
     """The action whose observation is altered. None where the run is too short to take part."""

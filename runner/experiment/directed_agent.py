@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from runner.agent.agent import ToolAgent
 from runner.experiment.intervention import Director, Intervention, RestoreError
 from runner.experiment.restore import restore
-from runner.experiment.transcript import seal, turns
-from store.records import Source, Step
+from runner.experiment.transcript import answered, seal, turns
+from store.records import Source, Step, Stop
 
 QUERY = r"find . -name .git -prune -o -type f -printf '%P (%s bytes)\n' | sort | head -n 200"
 _ELAPSED = "elapsed_s"
@@ -34,6 +34,8 @@ class DirectedAgent(ToolAgent):
         # A branch has the time that the recorded run had left, however quick the restoring was.
         self._started = min(self._started, time.monotonic() - _elapsed(prefix))
         await self.director.resume(self.record.steps)
+        if answered(self.record.steps):
+            self.stop(Stop.FINISHED, "")
 
     async def after_step(self, step: Step) -> None:
         step.notes[_ELAPSED] = round(time.monotonic() - self._started, 1)

@@ -35,6 +35,11 @@ def places(steps: Sequence[Step]) -> list[tuple[int, int]]:
     ]
 
 
+def answered(steps: Sequence[Step]) -> bool:
+    """True where the last step is the agent's final answer."""
+    return steps[-1].source is Source.AGENT and not (steps[-1].calls or steps[-1].feedback)
+
+
 def query_of(step: Step) -> tuple[str, str] | None:
     """The harness's query at this step, with the environment's reply."""
     note = step.notes.get(OPERATION, {})

@@ -1,0 +1,70 @@
+"""Confirming recorded episodes on the official engine."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from runner.alfworld.engines import Engine, EngineChoice, open_engine
+from runner.alfworld.episode import Episode
+from runner.alfworld.games import Game, find_games
+from runner.experiment.intervention import RestoreError
+from runner.experiment.paired import all_of
+from store.database import Store
+from store.records import Trial, UserError
+from store.trials import load_trials
+
+
+@dataclass(slots=True)
+class Replay:
+    store: Store
+    games_folder: Path | None
+    """Where the games are, if not where they were played."""
+    games: int = 0
+    episodes: int = 0
+    commands: int = 0
+    differences: list[str] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
+
+    async def run(
+        self, by_game: Sequence[list[int]], concurrency: int, progress: Callable[[int, int], None]
+    ) -> None:
+        moved = {game.name: game for game in find_games([self.games_folder] if self.games_folder else [])}
+        waiting = iter(by_game)
+
+        async def work() -> None:
+            for ids in waiting:
+                trials = [stored.trial for stored in load_trials(self.store, ids)]
+                try:
+                    await self._game(
+                        moved.get(str(trials[0].task)) or Game(Path(trials[0].setup["task_path"])), trials
+                    )
+                except UserError as error:
+                    self.unchecked.append(f"{trials[0].task}: {error}")
+                progress(self.games + len(self.unchecked), len(by_game))
+
+        await all_of(work() for _ in range(concurrency))
+
+    async def _game(self, game: Game, trials: list[Trial]) -> None:
+        if not game.path.exists():
+            raise UserError(f"{game.path} is gone; say where the games are with --games")
+        text = game.read()
+        if text.checksum != trials[0].task_checksum:
+            raise UserError(f"{game.path} has changed since it was played")
+        async with open_engine(text, EngineChoice.OFFICIAL) as engine:
+            for trial in trials:
+                if difference := await self._difference(engine, trial):
+                    self.differences.append(f"{trial.name}: {difference}")
+        self.games += 1
+
+    async def _difference(self, engine: Engine, trial: Trial) -> str | None:
+        episode = Episode()
+        self.episodes += 1
+        try:
+            await episode.replay(engine, trial.steps)
+        except RestoreError as error:
+            return str(error)
+        finally:
+            self.commands += episode.actions
+        if float(episode.won) != trial.reward:
+            return f"the game is {'' if episode.won else 'not '}won, and the record has a reward of {trial.reward}"
+        return None

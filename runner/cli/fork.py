@@ -1,0 +1,83 @@
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from runner.cli import batch_options as shared
+from runner.cli.batch_options import given, pairs, values
+from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption, TrialArgument
+from runner.experiment.design import Operation
+from store.records import UserError
+
+
+def fork(
+    trial: TrialArgument,
+    step: Annotated[
+        int | None, Option(metavar="N", help="The last step that both branches keep. Default: the last.")
+    ] = None,
+    times: Annotated[
+        int, Option("-k", "--n-attempts", metavar="N", min=1, max=1000, help="How many pairs.")
+    ] = 1,
+    operation: Annotated[Operation | None, Option(help="What the harness does at the fork.")] = None,
+    message: Annotated[str | None, Option(metavar="TEXT", help="What the user says at the fork.")] = None,
+    model: Annotated[
+        str | None, Option("-m", "--model", metavar="NAME", help="Another model takes over.")
+    ] = None,
+    model_url: Annotated[
+        str | None, Option(metavar="URL", help="That model's server. Default: the same as the trial's.")
+    ] = None,
+    max_tokens: Annotated[int | None, Option(metavar="N", help="Another limit on one reply.")] = None,
+    max_rounds: Annotated[int | None, Option(metavar="N", help="Another limit on replies.")] = None,
+    time_limit: Annotated[float | None, Option(metavar="SECONDS", help="Another time limit.")] = None,
+    temperature: Annotated[float | None, Option(metavar="X", help="Another temperature.")] = None,
+    thinking: Annotated[
+        bool | None, Option("--thinking/--no-thinking", help="Turn thinking on or off.")
+    ] = None,
+    agent_options: shared.AgentOptions = None,
+    base_url: Annotated[
+        str | None, Option(metavar="URL", help="Where the trial's model is served now.")
+    ] = None,
+    api_key_name: shared.ApiKeyName = None,
+    task: Annotated[str | None, Option(metavar="PATH", help="Where the task or game is now.")] = None,
+    agent_env: Annotated[
+        list[str] | None, Option("--ae", "--agent-env", metavar="NAME=VALUE", help="As the trial had it.")
+    ] = None,
+    backend: Annotated[
+        str | None, Option("-e", "--env", metavar="NAME", help="The back end. Default: the trial's.")
+    ] = None,
+    concurrency: shared.Concurrency = None,
+    job_name: shared.JobName = None,
+    jobs_dir: shared.JobsDir = None,
+    db: DbOption = DEFAULT_DB,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Go on from one step of a trial with a change, beside an untouched continuation.
+
+    The change is any mix of an operation, a message, another model and other limits. With none, the two
+    branches differ only by chance.
+    """
+    from runner.batch.interrupts import run_to_the_end
+    from runner.batch.spec import make_spec
+    from runner.experiment.what_if import WhatIf, fork_trial
+    from runner.importing import open_store
+    from store.names import find_trial
+    from store.trials import load_trial
+
+    if model_url and not model:
+        raise UserError("--model-url goes with -m. If the trial's own server has moved, use --base-url.")
+    changes = given(
+        model=model, base_url=model_url, max_tokens=max_tokens, max_rounds=max_rounds, time_limit=time_limit,
+        temperature=temperature, thinking=thinking,
+    )  # fmt: skip
+    flags = given(
+        tasks=task and [task], settings=changes | values(agent_options, "--ak"), attempts=times, backend=backend,
+        agent_env=pairs(agent_env, "--ae"), concurrency=concurrency, job_name=job_name, jobs_dir=jobs_dir,
+    )  # fmt: skip
+    spec = make_spec(None, flags)
+    what_if = WhatIf(
+        step, operation, message, spec.settings, given(base_url=base_url, api_key_name=api_key_name)
+    )
+    store = open_store(db)
+    source = load_trial(store, find_trial(store, trial)).trial
+    if not run_to_the_end(fork_trial(source, what_if, spec, db, format)):
+        raise typer.Exit(1)

@@ -1,0 +1,178 @@
+"""Getting the runs of an experiment: from the job's folder where they are done, and else by running them."""
+
+import asyncio
+import json
+import shutil
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from runner.atomic import write_json
+from runner.batch.ending import read_ending
+from runner.batch.engine import Engine, Work
+from runner.batch.job import JobFolder
+from runner.batch.progress import Progress
+from runner.batch.reaching import Servers
+from runner.batch.recorder import recording
+from runner.batch.spec import Spec
+from runner.batch.suite import Attempt, Suite
+from runner.batch.variants import Variant
+from runner.cli.output import say
+from runner.experiment.intervention import Intervention
+from runner.experiment.transcript import digest, intact, turns
+from runner.importing import open_store
+from runner.importing.reviewer import load_settings
+from store.readers import Found, read
+from store.records import Fork, Role, Trial, UserError
+from store.sidecar import SIDECAR, Sidecar
+from store.text import one_line
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    """One run that an experiment needs."""
+
+    folder: Path
+    attempt: Attempt
+    intervention: Intervention = field(default_factory=Intervention)
+    parent: Trial | None = None
+    """Whose record the prefix comes from. None for a factual run."""
+    fork: Fork | None = None
+
+    def origin(self) -> dict[str, Any] | None:
+        prefix = self.intervention.prefix
+        if not self.parent:
+            return None
+        return {"trial": self.parent.harbor_id, "steps": len(prefix), "sha256": digest(prefix)}
+
+
+@dataclass(slots=True)
+class Branches:
+    suite: Suite
+    job: JobFolder
+    variants: dict[str, Variant]
+    """By name, with their servers reached."""
+    progress: Progress
+    record: Callable[[Path], None]
+    concurrency: int
+    problems: list[str]
+    turns_taken: int = 0
+    """By this command: what was restored or resumed does not count."""
+    last_cause: str = ""
+    """Why the latest run without a verdict has none."""
+    _engine: Engine = field(init=False)
+    _slots: asyncio.Semaphore = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._engine = Engine(lambda folder, _: self.record(folder), self.concurrency)
+        self._slots = asyncio.Semaphore(self.concurrency)
+
+    async def obtain(self, branch: Branch) -> Trial | None:
+        """None where the run has no verdict, or no sound record."""
+        # Rule agents never wait, and would otherwise keep Ctrl-C and the importer out.
+        await asyncio.sleep(0)
+        origin = branch.origin()
+        if not (trial := self._kept(branch, origin)):
+            sidecar = self._sidecar(branch, origin)
+            play = partial(self.suite.play, branch.attempt, branch.folder, sidecar, branch.intervention)
+            async with self._slots:
+                ending = await self._engine.run(
+                    Work(branch.folder, play, branch.attempt.variant.server), self.progress
+                )
+            if ending is None or ending.reward is None:
+                self.last_cause = one_line(ending.cause, 400) if ending else self.last_cause
+                return None
+            trial = _read(branch.folder)
+            self.turns_taken += turns(trial.steps) - turns(branch.intervention.prefix)
+        if intact(trial) and (not origin or digest(trial.steps[: origin["steps"]]) == origin["sha256"]):
+            return trial
+        problem = (
+            f"{branch.folder} does not match its hash, so it is in no new pair. Delete it to run it again."
+        )
+        self.problems.append(problem)
+        say(f"problem: {problem}")
+        if branch.fork:
+            self._amend(branch.folder, fork=None)
+        return None
+
+    def carry(self, branch: Branch) -> None:
+        """Make the branch a copy of its parent, which ended before anything could be done to it."""
+        assert branch.parent
+        origin, folder, source = branch.origin(), branch.folder, Path(branch.parent.path)
+        if self._kept(branch, origin):
+            return
+        shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree(
+            source, folder, symlinks=True, ignore=lambda at, _: ["result.json"] * (at == str(source))
+        )
+        backend, setup = branch.parent.backend, branch.parent.setup
+        sidecar = self._sidecar(branch, origin)
+        setup = {name: setup[name] for name in setup.keys() - {"experiment"}} | sidecar.setup
+        replace(sidecar, backend=backend, time_limit_s=branch.parent.time_limit_s, setup=setup).write(folder)
+        result = json.loads((source / "result.json").read_bytes())
+        result["config"]["trial_name"] = folder.name
+        own = {"id": str(uuid4()), "trial_name": folder.name, "trial_uri": folder.as_uri()}
+        write_json(folder / "result.json", result | own)
+        self.record(folder)
+        if ending := read_ending(folder):
+            self.progress.count(ending, fresh=False)
+
+    def describe(self, folder: Path, **facts: object) -> None:
+        """Add to a run's setup what only became known after it."""
+        if (folder / SIDECAR).exists():
+            self._amend(folder, setup=json.loads((folder / SIDECAR).read_bytes())["setup"] | facts)
+
+    def _amend(self, folder: Path, **fields: object) -> None:
+        before = json.loads((folder / SIDECAR).read_bytes())
+        if (after := json.loads(json.dumps(before | fields))) != before:
+            write_json(folder / SIDECAR, after)
+            self.record(folder)
+
+    def _kept(self, branch: Branch, origin: dict[str, Any] | None) -> Trial | None:
+        """The run that an earlier command left, unless its parent or baseline has been replaced since."""
+        if (ending := read_ending(branch.folder)) is None or ending.reward is None:
+            return None
+        trial = _read(branch.folder)
+        if trial.setup.get("prefix") != origin or (intact(trial) and trial.fork != branch.fork):
+            return None
+        self.progress.count(ending, fresh=False)
+        return trial
+
+    def _sidecar(self, branch: Branch, origin: dict[str, Any] | None) -> Sidecar:
+        sidecar = branch.attempt.sidecar(self.job.id, self.suite.backend)
+        if not origin:
+            return sidecar
+        return replace(sidecar, role=Role.BRANCH, fork=branch.fork, setup=sidecar.setup | {"prefix": origin})
+
+
+def _read(folder: Path) -> Trial:
+    return read(Found(str(folder), "", 0))
+
+
+@asynccontextmanager
+async def open_branches(
+    spec: Spec, suite: Suite, variants: Sequence[Variant], job: JobFolder, db: Path, problems: list[str]
+) -> AsyncIterator[Branches]:
+    """Reach the servers, hold the job's folder, and store each run as it ends."""
+    servers, causes = Servers(list(variants), spec), list[str]()
+    await servers.reach(causes)
+    if causes:
+        raise UserError("\n".join(causes))
+    store = open_store(db, create=True)
+    progress = Progress("runs", 1, load_settings(store.path).pass_threshold)
+    with job.held():
+        servers.remember(job)
+        async with (
+            recording(store, job.path) as record,
+            servers.serving(servers.variants, job, causes) as ready,
+        ):
+            if causes:
+                raise UserError("\n".join(causes))
+            try:
+                yield Branches(suite, job, ready, progress, record, spec.concurrency, problems)
+            finally:
+                await suite.close()

@@ -1,0 +1,16 @@
+"""ALFWorld's episodes in the store."""
+
+from store.database import Store
+
+
+def episodes_by_game(store: Store, job_id: int) -> list[list[int]]:
+    """The ids of a job's scored episodes, game by game in the order of their names."""
+    rows = store.query(
+        """
+        select list(trial_id order by trial_id) from trials
+        where job_id = ? and starts_with(backend, 'alfworld') and reward is not null
+        group by task, task_checksum order by task
+        """,
+        [job_id],
+    )
+    return [ids for (ids,) in rows]
