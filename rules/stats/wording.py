@@ -74,7 +74,7 @@ def amount(value: float | None) -> str:
 def dollars(value: float | None) -> str:
     if value is None:
         return UNKNOWN
-    return f"${value:.4f}" if 0 < value < 0.1 else f"${value:,.2f}"
+    return f"${value:.4f}" if 0 < value < 0.01 else f"${value:.3f}" if 0 < value < 1 else f"${value:,.2f}"
 
 
 def duration(seconds: float | None) -> str:

@@ -17,7 +17,9 @@ def summary(
     job: JobOption = None,
     k: Annotated[
         int | None,
-        typer.Option("-k", min=1, metavar="N", help="The k of pass@k. By default, what most tasks have."),
+        typer.Option(
+            "-k", min=1, metavar="N", help="The k of pass@k. By default what most tasks have, up to 10."
+        ),
     ] = None,
     format: FormatOption = Format.TABLE,
     db: DbOption = DEFAULT_DB,

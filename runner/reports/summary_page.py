@@ -1,4 +1,4 @@
-"""The summary as a page: how each variant did, what it used, and why trials failed."""
+"""The summary as a page: how each variant did, and what it used."""
 
 import shlex
 from collections import Counter
@@ -8,11 +8,9 @@ from rules.stats import wording
 from rules.stats.effect import grouped
 from runner.reports.variants import Variant
 from store.queries.scores import JobKind
-from store.queries.summary import OtherTrials, Ranked, Total, Totals
+from store.queries.summary import OtherTrials, Total
 from store.records import Arm, Outcome, Role
-from store.text import one_line
 from tui.compare.pages.blocks import (
-    Bar,
     Block,
     Cell,
     Column,
@@ -27,89 +25,102 @@ from tui.compare.pages.blocks import (
 )
 from tui.compare.sides import job_names, variant_of
 
-_CAUSES_LISTED = 5
 type _Rows = list[Sequence[Cell] | Heading]
+type _Named = Sequence[tuple[str, Variant]]
 
 
-def summary_page(found: Totals, variants: Sequence[Variant], jobs: Sequence[JobKind]) -> list[Block]:
-    names = job_names((job.job_id, job.name) for job in jobs)
-    arms = Counter(variant.totals.arm.job_id for variant in variants)
-
-    def name(arm: Arm) -> str:
-        own = names[arm.job_id] + (f":{variant_of(arm)}" if arms[arm.job_id] > 1 else "")
-        return own if wording.uses_model(arm.agent, arm.model) else _with_actor(own, arm)
-
-    named = [(name(variant.totals.arm), variant) for variant in variants]
-    return [
-        *_outcomes(variants, found.others, jobs, names),
-        *_repeats(named),
-        *_use(named),
-        *_leading_tags(named),
-        *_ranking("Tags", "a trial can have several", found.tags, wording.tag_name),
-        *_ranking("Likely owner", "of each failed or errored trial", found.owners, str),
-        *_causes("Errored", found.errors),
-        *_causes("Untagged", found.untagged),
-        *_causes("Not judged", [_titled(cause) for cause in found.not_judged]),
-        *_causes("Unreadable, wholly or in part", found.unreadable),
-    ]
-
-
-def _outcomes(
-    variants: Sequence[Variant], others: Sequence[OtherTrials], jobs: Sequence[JobKind], names: dict[int, str]
+def by_job(
+    variants: Sequence[Variant], others: Sequence[OtherTrials], jobs: Sequence[JobKind]
 ) -> list[Block]:
-    by_job = grouped(variants, lambda variant: variant.totals.arm.job_id)
-    others_by_job = grouped(others, lambda other: other.job_id)
+    names = job_names((job.job_id, job.name) for job in jobs)
+    own = grouped(variants, lambda variant: variant.arm.job_id)
     rows: _Rows = []
     for job in sorted(jobs, key=lambda job: (job.name, job.job_id)):
-        own = by_job.get(job.job_id, [])
-        rows.append(Heading(names[job.job_id], _about(job, own, others_by_job.get(job.job_id, []))))
-        rows += [_outcome_row(variant, alone=len(own) == 1) for variant in own]
-    titles = ("pass", "fail", "error", "?", "scored", "rate", "95% interval")
-    attempts = sum(variant.totals.attempts for variant in variants)
-    size = f"{wording.counted(attempts, 'attempt')} in {wording.counted(len(jobs), 'job')}"
-    blocks: list[Block] = [
-        Heading("Pass rates", size),
-        Table([Column("", "<"), *map(Column, titles), Plot("0", "100%")], rows),
+        here = own.get(job.job_id, [])
+        notes = [_tasks(here), _unfinished(here), _oracles([o for o in others if o.job_id == job.job_id])]
+        if job.branches:
+            notes.append(f"an experiment: runner compare {shlex.quote(job.name)}")
+        rows.append(Heading(names[job.job_id], " · ".join(filter(None, notes))))
+        for variant in here:
+            arm = variant.arm
+            rows.append(_outcomes(_who(arm if len(here) > 1 else arm._replace(variant=None)), variant))
+    arms = Counter(variant.arm.job_id for variant in variants)
+
+    def name(arm: Arm) -> str:
+        written = names[arm.job_id] + (f":{variant_of(arm)}" if arms[arm.job_id] > 1 else "")
+        return written if wording.uses_model(arm.agent, arm.model) else _with_actor(written, arm)
+
+    return [*_rates(rows, variants, jobs), *_details([(name(variant.arm), variant) for variant in variants])]
+
+
+def by_agent(
+    variants: Sequence[Variant],
+    pooled: Sequence[Variant],
+    others: Sequence[OtherTrials],
+    jobs: Sequence[JobKind],
+) -> list[Block]:
+    """For many jobs: one line each, under the agent that ran in them."""
+    names = job_names((job.job_id, job.name) for job in jobs)
+    own = grouped(variants, lambda variant: variant.arm._replace(job_id=0, job=""))
+    pooled = sorted(pooled, key=lambda variant: -variant.totals.attempts)
+    rows: _Rows = []
+    for whole in pooled:
+        here = own[whole.arm]
+        rows.append(Heading(_who(whole.arm), " · ".join(filter(None, (_tasks([whole]), _unfinished(here))))))
+        rows += [_outcomes(names[variant.arm.job_id], variant) for variant in here]
+        if len(here) > 1:
+            rows.append(_outcomes(f"all {len(here):,} jobs", whole, Tone.STRONG))
+    experiments = sum(bool(job.branches) for job in jobs)
+    notes = [
+        _oracles(others),
+        wording.counted(experiments, "experiment") + " for runner compare" if experiments else "",
     ]
-    if any(variant.coverage < 1 for variant in variants):
-        blocks.append(
-            Paragraph("Errored and unknown (?) attempts have no score, and count in no rate.", Tone.DIM)
-        )
-    return blocks
+    return [
+        *_rates(rows, variants, jobs),
+        *([Paragraph(f"Besides: {'; '.join(filter(None, notes))}.", Tone.DIM)] if any(notes) else []),
+        Paragraph("What follows is over all jobs. runner summary JOB gives it for one.", Tone.DIM),
+        *_details([(_who(variant.arm), variant) for variant in pooled]),
+    ]
 
 
-def _about(job: JobKind, variants: Sequence[Variant], others: Sequence[OtherTrials]) -> str:
-    said = []
-    if tasks := {variant.totals.tasks for variant in variants} - {0}:
-        each = " each" if len(variants) > 1 else ""
-        said.append(("up to " if len(tasks) > 1 else "") + wording.counted(max(tasks), "task") + each)
-    if running := sum(variant.totals.running for variant in variants):
-        said.append(f"{running:,} unfinished")
-    if oracles := [other for other in others if other.role == Role.ORACLE]:
-        passed = sum(other.trials for other in oracles if other.outcome == Outcome.PASSED)
-        said.append(f"oracle passed {passed:,} of {sum(other.trials for other in oracles):,}")
-    if job.branches:
-        said.append(f"an experiment: runner compare {shlex.quote(job.name)}")
-    return " · ".join(said)
+def _who(arm: Arm) -> str:
+    named = arm.variant and arm.variant != arm.agent
+    return _with_actor(arm.variant or "", arm) if named else wording.actor(arm.agent, arm.model)
 
 
 def _with_actor(name: str, arm: Arm) -> str:
     """The name, and who acted unless the name says so."""
-    actor = wording.actor(arm.agent, arm.model)
     if wording.uses_model(arm.agent, arm.model):
         told = (arm.model or arm.agent or "").rpartition("/")[2] in name
     else:
         told = "scripted" in name or "rule-based" in name
-    return name if told else f"{name} · {actor}"
+    return name if told else f"{name} · {wording.actor(arm.agent, arm.model)}"
 
 
-def _outcome_row(variant: Variant, *, alone: bool) -> list[Cell]:
+def _tasks(variants: Sequence[Variant]) -> str:
+    sizes = {variant.totals.tasks for variant in variants}
+    if not any(sizes):
+        return ""
+    return "up to " * (len(sizes) > 1) + wording.counted(max(sizes), "task") + " each" * (len(variants) > 1)
+
+
+def _unfinished(variants: Sequence[Variant]) -> str:
+    running = sum(variant.totals.running for variant in variants)
+    return f"{running:,} unfinished" if running else ""
+
+
+def _oracles(others: Sequence[OtherTrials]) -> str:
+    runs = Counter[str]()
+    for other in others:
+        runs[other.outcome] += other.trials * (other.role == Role.ORACLE)
+    counts = [f"{runs[outcome]:,} {outcome}" for outcome in Outcome if runs[outcome]]
+    return f"oracle checks: {', '.join(counts)}" if counts else ""
+
+
+def _outcomes(name: str, variant: Variant, tone: Tone = Tone.PLAIN) -> list[Cell]:
     t, rate = variant.totals, variant.rate
-    name = wording.actor(t.arm.agent, t.arm.model)
-    if t.arm.variant and not alone and t.arm.variant != t.arm.agent:
-        name = _with_actor(t.arm.variant, t.arm)
     return [
-        f"  {name}",
+        Words(f"  {name}", tone),
         *(
             count(t.passed, Tone.GOOD),
             count(t.failed, Tone.BAD),
@@ -123,7 +134,27 @@ def _outcome_row(variant: Variant, *, alone: bool) -> list[Cell]:
     ]
 
 
-def _repeats(named: Sequence[tuple[str, Variant]]) -> list[Block]:
+def _rates(rows: _Rows, variants: Sequence[Variant], jobs: Sequence[JobKind]) -> list[Block]:
+    titles = ("pass", "fail", "error", "?", "scored", "rate", "95% interval") if variants else [""] * 7
+    attempts = sum(variant.totals.attempts for variant in variants)
+    size = f"{wording.counted(attempts, 'attempt')} in {wording.counted(len(jobs), 'job')}"
+    plot = Plot("0", "100%") if variants else Plot()
+    blocks: list[Block] = [
+        Heading("Pass rates", size),
+        Table([Column("", "<"), *map(Column, titles), plot], rows),
+    ]
+    if any(variant.coverage < 1 for variant in variants):
+        blocks.append(
+            Paragraph("Errored and unknown (?) attempts have no score, and count in no rate.", Tone.DIM)
+        )
+    return blocks
+
+
+def _details(named: _Named) -> list[Block]:
+    return [*_repeats(named), *_use(named), *_leading_tags(named)]
+
+
+def _repeats(named: _Named) -> list[Block]:
     rows: _Rows = [
         [name, count(r.k), count(r.tasks), wording.percent(r.any_passes), wording.percent(r.all_pass)]
         for name, variant in named
@@ -133,7 +164,7 @@ def _repeats(named: Sequence[tuple[str, Variant]]) -> list[Block]:
     return [Heading("Repeats", "pass@k: one of k attempts passes · pass^k: all k do"), table] if rows else []
 
 
-def _use(named: Sequence[tuple[str, Variant]]) -> list[Block]:
+def _use(named: _Named) -> list[Block]:
     def written(total: Total, attempts: int, write: Callable[[float | None], str]) -> str:
         return ("≥" if 0 < total.known < attempts else "") + write(total.value)
 
@@ -145,16 +176,15 @@ def _use(named: Sequence[tuple[str, Variant]]) -> list[Block]:
         cells = [written(total, t.attempts, write) for total, write in zip(used, writers, strict=True)]
         if any(total.known for total in used):
             rows.append([name, *cells, wording.duration(t.median_s)])
-    titles = ("tokens in", "out", "cost", "time", "median")
-    table = Table([Column("", "<"), *map(Column, titles)], rows)
+    table = Table([Column("", "<"), *map(Column, ("tokens in", "out", "cost", "time", "median"))], rows)
     return (
-        [Heading("Use", "totals where recorded; ≥ where only some attempts recorded theirs"), table]
+        [Heading("Use", "totals; - where no attempt recorded it, ≥ where only some did"), table]
         if rows
         else []
     )
 
 
-def _leading_tags(named: Sequence[tuple[str, Variant]]) -> list[Block]:
+def _leading_tags(named: _Named) -> list[Block]:
     rows: _Rows = [
         [
             name,
@@ -165,31 +195,3 @@ def _leading_tags(named: Sequence[tuple[str, Variant]]) -> list[Block]:
     ]
     table = Table([Column("", "<"), Column("", "<")], rows)
     return [Heading("Commonest tags of each"), table] if rows and len(named) > 1 else []
-
-
-def _example(ranked: Ranked) -> Words:
-    step = "" if ranked.step is None else f" --step {ranked.step}"
-    return Words(f"runner show {ranked.example}{step}", Tone.DIM)
-
-
-def _ranking(title: str, note: str, ranking: Sequence[Ranked], name: Callable[[str], str]) -> list[Block]:
-    fill = Words("█", Tone.ACCENT)
-    rows: _Rows = [
-        [name(r.name), count(r.trials), Bar([(r.trials, fill)], ranking[0].trials), _example(r)]
-        for r in ranking
-    ]
-    table = Table([Column("", "<"), Column("trials"), Plot(), Column("example", "<")], rows)
-    return [Heading(title, note), table] if rows else []
-
-
-def _titled(cause: Ranked) -> Ranked:
-    tag, _, why = cause.name.partition(": ")
-    return cause._replace(name=f"{wording.tag_name(tag)}: {why}")
-
-
-def _causes(title: str, causes: Sequence[Ranked]) -> list[Block]:
-    rows: _Rows = [[count(c.trials), one_line(c.name), _example(c)] for c in causes[:_CAUSES_LISTED]]
-    if rest := causes[_CAUSES_LISTED:]:
-        said = f"with {wording.counted(len(rest), 'other cause')}, listed by --format json"
-        rows.append([count(sum(cause.trials for cause in rest)), Words(said, Tone.DIM), ""])
-    return [Heading(title), Table([Column(""), Column("", "<"), Column("", "<")], rows)] if rows else []

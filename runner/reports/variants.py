@@ -5,7 +5,9 @@ from typing import NamedTuple
 from rules.stats import wording
 from rules.stats.rates import Rate, Repeats, Score, pass_rate, repeats, usual_attempts
 from store.queries.summary import ArmTotals
+from store.records import Arm
 
+_LARGEST_USUAL_K = 10
 COLUMNS = (
     "job_id", "job", "variant", "agent", "model", "actor", "tasks", "attempts", "passed", "failed", "errored",
     "unknown", "running", "coverage", "pass_rate", "ci_low", "ci_high", "k", "k_tasks", "pass_at_k",
@@ -18,6 +20,10 @@ class Variant(NamedTuple):
     totals: ArmTotals
     rate: Rate | None
     repeats: Repeats | None
+
+    @property
+    def arm(self) -> Arm:
+        return self.totals.arm
 
     @property
     def coverage(self) -> float:
@@ -39,4 +45,6 @@ class Variant(NamedTuple):
 
 def describe(totals: ArmTotals, k: int | None) -> Variant:
     scores = {Score(*score): n for score, n in sorted(totals.scores.items())}
-    return Variant(totals, pass_rate(scores), repeats(scores, k or usual_attempts(scores)))
+    return Variant(
+        totals, pass_rate(scores), repeats(scores, k or min(usual_attempts(scores), _LARGEST_USUAL_K))
+    )
