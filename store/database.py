@@ -130,7 +130,7 @@ class Store:
                     self._connection = None
 
     def _connect(self) -> Cursor:
-        connection = duckdb.connect(
+        return duckdb.connect(
             config={
                 "autoinstall_known_extensions": False,
                 "python_enable_replacements": False,
@@ -139,9 +139,6 @@ class Store:
                 "temp_directory": str(self.inbox / f"spill-{os.getpid()}"),
             }
         )
-        connection.execute(f"set allowed_paths = [{sql_text(self.path)}, {sql_text(self._wal)}]")
-        connection.execute("set enable_external_access = false")
-        return connection
 
     def _refusal(self, error: duckdb.Error) -> UserError:
         if "Could not set lock" not in str(error):

@@ -78,14 +78,22 @@ class Register:
             return here
         return self._by_digest.get(new.digest)
 
-    def unfinished_twin(self, new: Known, matched: Known) -> Known | None:
-        """The row of a copy that was read while half made, and now turns out to be the matched trial."""
+    def displaced(self, new: Known, matched: Known | None) -> Known | None:
+        """Another, unscored trial at the same path: a copy read while half made, or a run since resumed."""
         here = self._by_path.get(new.path)
-        return here if here and here is not matched and not here.harbor_id else None
+        return here if here and here is not matched and not here.scored else None
 
 
 def has_moved(stored: Known, new: Known) -> bool:
     return new.path != stored.path and not Path(stored.path).exists()
+
+
+def is_richer(new: Known, stored: Known) -> bool:
+    return (
+        new.n_steps > stored.n_steps
+        or new.scored > stored.scored
+        or new.verifier_spoke > stored.verifier_spoke
+    )
 
 
 def is_poorer(new: Known, stored: Known, *, damaged: bool) -> bool:

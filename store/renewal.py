@@ -13,8 +13,8 @@ type TaskVersion = tuple[str | None, str | None]
 """A task's checksum and the back end."""
 
 _BROKEN_TASKS = """
-    select task_checksum, backend from stored.trials where role = 'oracle' and task_checksum is not null
-    group by all
+    select task_checksum, backend from stored.trials
+    where (role = 'oracle' or agent = 'oracle') and task_checksum is not null group by all
     having bool_or(outcome = 'failed' and exception is distinct from 'CancelledError')
         and not bool_or(outcome = 'passed')
 """

@@ -98,4 +98,7 @@ def _step_row(step: Step, kind: str) -> tuple[object, ...]:
 
 
 def _file_row(file: FileChange) -> tuple[object, ...]:
-    return (file.step, file.path, file.change, file.content, file.fidelity, file.recorded, file.note)
+    return (
+        file.step, file.path, file.change, file.content, file.fidelity, file.recorded, file.note, file.before,
+        file.doubted_at,
+    )  # fmt: skip

@@ -5,7 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from store.database import MEMORY_MB, Cursor, Store
-from store.identity import Known, Register, has_moved, is_poorer
+from store.identity import Known, Register, has_moved, is_poorer, is_richer
 from store.labels import link_labels
 from store.records import Job
 from store.rows import PART_TABLES, Reading, Rows
@@ -17,7 +17,7 @@ class Saved(StrEnum):
     UPDATED = "updated"
     UNCHANGED = "unchanged"
     KEPT = "kept"
-    """The files now hold less than the store does, so the stored trial stays."""
+    """The files differ from the stored trial and add nothing to it, so it stays."""
 
 
 def save(store: Store, readings: Sequence[Reading]) -> list[Saved]:
@@ -52,12 +52,14 @@ def replace_trials(cursor: Cursor, trials: Mapping[int, Rows], stored: Sequence[
 
 def remove_jobs(store: Store, job_ids: Sequence[int]) -> int:
     """The number of trials removed. Their labels stay, and return if the trials do."""
-    return _remove(store, among("job_id", job_ids), [])
-
-
-def forget_paths(store: Store, paths: Sequence[str | Path]) -> int:
-    """Remove the trials at these absolute paths, which are about to be run again."""
-    return _remove(store, "path in (select unnest(?::text[]))", [[str(path) for path in paths]])
+    with store.writing() as cursor:
+        found = cursor.execute(f"select trial_id from stored.trials where {among('job_id', job_ids)}")
+        ids = [row[0] for row in found.fetchall()]
+        _delete(cursor, ids, ("trials", "sources", *PART_TABLES))
+        cursor.execute(f"update stored.labels set trial_id = null where {among('trial_id', ids)}")
+        _drop_empty_jobs(cursor)
+        _next_id(cursor, "last_revision")
+    return len(ids)
 
 
 class _Placing:
@@ -75,6 +77,7 @@ class _Placing:
     def place(self, reading: Reading) -> Saved:
         new = Known.of(reading.rows)
         stored = self._register.match(new)
+        displaced = self._register.displaced(new, stored)
         if stored is None:
             self._last_id = new.trial_id = self._last_id + 1
             self._take(new, reading.rows)
@@ -82,6 +85,8 @@ class _Placing:
         else:
             new.trial_id = stored.trial_id
             saved = self._update(stored, new, reading.rows)
+        if displaced:
+            self._displace(displaced, new)
         self._sources[new.path] = (reading.stamp, new.trial_id)
         return saved
 
@@ -99,20 +104,24 @@ class _Placing:
             _drop_empty_jobs(cursor)
         link_labels(cursor)
 
+    def _displace(self, old: Known, heir: Known) -> None:
+        """A half-made copy's labels go to the whole trial. Those of another run say nothing about this one."""
+        self._outdate(old)
+        for table, trial_id in (
+            ("sources", heir.trial_id),
+            ("labels", None if old.harbor_id else heir.trial_id),
+        ):
+            self._cursor.execute(
+                f"update stored.{table} set trial_id = ? where trial_id = ?", [trial_id, old.trial_id]
+            )
+
     def _update(self, stored: Known, new: Known, rows: Rows) -> Saved:
-        if twin := self._register.unfinished_twin(new, stored):
-            self._outdate(twin)
-            for table in ("labels", "sources"):
-                self._cursor.execute(
-                    f"update stored.{table} set trial_id = {stored.trial_id} where trial_id = {twin.trial_id}"
-                )
-        moved = has_moved(stored, new)
-        is_copy = new.path != stored.path and not moved
-        same = new.digest == stored.digest
+        moved, same = has_moved(stored, new), new.digest == stored.digest
         if is_poorer(new, stored, damaged=rows.trial["problem"] is not None):
-            return Saved.UNCHANGED if is_copy else Saved.KEPT
-        if is_copy and same and new.verifier_spoke == stored.verifier_spoke:
-            return Saved.UNCHANGED
+            return Saved.KEPT
+        # A copy, or a masked export, replaces the trial only if it adds to it.
+        if new.path != stored.path and not is_richer(new, stored) and not (moved and same):
+            return Saved.UNCHANGED if same else Saved.KEPT
         new.former_key = stored.former_key if new.key == stored.key else stored.key
         self._outdate(stored)
         self._take(new, rows)
@@ -136,7 +145,8 @@ def _job_id(cursor: Cursor, job: Job) -> int:
     """A job is known by its own id, else by its folder."""
     found = cursor.execute(
         """
-        select job_id, key, path from stored.jobs where key = $1 or (path = $2 and (key is null or $1 is null))
+        select job_id, key, path from stored.jobs
+        where key = $1 or (path = $2 and (key is null or $1 is null))
         order by key = $1 desc nulls last, job_id desc limit 1
         """,
         [job.key, job.path],
@@ -159,21 +169,6 @@ def _next_id(cursor: Cursor, counter: str) -> int:
         f"update stored.counters set {counter} = {counter} + 1 returning {counter}"
     ).fetchall()
     return int(number)
-
-
-def _remove(store: Store, condition: str, params: Sequence[object]) -> int:
-    with store.writing() as cursor:
-        ids = [
-            row[0]
-            for row in cursor.execute(
-                f"select trial_id from stored.trials where {condition}", params
-            ).fetchall()
-        ]
-        _delete(cursor, ids, ("trials", "sources", *PART_TABLES))
-        cursor.execute(f"update stored.labels set trial_id = null where {among('trial_id', ids)}")
-        _drop_empty_jobs(cursor)
-        _next_id(cursor, "last_revision")
-    return len(ids)
 
 
 def _delete(cursor: Cursor, ids: Sequence[int], tables: Sequence[str]) -> None:

@@ -104,7 +104,9 @@ create table stored.files (
     content text using compression zstd,
     fidelity text not null,
     recorded boolean not null,
-    note text not null
+    note text not null,
+    before text using compression zstd,
+    doubted_at bigint
 );
 
 create table stored.tests (

@@ -127,8 +127,8 @@ def _step(*row: Any) -> Step:
 
 
 def _file(row: Sequence[Any]) -> FileChange:
-    step, path, change, content, fidelity, recorded, note = row
-    return FileChange(step, path, Change(change), content, Fidelity(fidelity), recorded, note)
+    step, path, change, content, fidelity, *rest = row
+    return FileChange(step, path, Change(change), content, Fidelity(fidelity), *rest)
 
 
 def _trial(row: dict[str, Any], parts: _Parts, steps: list[Step]) -> Trial:

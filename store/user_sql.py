@@ -9,7 +9,9 @@ import duckdb
 from store.database import Cursor, Store
 from store.records import UserError
 
-_MEMORY_MB = 2000
+_MEMORY_MB = 4000
+# A read-only attachment is not enough: some table functions write files, and could name the store's.
+_SEAL = "set temp_directory = ''; set enable_external_access = false; set disabled_filesystems = 'LocalFileSystem'"
 
 
 @dataclass(slots=True)
@@ -21,14 +23,16 @@ class Result:
 
 class UserQuery:
     def __init__(self, store: Store, sql: str) -> None:
-        self._store = store
+        self._path = store.path
         self._sql = sql
         self._cursor: Cursor | None = None
         self._cancelled = False
 
     def run(self, limit: int | None = None) -> Result:
         try:
-            with self._store.reading(_MEMORY_MB) as self._cursor:
+            # A connection of its own, since the seal cannot be taken off again.
+            with Store(self._path).reading(_MEMORY_MB) as self._cursor:
+                self._cursor.execute(_SEAL)
                 if self._cancelled:
                     raise duckdb.InterruptException
                 cursor = self._cursor.execute(_only_query(self._cursor, self._sql))

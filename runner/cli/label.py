@@ -78,6 +78,23 @@ def list_(db: DbOption = DEFAULT_DB, format: FormatOption = Format.TABLE) -> Non
 
 
 @app.command()
+def agreement(db: DbOption = DEFAULT_DB, format: FormatOption = Format.TABLE) -> None:
+    """Show each rule's precision and recall against the labels."""
+    from rules import agreement as scoring
+    from runner.importing import open_store
+    from store.labels import judgements
+
+    result = scoring.agreement(judgements(open_store(db)))
+    rows = [
+        (rule.tag, rule.confirmed, rule.rejected, rule.missed, rule.precision, rule.recall)
+        for rule in result.rules.values()
+    ]
+    print_rows(["tag", "confirmed", "rejected", "missed", "precision", "recall"], rows, format)
+    say(f"{result.trials} trials labelled; {result.claims_agreed} of {result.claims_labelled} claims agree.")
+    say(scoring.CAVEAT)
+
+
+@app.command()
 def export(db: DbOption = DEFAULT_DB) -> None:
     """Print every label as JSON lines, for a colleague's `runner label import`."""
     from runner.importing import open_store

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from itertools import batched
 from pathlib import Path
 
-from store.readers import discover
-
 from runner.importing.account import Account, Problem, Progress
 from runner.importing.reading import Order, parcels, read_all
 from runner.importing.reviewer import Reviewer, load_settings, readers_version, rules_version
 from store import inbox
 from store.database import Store, StoreBusy
+from store.readers import discover
+from store.readers.values import text
 from store.renewal import broken_tasks, renew, set_window, stale_trials
 from store.saving import Saved, save
 from store.sources import known_sources
@@ -75,7 +75,7 @@ def _reviewer(store: Store) -> Reviewer:
 
 def _changed(store: Store, roots: Sequence[Path], window: int | None, account: Account) -> list[Order]:
     """The trials to read. The others are counted as unchanged."""
-    found_at = {found.path: found for found in discover(roots)}
+    found_at = {text(found.path): found for found in discover(roots)}
     account.found = len(found_at)
     known = known_sources(store, list(found_at))
     orders, other_window = [], []
@@ -98,6 +98,6 @@ def _count(account: Account, saved: Saved, path: str, problem: str | None) -> No
     account.updated += saved is Saved.UPDATED
     account.unchanged += saved in (Saved.UNCHANGED, Saved.KEPT)
     if saved is Saved.KEPT:
-        problem = f"{problem or 'its files hold less than they did'}; the stored trial was kept"
+        problem = f"{problem or 'these files differ from the stored trial and add nothing'}; the stored trial was kept"
     if problem:
         account.problems.append(Problem(path, problem))

@@ -22,7 +22,8 @@ from store.records.trial import (
 )
 
 __all__ = [
-    "CELLS", "Action", "Arm", "Attempt", "Branch", "Call", "Cell", "Change", "Claim", "Crash", "EndedBy", "Fidelity", "FileChange",
+    "CELLS", "Action", "Arm", "Attempt", "Branch", "Call", "Cell", "Change", "Claim", "Crash", "EndedBy",
+    "Fidelity", "FileChange",
     "Finding", "Fork", "Job", "Judgement", "Kind", "Label", "Outcome", "Review", "Role", "Source",
     "StandingTag", "Status", "Step", "Stop", "StoredTrial", "Tag", "TestResult", "Trial", "UserError",
     "Verdict", "Verifier", "cells_of", "utc_now",

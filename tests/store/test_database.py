@@ -1,0 +1,66 @@
+import stat
+
+import duckdb
+import pytest
+
+from rules.review import review
+from rules.settings import Settings
+from runner.importing import import_paths, reading
+from store.database import Store
+from store.readers import discover, read
+from store.records import UserError
+from store.trials import load_trials
+from tests.jobs import write_trial
+
+
+def test_only_its_owner_can_read_a_new_store(store):
+    with store.writing() as cursor:
+        cursor.execute("update stored.counters set last_revision = 1; commit; begin")
+        beside = list(store.path.parent.iterdir())
+        assert any(file.suffix == ".wal" for file in beside)
+        assert {stat.S_IMODE(file.stat().st_mode) & 0o077 for file in beside} == {0}
+
+
+def test_a_newer_format_is_refused(store):
+    with store.writing() as cursor:
+        cursor.execute("update stored.format set version = 99")
+    with pytest.raises(UserError, match=r"format 99.*Upgrade"):
+        Store(store.path).query("from trials")
+
+
+@pytest.mark.parametrize("kind", ["text", "database"])
+def test_someone_elses_file_is_refused_and_left_alone(db, tmp_path, kind):
+    if kind == "text":
+        db.write_text("a,b\n1,2\n")
+    else:
+        with duckdb.connect(db) as connection:
+            connection.execute("create table trials as select 1")
+    before = db.read_bytes()
+    with pytest.raises(UserError, match=db.name):
+        import_paths(Store(db, create=True), [write_trial(tmp_path / "job/a")])
+    assert db.read_bytes() == before
+
+
+def test_the_views_work_in_a_plain_client(tmp_path):
+    store = Store(tmp_path / "it's a; store.v2.db", create=True)
+    import_paths(store, [write_trial(tmp_path / "job/a", commands=["echo hi > /app/a"])])
+    with duckdb.connect(store.path, read_only=True, config={"autoload_known_extensions": False}) as client:
+        for view in ("trials", "steps", "calls", "tags", "files", "jobs"):
+            assert client.execute(f"from {view}").fetchall()
+        for view in ("labels", "pairs", "tests"):
+            assert client.execute(f"from {view}").fetchall() == []
+
+
+def test_every_real_trial_comes_back_as_it_was_read(store, shared, monkeypatch):
+    monkeypatch.setattr(reading, "_PARALLEL_BYTES", 0)
+    roots = [shared / "corpus", shared / "cases"]
+    account = import_paths(store, roots)
+    found = {found.path: found for found in discover(roots)}
+    assert account.found == len(found) > 300
+    ids = [trial_id for (trial_id,) in store.query("select trial_id from trials")]
+    assert len(ids) == account.new
+    for stored in load_trials(store, ids):
+        trial = read(found[stored.trial.path])
+        assert stored.trial == trial
+        assert stored.review.files == review(trial, Settings()).files
+        assert "the rules failed" not in (stored.review.untagged or "")

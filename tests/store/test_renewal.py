@@ -1,0 +1,63 @@
+import shutil
+
+from runner.importing import import_paths, open_store, reviewer
+from store.labels import save_label
+from store.records import Label, Verdict
+from store.saving import remove_jobs
+from store.trials import load_trial
+from tests.jobs import write_trial
+
+
+def tags(store):
+    rows = store.query("select tag from tags join trials using (trial_id) where role = 'attempt' order by 1")
+    return [tag for (tag,) in rows]
+
+
+def test_new_settings_renew_findings_from_the_store_alone(store, tmp_path):
+    import_paths(store, [write_trial(tmp_path / "job/a", id="1", reward=0.8)])
+    save_label(store, Label("1", None, Verdict.ADD, "mine"))
+    shutil.rmtree(tmp_path / "job")
+    (tmp_path / "stepgrid.toml").write_text("\ufeffpass_threshold = 0.5\r\n")
+    assert open_store(store.path).query("select trial_id, outcome from trials") == [(1, "passed")]
+    assert tags(store) == ["mine"]
+
+
+def test_an_oracle_bears_on_earlier_trials_until_it_passes_or_goes(store, tmp_path):
+    def oracle(folder, reward):
+        import_paths(
+            store, [write_trial(tmp_path / folder, agent="oracle", reward=reward, task_checksum="v1")]
+        )
+
+    import_paths(store, [write_trial(tmp_path / "job/a", task_checksum="v1")])
+    oracle("first/o", 0)
+    assert "environment" in tags(store)
+    oracle("second/o", 1)
+    assert "environment" not in tags(store)
+    remove_jobs(store, [3])
+    assert "environment" in tags(open_store(store.path))
+
+
+def test_a_given_window_reaches_unchanged_trials_and_stays(store, tmp_path):
+    folder = write_trial(tmp_path / "job/a", commands=["cat a", "cat a"])
+    import_paths(store, [folder])
+    assert "context_rot" not in tags(store)
+    assert import_paths(store, [folder], context_window=8000).updated == 1
+    assert "context_rot" in tags(store)
+    import_paths(store, [write_trial(folder, commands=["cat a", "cat a", "ls"])])
+    assert "context_rot" in tags(store)
+
+
+def test_a_fault_in_the_rules_costs_only_that_trials_tags(store, tmp_path, monkeypatch):
+    review = reviewer.review
+
+    def faulty(trial, *rest, **more):
+        if trial.name == "a" and trial.steps:
+            raise IndexError("odd")
+        return review(trial, *rest, **more)
+
+    monkeypatch.setattr(reviewer, "review", faulty)
+    import_paths(store, [write_trial(tmp_path / "job" / name) for name in "ab"])
+    first, second = load_trial(store, 1), load_trial(store, 2)
+    assert (len(first.trial.steps), first.review.outcome) == (3, "failed")
+    assert "the rules failed" in first.review.untagged
+    assert [tag.tag for tag in second.tags] == ["false_claim"]
