@@ -105,7 +105,7 @@ class _Placing:
         link_labels(cursor)
 
     def _displace(self, old: Known, heir: Known) -> None:
-        """A half-made copy's labels go to the whole trial. Those of another run say nothing about this one."""
+        """A half-made copy's labels go to the whole trial. Another run's labels do not."""
         self._outdate(old)
         for table, trial_id in (
             ("sources", heir.trial_id),

@@ -11,7 +11,11 @@ from store.records import UserError
 
 _MEMORY_MB = 4000
 # A read-only attachment is not enough: some table functions write files, and could name the store's.
-_SEAL = "set temp_directory = ''; set enable_external_access = false; set disabled_filesystems = 'LocalFileSystem'"
+_SEAL = """
+    set temp_directory = '';
+    set enable_external_access = false;
+    set disabled_filesystems = 'LocalFileSystem'
+"""
 
 
 @dataclass(slots=True)
@@ -40,6 +44,10 @@ class UserQuery:
                 rows = cursor.fetchall() if limit is None else cursor.fetchmany(limit + 1)
         except duckdb.InterruptException as error:
             raise UserError("The query was cancelled.") from error
+        except duckdb.PermissionException as error:
+            raise UserError(
+                "A query here sees the store alone. For other files, use a duckdb client."
+            ) from error
         except duckdb.Error as error:
             raise UserError("\n".join(str(error).split("\n\n")[0].splitlines()[:2])) from error
         return Result(columns, rows[:limit], limit is not None and len(rows) > limit)

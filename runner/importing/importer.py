@@ -98,6 +98,6 @@ def _count(account: Account, saved: Saved, path: str, problem: str | None) -> No
     account.updated += saved is Saved.UPDATED
     account.unchanged += saved in (Saved.UNCHANGED, Saved.KEPT)
     if saved is Saved.KEPT:
-        problem = f"{problem or 'these files differ from the stored trial and add nothing'}; the stored trial was kept"
+        problem = f"{problem or 'these files differ, and add nothing'}; the stored trial was kept"
     if problem:
         account.problems.append(Problem(path, problem))

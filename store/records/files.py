@@ -29,6 +29,6 @@ class FileChange:
     note: str = ""
     """Why the content is not exact."""
     before: str | None = None
-    """The text before the step, where no earlier change holds it: an edit's old side, or what a read showed."""
+    """The text before the step, where no earlier change holds it: an edit's old side, or a read's output."""
     doubted_at: int | None = None
     """The first later step that may have changed the file unseen."""

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -75,7 +76,7 @@ def test_a_copy_is_the_same_trial_and_is_found_at_its_path(store, tmp_path, id):
     shutil.rmtree(home)
     import_paths(store, [tmp_path])
     [(new_home,)] = store.query("select path from trials")
-    assert os.path.exists(new_home)
+    assert Path(new_home).exists()
 
 
 def test_a_copy_read_while_half_made_merges_with_its_original(store, tmp_path):

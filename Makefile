@@ -1,0 +1,42 @@
+BIN := .venv/bin
+PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null && echo $$python && break; done)
+DEMO := --db demo/stepgrid.duckdb
+
+.PHONY: demo test lint setup sandbox
+
+# Scripted and rule-based agents, then a job that a real model made. Running it again starts afresh.
+demo: setup sandbox
+	rm -rf demo
+	@if $(BIN)/python -m runner.sandbox >/dev/null 2>&1; then \
+		set -x; $(BIN)/runner batch samples/tasks -a scripted --job-name scripted -o demo $(DEMO) >/dev/null; fi
+	$(BIN)/runner paired samples/games -a credulous --job-name recovery -o demo $(DEMO) >/dev/null
+	$(BIN)/runner import samples/recorded $(DEMO)
+	@if [ -t 0 ] && [ -t 1 ]; then $(BIN)/runner view $(DEMO); else $(BIN)/runner summary $(DEMO); fi
+
+test: setup sandbox
+	$(BIN)/pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: .venv/.ready
+
+.venv/.ready: pyproject.toml constraints.txt
+	@test -n "$(PYTHON)" || { echo "stepgrid needs Python 3.12 or newer: make PYTHON=/path/to/python" >&2; exit 1; }
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --editable . --group dev
+	touch $@
+
+# Without a sandbox, root gets bubblewrap. Anyone else is told the line to run, and goes on without.
+sandbox: setup
+	@$(BIN)/python -m runner.sandbox >/dev/null 2>&1 || { \
+		if [ "$$(id -u)" = 0 ]; then \
+			if command -v apt-get >/dev/null; then apt-get update -qq && apt-get install -y -qq bubblewrap python3 git openssl; \
+			elif command -v dnf >/dev/null; then dnf install -y -q bubblewrap python3 git openssl; fi; \
+		fi; \
+		$(BIN)/python -m runner.sandbox >/dev/null || echo "Going on with what needs no sandbox." >&2; }
