@@ -107,7 +107,7 @@ class Sandbox:
         limit: int = OUTPUT_LIMIT,
     ) -> Done:
         """Wait for the program, not for what it leaves running. A time-out or a cancellation kills it."""
-        done = None
+        done: Done | None = None
         if not self._listener.done():
             number = next(self._numbers)
             answer = self._waiting[number] = asyncio.get_running_loop().create_future()
