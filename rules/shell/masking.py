@@ -84,4 +84,7 @@ def _body(source: str, opener: re.Match[str], start: int) -> tuple[Redirect, int
         # Never closed: bash takes the rest, but a terminal goes on waiting for more.
         delimiter = delimiter._replace(literal=False)
     body = _LEADING_TABS.sub("", source[start:position]) if dash else source[start:position]
+    if delimiter.raw == delimiter.text and (body.endswith("\\\n") or (dash and "\\\n" in body)):
+        # The shell joins such lines before it looks for the end or strips tabs.
+        delimiter = delimiter._replace(literal=False)
     return Redirect("<<", "", delimiter, body), end

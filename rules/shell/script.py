@@ -39,7 +39,7 @@ class Redirect:
     """As written before the operator; mostly empty."""
     target: Word
     body: str | None = None
-    """A heredoc's text. Its target is the delimiter."""
+    """A heredoc's text. Its target is the delimiter, which is not literal where the end is in doubt."""
 
     @property
     def duplicates(self) -> bool:

@@ -46,6 +46,7 @@ class Disk:
         self._entries: dict[str, Entry] = {}
         self._trusted: dict[str, dict[str, set[str]]] = {}
         """Paths by anchor and name."""
+        self._anchors: set[str] = set()
         self._work = self._held = 0
 
     def kind(self, place: Place) -> Is | None:
@@ -65,7 +66,7 @@ class Disk:
                         else None
                     )
                 empty = entry.trusted and (entry.complete or entry.kind is Is.ABSENT)
-                return Is.ABSENT if empty and len(self._trusted) == 1 else None
+                return Is.ABSENT if empty and len(self._anchors) == 1 else None
         return None
 
     def read(self, place: Place) -> Text:
@@ -103,7 +104,7 @@ class Disk:
             self._drop_below(place)
         self._put(place, Is.FOLDER)
         self._entries[place.path].complete |= new and not place.doubt
-        if new or was is not Is.FOLDER:
+        if new or was is not Is.FOLDER or self.history.buried(place.path + "/"):
             self.history.mark(place.path + "/", Change.CREATED, place.doubt)
 
     def reopen(self, folder: Place) -> None:
@@ -190,6 +191,7 @@ class Disk:
         """Set an entry. What exists proves the folders above it; what is absent does not."""
         sure, exists = not place.doubt, kind is not Is.ABSENT
         entry: Entry | None = None
+        self._anchors.add(anchor(place.path))
         for path in reversed(list(_upwards(place.path))):
             self._spend(1)
             parent, entry = entry, self._entries.get(path)
@@ -203,37 +205,47 @@ class Disk:
                     if not exists:
                         return
                     self.history.mark(path, Change.DELETED, "it proved to be a folder")
-                entry.complete = sure and entry.trusted and entry.kind is Is.ABSENT
-                entry.kind, entry.proven, entry.trusted = Is.FOLDER, False, False
+                if not sure:
+                    self._doubt_tree(path, place.doubt)
+                if exists and path != place.path and self.history.buried(path + "/"):
+                    self.history.mark(path + "/", Change.CREATED, place.doubt)
+                entry.complete = entry.trusted and entry.kind is Is.ABSENT
+                entry.kind, entry.proven = Is.FOLDER, False
             if sure:
                 entry.proven |= exists
-                if not entry.trusted:
-                    entry.trusted = True
-                    self._trusted.setdefault(anchor(path), defaultdict(set))[path.rpartition("/")[2]].add(
-                        path
-                    )
+                self._trust(path, entry)
         assert entry is not None
         self._held -= len(entry.text.value or "")
         size = len(text.value or "")
         if size > min(MAX_TEXT, MAX_HELD - self._held):
             text, size = TOO_LONG if size > MAX_TEXT else Text(None, "not kept: too much text in all"), 0
         self._held += size
-        entry.kind, entry.text, entry.trusted = kind, text, sure
+        entry.kind, entry.text = kind, text
         entry.complete &= kind is Is.FOLDER
 
     def _drop_below(self, place: Place) -> None:
-        top = self._entries.get(place.path)
-        stack = [(place.path, top)] if top else []
+        """What a folder held is gone with it."""
+        stack = [place.path] if place.path in self._entries else []
         while stack:
-            path, entry = stack.pop()
-            self._spend(1)
-            for listed in (path + "/", path) if entry is not top else (path + "/",):
+            path = stack.pop()
+            entry = self._entries[path]
+            self._spend(len(entry.children))
+            stack += [child for child in entry.children if self._entries[child].kind is not Is.ABSENT]
+            for listed in (path + "/", path) if path != place.path else (path + "/",):
                 if self.history.lists(listed):
                     self.history.mark(listed, Change.DELETED, place.doubt)
-            for child in entry.children:
-                stack.append((child, self._entries.pop(child)))
-                self._held -= len(stack[-1][1].text.value or "")
-            entry.children = {}
+            if place.doubt:
+                self._doubt_tree(path, place.doubt)
+            if path != place.path:
+                self._held -= len(entry.text.value or "")
+                entry.kind, entry.text = Is.ABSENT, EMPTY
+                if not place.doubt:
+                    self._trust(path, entry)
+
+    def _trust(self, path: str, entry: Entry) -> None:
+        if not entry.trusted:
+            entry.trusted = True
+            self._trusted.setdefault(anchor(path), defaultdict(set))[path.rpartition("/")[2]].add(path)
 
     def _spend(self, work: int) -> None:
         self._work += work

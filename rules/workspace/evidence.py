@@ -15,6 +15,8 @@ _COMPLAINT = re.compile(
     r"\b(cp|mv|rm|mkdir|rmdir|touch|ln|cat|tee|sed|cd|pushd|echo|printf|chmod|sudo|timeout|bash|sh|dash|zsh)"
     r": (?=([^\n]{0,400}))"
 )
+EXPANDED = "$"
+"""Stands among the peers for any redirect whose target the shell expanded."""
 _SHELLS = ("bash", "sh", "dash", "zsh")
 _MAX_COMPLAINTS = 100
 _FATAL = re.compile(
@@ -26,9 +28,15 @@ _BACKGROUND_KEYS = ("run_in_background", "is_background", "background")
 _ENDS_SHELL = ("exit", "return", "exec", "trap", "logout")
 
 
+def peers_in(commands: list[Command]) -> Counter[str]:
+    """How many commands have each name, and how many redirects each target."""
+    targets = [r.target for command in commands for r in command.redirects if r.body is None]
+    return Counter([c.name for c in commands] + [word.text if word.literal else EXPANDED for word in targets])
+
+
 class Evidence:
     def __init__(self, call: Call, output: str | None, commands: list[Command], peers: Counter[str]) -> None:
-        """`peers` counts the names and targets of all the commands that share this output."""
+        """`peers` are those of all the commands that share this output."""
         self._output, self._several, self._peers = output, len(commands) > 1, peers
         self.detached = any(call.arguments.get(key) is True for key in _BACKGROUND_KEYS)
         self.started_program = False
@@ -71,7 +79,7 @@ class Evidence:
         if hint:
             return True
         if f" {target}:" in self._shell_said or f": {target}\n" in self._shell_said:
-            return False if self._peers[target] == 1 else None
+            return False if self._peers[target] == 1 and not self._peers[EXPANDED] else None
         return None if quiet or self._hidden else True
 
     @cached_property

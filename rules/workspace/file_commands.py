@@ -57,6 +57,8 @@ def _touch(here: Standpoint, given: Invocation) -> None:
             here.disk.write(place, EMPTY)
         elif here.disk.kind(place) in (None, Is.ABSENT):
             here.disk.write(place, Text("", "empty, unless it existed before it was touched"))
+        elif here.disk.sure_kind(place) is None:
+            here.disk.doubt(place, "it may have been touched into being")
 
 
 def _rm(here: Standpoint, given: Invocation) -> None:

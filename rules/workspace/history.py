@@ -34,7 +34,13 @@ class History:
     def mark(self, path: str, change: Change, doubt: str) -> None:
         """A change that has no content: a deletion, or a new folder."""
         first = self._touched.pop(path, None)
-        if change is Change.DELETED and first and first.change is Change.CREATED and not doubt:
+        if (
+            change is Change.DELETED
+            and first
+            and first.change is Change.CREATED
+            and not doubt
+            and path not in self._latest
+        ):
             return
         fidelity = Fidelity.PARTIAL if doubt else Fidelity.EXACT
         self._touched[path] = FileChange(self.step, path, change, None, fidelity, note=doubt)
@@ -45,6 +51,10 @@ class History:
     def lists(self, path: str) -> bool:
         row = self._touched.get(path) or self._latest.get(path)
         return row is not None and row.change is not Change.DELETED
+
+    def buried(self, path: str) -> bool:
+        """Its last row says that it was deleted."""
+        return (path in self._touched or path in self._latest) and not self.lists(path)
 
     def give_up(self, path: str, why: str) -> None:
         """Nothing is known from this step on. A last row says so."""
@@ -65,7 +75,7 @@ class History:
         # A new folder needs no row of its own once a file shows it.
         filled = {path.rstrip("/").rpartition("/")[0] + "/" for path in self._touched}
         for path, row in self._touched.items():
-            if row.change is Change.CREATED and path in filled:
+            if row.change is Change.CREATED and path in filled and path not in self._latest:
                 continue
             old = self._latest.get(path)
             if old and not row.recorded:

@@ -8,7 +8,7 @@ from rules.shell import Command, Script, parse
 from rules.tools import Tool, command_of, path_of, text_of, tool_of
 from rules.workspace import file_tools, programs, python_code
 from rules.workspace.disk import Disk, Exhausted
-from rules.workspace.evidence import Evidence
+from rules.workspace.evidence import Evidence, peers_in
 from rules.workspace.shell_run import Setting, run_list
 from rules.workspace.simple_commands import Shell
 from rules.workspace.standpoint import Standpoint
@@ -72,7 +72,7 @@ class _Run:
         screen = next((call.output or "" for call in reversed(step.calls) if call.on_screen), None)
         typed = Counter[str]()
         for call in step.calls if screen is not None else ():
-            typed += _peers(parse(call.command or ""))
+            typed += peers_in(parse(call.command or "").commands)
         for call in step.calls:
             doubt = "a subagent did it, before some of the steps that are listed ahead of it" if late else ""
             if call.output is None and call.status is Status.UNKNOWN and not call.on_screen:
@@ -119,7 +119,9 @@ class _Run:
         if given:
             self.keeps_folder = False
         folder = self.start.to(given) if given else self.folder if self.keeps_folder else self.start
-        after = self.run(script, Evidence(call, call.output, script.commands, _peers(script)), folder, doubt)
+        after = self.run(
+            script, Evidence(call, call.output, script.commands, peers_in(script.commands)), folder, doubt
+        )
         if reset := _RESET.search(output[-1100:]):
             self.folder = Place(reset[1])
         elif after.path == self.start.path or (script.commands and script.commands[-1].name == "cd"):
@@ -174,13 +176,6 @@ def _first_pwd(trial: Trial) -> str | None:
         if names[:1] == ["pwd"] and (call.output or "").startswith("/"):
             return (call.output or "").partition("\n")[0]
     return None
-
-
-def _peers(script: Script) -> Counter[str]:
-    return Counter(
-        [command.name for command in script.commands]
-        + [redirect.target.text for command in script.commands for redirect in command.redirects]
-    )
 
 
 def _unquoted(command: Command) -> str:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from rules.shell import Redirect
-from rules.shell.words import read_heredoc, read_word
+from rules.shell.words import read_heredoc
+from rules.workspace.disk import Is
 from rules.workspace.file_commands import append
 from rules.workspace.printing import as_text
 from rules.workspace.standpoint import Standpoint
@@ -42,7 +43,7 @@ def open_streams(
     """The shell empties a file before the command runs, so `cat f > f` loses it."""
     streams = Streams(stdin)
     for redirect in redirects:
-        target = read_word(redirect.target.raw, variables)
+        target = redirect.target
         if ">" in redirect.operator:
             streams.passes_on &= redirect.descriptor not in ("", "1")
             for place in here.all_of([target]) if redirect.writes_file else ():
@@ -50,13 +51,15 @@ def open_streams(
                     append(here, place, EMPTY)
                 else:
                     here.disk.write(place, EMPTY)
-                streams.files.append((place, redirect, here.disk.read(place)))
+                opened = here.disk.read(place)
+                here.disk.see(place, opened.doubted("it was still being written"))
+                streams.files.append((place, redirect, opened))
         elif redirect.descriptor not in ("", "0"):
             continue
         elif redirect.body is not None:
             streams.stdin = as_text(read_heredoc(redirect.body, redirect.target, variables))
             streams.stdin = streams.stdin.doubted(
-                "" if redirect.target.literal else "its heredoc was never closed"
+                "" if redirect.target.literal else "the end of its heredoc is not certain"
             )
         elif redirect.operator == "<<<":
             streams.stdin = joined([as_text(target), Text("\n")])
@@ -64,7 +67,7 @@ def open_streams(
             streams.stdin = EMPTY
     for redirect in redirects:
         if redirect.operator == "<" and redirect.target.text != "/dev/null":
-            place = here.of(read_word(redirect.target.raw, variables))
+            place = here.of(redirect.target)
             streams.stdin = here.disk.read(place) if place else UNSEEN
     return streams
 
@@ -81,7 +84,10 @@ def deliver(here: Standpoint, streams: Streams, redirects: list[Redirect], outpu
             text = Text(None, "it was one of several outputs")
         else:
             text = output.doubted("errors may have gone into it too" * takes_errors)
-        here.disk.write(place, joined([opened, text]))
+        untouched = here.disk.sure_kind(place) is Is.FILE and here.disk.read(place).doubt
+        here.disk.write(
+            place, joined([opened, text]).doubted("" if untouched else "it changed while it was open")
+        )
     if any(r.duplicates for r in to_output):
         return Text(None, "its output was sent to another descriptor")
     return output if streams.passes_on else EMPTY

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from rules.shell import Block, Command, Join, Nest
 from rules.workspace.redirects import deliver, open_streams, silences
-from rules.workspace.simple_commands import Shell, expand, perform, speaks_only
+from rules.workspace.simple_commands import Shell, cannot_fail, expand, perform, speaks_only
 from rules.workspace.standpoint import Standpoint
 from rules.workspace.text import EMPTY, Text, joined
 
@@ -143,10 +143,10 @@ def _item(shell: Shell, item: Item, setting: Setting) -> Result:
         shell.disk.doubt_all("a command inside a heredoc may have changed it")
     quiet = setting.quiet or silences(item.redirects, piped=False)
     targets = [
-        r.target.text for r in item.redirects if r.body is None and not r.duplicates and r.operator != "<<<"
+        r.target for r in item.redirects if r.body is None and not r.duplicates and r.operator != "<<<"
     ]
     opened = {shell.opened(target, setting.hint, quiet) for target in targets}
-    if False in opened or (setting.hint is False and speaks_only(item, from_files=False)):
+    if False in opened or (setting.hint is False and cannot_fail(item)):
         if len(targets) > 1:
             shell.disk.doubt_all("a redirect that failed halfway may have emptied it")
         return Result(False)

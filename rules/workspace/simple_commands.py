@@ -51,21 +51,36 @@ class Shell:
     def fork(self) -> "Shell":
         return replace(self, variables=dict(self.variables))
 
-    def opened(self, target: str, hint: bool | None, quiet: bool) -> bool | None:
-        return target == "/dev/null" or self.evidence.opened(target, hint, quiet)
+    def opened(self, target: Word, hint: bool | None, quiet: bool) -> bool | None:
+        return target.text == "/dev/null" or self.evidence.opened(
+            target.text, hint, quiet or not target.literal
+        )
 
 
 def expand(command: Command, variables: dict[str, str]) -> Command:
-    if not variables or all(word.literal for word in command.words):
+    if not variables or "$" not in command.text:
         return command
-    return replace(command, words=[read_word(word.raw, variables) for word in command.words])
+    return replace(
+        command,
+        words=[read_word(word.raw, variables) for word in command.words],
+        redirects=[
+            r if r.body is not None else replace(r, target=read_word(r.target.raw, variables))
+            for r in command.redirects
+        ],
+    )
 
 
-def speaks_only(item: Command | Block, from_files: bool = True) -> bool:
+def speaks_only(item: Command | Block) -> bool:
     """It prints and does nothing else."""
-    if isinstance(item, Block) or item.substitutions or (from_files and item.outputs):
+    plain = isinstance(item, Command) and not item.substitutions and not item.outputs
+    return plain and item.name in ("echo", "printf", "cat", "", ":")
+
+
+def cannot_fail(item: Command | Block) -> bool:
+    """If it fails, then its redirect did."""
+    if isinstance(item, Block) or item.substitutions:
         return False
-    return item.name in ("echo", "printf", "", ":") or (item.name == "cat" and (from_files or not item.args))
+    return item.name in ("echo", "", ":") or (item.name == "cat" and not item.args)
 
 
 def perform(
@@ -84,7 +99,9 @@ def perform(
         return (hint if command.substitutions else True), EMPTY
     if name in _PRINTERS and not (name == "printf" and command.args[:1] == ["-v"]):
         text = _PRINTERS[name](words)
-        return (True if name == "echo" or not text.doubt else hint), text
+        return (True if name == "echo" or not text.doubt else hint), text.doubted(
+            "it failed" * (hint is False)
+        )
     if name in ("true", ":", "false"):
         return name != "false", EMPTY
     if name in ("cd", "pushd", "popd", "cat", "tee", "chmod", "sed", *FILE_COMMANDS):
