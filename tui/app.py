@@ -1,13 +1,12 @@
 """The reviewer: its screens, its themes, and its watch on the store."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from textual.app import App, SystemCommand
+from textual.app import App
 from textual.message import Message
-from textual.screen import Screen
 from textual.theme import Theme
 
 from store.database import Store
@@ -15,17 +14,18 @@ from store.text import visible
 from tui.backstage import Backstage, Listener, News, Tone
 from tui.drawing.spans import Span, Spans, fit
 from tui.grid.screen import GridScreen
-from tui.help import HelpScreen, commands
+from tui.help import Command, HelpScreen, commands
 from tui.label_book import LabelBook
 from tui.screen import ReviewScreen
 from tui.theme import THEMES, Palette
 from tui.trial.screen import TrialScreen
 from tui.watch import Watch
-from tui.widgets.dialogs import Prompt
+from tui.widgets.dialogs import Choice, Picker, Prompt
 
 
 class Reviewer(App[None], inherit_bindings=False):
     TITLE = "stepgrid"
+    ENABLE_COMMAND_PALETTE = False
     CSS = """
     * { scrollbar-size-vertical: 1; scrollbar-background: $background; scrollbar-color: $foreground 25%; }
     ToastRack { margin-bottom: 1; }
@@ -163,6 +163,10 @@ class Reviewer(App[None], inherit_bindings=False):
             Prompt("Import and follow", "a job folder, a trial folder or a trajectory file"), answered
         )
 
-    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        yield from commands(screen)
-        yield SystemCommand("Choose a theme", "", self.action_change_theme)
+    def action_palette(self) -> None:
+        themes = [
+            Choice[Command](partial(setattr, self, "theme", name), [Span(f"Theme: {name}")])
+            for name in dict.fromkeys([*(theme.name for theme in THEMES), *self.available_themes])
+        ]
+        picker = Picker("Commands", [*commands(self.screen), *themes])
+        self.push_screen(picker, lambda command: command and self.call_later(command))

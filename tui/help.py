@@ -1,9 +1,10 @@
 """Help for where you are, and the command palette. Both are read off the table of keys."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import groupby, zip_longest
 
-from textual.app import ComposeResult, SystemCommand
+from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import Screen
 
@@ -11,14 +12,18 @@ from rules.tags.about import ABOUT
 from store.records import Outcome
 from tui.drawing.cells import legend
 from tui.drawing.sections import Fixed
-from tui.drawing.spans import Line, Span, join, line
+from tui.drawing.spans import Line, Span, clip, join, line, wrap
 from tui.drawing.words import outcome_mark
 from tui.keys import KEYS, key_names
 from tui.screen import ReviewScreen
+from tui.widgets.dialogs import Choice
 from tui.widgets.inked import Panel
 from tui.widgets.pager import Pager
 
+type Command = Callable[[], object]
+
 _INDENT = (Span("  "),)
+_COLUMN = 64
 
 
 def _working(screen: Screen[object]) -> Iterator[tuple[str, Binding]]:
@@ -35,56 +40,72 @@ def _working(screen: Screen[object]) -> Iterator[tuple[str, Binding]]:
                 yield name, binding
 
 
-def commands(screen: Screen[object]) -> Iterator[SystemCommand]:
+def commands(screen: Screen[object]) -> Iterator[Choice[Command]]:
     nodes = {found.binding.action: found.node for found in screen.active_bindings.values()}
     for name, binding in _working(screen):
-        if name != "Moving" and binding.action != "app.command_palette":
+        if name not in ("Moving", "Lists") and binding.action != "app.palette":
             run = partial(screen.app.run_action, binding.action, nodes[binding.action])
-            yield SystemCommand(f"{binding.tooltip}  ({key_names(binding)})", "", run)
+            yield Choice(run, [Span(binding.tooltip)], key_names(binding), also=name)
 
 
 class HelpScreen(ReviewScreen):
     def __init__(self, about: Screen[object]) -> None:
         super().__init__()
         self._pager = Pager(marks=False)
-        self._pager.show([Fixed([*_keys(about), *_looks(), *_tags()])])
+        self._blocks = [*_keys(about), _looks(), _tags()]
 
     def body(self) -> ComposeResult:
         title = [
             Span(" Help ", "bold base on accent"),
-            Span("  the keys that work there, the glyphs and the tags", "muted"),
+            Span("  keys, glyphs and tags · j and k scroll", "muted"),
         ]
         yield Panel(lambda _: [title], ground="panel")
         yield self._pager
+
+    def on_resize(self) -> None:
+        self._pager.show([Fixed(_in_columns(self._blocks, self.size.width - 2))])
 
     def selected_text(self) -> str:
         return self._pager.text()
 
 
-def _keys(screen: Screen[object]) -> Iterator[Line]:
-    table = None
-    for name, binding in _working(screen):
-        if name != table:
-            yield from (Line(), line(table := name, "bold"))
-        yield Line(
-            [Span(f"{key_names(binding):<14} ", "bold accent"), Span(binding.tooltip)], _INDENT, hang=15
-        )
+def _in_columns(blocks: list[list[Line]], width: int) -> list[Line]:
+    count = max(width // _COLUMN, 1)
+    drawn = [[[], *(row for line in block for row in wrap(line, width // count - 1))] for block in blocks]
+    columns: list[list[list[Span]]] = [[] for _ in range(count)]
+    total, done = sum(map(len, drawn)), 0
+    for block in drawn:
+        columns[(done + len(block) // 2) * count // total] += block
+        done += len(block)
+    rows = zip_longest(*columns, fillvalue=[Span("")])
+    return [Line([span for part in row for span in clip(part, width // count)]) for row in rows]
+
+
+def _keys(screen: Screen[object]) -> Iterator[list[Line]]:
+    for name, found in groupby(_working(screen), key=lambda pair: pair[0]):
+        keys = [
+            Line([Span(f"{key_names(binding):<11} ", "bold accent"), Span(binding.tooltip)], _INDENT, hang=12)
+            for _, binding in found
+        ]
+        yield [line(name, "bold"), *keys]
 
 
 def _looks() -> list[Line]:
     outcomes = [[outcome_mark(name), Span(f" {name}", "muted")] for name in (*Outcome, "running")]
-    marks = "» the run is longer than its row, ✓ after a tag: a person stands behind it"
     return [
-        Line(),
         line("Glyphs", "bold"),
-        Line(join(outcomes, "   "), _INDENT),
+        Line(join(outcomes, "  "), _INDENT),
         *(Line(join(legend()[n : n + 4], "   "), _INDENT) for n in range(0, len(legend()), 4)),
-        line(marks, "muted", _INDENT),
+        Line([Span("» "), Span("the run is longer than its row", "muted")], _INDENT),
+        Line([Span("✓ ", "tag"), Span("after a tag: a person confirmed or added it", "muted")], _INDENT),
     ]
 
 
-def _tags() -> Iterator[Line]:
-    yield from (Line(), line("Tags", "bold"))
+def _tags() -> list[Line]:
+    shown = [line("Tags", "bold")]
     for tag, about in ABOUT.items():
-        yield Line([Span(f"{about.short:<7}{about.title}", "bold tag"), Span(f"  {tag}", "muted")], _INDENT)
-        yield line(about.question, "", (Span(" " * 9),))
+        shown.append(
+            Line([Span(f"{about.short:<7}{about.title}", "bold tag"), Span(f"  {tag}", "muted")], _INDENT)
+        )
+        shown.append(line(about.question, "", (Span(" " * 9),)))
+    return shown

@@ -15,6 +15,9 @@ def key_names(binding: Binding) -> str:
     return " ".join(f"{held}{plus}{format_key(name)}".replace("ctrl+", "^") for held, plus, name in keys)
 
 
+# A narrow footer has room for few keys. These come first, and the rest follow in the table's order.
+FOOTER_FIRST = ["back", "run", "pane", "diff/file", "filter", "search", "open", "unfold", "reject", "confirm"]
+
 KEYS: dict[str, list[BindingType]] = {
     "Grid": [
         key("f", "filter", "Filter by outcome, tag, task, agent, model or job", "filter"),
@@ -33,8 +36,8 @@ KEYS: dict[str, list[BindingType]] = {
         key("4", "pane('verifier')", "Verifier"),
         key("5", "pane('tags')", "Tags"),
         key("less_than_sign", "changed_step(-1)", "Previous step that changed a file"),
-        key("greater_than_sign", "changed_step(1)", "Next step that changed a file"),
-        key("J", "neighbour(1)", "Next trial"),
+        key("greater_than_sign", "changed_step(1)", "Next step that changed a file", "changes", shown="< >"),
+        key("J", "neighbour(1)", "Next trial", "trial", shown="J K"),
         key("K", "neighbour(-1)", "Previous trial"),
         key("p", "toggle_summary", "Hide or show the summary"),
     ],
@@ -43,13 +46,13 @@ KEYS: dict[str, list[BindingType]] = {
     ],
     "Steps": [
         key("h,left", "step(-1)", "Previous step"),
-        key("l,right", "step(1)", "Next step"),
+        key("l,right", "step(1)", "Next step", "step", shown="h l"),
         key("H,shift+left", "step(-10)", "Ten steps back"),
         key("L,shift+right", "step(10)", "Ten steps on"),
         key("0", "step_edge(-1)", "First step"),
         key("dollar_sign", "step_edge(1)", "Last step"),
         key("left_square_bracket", "tagged_step(-1)", "Previous tagged step"),
-        key("right_square_bracket", "tagged_step(1)", "Next tagged step"),
+        key("right_square_bracket", "tagged_step(1)", "Next tagged step", "tagged", shown="[ ]"),
         key("z", "zoom", "Fit long runs to the width, or scroll them at full size"),
         key("slash", "search", "Search messages, commands and outputs", "search"),
         key("n", "match(1)", "Next match"),
@@ -60,8 +63,8 @@ KEYS: dict[str, list[BindingType]] = {
         key("x", "judge('reject')", "Reject a tag", "reject"),
         key("t", "add_tag", "Add a tag at this step, with a note", "tag"),
         key("C", "change_claim", "Change the claim"),
-        key("u", "undo", "Undo your last label"),
-        key("r", "next_unreviewed", "Go to the next unreviewed failure", "next"),
+        key("u", "undo", "Undo your last label", "undo"),
+        key("r", "next_unreviewed", "Go to the next unreviewed failure", "next failure"),
     ],
     "SQL": [
         Binding(
@@ -110,10 +113,11 @@ KEYS: dict[str, list[BindingType]] = {
         key("ctrl+u", "page(-0.5)", "Half a page up"),
         key("g,home", "edge(-1)", "To the top"),
         key("G,end", "edge(1)", "To the bottom"),
-        key("enter", "choose", "Open what the cursor is on", "open"),
     ],
+    "Lists": [key("enter", "choose", "Open what the cursor is on", "open")],
     "Text": [
-        key("o", "fold", "Unfold or fold long text"),
+        key("enter", "choose", "Go to the tag's step, open the step's subagent, or unfold"),
+        key("o", "fold", "Unfold or fold long text", "unfold"),
     ],
     "Dialog": [
         key("escape", "dismiss", "Close"),
@@ -125,12 +129,12 @@ KEYS: dict[str, list[BindingType]] = {
     "Everywhere": [
         key("y", "copy", "Copy the step, file or value"),
         key("e", "page_out", "Read it in $PAGER"),
-        key("c", "app.compare", "Compare two jobs or variants"),
-        key("colon", "app.sql", "SQL"),
+        key("c", "app.compare", "Compare two jobs or variants", "compare"),
+        key("colon", "app.sql", "Query the store in SQL", "SQL"),
         key("A", "app.agreement", "How the rules agree with your labels"),
         key("i", "app.import", "Import a folder and follow it"),
         key("T", "app.cycle_theme", "Switch between the dark, light and plain themes"),
-        key("ctrl+p", "app.command_palette", "Command palette"),
+        Binding("ctrl+p", "app.palette", show=False, priority=True, tooltip="Command palette"),
         key("question_mark,f1", "app.help", "Help"),
         key("escape", "back", "Back", "back"),
         key("q", "leave", "Close this screen; from the grid, quit"),

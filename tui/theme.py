@@ -34,15 +34,16 @@ _COLOURS = {
     "number": ("#f5b47d", "#a85400"),
     "name": ("#7fc4ff", "#0a5cc2"),
 }
+CLASSES = (Kind.DISCOVER, Kind.READ, Kind.WRITE, Kind.EXECUTE)
 _ATTRIBUTES = {"bold", "dim", "italic", "underline", "strike", "reverse"}
 # Without colour, these are all that is left of a role.
 _PLAIN = {"muted": "dim", "faint": "dim", "bad": "bold", "tag": "bold", "accent": "bold"}
 _PLAIN_GROUNDS = {
-    "text": "reverse",
+    "text": "reverse underline",
     "accent": "reverse",
     "match": "reverse",
     "warn": "reverse",
-    "tag": "underline",
+    "tagged": "underline",
 }
 
 
@@ -92,14 +93,18 @@ def _roles(theme: Theme) -> dict[str, Color]:
     variables = theme.to_color_system().generate()
     base, text, accent = (Color.parse(variables[name]) for name in ("background", "foreground", "primary"))
     roles = {role: Color.parse(pair[not theme.dark]) for role, pair in _COLOURS.items()}
-    tints = {f"{kind}_tint": base.blend(roles[kind], 0.2) for kind in Kind}
+    # The four classes of action carry the grid's colour. The other kinds of step keep quiet.
+    tints = {f"{kind}_tint": base.blend(roles[kind], 0.3 if kind in CLASSES else 0.07) for kind in Kind}
     return {
         **roles,
         **tints,
+        **{f"{kind}_failed": base.blend(roles[kind], 0.75 if theme.dark else 1) for kind in Kind},
         **{f"heat_{n}": base.blend(accent, 0.08 + 0.092 * n) for n in range(11)},
         "base": base,
         "text": text,
         "accent": accent,
+        "white": Color(255, 255, 255),
+        "tagged": Color.parse("#8f4fd6"),
         "muted": base.blend(text, 0.62),
         "faint": base.blend(text, 0.3),
         "panel": base.blend(text, 0.07),

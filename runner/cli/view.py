@@ -1,5 +1,6 @@
 """runner view"""
 
+import os
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -34,6 +35,8 @@ def view(
             "The reviewer needs a terminal (over SSH, use ssh -t). `runner summary` prints without one."
         )
 
+    # Textual reads this as it loads. At its own 60 frames a second, a key could wait 16 ms just for its frame.
+    os.environ.setdefault("TEXTUAL_FPS", "240")
     from runner.viewing import Processes
     from store.database import Store
     from tui.app import Reviewer

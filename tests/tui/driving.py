@@ -28,13 +28,25 @@ class Driver:
 
     async def settle(self):
         """Wait until no worker runs and no message waits."""
-        while True:
+        calm = 0
+        while calm < 2:
+            await asyncio.gather(*(worker.wait() for worker in self.app.workers), return_exceptions=True)
             await self.pilot.pause(0)
-            if not (workers := [worker for worker in self.app.workers if not worker.is_finished]):
-                await self.pilot.pause(0)
-                if all(worker.is_finished for worker in self.app.workers):
-                    return
-            await asyncio.gather(*(worker.wait() for worker in workers), return_exceptions=True)
+            calm = 0 if self._busy() else calm + 1
+
+    def _busy(self):
+        screen = self.app.screen
+        pumps = [
+            self.app,
+            *(node for each in self.app.screen_stack for node in each.walk_children(with_self=True)),
+        ]
+        return self.app.is_running and (
+            len(self.app.workers)
+            or screen._callbacks
+            or screen._layout_required
+            or not screen.is_mounted
+            or any(pump.message_queue_size or pump._next_callbacks for pump in pumps)
+        )
 
     async def press(self, *keys):
         for key in keys:

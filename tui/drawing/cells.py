@@ -1,6 +1,5 @@
 """The step strip: one cell a step."""
 
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
@@ -8,6 +7,7 @@ from functools import cache
 from store.records import CELLS, Kind
 from tui.drawing.spans import Span, join
 from tui.drawing.words import spoken
+from tui.theme import CLASSES
 
 GLYPHS = {
     Kind.DISCOVER: "○",
@@ -20,9 +20,10 @@ GLYPHS = {
     Kind.HARNESS: "!",
     Kind.FINAL: "■",
 }
-TAGGED = "bold base on tag"
+TAGGED = "bold white on tagged"
 FOUND = "bold base on match"
 CURSOR = "bold base on text"
+_ACTIONS_ONLY = {ord(character): None for character, cell in CELLS.items() if cell.kind not in CLASSES}
 
 
 def glyph(kind: str) -> Span:
@@ -83,18 +84,20 @@ def strip(
 
 
 def _telling(cells: str, slot: range, inks: dict[int, str]) -> int:
-    """The step that stands for several: a marked one, the run's last, or one of the commonest sort."""
+    """The step that stands for several: a marked one, the run's last, or one of the commonest action."""
     if inks and (marks := inks.keys() & slot):
         return min(marks)
     if slot.stop == len(cells):
         return slot[-1]
-    return cells.index(Counter(cells[slot.start : slot.stop]).most_common(1)[0][0], slot.start)
+    part = cells[slot.start : slot.stop]
+    part = part.translate(_ACTIONS_ONLY) or part
+    return cells.index(max(sorted(set(part)), key=part.count), slot.start)
 
 
 @cache
 def _cell(character: str, size: int) -> tuple[str, str]:
     kind, failed, several = CELLS[character]
-    ink = f"bold base on {kind}" if failed else f"{kind} on {kind}_tint"
+    ink = f"bold base on {kind}_failed" if failed else f"{kind} on {kind}_tint"
     if size == 1:
         return "×" if failed else GLYPHS[kind], ink
     return GLYPHS[kind] + ("×" if failed else "+" if several else " "), ink
@@ -106,7 +109,7 @@ def legend() -> list[list[Span]]:
         [Span(text, f"{kind} on {kind}_tint"), Span(f" {spoken(kind)}", "muted")]
         for kind, text in GLYPHS.items()
     ]
-    failed = [Span("×", "bold base on execute"), Span(" failed", "muted")]
+    failed = [Span("×", "bold base on execute_failed"), Span(" failed", "muted")]
     tagged = [Span(" ", TAGGED), Span(" tagged", "muted")]
     several = [Span("+", "other on other_tint"), Span(" several calls", "muted")]
     return [*kinds[:4], kinds[-1], failed, tagged, *reversed(kinds[4:-1]), several]

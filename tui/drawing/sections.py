@@ -43,5 +43,5 @@ def folded(
     tail = split(text[-ends:])[-(keep // 3) :]
     hidden = length - len(head) - len(tail)
     size = f"{hidden:,} more lines" if hidden > 1 else f"{len(text):,} characters in all"
-    fold = Line([Span(f"⋯ {size}", "accent"), Span(" · o unfolds", "muted")], lead)
+    fold = Line([Span(f"⋯ {size}", "accent")], lead)
     return [*draw(head), fold, *draw(tail)]

@@ -65,12 +65,9 @@ class StepSection:
 
     def body(self, unfolded: bool, *, calls_first: bool = False) -> list[Line]:
         step = self.step
-        words = []
-        if step.reasoning.strip():
-            words += _text(step.reasoning.strip(), "italic muted", unfolded, (Span("  ┊ ", "faint"),), keep=6)
-        if step.message.strip():
-            keep = 36 if step.source is Source.AGENT else 15
-            words += _text(step.message.strip(), "", unfolded, _INDENT, keep)
+        keep = 36 if step.source is Source.AGENT else 15
+        thought = _text(step.reasoning.strip(), "italic muted", unfolded, (Span("  ┊ ", "faint"),), keep=6)
+        said = _text(step.message.strip(), "", unfolded, _INDENT, keep)
         deeds = [shown for call, action in self.calls() for shown in _call(call, action, unfolded)]
         if step.feedback.strip():
             deeds += _text(step.feedback, "warn", unfolded, (Span("  ! ", "warn"),))
@@ -79,7 +76,9 @@ class StepSection:
         deeds += [
             line(f"{name}: {one_line(_plain(note))}", "muted", _INDENT) for name, note in step.notes.items()
         ]
-        return ([*deeds, *words] if calls_first else [*words, *deeds]) or [line("(empty)", "muted", _INDENT)]
+        return ([*deeds, *said, *thought] if calls_first else [*thought, *said, *deeds]) or [
+            line("(empty)", "muted", _INDENT)
+        ]
 
     def calls(self) -> Iterator[tuple[Call, Action]]:
         return zip(self.step.calls, self.stored.review.actions[self.index], strict=True)
@@ -107,6 +106,8 @@ class TerminalSection(StepSection):
 
 
 def _text(text: str, ink: str, unfolded: bool, lead: Spans, keep: int = 12) -> list[Line]:
+    if not text:
+        return []
     return folded(text, lambda texts: [Line((Span(t, ink),), lead) for t in texts], unfolded, lead, keep)
 
 
@@ -119,7 +120,9 @@ def _call(call: Call, action: Action, unfolded: bool) -> list[Line]:
         _tool(call, action, unfolded) if call.command is None else _command(call, action, unfolded, _INDENT)
     )
     rail = (Span("  │ ", "bad" if call.status is Status.FAILED else "faint"),)
-    if call.output and call.output.strip():
+    if call.output and call.output.lstrip().startswith("diff --git"):
+        shown += _code(call.output.strip(), DIFF, unfolded, rail)
+    elif call.output and call.output.strip():
         shown += _text(call.output.strip("\r\n"), "muted", unfolded, rail)
     if call.subagent:
         shown.append(line(f"↳ subagent {call.subagent} · Enter opens it", "accent", _INDENT))

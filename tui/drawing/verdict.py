@@ -83,7 +83,7 @@ def _check(stored: StoredTrial, jump: Jump) -> Spans:
         return [Span("none", "muted")]
     call = step.calls[-1]
     asked = f"$ {call.command}" if call.command else " ".join([call.tool, *map(str, call.arguments.values())])
-    last = (call.output or "")[-600:].strip().rpartition("\n")[2]
+    last = (call.output or "")[-600:].strip().rpartition("\n")[2] if call.command else ""
     return [_at(step.number, jump), Span(one_line(asked, 90)), Span(last and f" → {one_line(last)}", "muted")]
 
 
@@ -94,7 +94,7 @@ def _test(stored: StoredTrial) -> Spans:
     if failed:
         name = one_line(failed[0].name.rpartition("::")[2])
         tally = Span(f"✗ {len(failed)} of {len(verifier.tests)} ", "bad")
-        found = [tally, Span(name, "bold"), Span(f" {one_line(_gist(failed[0].message), 400)}")]
+        found = [tally, Span(name, "bold"), Span(f" {one_line(_gist(failed[0].message, 0), 400)}")]
     elif trial.crash and stored.review.outcome is not Outcome.PASSED and not verifier.output:
         found = [Span(f"⚠ {one_line(trial.crash.type)} ", "warn"), Span(one_line(trial.crash.message, 400))]
     elif verifier.tests:
@@ -103,15 +103,18 @@ def _test(stored: StoredTrial) -> Spans:
     else:
         reward = "no reward" if trial.reward is None else f"reward {trial.reward:g}"
         found = join(
-            [[Span(reward)], [Span(one_line(_gist(verifier.output), 400) or "no verifier output", "muted")]]
+            [
+                [Span(reward)],
+                [Span(one_line(_gist(verifier.output, -1), 400) or "no verifier output", "muted")],
+            ]
         )
     return join([dispute, found])
 
 
-def _gist(report: str) -> str:
-    """The line that says most: pytest marks it with an E, and other programs print it last."""
+def _gist(report: str, otherwise: int) -> str:
+    """The line that says most: the first that pytest marked with an E, or else the one at `otherwise`."""
     texts = report[-20_000:].strip().splitlines() or [""]
-    return next((text[1:] for text in texts if text.startswith("E  ")), texts[-1])
+    return next((text[1:] for text in texts if text.startswith("E  ")), texts[otherwise])
 
 
 def tags_row(stored: StoredTrial, jump: Jump) -> Spans:

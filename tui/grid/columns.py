@@ -8,7 +8,7 @@ from store.queries.grid import Row
 from store.records import Role
 from tui.drawing.cells import Scale
 from tui.drawing.spans import Span, Spans, clip, fit, join, width_of
-from tui.drawing.words import amount, count, duration, outcome_mark, spoken, step_list, tag_short, tag_title
+from tui.drawing.words import amount, duration, outcome_mark, spoken, step_list, tag_short, tag_title
 from tui.grid.facets import Grouping
 from tui.grid.listing import Heading, Listing
 
@@ -16,6 +16,7 @@ _ROLES: dict[str, str] = {Role.ORACLE: "ref", Role.BRANCH: "br"}
 _FIGURES = f"{'tokens':>7}{'time':>6}{'cost':>8}  "
 # The outcome, the try and the number of steps, with their spaces.
 _FIXED = 2 + 5 + 6
+_STEPS_INK = "muted"
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +46,7 @@ class Columns:
 
     def heading(self, heading: Heading, width: int) -> Spans:
         score = f"{heading.passed:,}/{heading.scored:,} passed" if heading.scored else ""
-        size = count(heading.trials, "trial") if heading.trials != heading.scored else ""
+        size = f"{heading.trials:,} shown" if heading.trials != heading.scored else ""
         remarks = ([Span(text, "muted")] for text in (score, size, heading.remark) if text)
         spans = join([[Span(heading.title, "bold accent")], *remarks])
         rest = width - width_of(spans) - 1
@@ -54,35 +55,47 @@ class Columns:
     def row(self, row: Row, strip: Spans, first: int | None) -> Spans:
         attempt = _ROLES.get(row.role) or self.listing.catalog.tries[row.trial_id]
         more = "»" if len(row.cells) - (first or 0) > self.strip // self.cell else " "
+        tags = _tags(row, self.titled)
+        if width_of(tags) > self.tags:
+            tags = _tags(row, titled=False)
+        if width_of(tags) > self.tags:
+            tags = [span for span in tags if span.ink != _STEPS_INK]
         return [
             outcome_mark(row.outcome),
             Span(f" {fit(_name(self.listing, row), self.name)}"),
             Span(f"{fit(f'  {_who(row)}', self.who)}{attempt:>4} ", "muted"),
             *strip,
             Span(f"{more}{amount(len(row.cells)):>4} {_figures(row) if self.figures else ''}", "muted"),
-            *clip(_tags(row, self.titled), self.tags),
+            *clip(tags, self.tags),
         ]
 
 
 def share_out(listing: Listing, width: int) -> Columns:
+    """Each column gets what most rows need. The strip takes what is left, up to its longest run."""
     rows = listing.sample
-    name = min(
-        max([4, *(cell_len(text) for text in {_name(listing, row)[:200] for row in rows})]), width // 4
-    )
+    name = min(max(_most([cell_len(_name(listing, row)[:200]) for row in rows], 0.95), 4), width // 4, 40)
     agents = {_who(row)[:200] for row in rows}
-    mixed = len({(row.job_id, _who(row)) for row in rows}) > len({row.job_id for row in rows})
+    attempts = {(row.job_id, _who(row)) for row in rows if row.role != Role.ORACLE}
+    mixed = len(attempts) > len(dict(attempts))
     named = len(agents) > 1 and (mixed or listing.lens.grouping is not Grouping.JOB)
     who = min(max(map(cell_len, agents)) + 2, width // 7) if named and width >= 110 else 0
     figures = width >= 150
     room = max(width - name - who - _FIXED - len(_FIGURES) * figures, 12)
-    lengths = sorted(len(row.cells) for row in rows) or [0]
-    usual = lengths[len(lengths) * 3 // 4]
-    short, titled = (max([4, *(width_of(_tags(row, full)) for row in rows[:300])]) for full in (False, True))
-    full = room - titled >= min(lengths[-1] * 2, 60)
+    lengths = [len(row.cells) for row in rows]
+    some = rows[:: len(rows) // 200 + 1]
+    short, titled = (
+        max(_most([width_of(_tags(row, full)) for row in some], 0.9), 4) for full in (False, True)
+    )
+    full = room - titled >= min(_most(lengths, 0.9) * 2, 48)
     strip = room - (titled if full else min(short, room * 2 // 5))
-    cell = 2 if usual * 2 <= strip else 1
-    strip = max(min(strip, lengths[-1] * cell), 6) // cell * cell
+    cell = 2 if _most(lengths, 0.75) * 2 <= strip else 1
+    strip = max(min(strip, _most(lengths, 1) * cell), 6) // cell * cell
     return Columns(listing, name, who, strip, cell, figures, room - strip, full)
+
+
+def _most(sizes: list[int], share: float) -> int:
+    """The size that is enough for that share of the rows."""
+    return sorted(sizes)[min(int(len(sizes) * share), len(sizes) - 1)] if sizes else 0
 
 
 def _name(listing: Listing, row: Row) -> str:
@@ -105,7 +118,7 @@ def _tags(row: Row, titled: bool) -> Spans:
     parts: list[Spans] = [
         [
             Span((tag_title if titled else tag_short)(tag.tag) + "✓" * tag.by_person, "tag"),
-            Span(f" {step_list(tag.steps, 2 if titled else 1)}" if tag.steps else "", "muted"),
+            Span(f" {step_list(tag.steps, 2 if titled else 1)}" if tag.steps else "", _STEPS_INK),
         ]
         for tag in row.tags
     ]

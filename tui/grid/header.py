@@ -5,7 +5,7 @@ from functools import partial
 
 from store.records import Outcome, Role
 from tui.drawing.spans import Line, Span, Spans, join, line, spread, width_of
-from tui.drawing.words import count, outcome_mark, tag_short, tag_title
+from tui.drawing.words import count, outcome_mark, tag_title
 from tui.grid.facets import Facet, Grouping, title
 from tui.grid.listing import Listing
 
@@ -15,7 +15,7 @@ _MARGIN = (Span("   "),)
 
 
 def header(listing: Listing, width: int, toggle: Toggle, searching: bool) -> list[Spans]:
-    rows = [_totals(listing, width, toggle), _ranked_tags(listing, width, toggle)]
+    rows = [_totals(listing, width, toggle), *_ranked_tags(listing, width, toggle)]
     return [*rows, chosen] if (chosen := _chosen(listing, width, toggle, searching)) else rows
 
 
@@ -48,17 +48,15 @@ def _totals(listing: Listing, width: int, toggle: Toggle) -> Spans:
     return spread(left, queue, width) if listing.unreviewed and width_of([*left, *queue]) <= width else left
 
 
-def _ranked_tags(listing: Listing, width: int, toggle: Toggle) -> Spans:
-    def ranked(name: Callable[[str], str]) -> list[Span]:
-        tags = [
-            [Span(name(str(tag)), "tag", partial(toggle, Facet("tag", tag))), Span(f" {n:,}")]
-            for tag, n in listing.tags.most_common(20)
-        ]
-        return [Span(" "), *join(tags)]
-
-    if listing.catalog.version is None:
-        return []
-    return ranked(tag_title) if width_of(ranked(tag_title)) <= width else ranked(tag_short)
+def _ranked_tags(listing: Listing, width: int, toggle: Toggle) -> list[Spans]:
+    """On two rows, if one is too short."""
+    rows: list[list[Span]] = [[]]
+    for tag, n in listing.tags.most_common(20) if listing.catalog.version else ():
+        entry = [Span(f" {tag_title(str(tag))}", "tag", partial(toggle, Facet("tag", tag))), Span(f" {n:,} ")]
+        if len(rows) == 1 and width_of([*rows[0], *entry]) > width:
+            rows.append([])
+        rows[-1] += entry
+    return list(rows)
 
 
 def _chosen(listing: Listing, width: int, toggle: Toggle, searching: bool) -> Spans:

@@ -13,6 +13,7 @@ from tui.grid.facets import FIELDS, SORTS, Facet, Grouping, matching
 
 # Columns are sized from this many rows.
 _SAMPLE = 2000
+_WHO_AND_WHAT = ("job", "agent", "model", "variant", "task")
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +84,11 @@ def arrange(catalog: Catalog, lens: Lens) -> Listing:
     elif lens.grouping is not Grouping.JOB:
         rows = sorted(rows, key=attrgetter("task"))
     jobs = _job_names(catalog.rows)
-    entries = _grouped(rows, lens.grouping, jobs)
+    # A group's score must not be that of its failures, just because only they are shown.
+    whole = matching(
+        narrowed(catalog, Lens(lens.paths)), [f for f in lens.facets if f.field in _WHO_AND_WHAT]
+    )
+    entries = _grouped(rows, whole, lens.grouping, jobs)
     attempts = [row for row in rows if row.role == Role.ATTEMPT]
     return Listing(
         catalog,
@@ -105,17 +110,21 @@ def _job_names(rows: Sequence[Row]) -> dict[int, str]:
     return {job_id: name if uses[name] == 1 else f"{name} #{job_id}" for job_id, name in names.items()}
 
 
-def _grouped(rows: Sequence[Row], grouping: Grouping, jobs: dict[int, str]) -> Sequence[Row | Heading]:
+def _grouped(
+    rows: Sequence[Row], whole: Sequence[Row], grouping: Grouping, jobs: dict[int, str]
+) -> Sequence[Row | Heading]:
     if grouping is Grouping.NONE:
         return rows
-    groups: dict[str, list[Row]] = defaultdict(list)
+    group_of = attrgetter("job_id" if grouping is Grouping.JOB else "task")
+    groups: dict[object, list[Row]] = defaultdict(list)
     for row in rows:
-        groups[jobs[row.job_id] if grouping is Grouping.JOB else row.task].append(row)
+        groups[group_of(row)].append(row)
+    outcomes = Counter((group_of(row), row.outcome) for row in whole if row.role == Role.ATTEMPT)
     entries: list[Row | Heading] = []
-    for title, members in groups.items():
-        outcomes = Counter(row.outcome for row in members if row.role == Role.ATTEMPT)
-        scored = outcomes["passed"] + outcomes["failed"]
-        entries += [Heading(title, _who(members), outcomes["passed"], scored, len(members)), *members]
+    for group, members in groups.items():
+        title = jobs[members[0].job_id] if grouping is Grouping.JOB else members[0].task
+        passed, failed = outcomes[group, "passed"], outcomes[group, "failed"]
+        entries += [Heading(title, _who(members), passed, passed + failed, len(members)), *members]
     return entries
 
 

@@ -25,8 +25,9 @@ class _Glimpse(StepSection):
 
 
 class Preview(Vertical):
+    SCOPED_CSS = False
     DEFAULT_CSS = """
-    Preview { height: 7; }
+    Preview { height: 6; }
     .-tall Preview { height: 28%; }
     Preview #beside { display: none; width: 45%; height: 100%; }
     .-wide Preview #beside { display: block; }

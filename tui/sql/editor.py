@@ -12,8 +12,7 @@ from tui.widgets.inked import Inked
 
 class Editor(TextArea, Inked):
     DEFAULT_CSS = """
-    Editor, Editor:focus { height: 5; border: none; padding: 0 1; background: $background; }
-    .-tall Editor { height: 10; }
+    Editor, Editor:focus { border: none; padding: 0 1; background: $background; }
     Editor .text-area--cursor-line { background: $background; }
     """
 

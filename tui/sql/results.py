@@ -90,8 +90,9 @@ class Results(Rows):
     def titles(self) -> Spans:
         names = self.result.columns
         return [
-            Span(" "),
-            *(Span(self._cell(n, names[n], width) + " " * _GAP, "bold") for n, width in self._layout()),
+            Span(
+                " " + (" " * _GAP).join(self._cell(n, names[n], width) for n, width in self._layout()), "bold"
+            )
         ]
 
     def row(self, index: int, width: int) -> Spans:

@@ -3,7 +3,7 @@
 import time
 
 from textual.app import ComposeResult
-from textual.containers import Horizontal, Vertical
+from textual.containers import Horizontal
 
 from store.database import StoreBusy
 from store.queries.views import view_columns
@@ -28,8 +28,6 @@ _NOTHING = Result([], [], False)
 class Views(Rows):
     """The views, with the columns of the one that is open."""
 
-    DEFAULT_CSS = "Views { width: 19; border-right: solid $foreground 20%; } .-wide Views { width: 28; }"
-
     columns: dict[str, list[str]] = {}  # noqa: RUF012
     entries: list[tuple[str, str | None]] = []  # noqa: RUF012
     opened: str | None = None
@@ -53,13 +51,18 @@ class Views(Rows):
 class SqlScreen(ReviewScreen):
     BINDINGS = KEYS["SQL"]
     AUTO_FOCUS = "Editor"
+    DEFAULT_CSS = """
+    SqlScreen > Horizontal { height: 6; }
+    SqlScreen.-tall > Horizontal { height: 13; }
+    SqlScreen Views { width: 24; border-right: solid $foreground 20%; }
+    """
 
     def __init__(self) -> None:
         super().__init__()
         self.editor = Editor(placeholder="Type a query, and end it with ; and Enter. Ctrl+O has examples.")
         self.results = Results()
         self.views = Views()
-        self._running: UserQuery | None = None
+        self._asking: UserQuery | None = None
         self._said = Span("")
         self._status = Panel(
             lambda width: [ruled([self._said] if self._said.text else [], width), self.results.titles()]
@@ -71,7 +74,7 @@ class SqlScreen(ReviewScreen):
             Span("  read-only · a result with trial_id opens in the grid", "muted"),
         ]
         yield Panel(lambda _: [title], ground="panel")
-        yield Horizontal(self.views, Vertical(self.editor, self._status, self.results))
+        yield from (Horizontal(self.views, self.editor), self._status, self.results)
 
     def on_mount(self) -> None:
         def read() -> dict[str, list[str]]:
@@ -98,13 +101,13 @@ class SqlScreen(ReviewScreen):
                 return str(error), 0
 
         self._cancel()
-        query = self._running = UserQuery(self.store, self.editor.text)
+        query = self._asking = UserQuery(self.store, self.editor.text)
         self._report(Span("running… Esc cancels", "accent"))
         self.load(run, self._finished, "query")
 
     def _finished(self, outcome: tuple[Result | str, float]) -> None:
         result, seconds = outcome
-        self._running = None
+        self._asking = None
         if isinstance(result, str):
             self.results.take(_NOTHING, lines(result, "bad"))
             self._report(Span("error", "bad"))
@@ -121,7 +124,7 @@ class SqlScreen(ReviewScreen):
         self._status.redraw()
 
     def _cancel(self) -> bool:
-        query, self._running = self._running, None
+        query, self._asking = self._asking, None
         if query:
             query.cancel()
             self.abandon("query")

@@ -62,6 +62,7 @@ class FileTree(Rows):
 
 
 class Workspace(Vertical):
+    SCOPED_CSS = False
     BINDINGS = KEYS["Workspace"]
     DEFAULT_CSS = """
     Workspace > Container { layout: horizontal; }
@@ -144,10 +145,12 @@ def _content(stored: StoredTrial, file: FileChange | None, number: int | None, w
         )
         return Fixed([line(later, "muted")], "")
     as_diff = (file.step == number) != whole
-    facts = [Span(f"{file.change} at step {file.step}"), Span(file.fidelity, _SURE[file.fidelity])]
-    view = Span("diff" if as_diff else "content", "accent")
-    head = [Line(join([[Span(file.path, "bold")], *([fact] for fact in (*facts, view))]), ground="panel")]
-    head += [line(file.note, "warn")] if file.note else []
+    facts = [Span(f"{file.change} at step {file.step}", "muted"), Span(file.fidelity, _SURE[file.fidelity])]
+    facts += [Span(file.note, "muted")] if file.note else []
+    head = [
+        Line([Span(file.path, "bold")], ground="panel"),
+        Line(join([fact] for fact in facts), ground="panel"),
+    ]
     if as_diff:
         diffs = step_diffs([change for change in stored.review.files if change.path == file.path], file.step)
         hunks = [text.removesuffix("\r") for diff in diffs for text in diff.lines()]

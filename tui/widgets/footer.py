@@ -2,10 +2,20 @@
 
 from functools import partial
 
+from textual.binding import Binding
 from textual.timer import Timer
 
 from tui.drawing.spans import Span, Spans, spread, width_of
+from tui.keys import FOOTER_FIRST, KEYS
 from tui.widgets.inked import Panel
+
+_ORDER = [binding.tooltip for table in KEYS.values() for binding in table if isinstance(binding, Binding)]
+
+
+def _rank(binding: Binding) -> int:
+    if binding.description in FOOTER_FIRST:
+        return FOOTER_FIRST.index(binding.description) - len(FOOTER_FIRST)
+    return _ORDER.index(binding.tooltip) if binding.tooltip in _ORDER else len(_ORDER)
 
 
 class Footer(Panel):
@@ -36,7 +46,7 @@ class Footer(Panel):
         if self._message:
             return [spread([Span(f" {self._message}", "bold")], help, width)]
         hints: dict[str, list[Span]] = {}
-        for key, (_, binding, enabled, _) in sorted(active.items(), key=lambda item: item[0] != "escape"):
+        for key, (_, binding, enabled, _) in sorted(active.items(), key=lambda item: _rank(item[1].binding)):
             if binding.show and enabled and binding.action not in hints:
                 hints[binding.action] = self._hint(
                     key, self.app.get_key_display(binding), binding.description

@@ -10,7 +10,7 @@ from textual.events import Click, MouseScrollDown, MouseScrollUp
 from textual.message import Message
 from textual.strip import Strip
 
-from tui.drawing.sections import Section
+from tui.drawing.sections import Fixed, Section
 from tui.drawing.spans import Line, Span, draw, marked, wrap
 from tui.keys import KEYS
 from tui.widgets.inked import Inked
@@ -26,7 +26,7 @@ class Pager(Inked, can_focus=True):
     """Shows sections. One of them is current: it bears a mark, and it is the one that unfolds or is copied."""
 
     BINDINGS = KEYS["Moving"] + KEYS["Text"]
-    DEFAULT_CSS = "Pager { height: 1fr; }"
+    DEFAULT_CSS = "Pager { width: 1fr; height: 1fr; }"
 
     @dataclass
     class Moved(Message):
@@ -58,6 +58,11 @@ class Pager(Inked, can_focus=True):
         if not keep_place or max(self._top.section, self.current) >= len(sections):
             self._top, self.current, self._unfolded = Place(), 0, set()
         self._changed()
+        if self.has_focus:
+            self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "fold" or not all(isinstance(section, Fixed) for section in self.sections)
 
     def go_to(self, section: int) -> None:
         """Make a section current, and scroll to it unless all of it is in view."""
@@ -65,7 +70,7 @@ class Pager(Inked, can_focus=True):
             view = self._places()
             self.current = section
             whole = view and view[0] <= Place(section) and self._end_of(section) <= view[-1]
-            self._scroll_to(self._top if whole else Place(section))
+            self._start_at(self._top if whole else Place(section))
 
     def light(self, pattern: re.Pattern[str] | None) -> None:
         self.pattern = pattern
@@ -90,7 +95,7 @@ class Pager(Inked, can_focus=True):
         if found is not None:
             row = next((n for n, strip in enumerate(self._rows(section, found)) if search(strip.text)), 0)
             if Place(section, found, row) not in self._places():
-                self._scroll_to(self._moved(Place(section, found, row), -min(3, self.size.height // 3)))
+                self._start_at(self._moved(Place(section, found, row), -min(3, self.size.height // 3)))
         return found is not None
 
     def next_match(self, way: int) -> bool:
@@ -111,9 +116,9 @@ class Pager(Inked, can_focus=True):
 
     def _changed(self) -> None:
         self._wrapped.clear()
-        self._scroll_to(self._top)
+        self._start_at(self._top)
 
-    def _scroll_to(self, top: Place) -> None:
+    def _start_at(self, top: Place) -> None:
         self._top, self._view = top, None
         self.refresh()
 
@@ -200,7 +205,7 @@ class Pager(Inked, can_focus=True):
         """Scroll, and let the current section follow the view. At either end only the mark moves."""
         if not (before := self._places()):
             return
-        self._scroll_to(self._moved(before[0], rows))
+        self._start_at(self._moved(before[0], rows))
         view = self._places()
         if view == before:
             self._enter(self.current + (1 if rows > 0 else -1))
@@ -227,7 +232,7 @@ class Pager(Inked, can_focus=True):
     def action_edge(self, way: int) -> None:
         if self.sections:
             last = len(self.sections) - 1
-            self._scroll_to(self._end_of(last) if way > 0 else Place())
+            self._start_at(self._end_of(last) if way > 0 else Place())
             self._enter(last if way > 0 else 0)
 
     def action_fold(self) -> None:

@@ -13,11 +13,11 @@ from tui.keys import KEYS
 from tui.widgets.inked import Inked
 
 
-class Rows(Inked, ScrollView, can_focus=True, inherit_bindings=False):
+class Rows(ScrollView, Inked, can_focus=True, inherit_bindings=False):
     """Subclasses give `row`, and call `show` whenever their rows change."""
 
-    BINDINGS = KEYS["Moving"]
-    DEFAULT_CSS = "Rows { overflow-x: hidden; height: 1fr; }"
+    BINDINGS = KEYS["Moving"] + KEYS["Lists"]
+    DEFAULT_CSS = "Rows { overflow-x: hidden; scrollbar-gutter: stable; height: 1fr; }"
 
     @dataclass
     class Moved(Message):
@@ -94,6 +94,7 @@ class Rows(Inked, ScrollView, can_focus=True, inherit_bindings=False):
 
     def on_resize(self) -> None:
         self._reveal()
+        self.post_message(self.Moved(self))
 
     def render_line(self, y: int) -> Strip:
         index, width = y + self.scroll_offset.y, self.row_width

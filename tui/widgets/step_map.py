@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
+from itertools import accumulate
 
 from store.records import StoredTrial, cells_of
 from tui.drawing.cells import Scale, strip
@@ -9,7 +10,7 @@ from tui.drawing.spans import Span, Spans
 from tui.drawing.words import amount
 from tui.widgets.inked import Panel
 
-_BARS = "▁▂▃▄▅▆▇█"
+_BARS = "▁▂▃▄▅▆▇"
 _LEFT, _RIGHT = 7, 17
 
 
@@ -32,7 +33,9 @@ class StepMap(Panel):
         numbers = {number for tag in stored.tags for number in tag.steps}
         self.tagged = [index for index, step in enumerate(steps) if step.number in numbers]
         self._cells = cells_of(stored.trial, stored.review)
-        self._tokens = [max(step.input_tokens or 0, 0) for step in steps]
+        # A step with no count of its own keeps that of the last step that had one.
+        counts = (max(step.input_tokens or 0, 0) for step in steps)
+        self._tokens = list(accumulate(counts, lambda before, count: count or before))
         self._window = stored.review.context_window
         self.redraw()
 
@@ -69,8 +72,8 @@ class StepMap(Panel):
         bars = []
         for slot in slots:
             used = max(self._tokens[slot.start : slot.stop])
-            ink = "text" if self.cursor in slot else "warn" if window and used * 2 > window else "faint"
-            bars.append(Span((_BARS[min(used * 8 // peak, 7)] if used else " ") * scale.size, ink))
+            ink = "accent" if self.cursor in slot else "warn" if window and used * 2 > window else "faint"
+            bars.append(Span((_BARS[used * 6 // peak] if used else " ") * scale.size, ink))
         now = amount(self._tokens[self.cursor]) if self._tokens[self.cursor] else "-"
         figure = f"  {now} of {amount(window)}" if window else f"  {now}, peak {amount(peak)}"
         return [
