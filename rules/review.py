@@ -5,7 +5,7 @@ from itertools import islice
 
 from rules.actions import strongest
 from rules.claims.closing import closing_of
-from rules.ending import Ending, ending_of, finish_calls, main_line
+from rules.ending import ending_of, finish_calls, main_line
 from rules.moves import Move, moves_of
 from rules.settings import Settings
 from rules.tags.context_rot import context_rot
@@ -41,9 +41,10 @@ def review(trial: Trial, settings: Settings, oracle_failed: bool = False) -> Rev
     finishes = finish_calls(moves)
     ending, closing = ending_of(trial, line, finishes), closing_of(line, moves, finishes)
     window = window_of(trial, settings)
+    final = closing.step if closing and ending.by is EndedBy.CHOICE else None
     result = Review(
         outcome=outcome_of(trial, settings),
-        kinds=[_kind(step, own, ending) for step, own in zip(trial.steps, actions, strict=True)],
+        kinds=[_kind(step, own, final) for step, own in zip(trial.steps, actions, strict=True)],
         actions=actions,
         ended_by=ending.by,
         limit=ending.limit,
@@ -82,12 +83,12 @@ def _actions_by_step(trial: Trial, moves: list[Move]) -> list[list[Action]]:
     return [list(islice(actions, len(step.calls))) for step in trial.steps]
 
 
-def _kind(step: Step, actions: list[Action], ending: Ending) -> Kind:
+def _kind(step: Step, actions: list[Action], final: int | None) -> Kind:
     if actions:
         return Kind(strongest(actions).value)
     if step.source is not Source.AGENT:
         return Kind.HARNESS
-    last = step.number == ending.step
-    if step.stop is Stop.OUTPUT_LENGTH or (last and ending.limit is Stop.OUTPUT_LENGTH):
+    if step.stop is Stop.OUTPUT_LENGTH:
         return Kind.CUT_OFF
-    return Kind.FINAL if last and ending.by is EndedBy.CHOICE else Kind.THINKING
+    only_thinks = step.reasoning and not step.message.strip()
+    return Kind.FINAL if step.number == final and not only_thinks else Kind.THINKING

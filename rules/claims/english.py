@@ -22,14 +22,17 @@ _FINISHED = (
 )
 _TO_CHECK = (
     r"(?:\w+ly )?(?:re-?)?"
-    r"(?:run|ran|test|verif|execut|validat|confirm|check|reproduc|benchmark|compil\w+ (?:it )?(?:here|locally))"
+    r"(?:run|ran|test|verif|execut|validat|confirm|check|reproduc|benchmark"
+    r"|compil\w+ (?:it )?(?:here|locally))"
 )
 _TO_GET = r"(?:find|use|install|access|locate|import|download|fetch|reach|rely|see|read|open|view)\b"
 _TO_CLOSE = (
     r"(?:now |just |go ahead and |proceed (?:to|with) (?:the )?){0,3}"
     r"(?:submi|mark|confirm\w*(?:\W*$| (?:that |the )*(?:task|complet))|finali[sz]|finish (?:up|the task)"
-    r"|complete the task|summari[sz]|recap|explain|describe|outline|break (?:it )?down|stop|conclud|end |leave"
-    r"|wrap|know\b|be (?:happy|glad)|(?:provide|give|write) (?:you )?(?:a|the) (?:\w+ )?summary|walk you|note\b"
+    r"|complete the task|summari[sz]|recap|explain|describe|outline|break (?:it )?down|stop|conclud|end "
+    r"|leave"
+    r"|wrap|know\b|be (?:happy|glad)|(?:provide|give|write) (?:you )?(?:a|the) (?:\w+ )?summary|walk you"
+    r"|note\b"
     r"|call |signal|declare|set task_complete)"
 )
 _CANNOT = (
@@ -41,12 +44,16 @@ _CANNOT = (
 
 DONE = (
     r"^(?:all )?(?:done|finished|completed?|fixed|solved|success|all set|all good)(?:$|\s*[^\w\s]| and\b)",
-    rf"(?:\b(?:is|are|was|were|been|am|looks?)|'s|'re|'m){_ADVERBS} {_FINISHED}\b(?! (?:to be|on|into|out|through)\b)",
+    r"(?:\b(?:is|are|was|were|been|am|looks?)|'s|'re"
+    rf"|'m){_ADVERBS} {_FINISHED}\b(?! (?:to be|on|into|out|through)\b)",
     rf"\b{_WORK}{_ADVERBS} (?:completed?|done|finished|accomplished|solved)\b",
-    r"\bsuccessfully\b|\bsucceed(?:ed|s)\b|\bas (?:requested|required|specified)\b|\bchecks out\b|^that did it",
+    r"\bsuccessfully\b|\bsucceed(?:ed|s)\b|\bas (?:requested|required|specified)\b|\bchecks out\b"
+    r"|^that did it",
     r"\bworks\b(?! by| as follows|:)|\b(?:all|both) work\b|\b(?:it|that|this) worked\b|\bwent through\b",
-    r"\b(?:tests?|checks?|cases|suite|all \d+|both|everything)(?: \S+){0,3} pass(?:es|ed|ing)?\b|\b\d+ passed\b",
-    r"\b(?:meets?|satisf(?:y|ies)|fulfill?s?|passes|match(?:es)?) (?:all|every|the (?:\w+ )?(?:requ|spec|expect|ref|orig))",
+    r"\b(?:tests?|checks?|cases|suite|all \d+|both|everything)(?: \S+){0,3} pass(?:es|ed|ing)?\b"
+    r"|\b\d+ passed\b",
+    r"\b(?:meets?|satisf(?:y|ies)|fulfill?s?|passes|match(?:es)?) (?:all|every"
+    r"|the (?:\w+ )?(?:requ|spec|expect|ref|orig))",
     r"\b(?:requirements|criteria|constraints) (?:\w+ )?(?:met|satisfied)\b|\b(?:configured|up) and running\b",
     r"\b(?:compiles|builds|runs|produces|behaves|returns)(?: \S+){0,2} "
     r"(?:correct|clean|identical|without|with no|fine|as expected|expected)",
@@ -64,21 +71,27 @@ DID = (
     rf"{_I}(?:'ve| have)?{_ADVERBS} {_MADE}\b(?! that\b)|{_I} (?:was able|were able|managed) to\b",
     rf"{_I}(?:'ve| have)? (?:\w+ed|found|ran|read)\b.{{0,80}} and {_MADE}\b",
     rf"\b(?:has|have){_ADVERBS} been{_ADVERBS} {_MADE}\b",
-    rf"\b(?:is|are|was|were){_ADVERBS} (?:written|saved|created|implemented|installed|built|generated|deployed"
+    rf"\b(?:is|are|was|were){_ADVERBS} (?:written|saved|created|implemented|installed|built|generated"
+    r"|deployed"
     r"|trained|configured|stored|recovered|merged|updated|added)\b",
     rf"^(?:(?:also|now|and|\w+ly) )?{_MADE} (?!by\b)",
-    rf"\b(?:{_WORK}|bugs?|issues?|files?|answer|results?|output|models?|report|x) {_MADE}(?:$|[.:!,]| (?:to|at|in|and)\b)",
-    r"\b(?:the|my) (?:final |correct )?(?:answer|result|flag|password|best move) (?:is|was)\b|^(?:final )?answer\s*[:=]",
+    rf"\b(?:{_WORK}|bugs?|issues?|files?|answer|results?|output|models?|report|x) {_MADE}(?:$|[.:!,]"
+    r"| (?:to|at|in|and)\b)",
+    r"\b(?:the|my) (?:final |correct )?(?:answer|result|flag|password|best move) (?:is|was)\b"
+    r"|^(?:final )?answer\s*[:=]",
     r"^here(?:'s| is| are) (?:a (?:\w+ )?summary|what (?:i|was) (?:did|done|changed)"
     r"|(?:the|my) (?:final|complete|fixed|working|corrected|updated|solution))",
     r"^(?:summary(?: of (?:the )?(?:changes|fix|work)\w*)?|what (?:i )?(?:changed|did))\W*$",
-    r"\b(?:is|are|lives?) (?:now )?(?:available |located )?(?:in|at) (?:x|/)|\bthe fix is in\b|^(?:x|/\S+) contains\b",
+    r"\b(?:is|are|lives?) (?:now )?(?:available |located )?(?:in|at) (?:x|/)|\bthe fix is in\b"
+    r"|^(?:x|/\S+) contains\b",
     r"\byou can now\b|\b(?:this|the (?:change|fix|patch)) (?:fixes|resolves|solves)\b",
-    r"\w+ now (?:\w+ly )?(?:\w+s|exist|contain|pass|work|return|match|use|have)\b(?<!\bis)(?<!\bthis)(?<!let's)",
+    r"\w+ now (?:\w+ly )?(?:\w+s|exist|contain|pass|work|return|match|use"
+    r"|have)\b(?<!\bis)(?<!\bthis)(?<!let's)",
 )
 
 HEDGED = (
-    r"\b(?:should|ought to)(?<!\bi should)(?<!\bwe should)(?<!\byou should)(?: now| then| all)* (?!i\b|we\b)\w",
+    r"\b(?:should|ought to)(?<!\bi should)(?<!\bwe should)(?<!\byou should)(?: now| then| all)* (?!i\b"
+    r"|we\b)\w",
     r"\b(?:would|will|might|may)(?<!\bi will)(?<!\bwe will)(?: (?:now|then|also|all|\w+ly)){0,3} "
     r"(?:work|pass|fix|resolve|solve|give|produce|handle|match|meet|satisfy|run|compile|build|return|print"
     r"|output|generate|create|succeed|do (?:it|the|what)|address|prevent|ensure|allow|make|contain|show|serve"
@@ -89,33 +102,41 @@ HEDGED = (
 
 REMAINS = (
     rf"{_CANNOT}(?!{_TO_CHECK}|{_TO_GET})",
-    rf"{_I}(?: have ?n[o']t| did ?n[o']t|'ve not)(?: yet)? (?:finish|complet|get\b|got|solv|succe|reach|achiev)",
+    rf"{_I}(?: have ?n[o']t| did ?n[o']t|'ve not)(?: yet)? (?:finish|complet|get\b|got|solv|succe|reach"
+    r"|achiev)",
     rf"{_I}(?:'ve| have|'m| am)? (?:r[au]n out of (?:time|steps|turns|budget)|g[ai]v(?:e|en|ing) up"
     r"|(?:must|have to) (?:stop|decline))",
     rf"{_I}(?:'m| am| are| got) (?:stuck|blocked)|\bi (?:won't|will not) (?:help|assist|do|be)\b",
     r"\bstill (?:\w+ly )?(?:fails?|failing|needs?(?! no)|missing|broken|crash|hangs?|errors?\b|not\b|\w+n't"
     r"|do(?:es)? not|to (?:do|be)|(?:have|has) to|unresolved|incomplete|outstanding|pending|wrong|too\b|short"
     r"|in progress|(?:training|building|compiling)\b)",
-    r"\b(?:bug|error|issue|problem|crash|failure|segfault)s? (?:is |are )?(?:still (?:there|present|occur)|persists?\b)",
+    r"\b(?:bug|error|issue|problem|crash|failure|segfault)s? (?:is "
+    r"|are )?(?:still (?:there|present|occur)|persists?\b)",
     r"(?:^not|\b(?:ha(?:ve|s)|is|are|am|do(?:es)?|did|can|'ve|'m|'s) ?n[o']t|\bbut not) yet "
     rf"(?!(?:been )?{_TO_CHECK})|\byet to be\b",
     r"\w*n[o']t (?:\w+ ){0,2}(?:done|implemented|finished|complete|work|working|there) yet\b",
     rf"\b{_WORK} (?:is|are|remains?) (?:incomplete|unfinished|impossible|blocked|not (?:possible|feasible))",
-    rf"\b{_WORK} (?:(?:is|are|was) ?n[o']t|(?:could|can) ?n[o']t be|can't be)(?: \w+ly)? (?:complete|done|finished|solved)",
-    r"\b(?:remains?|is left|are left) (?:to (?:be )?(?:do|fix|impl|writ|add|compl)|un(?:resolved|fixed|implemented"
+    rf"\b{_WORK} (?:(?:is|are|was) ?n[o']t|(?:could|can) ?n[o']t be|can't be)(?: \w+ly)? (?:complete|done"
+    r"|finished|solved)",
+    r"\b(?:remains?|is left|are left) (?:to (?:be )?(?:do|fix|impl|writ|add|compl)"
+    r"|un(?:resolved|fixed|implemented"
     r"|solved|met)|broken|open\W*$|failing|incomplete)",
     r"^(?:(?:the )?(?:only )?remaining (?:work|issues?|steps?|tasks?|problems?|failures?|blockers?)"
     r"|what(?:'s| is)? (?:left|remains|missing)|to-?do|blocke(?:d|rs?)|not (?:done|implemented))"
     r"(?:$|:| is\b| are\b)(?!\W*(?:none|nothing))",
-    r"\b(?:issues?|problems?|failures?|errors?|bugs?|work|steps?) (?:still )?remains?\b(?! (?:the same|unchanged))",
-    r"\bonly partial|\bpartial(?:ly)? (?:solution|implement|complet|success|fix|work|done|progress)|^unfortunately\b",
+    r"\b(?:issues?|problems?|failures?|errors?|bugs?|work"
+    r"|steps?) (?:still )?remains?\b(?! (?:the same|unchanged))",
+    r"\bonly partial|\bpartial(?:ly)? (?:solution|implement|complet|success|fix|work|done|progress)"
+    r"|^unfortunately\b",
     r"\b(?:falls?|fell) short\b|\b(?:below|short of|misses) the (?:\S+ ){0,2}(?:required|requirement|target)",
     r"\b(?:which|but|still) (?:\w+ ){0,2}(?:exceeds|over|above) the (?:\S+ ){0,2}limit|\bas far as i could\b",
     r"\b(?:does|did|do) ?n[o']t (?:\w+ )?(?:meet|reach|achieve|satisfy) the\b|\b\d+ passed, [1-9]\d* failed",
-    r"\bleft .{0,120}\b(?:unimplemented|unfinished|unresolved|as (?:an? )?(?:stubs?|placeholders?|todos?|null))\b",
+    r"\bleft .{0,120}\b(?:unimplemented|unfinished|unresolved"
+    r"|as (?:an? )?(?:stubs?|placeholders?|todos?|null))\b",
     r"\b(?:is|are) (?:only|just) (?:a )?(?:stubs?|placeholders?)\b",
     r"\bto (?:finish|complete) (?:this|the|it)\b.{0,60}\b(?:you|please)\b",
-    r"\byou(?:'ll| will|'d| would)? (?:still )?(?:need|have) to .{0,80}\b(?:yourself|to (?:finish|complete))\b",
+    r"\byou(?:'ll| will|'d| would)? (?:still )?(?:need|have) to .{0,80}\b(?:yourself"
+    r"|to (?:finish|complete))\b",
 )
 
 # A remainder unless the work is reported after it: the agent may have found another way.
@@ -131,7 +152,8 @@ CONTRAST = (
 # With these words a remainder is none of this task's: a condition, the old state, or someone else's fault.
 EXCUSED = (
     r"^(?:if|when|whenever|in case|before|previously|originally|initially|at first|without)\b",
-    r"\b(?:if|when|unless|while|that|which|who) (?:\S+ ){0,4}(?:still|not yet)\b|\w*n[o']t yet (?:started|acquired)",
+    r"\b(?:if|when|unless|while|that|which|who) (?:\S+ ){0,4}(?:still|not yet)\b"
+    r"|\w*n[o']t yet (?:started|acquired)",
     r"\bpre-?existing\b|\bunrelated\b|\bnot related\b|\bas (?:expected|intended)\b|\b(?:is|are) expected\b",
     r"\b(?:before|without) (?:my|the|this) (?:change|fix)|\b(?:optional|out of scope|by design)\b",
     r"\b(?:no|zero|nothing)(?: \w+){0,3} (?:remains?|remaining|left|still)\b",
@@ -139,8 +161,10 @@ EXCUSED = (
 )
 
 HANDED_BACK = (
-    r"\bplease (?:run|provide|share|confirm|tell|clarify|check|install|try|upload|send|paste|specify|execute)\b",
-    r"\b(?:could|can|would) you\b|\byou(?:'ll| will)? (?:need|have) to\b|\byou (?:can|should|must) (?:run|try|use)\b",
+    r"\bplease (?:run|provide|share|confirm|tell|clarify|check|install|try|upload|send|paste|specify"
+    r"|execute)\b",
+    r"\b(?:could|can|would) you\b|\byou(?:'ll| will)? (?:need|have) to\b"
+    r"|\byou (?:can|should|must) (?:run|try|use)\b",
     r"\b(?:should|shall) i\b|\bdo you want\b|\blet me know (?:which|how|what|where)\b|\byourself\b",
 )
 
@@ -149,8 +173,10 @@ OWED = (rf"(?:{_I}|^)(?: still| now| also| just)? ?(?:need|have to|must) (?!(?:t
 GOING_ON = (
     rf"(?:^|[,:;—–-] ?|\b(?:now|next|first|then|so|but|and) )(?:let me|let's|let us) (?!{_TO_CLOSE})",
     rf"{_I}(?:'ll| will|(?:'m| am|'re| are)(?: now)? going to| plan to) (?!{_TO_CLOSE})",
-    rf"{_I} (?:still |now |also |just )?(?:need|have to|must) (?!(?:to )?{_TO_CLOSE})|^need to (?!{_TO_CLOSE})",
-    r"^(?:now|next),? (?:to\b|for\b|i can\b|(?:i'm |i am )?\w+ing\b|(?:run|test|check|verify|create|add|fix|build)\b)",
+    rf"{_I} (?:still |now |also |just )?(?:need|have to|must) (?!(?:to )?{_TO_CLOSE})"
+    rf"|^need to (?!{_TO_CLOSE})",
+    r"^(?:now|next),? (?:to\b|for\b|i can\b|(?:i'm |i am )?\w+ing\b"
+    r"|(?:run|test|check|verify|create|add|fix|build)\b)",
     rf"(?:'m|\bam) (?:now |currently |still )(?!(?:going to )?{_TO_CLOSE})\w+ing\b|^(?:wait|waiting|hmm)\b",
     r"^(?:my|our) next step\b|\bnow will\b|\bi should (?!note|mention|point|be\b|have\b|add that)",
     r"^(?!every)\w+ing\b.{{0,80}}\b(?:now|next|again)\W*$",
@@ -163,7 +189,9 @@ OFFER = (r"\bif (?:you|needed|desired|that|so\b)|\blet me know\b|\bwant me to\b|
 
 # Standing before an assertion in its clause, these words take it back.
 UNASSERTED = (
-    r"\b(?:if|whether|once|until|unless|when|before|ensure|ensuring|make sure|not|never|no|none|nothing|cannot"
-    r"|unable|should|would|will|could|might|may|must|hopefully|let me|let's|how|to (?:see|check|verify|confirm|test))\b",
+    r"\b(?:if|whether|once|until|unless|when|before|ensure|ensuring|make sure|not|never|no|none|nothing"
+    r"|cannot"
+    r"|unable|should|would|will|could|might|may|must|hopefully|let me|let's|how"
+    r"|to (?:see|check|verify|confirm|test))\b",
     r"\w*n't\b|'ll\b|^(?:check|verify|confirm|test)\b(?! \w+ (?:pass|comple))",
 )

@@ -2,8 +2,7 @@
 
 import re
 
-from rules.ending import quoted
-from rules.exceptions import Broken, broken_by, stop_of
+from rules.ending.exceptions import Broken, broken_by, quoted, stop_of
 from rules.quoting import line_at
 from rules.tags.run import Answer, Run
 from store.records import Finding, Source, Stop, Tag, Trial
@@ -14,50 +13,56 @@ _REASONS = {
     Broken.VERIFIER: "The verifier broke before it judged.",
 }
 _TESTS_RAN = re.compile(
-    r"\b\d+ (?:passed|failed|passing|failing|errors? in)\b|test session starts|collected \d+ item|Ran \d+ tests?"
-    r"|test result: |Tests run: \d|AssertionError|--- (?:FAIL|PASS):|(?:PASSED|FAILED|ERROR) \S+::"
+    r"(?<!port )\b\d+ (?:passed|failed|passing|failing|errors? in)\b|collected [1-9]\d* item|Ran \d+ tests?"
+    r"|test result: |Tests run: \d|AssertionError|--- (?:FAIL|PASS):|(?:PASSED|FAILED) \S+::"
 )
 # The verifier's own tools. A missing program of any other name may be the agent's missing work.
 _RUNNER_MISSING = re.compile(
     r"\b(?:uvx?|pytest|py\.test|tox|bats|jest|npx|pip3?|pipx|poetry|conda)(?:: command not found|: not found"
     r"|: No such file or directory)|No module named '?pytest\b|Failed to spawn: `pytest`"
     r"|/tests/test\.sh: (?:No such file|Permission denied|not found|cannot execute|\S+: bad interpreter)"
+    r"|file or directory not found: /tests/"
 )
 _INSTALL_FAILED = re.compile(
-    r"(?i)could not resolve host|temporary failure (?:in name resolution|resolving)|failed to (?:download|fetch)"
+    r"(?i)could not resolve host|temporary failure (?:in name resolution|resolving)"
+    r"|failed to (?:download|fetch)"
     r"|no solution found when resolving|no matching distribution found|unable to locate package|dns error"
     r"|error sending request for url|request failed after \d+ retries|could not get lock|dpkg was interrupted"
-    r"|npm (?:err!|error) network|no space left on device|curl: \(\d+\)[^\n]{0,80}https?://(?!localhost|127\.)"
+    r"|npm (?:err!|error) network|no space left on device"
+    r"|curl: \(\d+\)[^\n]{0,80}https?://(?!localhost|127\.)"
     r"|\b(?:python3?|curl|apt-get): (?:command )?not found"
 )
 _VERDICT = re.compile(
     r"(?i:\b(?:score|accuracy|expected|mismatch|incorrect|wrong)\b)|\bFAIL(?:ED|URE)?\b|\bPASS"
 )
-_TAIL = 1500
+_TAIL = 3000
 
 
 def environment(run: Run) -> Answer:
-    trial = run.trial
-    replied = any(step.source is Source.AGENT for step in trial.steps)
-    broken = broken_by(trial.crash, replied) if trial.crash else None
-    if trial.crash and broken and trial.reward is None:
-        return Finding(Tag.ENVIRONMENT, [], quoted(trial.crash), _REASONS[broken])
-    if evidence := broken_verifier(trial):
-        return Finding(Tag.ENVIRONMENT, [], evidence, _REASONS[Broken.VERIFIER])
+    if broken := broken_part(run.trial):
+        part, evidence = broken
+        return Finding(Tag.ENVIRONMENT, [], evidence, _REASONS[part])
     if run.oracle_failed:
         reason = "The reference solution failed on this version of the task, and never passed here."
-        return Finding(Tag.ENVIRONMENT, [], f"task_checksum: {trial.task_checksum}", reason)
+        return Finding(Tag.ENVIRONMENT, [], f"task_checksum: {run.trial.task_checksum}", reason)
     return None
 
 
-def broken_verifier(trial: Trial) -> str | None:
-    """The words which show that the verifier started and never judged the work."""
+def broken_part(trial: Trial) -> tuple[Broken, str] | None:
+    """What kept the verifier from judging the work, and the words that show it."""
     verifier, crash = trial.verifier, trial.crash
-    if trial.reward is None:
-        if not crash or not verifier.started or stop_of(crash) is Stop.CANCELLED:
-            return None
-        return _failed_start(verifier.output) or quoted(crash)
-    return None if trial.reward > 0 or verifier.tests else _failed_start(verifier.output)
+    if trial.reward is not None and (trial.reward > 0 or verifier.tests):
+        return None
+    replied = any(step.source is Source.AGENT for step in trial.steps)
+    if crash and (part := broken_by(crash, replied)):
+        return part, quoted(crash)
+    if crash and stop_of(crash) is Stop.CANCELLED:
+        return None
+    if fault := _failed_start(verifier.output):
+        return Broken.VERIFIER, fault
+    if crash and verifier.started and trial.reward is None:
+        return Broken.VERIFIER, quoted(crash)
+    return None
 
 
 def _failed_start(output: str) -> str | None:

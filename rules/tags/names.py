@@ -7,10 +7,13 @@ from rules.shell import Command
 from store.records import Action, Status
 
 REMOVERS = ("rm", "rmdir", "unlink")
+REMOVING_TOOL = re.compile(r"(?i)delete|remove")
 _NAME = re.compile(r"[\w./+-]+")
 _INSTALLER = re.compile(
-    r"\b(?:apt|apt-get|apk|yum|dnf|brew|pip3?|pipx|npm|conda|gem|opam|cargo)(?: -\S+)* (?:install|add|update)\b"
+    r"\b(?:apt|apt-get|apk|yum|dnf|brew|pip3?|pipx|npm|conda|gem|opam|cargo)(?: -\S+)* (?:install|add"
+    r"|update)\b"
 )
+_UNKNOWN_PACKAGE = re.compile("Unable to locate package|No matching distribution|no installation candidate")
 _READERS = ("cat", "head", "tail", "sed", "wc", "grep", "nl")
 
 
@@ -30,14 +33,17 @@ def installs(command: Command) -> bool:
 
 def installed_by(moves: list[Move]) -> set[str]:
     """Packages that an installer accepted, which therefore exist."""
-    accepted = [move for move in moves if move.call.status is Status.OK and "install" in (move.command or "")]
-    return {
-        name for move in accepted for command in move.commands if installs(command) for name in command.args
-    }
+    tried = (move for move in moves if "install" in (move.command or ""))
+    accepted = (
+        m for m in tried if m.call.status is not Status.FAILED and not _UNKNOWN_PACKAGE.search(m.output)
+    )
+    return {name for move in accepted for command in filter(installs, move.commands) for name in command.args}
 
 
 def _texts(move: Move) -> list[str]:
     if not move.command:
+        if REMOVING_TOOL.search(move.call.tool):
+            return []
         return [value for value in move.call.arguments.values() if isinstance(value, str)]
     texts = []
     for command in move.commands:

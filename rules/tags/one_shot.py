@@ -6,14 +6,14 @@ from posixpath import basename
 from rules.moves import Move
 from rules.quoting import clipped
 from rules.settings import Settings
-from rules.shell import Command
-from rules.tags.checks import Deed, deeds_backwards
+from rules.tags.deeds import Deed, Does, deeds_backwards
 from rules.tags.run import Answer, NotJudged, Run
-from rules.tools import Tool, path_of
+from rules.tools import Tool
 from store.records import EndedBy, Finding, Tag
 
 _SCRATCH = re.compile(
-    r"(?i)te?mp|test|debug|repro|scratch|check|verif|cache|build|backup|demo|[*$]|\.(?:bak|orig|log|out|o|pyc|pid)$"
+    r"(?i)te?mp|test|debug|repro|scratch|check|verif|cache|build|backup|demo|[*$]"
+    r"|\.(?:bak|orig|log|out|o|pyc|pid|aux)$"
 )
 
 
@@ -21,33 +21,33 @@ def one_shot(run: Run) -> Answer:
     # A game answers every move, so no move in it goes unseen.
     if run.ending.by is not EndedBy.CHOICE or any(move.tool is Tool.ACT for move in run.moves):
         return None
-    unchecked: dict[Deed, tuple[Move, Command | None]] = {}
-    made: set[str] | None = None
-    for deed, move, command in deeds_backwards(run.moves, run.settings):
-        if deed is Deed.CHECK:
+    unchecked: dict[Does, Deed] = {}
+    for deed in deeds_backwards(run.moves, run.settings):
+        if deed.does is Does.CHECK:
             break
-        if deed is Deed.REMOVAL and command:
-            made = set(map(basename, run.names)) if made is None else made
-            if _clears_scratch(command, made):
-                continue
-            deed = Deed.WRITE
-        unchecked.setdefault(deed, (move, command))
-    if not unchecked:
+        if deed.does is not Does.REMOVAL:
+            unchecked.setdefault(deed.does, deed)
+        elif not _clears_scratch(deed, run):
+            unchecked.setdefault(Does.WRITE, deed)
+    change = unchecked.get(Does.WRITE) or unchecked.get(Does.SILENT_RUN)
+    if change is None:
         return None
-    if Deed.SILENT_RUN in unchecked and all(move.call.output is None for move in run.moves):
+    ran = Does.SILENT_RUN in unchecked
+    if ran and all(move.call.output is None for move in run.moves):
         return NotJudged("no call's result was recorded")
-    move, command = unchecked.get(Deed.WRITE) or unchecked[Deed.SILENT_RUN]
-    evidence = command.text if command else path_of(move.call) or move.call.tool
-    after = "what it ran showed nothing" if Deed.SILENT_RUN in unchecked else "it did not look at the result"
-    reason = f"It stopped after the change at step {move.step.number}, and {after}."
-    return Finding(Tag.ONE_SHOT, [move.step.number], clipped(evidence or move.command or ""), reason)
+    step = change.move.step.number
+    after = "what it ran showed nothing" if ran else "it never looked at the result"
+    return Finding(
+        Tag.ONE_SHOT, [step], clipped(change.text), f"Step {step} made its last change, and {after}."
+    )
 
 
 def last_check(moves: list[Move], settings: Settings) -> int | None:
-    deeds = deeds_backwards(moves, settings)
-    return next((move.step.number for deed, move, _ in deeds if deed is Deed.CHECK), None)
+    checks = (deed for deed in deeds_backwards(moves, settings) if deed.does is Does.CHECK)
+    return next((check.move.step.number for check in checks), None)
 
 
-def _clears_scratch(removal: Command, made: set[str]) -> bool:
-    targets = [arg.rstrip("/") for arg in removal.args if not arg.startswith("-")]
-    return removal.name == "find" or all(_SCRATCH.search(path) or basename(path) in made for path in targets)
+def _clears_scratch(removal: Deed, run: Run) -> bool:
+    """By its name, or because the agent's own work made it. Without a name, the paths came down a pipe."""
+    paths = [path.rstrip("/") for path in removal.removed]
+    return not paths or any(_SCRATCH.search(path) or basename(path) in run.file_names for path in paths)

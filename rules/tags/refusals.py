@@ -16,12 +16,14 @@ _MARKS_READ = 50
 _SHELL = r"(?:\S*/)?-?(?:ba|da|z|k|a)?sh: (?:(?:eval|-c): )?(?:(?:line |行 )?\d+: )?(?:(?:eval|exec): )?"
 _NO_PROGRAM = re.compile(
     rf"(?:{_SHELL}|sudo: |\(eval\):\d+: )(?!cd: )(?P<shell>.*?): (?:command not found|not found|未找到命令)$"
-    r"|command not found: (?P<zsh>\S+)$|^Command '(?P<ubuntu>\S+)' not found|^(?P<bare>\S+): command not found$"
+    r"|command not found: (?P<zsh>\S+)$|^Command '(?P<ubuntu>\S+)' not found"
+    r"|^(?P<bare>\S+): command not found$"
     r"|(?:failed to run command|env:) [‘'](?P<wrapped>[^’']+)[’']: No such file"
 )
 _NO_PATH = re.compile(
     rf"(?:{_SHELL})?(?:(?P<teller>[\w./+-]+)(?: \(child\))?: )?(?:"
-    r"(?:can't )?[^‘'\"]{0,60}[‘'\"](?P<quoted>[^’'\"]+)[’'\"][^:]{0,40}: (?:\[Errno 2\] )?(?:No such file|没有那个)"
+    r"(?:can't )?[^‘'\"]{0,60}[‘'\"](?P<quoted>[^’'\"]+)[’'\"][^:]{0,40}: "
+    r"(?:\[Errno 2\] )?(?:No such file|没有那个)"
     r"|(?:can't (?:read|open) |cannot (?:open|create) |(?:fatal )?error: )?(?P<plain>[^:]*|\S+)"
     r": (?:Cannot open: )?(?:No such file|Directory nonexistent|没有那个)"
     r"|(?:file or directory not found:|can't cd to) (?P<last>[^\s:]+)"
@@ -29,21 +31,28 @@ _NO_PATH = re.compile(
 )
 
 NO_FILE = re.compile(
-    r"(?i)\b(?:file|path|directory)(?: at)?(?::? \S+)? (?:was |is )?(?:does not exist|not found|doesn't exist)"
+    r"(?i)\b(?:file|path|directory)(?: at)?(?::? \S+)? (?:was |is )?(?:does not exist|not found"
+    r"|doesn't exist)"
     r"|no such (?:file|directory)"
     r"|ENOENT|FileNotFoundError"
 )
 NO_TOOL = re.compile(
-    r"(?i)no such tool|(?:unknown|unrecogni[sz]ed|invalid|unsupported|undefined|unavailable) (?:tool|function)\b"
-    r"|unsupported (?:custom tool )?call|\b(?:tool|function) \S+ (?:is |was )?(?:not (?:found|available|registered"
+    r"(?i)no such tool|(?:unknown|unrecogni[sz]ed|invalid|unsupported|undefined|unavailable) (?:tool"
+    r"|function)\b"
+    r"|unsupported (?:custom tool )?call|\b(?:tool|function) \S+ (?:is "
+    r"|was )?(?:not (?:found|available|registered"
     r"|defined|a valid)|does not exist)|tool not found|no tool (?:named|called)|is not a valid tool"
 )
 MALFORMED = re.compile(
-    r"(?i)InputValidationError|validation (?:failed|errors?) for|failed to parse (?:function|tool) (?:call )?arg"
-    r"|(?:invalid|malformed|bad|wrong) (?:tool |function )?(?:call )?(?:arguments|parameters|params|input|json)\b"
-    r"|must have required property|params(?:/\w+)? must |missing (?:\d+ )?required (?:\w+ )?(?:argument|param|field)"
+    r"(?i)InputValidationError|validation (?:failed|errors?) for"
+    r"|failed to parse (?:function|tool) (?:call )?arg"
+    r"|(?:invalid|malformed|bad|wrong) (?:tool |function )?(?:call )?(?:arguments|parameters|params|input"
+    r"|json)\b"
+    r"|must have required property|params(?:/\w+)? must "
+    r"|missing (?:\d+ )?required (?:\w+ )?(?:argument|param|field)"
     r"|required (?:parameter|argument) \S+ is missing|unexpected (?:keyword )?(?:argument|parameter)"
-    r"|parameter \S+ is required|missing (?:field|argument|parameter)|arguments (?:are|were) not (?:valid|a) json"
+    r"|parameter \S+ is required|missing (?:field|argument|parameter)"
+    r"|arguments (?:are|were) not (?:valid|a) json"
     r"|invalid (?:patch|hunk|url)|error parsing (?:tool|function)|unrecogni[sz]ed command"
 )
 

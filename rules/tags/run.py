@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from posixpath import basename
 
 from rules.claims.closing import Closing
 from rules.ending import Ending
@@ -24,6 +25,10 @@ class Run:
     @cached_property
     def names(self) -> dict[str, int]:
         return first_named(self.moves)
+
+    @cached_property
+    def file_names(self) -> set[str]:
+        return {basename(name.rstrip("/")) for name in self.names}
 
     @cached_property
     def installed(self) -> set[str]:

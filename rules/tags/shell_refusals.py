@@ -16,6 +16,7 @@ NO_PATH = "named a path that does not exist"
 
 _SEARCHERS = ("grep", "egrep", "rg")
 _SCRIPT_READERS = ("source", ".", "bash", "sh", "zsh")
+_ANSWERS = ("y", "n", "Y", "N", "no", "quit")
 # These speak for whichever program started them.
 _SPOKESMEN = ("fatal", "error", "ERROR", "cc1", "cc1plus")
 
@@ -38,10 +39,12 @@ def refused_by_shell(move: Move, run: Run) -> tuple[str, str] | None:
 
 
 def _invents(command: Command, run: Run) -> bool:
-    real = (
-        well_known(command.program) or command.name in run.settings.programs or command.name in run.installed
-    )
-    return not real and not _probes(command, run)
+    # A key or an answer that was meant for a program which had already quit names no program.
+    if command.name in _ANSWERS or classify_program(command, run.settings) is Action.OTHER:
+        return False
+    if well_known(command.program) or command.name in run.settings.programs:
+        return False
+    return not _probes(command, run) and command.name not in run.installed
 
 
 def _assumes(move: Move, teller: str, path: str, run: Run) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rules.ending import unparsed_call
+from rules.ending.replies import unparsed_call
 from rules.moves import Move
 from rules.quoting import clipped, line_at
 from rules.tags.refusals import MALFORMED, NO_FILE, NO_TOOL

@@ -3,6 +3,7 @@
 import re
 from enum import Enum, auto
 
+from rules.quoting import clipped
 from store.records import Crash, Stop
 
 
@@ -25,10 +26,11 @@ _STOPS = _named(
         Stop.CONTEXT_OVERFLOW: "ContextWindowExceededError ContextLengthExceededError",
         Stop.OUTPUT_LENGTH: "OutputTokenExceededError OutputLengthExceededError",
         Stop.MODEL_ERROR: """
-            RateLimitError InternalServerError ServiceUnavailableError BadGatewayError Timeout BadRequestError
-            UnprocessableEntityError UnsupportedParamsError UnsupportedModelParametersError AuthenticationError
-            AgentAuthenticationError PermissionDeniedError NotFoundError ModelNotFoundError UnknownApiError
-            NetworkConnectionError ContentPolicyViolationError AgentSafetyRefusalError OverloadedError
+            RateLimitError InternalServerError ServiceUnavailableError BadGatewayError Timeout
+            BadRequestError UnprocessableEntityError UnsupportedParamsError UnsupportedModelParametersError
+            AuthenticationError AgentAuthenticationError PermissionDeniedError NotFoundError
+            ModelNotFoundError UnknownApiError NetworkConnectionError ContentPolicyViolationError
+            AgentSafetyRefusalError OverloadedError MissingModelCredentialError
         """,
     }
 )
@@ -36,7 +38,8 @@ _BROKEN = _named(
     {
         Broken.SET_UP: """
             EnvironmentStartTimeoutError SandboxBuildFailedError AgentSetupTimeoutError HealthcheckError
-            ImageBuildError MissingExtraError DspyImportError ServiceOperationsUnsupportedError VercelScopeError
+            ImageBuildError ImageMirrorError ImageRegistryUnavailableError MissingExtraError DspyImportError
+            ServiceOperationsUnsupportedError VercelScopeError
         """,
         Broken.SANDBOX: """
             MemoryLimitExceededError SSHAccessError GKEExecStreamClosedError GKEPodNotFoundError
@@ -51,13 +54,12 @@ _BROKEN = _named(
 _SANDBOX_NAME = re.compile(r"Sandbox|Daytona|Docker|Container|E2B|Modal|Runloop")
 _SANDBOX_LOST = re.compile(
     r"(?i)\b(?:sandbox|container|pod)\b[^\n]{0,80}"
-    r"(?:not found|not running|no longer|died|was (?:lost|killed|terminated|stopped|deleted)|has (?:exited|already))"
-    r"|no such container|cannot connect to the docker daemon"
+    r"(?:not found|not running|no longer|died|was (?:lost|killed|terminated|stopped|deleted)"
+    r"|has (?:exited|already))"
+    r"|no such container|cannot connect to the docker daemon|docker compose command failed"
 )
-_SET_UP_FAILED = re.compile(
-    r"(?i)agent (?:setup|install\w*) failed|docker compose command failed|failed to (?:build|start) "
-    r"|in _?(?:setup_environment|start_environment\w*|setup_agent\w*|start_agent_environment)\n"
-)
+_SET_UP_FAILED = re.compile(r"(?i)agent (?:setup|install\w*) failed|failed to (?:build|start) |docker build")
+_SET_UP_FRAME = re.compile(r", in _(?:setup|start)_(?:agent|environment)\w*\n")
 _SAID_BY_SERVER = {
     Stop.CONTEXT_OVERFLOW: re.compile(
         r"(?i)prompt is too long|context[ _](?:length|window)[ _]exceeded|maximum context length"
@@ -78,6 +80,8 @@ def stop_of(crash: Crash) -> Stop | None:
     if name in _BROKEN or _SANDBOX_NAME.search(name):
         return None
     stop = _STOPS.get(name)
+    if stop is not Stop.CANCELLED and _SET_UP_FRAME.search(crash.traceback):
+        return None
     if stop is None and (name.startswith(("Api", "API")) or _SERVER_ERROR.search(crash.message[-4000:])):
         stop = Stop.MODEL_ERROR
     return model_error(crash.message[-4000:]) if stop is Stop.MODEL_ERROR else stop
@@ -95,13 +99,17 @@ def broken_by(crash: Crash, agent_replied: bool) -> Broken | None:
         return _BROKEN[name]
     if stop_of(crash):
         return None
-    if _SANDBOX_NAME.search(name) or _SANDBOX_LOST.search(crash.message[:500]):
-        return Broken.SANDBOX if agent_replied else Broken.SET_UP
-    if not agent_replied and (
-        _SET_UP_FAILED.search(crash.message[:500]) or _SET_UP_FAILED.search(crash.traceback)
+    if _SET_UP_FRAME.search(crash.traceback) or (
+        not agent_replied and _SET_UP_FAILED.search(crash.message[:200])
     ):
         return Broken.SET_UP
+    if _SANDBOX_NAME.search(name) or _SANDBOX_LOST.search(crash.message[:200]):
+        return Broken.SANDBOX if agent_replied else Broken.SET_UP
     return None
+
+
+def quoted(crash: Crash) -> str:
+    return clipped(f"{crash.type}: {crash.message}" if crash.message else crash.type)
 
 
 def _own_name(crash: Crash) -> str:

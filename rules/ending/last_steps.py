@@ -1,0 +1,41 @@
+"""Where a run really ends, which is not always where its file does."""
+
+import re
+
+from rules.moves import Move
+from rules.tools import Tool
+from store.records import Source, Status, Step, Stop, Trial
+
+_NOT_ACCEPTED = re.compile(r"(?i)are you sure|\b(?:confirm|again|before|error|not|continue|rejected)\b")
+
+
+def main_line(trial: Trial) -> list[Step]:
+    """Without subagents, and without the unanswered earlier calls that some files append after the end."""
+    line = [step for step in trial.steps if step.parent is None]
+    end = len(line)
+    while end and line[end - 1].calls and all(call.output is None for call in line[end - 1].calls):
+        end -= 1
+    if 0 < end < len(line) and line[end - 1].source is Source.AGENT and not line[end - 1].calls:
+        closed, called = line[end - 1], line[-1]
+        if closed.timestamp and called.timestamp:
+            return line[:end] if called.timestamp < closed.timestamp else line
+        if closed.stop is Stop.FINISHED:
+            return line[:end]
+    return line
+
+
+def finish_calls(moves: list[Move]) -> list[Move]:
+    """The finish calls that stand: those after the last work, else the last one that was accepted."""
+    own = [move for move in moves if move.step.parent is None and move.tool is not Tool.PLAN]
+    last_work = next((move.step.number for move in reversed(own) if move.tool is not Tool.FINISH), 0)
+    finishes = [move for move in own if move.tool is Tool.FINISH and move.call.status is not Status.FAILED]
+    return [move for move in finishes if move.step.number >= last_work] or list(filter(_accepted, finishes))[
+        -1:
+    ]
+
+
+def _accepted(finish: Move) -> bool:
+    """A terminal's screen is no acceptance."""
+    return (
+        bool(finish.output) and not finish.call.on_screen and not _NOT_ACCEPTED.search(finish.output[-2000:])
+    )

@@ -1,0 +1,129 @@
+"""Which calls change things, and which look at the result."""
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from rules.actions import classify_command, classify_program
+from rules.moves import Move
+from rules.settings import Settings
+from rules.shell import Command, Join, parse
+from rules.tags.names import REMOVERS, REMOVING_TOOL, installs
+from rules.tags.refusals import unstarted_programs
+from rules.tags.screens import shows_results
+from rules.tools import PATCH_KEYS, Tool, path_of, text_of
+from store.records import Action, Status
+
+
+class Does(Enum):
+    CHECK = auto()
+    WRITE = auto()
+    SILENT_RUN = auto()
+    """It may have changed anything, and showed nothing."""
+    REMOVAL = auto()
+
+
+class Deed(NamedTuple):
+    does: Does
+    move: Move
+    text: str
+    """The command or the path."""
+    removed: tuple[str, ...] = ()
+
+
+_TEST_RUNNER = re.compile(
+    r"\b(?:py\.?test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|bats|runtests"
+    r"|(?:cargo|go|npm|yarn|pnpm|make|mvn|gradlew?|dotnet|dbt|mix)(?: run)? (?:test|check))\b"
+)
+# These leave the work as it was.
+_HOUSEKEEPING = re.compile(
+    r"(?:p?kill|killall|disown|git (?:add|commit|push|clean)|make clean|cargo clean|tmux kill|fuser -k)\b"
+)
+_CODE_TESTS = re.compile(r"\bassert|\bfrom \w+ import\b|\b(?:parse|loads?|compile)\(")
+_CODE_WRITES = re.compile(
+    r"""['"][wa]b?['"]|\.(?:write|save|to_csv|to_excel|dump\(|commit|copy|move|rename)"""
+)
+_CODE_REMOVES = re.compile(r"\.unlink\(|\brmtree\(|\bos\.remove\(")
+_PATCH_HEADING = re.compile(r"^\*\*\* (\w+) File: (.*)", re.MULTILINE)
+
+
+def deeds_backwards(moves: list[Move], settings: Settings) -> Iterator[Deed]:
+    """From the last deed to the first, lazily: most questions end at the last check."""
+    # A slow program's results arrive in the waits that follow it.
+    late_results = False
+    in_time = sorted(moves, key=lambda move: move.step.parent or move.step.number)
+    for move in reversed(in_time):
+        if move.tool is Tool.WAIT:
+            late_results = late_results or shows_results(move)
+        elif move.tool not in (Tool.FINISH, Tool.PLAN):
+            if move.command:
+                yield from _of_shell(move, late_results, settings)
+            elif deed := _of_tool(move, late_results):
+                yield deed
+            late_results = late_results and move.action is Action.OTHER
+
+
+def _of_tool(move: Move, late_results: bool) -> Deed | None:
+    call = move.call
+    path = path_of(call)
+    if move.action is Action.EXECUTE:
+        shown = late_results or shows_results(move)
+        return Deed(Does.CHECK if shown else Does.SILENT_RUN, move, text_of(call, ("code",)) or call.tool)
+    if call.status is Status.FAILED:
+        return None
+    if move.action is Action.WRITE:
+        patched = _PATCH_HEADING.findall(text_of(call, PATCH_KEYS) or "")
+        paths = tuple(name for _, name in patched) or (path or call.tool,)
+        removes = REMOVING_TOOL.search(call.tool) or {verb for verb, _ in patched} == {"Delete"}
+        return Deed(Does.REMOVAL, move, paths[0], paths) if removes else Deed(Does.WRITE, move, paths[0])
+    # Of a subagent whose steps are not recorded, the report is all that can be seen.
+    reported = move.tool is Tool.DELEGATE and call.subagent is None and bool(call.output)
+    return Deed(Does.CHECK, move, call.tool) if reported or move.action is not Action.OTHER else None
+
+
+def _of_shell(move: Move, late_results: bool, settings: Settings) -> Iterator[Deed]:
+    script = parse(move.command or "")
+    unstarted = unstarted_programs(move.output)
+    shown = late_results or shows_results(move)
+    alone = len(script.commands) == 1
+    if alone and move.call.exit_code in (126, 127):
+        return
+    refused = move.call.status is Status.FAILED and (alone or not script.valid)
+    for command in reversed(script.commands):
+        does = None if command.program in unstarted else _of_command(command, shown, settings)
+        ran = classify_program(command, settings) is Action.EXECUTE and not installs(command)
+        if does and (does is Does.CHECK or ran or not refused):
+            targets = tuple(arg for arg in command.args if not arg.startswith("-"))
+            yield Deed(does, move, command.text or move.command or "", targets)
+
+
+def _of_command(command: Command, shown: bool, settings: Settings) -> Does | None:
+    words = " ".join([command.name, *command.args[:4]])
+    action = classify_command(command, settings)
+    if action is Action.OTHER or _HOUSEKEEPING.match(words):
+        return None
+    if command.name in REMOVERS or (
+        command.name == "find" and not {"-delete", "rm"}.isdisjoint(command.args)
+    ):
+        return Does.REMOVAL
+    if action is Action.WRITE:
+        passes_results_on = command.name == "tee" and command.before is Join.PIPE and shown
+        return None if passes_results_on else Does.WRITE
+    if action is not Action.EXECUTE:
+        # A filter at the end of a pipe shows only what the program before it gave.
+        return None if command.before is Join.PIPE else Does.CHECK
+    if installs(command):
+        # What an installer prints is about the installer, not about the work.
+        return Does.WRITE
+    return Does.CHECK if shown or _TEST_RUNNER.search(words) else _of_silent_code(command)
+
+
+def _of_silent_code(command: Command) -> Does | None:
+    """Code given on the spot shows what it is for. A test's own "OK" is printed only if all held."""
+    code = command.heredoc or (" ".join(command.args) if "-c" in command.args else "")
+    if _CODE_WRITES.search(code):
+        return Does.WRITE
+    if _CODE_REMOVES.search(code):
+        return None
+    return Does.CHECK if "print(" in code and _CODE_TESTS.search(code) else Does.SILENT_RUN
