@@ -21,10 +21,15 @@ from runner.agent.endpoint import Endpoint
 from runner.agent.model import ContextOverflowError, Model, ModelError, Tool
 from runner.agent.scripted import ScriptedModel, load_script
 from runner.atomic import write_json
+from runner.sandbox.core import SandboxLostError
 from store.atif import to_atif
 from store.records import Job, Source, Step, Stop, Trial, UserError, utc_now
 
 VERSION = version("stepgrid")
+
+
+class AgentError(UserError):
+    """The agent's own code failed, as on a full disk. The run says nothing about the model."""
 
 
 class ModelOptions(AgentOptions):
@@ -95,6 +100,10 @@ class ModelAgent(BaseAgent):
                 if self.seconds_left() == 0:
                     self.stop(Stop.WALL_CLOCK, f"the limit of {self.time_limit_s:g} s was reached")
                 raise
+            except (UserError, SandboxLostError):
+                raise
+            except Exception as error:
+                raise AgentError(repr(error)) from error
             finally:
                 self.save()
                 context.n_input_tokens = self.record.input_tokens

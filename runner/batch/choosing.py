@@ -40,7 +40,7 @@ async def _harbor_suite(spec: Spec, problems: list[str]) -> Suite:
             problems.append(str(error))
     if not tasks:
         raise UserError("\n".join(problems) or "The dataset has no tasks.")
-    defaults = {"agent": "one-reply" if benchmark or "harness" in spec.matrix else "stepgrid"}
+    defaults = {"agent": "one-reply" if benchmark else "stepgrid"}
     return HarborSuite(tasks, choose_backend(spec.backend), spec.backend_options, spec.agent_env, defaults)
 
 
@@ -49,7 +49,8 @@ def _harness_tasks(spec: Spec) -> Path:
     from runner.harness.prompts import HARNESSES
     from runner.harness.tasks import build_tasks
 
-    if not any("harness" in settings for settings in (spec.settings, spec.matrix, *spec.variants.values())):
+    agents = spec.matrix.get("agent") or [spec.settings.get("agent", "one-reply")]
+    if "one-reply" in agents and not spec.names_a_harness:
         spec.matrix["harness"] = list(HARNESSES)
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return build_tasks(cache / "stepgrid" / VERSIONS["stepgrid"] / HARNESS)[0].parent

@@ -42,6 +42,7 @@ class Batch:
     endings: dict[Path, Ending] = field(default_factory=dict)
     skipped: set[str] = field(default_factory=set)
     """The tasks that --skip-broken left out."""
+    ran: int = 0
     _verdicts: dict[str, bool] = field(default_factory=dict)
     _written: float = 0.0
 
@@ -123,6 +124,7 @@ class Batch:
     def _finished(self, record: Callable[[Path], None], folder: Path, ending: Ending) -> None:
         record(folder)
         self.endings[folder] = ending
+        self.ran += 1
         if time.monotonic() - self._written > _RESULT_EVERY_S:
             self._write_result()
 

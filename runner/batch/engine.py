@@ -48,6 +48,8 @@ class Engine:
 
     async def run(self, work: Work, progress: Progress) -> Ending | None:
         """Replaces whatever is in the folder. None where the trial was not run."""
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise asyncio.CancelledError  # Harbor swallows one that comes while it stops a sandbox.
         if work.server in self.down:
             return None
         progress.running += 1

@@ -1,13 +1,11 @@
 """Harbor's tasks, run by Harbor."""
 
 import re
-from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from uuid import UUID
 
-from harbor.agents.base import BaseAgent
 from harbor.environments.factory import EnvironmentFactory
 from harbor.models.trial.config import TaskConfig, TrialConfig
 from harbor.models.trial.error_policy import ERROR_POLICIES, ErrorPolicyOverride
@@ -19,6 +17,8 @@ from runner.batch.harbor_agents import agent_config, checked
 from runner.batch.spec import Settings
 from runner.batch.suite import Attempt, Task
 from runner.batch.variants import Variant
+from runner.experiment.directed_agent import DirectedAgent
+from runner.experiment.intervention import Intervention
 from runner.sandbox import Backend
 from runner.sandbox.core import SandboxLostError
 from store.records import Role, UserError
@@ -51,14 +51,8 @@ class HarborSuite:
         return checked(variant, self.agent_env)
 
     async def play(
-        self,
-        attempt: Attempt,
-        folder: Path,
-        sidecar: Sidecar,
-        trial_id: UUID | None = None,
-        prepare: Callable[[BaseAgent], None] | None = None,
+        self, attempt: Attempt, folder: Path, sidecar: Sidecar, intervention: Intervention | None = None
     ) -> None:
-        """`prepare` can hand the agent what a config cannot hold."""
         config = TrialConfig(
             task=TaskConfig(path=attempt.task.path, source=attempt.task.dataset),
             trial_name=folder.name,
@@ -70,11 +64,13 @@ class HarborSuite:
             override_error_policy=_not_graded(),
             job_id=UUID(sidecar.job_id) if sidecar.job_id else None,
         )
-        trial = await Trial.create(config, trial_id=trial_id)
+        if intervention:
+            config.agent.name = DirectedAgent.import_path()
+        trial = await Trial.create(config)
         if isinstance(trial.agent, ModelAgent) and not trial.task.has_steps:
             trial.agent.time_limit_s = trial.agent_timeout_sec
-        if prepare:
-            prepare(trial.agent)
+        if intervention and isinstance(trial.agent, DirectedAgent):
+            trial.agent.intervention = intervention
         setup = sidecar.setup | {"backend_options": self.backend_options}
         replace(sidecar, time_limit_s=trial.agent_timeout_sec, setup=setup).write(folder)
         with self._removed_if_killed(trial.agent_environment.session_id):

@@ -40,3 +40,7 @@ def print_results(batch: Batch, format: Format) -> None:
         for name, count in counts.items()
     ]
     print_rows(["job", "variant", *columns], rows, format)
+    if missing := len(batch.missing()):
+        say(f"Still to run: {missing}. The same command runs those, and only those.")
+    elif not batch.ran:
+        say("This job was complete already. For a fresh run, give a new --job-name.")

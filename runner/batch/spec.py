@@ -49,6 +49,12 @@ class Spec(BaseModel):
     job_name: str | None = None
     jobs_dir: Path = Path("jobs")
 
+    @property
+    def names_a_harness(self) -> bool:
+        return any(
+            "harness" in settings for settings in (self.settings, self.matrix, *self.variants.values())
+        )
+
 
 def make_spec(file: Path | None, flags: Settings) -> Spec:
     """Flags win over the file, setting by setting."""

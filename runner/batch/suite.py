@@ -7,6 +7,7 @@ from typing import Protocol
 
 from runner.batch.spec import Settings
 from runner.batch.variants import Variant
+from runner.experiment.intervention import Intervention
 from store.records import Role
 from store.sidecar import Sidecar
 
@@ -57,7 +58,9 @@ class Suite(Protocol):
     def check(self, variant: Variant) -> Variant:
         """The variant with every default filled in. Raises UserError where it cannot run."""
 
-    async def play(self, attempt: Attempt, folder: Path, sidecar: Sidecar) -> None:
+    async def play(
+        self, attempt: Attempt, folder: Path, sidecar: Sidecar, intervention: Intervention | None = None
+    ) -> None:
         """Leave a trial in the new folder, with the sidecar, and last of all its result.json."""
 
     async def close(self) -> None: ...

@@ -108,6 +108,8 @@ def expand(spec: Spec, defaults: Settings) -> list[Variant]:
             chosen = dict(zip(spec.matrix, values, strict=True))
             settings = _relevant(defaults | spec.settings | chosen | own)
             found.setdefault(json.dumps([title, settings], default=str), (title, settings))
+    if spec.names_a_harness and not any("harness" in settings for _, settings in found.values()):
+        raise UserError("A harness is for the one-reply agent: use `runner batch harness`, without -a.")
     varying = [name for name, values in spec.matrix.items() if len(values) > 1]
     names = [_name(title, settings, varying, spec.matrix) for title, settings in found.values()]
     for name in (name for name, count in Counter(names).items() if count > 1):

@@ -1,4 +1,3 @@
-import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -6,10 +5,8 @@ import typer
 from typer import Option
 
 from runner.cli import batch_options as shared
-from runner.cli.batch_options import given, pairs, value_of, values
+from runner.cli.batch_options import given, pairs, value_of, values, words
 from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption
-from runner.cli.output import say
-from store.records import UserError
 
 _AGENTS = """stepgrid (the default), scripted, oracle, nop or another of Harbor's.
 For games: react (the default), careful or credulous."""
@@ -86,10 +83,8 @@ def batch(
     request: shared.RequestFields = None,
     context_window: shared.ContextWindow = None,
     retries: shared.Retries = None,
-    serve: Annotated[
-        bool, Option("--serve", help="Start `vllm serve` for each model, and stop it afterwards.")
-    ] = False,
-    serve_args: Annotated[str | None, Option(metavar="TEXT", help="More arguments for `vllm serve`.")] = None,
+    serve: shared.Serve = False,
+    serve_args: shared.ServeArgs = None,
     max_rounds: shared.MaxRounds = None,
     time_limit: shared.TimeLimit = None,
     agent_options: shared.AgentOptions = None,
@@ -121,7 +116,7 @@ def batch(
         failed_in=failed_in, settings=settings | values(agent_options, "--ak"),
         matrix=given(agent=agent, model=model, harness=harness) | axes, attempts=attempts, scripts=scripts,
         agent_env=pairs(agent_env, "--ae"), backend=backend, backend_options=values(backend_options, "--ek"),
-        oracle=oracle, skip_broken=skip_broken or None, serve=serve or None, serve_args=_split(serve_args),
+        oracle=oracle, skip_broken=skip_broken or None, serve=serve or None, serve_args=words(serve_args),
         concurrency=concurrency, shard=shard, job_name=job_name, jobs_dir=jobs_dir,
     )  # fmt: skip
     spec = make_spec(config, flags)
@@ -137,9 +132,7 @@ def batch(
             return not prepared.problems
         await prepared.run()
         print_results(prepared, format)
-        if missing := len(prepared.missing()):
-            say(f"Trials without a result: {missing}. The same command runs them again, and only them.")
-        return not (missing or prepared.problems)
+        return not (prepared.missing() or prepared.problems)
 
     if not run_to_the_end(work()):
         raise typer.Exit(1)
@@ -148,10 +141,3 @@ def batch(
 def _listed(text: str) -> list[Any]:
     as_json = value_of(f"[{text}]")
     return as_json if isinstance(as_json, list) else [value_of(word) for word in text.split(",")]
-
-
-def _split(text: str | None) -> list[str]:
-    try:
-        return shlex.split(text or "")
-    except ValueError as error:
-        raise UserError(f"--serve-args: {error}.") from None

@@ -1,0 +1,78 @@
+import hashlib
+
+import pytest
+
+from runner.agent import watcher as watcher_module
+from runner.agent.shell import Shell
+from runner.agent.watcher import FILE_BYTES, STEP_FILES, Watcher
+from store.records import Fidelity
+from tests.runner.sandbox.support import DOCKERFILE, environment, make_task, needs_sandbox
+
+pytestmark = needs_sandbox
+
+
+@pytest.fixture
+async def shell(tmp_path):
+    task = make_task(tmp_path / "task", DOCKERFILE + "RUN echo old > old && echo kept > kept\n")
+    async with environment(task, tmp_path) as started:
+        yield Shell(started, 30)
+
+
+@pytest.fixture
+async def after(shell):
+    watcher = await Watcher.start(shell, "/app")
+
+    async def changes(command):
+        await shell.run(command)
+        return await watcher.changes(1)
+
+    return changes
+
+
+def brief(changes):
+    return [(change.path, change.change, change.content) for change in changes]
+
+
+async def test_what_programs_wrote_is_seen_wherever_it_is(after):
+    assert await after("cat old; ls") == []
+    assert brief(await after("seq 2 | split -l 2; echo new > old; : > /tmp/empty")) == [
+        ("/app/old", "modified", "new\n"),
+        ("/app/xaa", "created", "1\n2\n"),
+        ("/tmp/empty", "created", ""),
+    ]
+    assert brief(await after("mv xaa old")) == [
+        ("/app/old", "modified", "1\n2\n"),
+        ("/app/xaa", "deleted", None),
+    ]
+
+
+async def test_odd_names_survive(after):
+    changes = await after(r"echo a > $'two\nlines'; echo b > $'\xff $(x)'")
+    assert brief(changes) == [("/app/\\xff $(x)", "created", "b\n"), ("/app/two\nlines", "created", "a\n")]
+
+
+async def test_what_is_not_whole_says_so(after):
+    binary, link, long = await after(
+        r"printf '\0' > binary; ln -s kept link; yes é | head -c 90000 > long; mkfifo p"
+    )
+    assert (binary.content, binary.note) == (
+        None,
+        f"binary, 1 bytes, sha256 {hashlib.sha256(bytes(1)).hexdigest()[:12]}",
+    )
+    assert (link.content, link.note) == (None, "a link to kept")
+    assert (long.fidelity, long.content) == (Fidelity.PARTIAL, "é\n" * (FILE_BYTES // 3))
+
+
+async def test_past_a_steps_limit_files_are_named_without_content(after):
+    changes = await after(f"touch $(seq {STEP_FILES + 5})")
+    assert [change.fidelity for change in changes].count(Fidelity.UNKNOWN) == 5
+    assert len(changes) == STEP_FILES + 5
+
+
+async def test_with_too_many_files_the_changes_are_unknown_not_wrong(shell, monkeypatch):
+    monkeypatch.setattr(watcher_module, "MOST_FILES", 4)
+    watcher = await Watcher.start(shell, "/app")
+    await shell.run("touch a")
+    assert brief(await watcher.changes(1)) == [("/app/a", "created", "")]
+    await shell.run("touch b c d")
+    assert await watcher.changes(2) is None

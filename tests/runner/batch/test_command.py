@@ -1,0 +1,137 @@
+import subprocess
+import sys
+
+import pytest
+from fastapi.testclient import TestClient
+from harbor.viewer.server import create_app
+
+from runner.batch.engine import STRIKES
+from runner.importing import import_paths, open_store
+from store.records import UserError
+from tests.runner.batch.support import SOLVER, make_tasks, model, plan, query, run
+from tests.runner.model_server import Failure, ModelServer, replies, say
+from tests.runner.sandbox.support import make_task, needs_sandbox
+
+pytestmark = needs_sandbox
+
+NOP = {"agent": "nop"}
+OUTCOMES = "select outcome, count(*) from trials where role = 'attempt' group by all order by all"
+
+
+async def test_a_dead_server_stops_the_batch_and_the_same_command_finishes_it(tmp_path):
+    make_tasks(tmp_path, 3)
+    with ModelServer(replies(Failure(503))) as server:
+        stopped = await run(tmp_path, settings=model(server), attempts=2, concurrency=1)
+    assert (len(server.requests), len(stopped.missing())) == (STRIKES, 6)
+    assert query(tmp_path, OUTCOMES) == [("errored", STRIKES)]
+
+    with ModelServer(SOLVER) as server:
+        await run(tmp_path, settings=model(server), attempts=2)
+    assert query(tmp_path, OUTCOMES) == [("passed", 6)]
+    assert len({request["seed"] for request in server.requests}) == 2
+
+    # With nothing left to do, the server is not even needed.
+    assert not (await run(tmp_path, settings=model(server), attempts=2)).missing()
+
+
+async def test_what_cannot_run_costs_no_other_trial(tmp_path):
+    tasks = make_tasks(tmp_path, 2)
+    (tasks / "t1" / "task.toml").write_text("not = [toml")
+    with ModelServer(None) as gone:
+        pass
+    with ModelServer(SOLVER) as server:
+        both = {"up": model(server), "down": model(gone)}
+        batch = await run(tmp_path, tasks=[str(tasks), str(tmp_path / "typo")], variants=both)
+    assert query(tmp_path, "select task, variant, outcome from trials") == [("t0", "up", "passed")]
+    for problem, cause in zip(batch.problems, ["t1", "typo", gone.url], strict=True):
+        assert cause in problem
+
+
+async def test_a_changed_configuration_is_refused_but_more_attempts_are_not(tmp_path):
+    tasks = make_tasks(tmp_path, 1)
+    with ModelServer(SOLVER) as server, ModelServer(SOLVER, window=4096) as smaller:
+        await run(tmp_path, job_name="a", settings=model(server))
+        for settings, cause in [
+            (model(server, temperature=0), "temperature was 0.7, now 0.0"),
+            (model(server, max_rounds=3), "max_rounds was 50, now 3"),
+            (model(smaller), "context window of tiny was 32768, now 4096"),
+            (NOP, "nop is new"),
+        ]:
+            with pytest.raises(UserError, match=cause):
+                await run(tmp_path, job_name="a", settings=settings, attempts=2)
+        await run(tmp_path, job_name="a", settings=model(server), attempts=2)
+        assert (len(server.requests), query(tmp_path, OUTCOMES)) == (4, [("passed", 2)])
+        (tasks / "t0" / "instruction.md").write_text("Something else.")
+        with pytest.raises(UserError, match="task t0"):
+            await plan(tmp_path, job_name="a", settings=model(server))
+
+
+async def test_a_folder_in_use_or_not_ours_is_left_alone(tmp_path):
+    make_tasks(tmp_path, 1)
+    with (
+        (await plan(tmp_path, settings=NOP)).plan.job.held(),
+        pytest.raises(UserError, match="Another runner"),
+    ):
+        await run(tmp_path, settings=NOP)
+    with pytest.raises(UserError, match="no job of ours"):
+        await run(tmp_path, settings=NOP, jobs_dir=tmp_path, job_name="tasks")
+
+
+async def test_the_oracle_runs_first_and_once_for_each_task_version(tmp_path):
+    make_tasks(tmp_path, 1)
+    make_task(tmp_path / "tasks" / "broken", solution="true")
+    with ModelServer(replies(say("Done."))) as server:
+        await run(tmp_path, job_name="a", settings=model(server), oracle=True)
+        await run(tmp_path, job_name="b", settings=model(server), oracle=True, skip_broken=True)
+    rows = query(tmp_path, "select job, role, task from trials order by started_at")
+    assert [role for _, role, _ in rows] == ["oracle", "oracle", "attempt", "attempt", "attempt"]
+    assert rows[-1] == ("b", "attempt", "t0")
+    tagged = (
+        "select task from trials join tags using (trial_id) where tag = 'environment' and role = 'attempt'"
+    )
+    assert query(tmp_path, tagged) == [("broken",)]
+
+
+async def test_the_tasks_that_failed_in_a_job(tmp_path):
+    make_tasks(tmp_path, 1)
+    make_task(tmp_path / "tasks" / "broken", solution="true")
+    await run(tmp_path, job_name="a", settings={"agent": "oracle"})
+    again = await plan(tmp_path, failed_in="a", settings=NOP)
+    assert [attempt.task.name for attempt in again.plan.attempts.values()] == ["broken"]
+
+
+async def test_a_held_store_costs_nothing(tmp_path, db):
+    make_tasks(tmp_path, 1)
+    with ModelServer(replies(Failure(500))) as server:
+        await run(tmp_path, settings=model(server))
+    hold = f"import duckdb; held = duckdb.connect({str(db)!r}); print(flush=True); input()"
+    with (
+        subprocess.Popen([sys.executable, "-c", hold], stdin=-1, stdout=-1) as holder,
+        ModelServer(SOLVER) as server,
+    ):
+        holder.stdout.readline()
+        assert not (await run(tmp_path, settings=model(server))).missing()
+        holder.communicate(b"\n")
+    assert open_store(db).query(OUTCOMES) == [("passed", 1)]
+
+
+async def test_importing_the_shards_gives_one_job(tmp_path):
+    make_tasks(tmp_path, 3)
+    for shard in ("1/2", "2/2"):
+        await run(tmp_path, settings=NOP, shard=shard, job_name="night")
+    store = open_store(tmp_path / "merged.duckdb", create=True)
+    import_paths(store, [tmp_path / "jobs"])
+    assert store.query("select job, count(distinct task), count(*) from trials group by job_id, job") == [
+        ("night", 3, 3)
+    ]
+
+
+async def test_harbors_viewer_opens_our_jobs(tmp_path):
+    make_tasks(tmp_path, 1)
+    with ModelServer(SOLVER) as server:
+        batch = await run(tmp_path, job_name="a", settings=model(server), oracle=True)
+    viewer = TestClient(create_app(tmp_path / "jobs"))
+    [job] = viewer.get("/api/jobs").json()["items"]
+    assert (job["name"], job["n_completed_trials"], job["models"]) == ("a", 2, ["tiny"])
+    [folder] = batch.plan.attempts
+    assert len(viewer.get(f"/api/jobs/a/trials/{folder.name}/trajectory").json()["steps"]) == 4

@@ -1,0 +1,132 @@
+import json
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from runner.batch.job import JobFolder
+from runner.batch.spec import make_spec
+from runner.batch.variants import Variant, expand
+from store.records import UserError
+from tests.runner.batch.support import make_tasks, plan
+from tests.runner.sandbox.support import needs_sandbox
+
+URL = "http://127.0.0.1:1/v1"
+NOP = {"agent": "nop"}
+FILE = f"""
+tasks = ["tasks"]
+attempts = 2
+[settings]
+base_url = "{URL}"
+temperature = 0.2
+[matrix]
+model = ["a", "b"]
+[variants.short]
+max_rounds = 5
+[variants.long]
+max_rounds = 99
+"""
+
+
+def variants(file=None, **flags):
+    return expand(make_spec(file, flags), {"agent": "stepgrid"})
+
+
+def test_variants_are_named_for_what_varies_and_an_agent_without_a_model_runs_once():
+    matrix = {"agent": ["stepgrid", "nop"], "model": ["a", "b"], "max_tokens": [10, 20], "top_p": [0.5]}
+    assert [variant.name for variant in variants(matrix=matrix, settings={"base_url": URL})] == [
+        "stepgrid+a+max_tokens=10", "stepgrid+a+max_tokens=20", "stepgrid+b+max_tokens=10",
+        "stepgrid+b+max_tokens=20", "nop",
+    ]  # fmt: skip
+
+
+def test_flags_win_over_a_file_however_it_was_saved(tmp_path):
+    file = tmp_path / "batch.toml"
+    file.write_text(FILE, encoding="utf-8-sig", newline="\r\n")
+    found = variants(file, settings={"temperature": 0.0}, matrix={"model": ["c"]})
+    assert [(v.name, v.model, v.endpoint.sampling.temperature, v.options) for v in found] == [
+        ("short", "c", 0, {"max_rounds": 5}),
+        ("long", "c", 0, {"max_rounds": 99}),
+    ]
+
+
+def test_a_variant_can_be_rebuilt_from_what_its_trials_record():
+    [variant] = variants(settings={"model": "a", "base_url": URL, "request": {"top_k": 3}, "time_limit": 9})
+    assert Variant.of_setup("a", json.loads(json.dumps(variant.setup()))) == variant
+
+
+@needs_sandbox
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ({}, "Name a model with -m"),
+        ({"settings": {"model": "a"}}, "--base-url"),
+        ({"settings": {"agent": "orcale"}}, "Choose from: stepgrid"),
+        ({"settings": {"agent": "careful"}}, "No agent for Harbor tasks"),
+        ({"settings": {"model": "a", "base_url": URL, "max_round": 3}}, "'max_round'.*max_rounds"),
+        ({"settings": {"model": "a", "base_url": URL, "top_p": 2}}, "top_p"),
+        ({"settings": {"model": "a", "base_url": URL, "harness": "light"}}, "runner batch harness"),
+        ({"settings": {"llm_kwargs": {"api_key": "sk-x"}}}, "api_key cannot be one"),
+        ({"settings": NOP, "attempts": 0}, "attempts"),
+        ({"settings": NOP, "attempts": 10**9}, "Split the batch"),
+        ({"settings": NOP, "shard": "0/2"}, "from 1 to n"),
+        ({"settings": NOP, "job_name": "../x"}, "not a path"),
+        ({"settings": NOP, "exclude": ["*"]}, "leave none"),
+        ({"settings": NOP, "tasks": ["nowhere"]}, "nowhere: no such folder"),
+        ({"matrix": {"model": []}}, "no value for model"),
+        ({"modle": "a"}, "unknown key modle"),
+    ],
+)
+async def test_a_mistake_is_named_before_anything_is_written(tmp_path, monkeypatch, flags, cause):
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    make_tasks(tmp_path, 1)
+    with pytest.raises(UserError, match=cause):
+        await plan(tmp_path, **flags)
+    assert [path.name for path in tmp_path.iterdir()] == ["tasks"]
+
+
+@needs_sandbox
+async def test_a_files_paths_start_from_its_folder(tmp_path):
+    make_tasks(tmp_path, 3)
+    (tmp_path / "batch.toml").write_text(FILE)
+    batch = await plan(tmp_path, tmp_path / "batch.toml", include=["t[01]", "t2"], exclude=["t0"], n_tasks=1)
+    assert Counter(a.task.name for a in batch.plan.attempts.values()) == {"t1": 8}
+    assert len(batch.plan.oracles) == 1
+
+
+@needs_sandbox
+async def test_shards_share_one_id_and_no_trial(tmp_path):
+    make_tasks(tmp_path, 4)
+    flags = {"matrix": {"model": ["a", "b"]}, "settings": {"base_url": URL}, "attempts": 2, "oracle": True}
+    shards = [(await plan(tmp_path, shard=f"{n}/3", **flags)).plan for n in (1, 2, 3)]
+    assert len({(shard.job.id, shard.job.path.name) for shard in shards}) == 1
+    assert len({folder.name for shard in shards for folder in shard.attempts}) == 16
+    assert [len(shard.attempts) for shard in shards] == [6, 6, 4]
+    assert sum(len(shard.oracles) for shard in shards) == 4
+
+
+@needs_sandbox
+async def test_a_dataset_by_name_from_a_registry_file(tmp_path):
+    tasks = make_tasks(tmp_path, 2)
+    entry = {
+        "name": "small",
+        "version": "1.0",
+        "description": "",
+        "tasks": [{"name": "t1", "path": str(tasks / "t1")}],
+    }
+    (registry := tmp_path / "registry.json").write_text(json.dumps([entry]))
+    batch = await plan(
+        tmp_path, tasks=[], datasets=["small@1.0", "absent"], registry=str(registry), settings=NOP
+    )
+    assert [(a.task.name, a.task.dataset) for a in batch.plan.attempts.values()] == [("t1", "small")]
+    [problem] = batch.problems
+    assert "absent" in problem
+
+
+@given(names=st.lists(st.tuples(st.text(), st.text()), unique=True, max_size=5))
+def test_any_names_give_distinct_plain_folders(tmp_path_factory, names):
+    job = JobFolder.at(tmp_path_factory.getbasetemp() / "unwritten", {}, {}, "one id")
+    folders = {job.trial(task, label) for task, label in names}
+    assert len(folders) == len(names)
+    assert all(f.parent == job.path and f.name.isascii() and len(f.name) < 58 for f in folders)
