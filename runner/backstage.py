@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -20,11 +20,12 @@ _LEAST_REST_S = 0.5
 _WORTH_TELLING = 20
 
 
-def tell(tone: Tone, text: str = "") -> None:
-    print(f"\n{tone}\t{json.dumps(text)}", flush=True)
+def tell(tone: Tone, text: str = "", pair: Sequence[int] = ()) -> None:
+    print(f"\n{tone}\t{json.dumps([text, pair])}", flush=True)
 
 
 def follow(store: Store, paths: list[str], context_window: int | None) -> None:
+    os.nice(5)
     roots = [Path(path) for path in paths]
     _patiently(partial(catch_up, store, partial(_progress, "Reviewing again")))
     tell(Tone.DONE)
@@ -39,6 +40,27 @@ def follow(store: Store, paths: list[str], context_window: int | None) -> None:
         first = False
         # Looking through a large job again and again must not take a core from the batch.
         time.sleep(min(max(_LEAST_REST_S, 4 * (time.process_time() - began)), 10))
+
+
+def fork(store: Store, trial_id: int, step: int, operation: str | None, message: str | None) -> None:
+    from runner.cli.fork import fork as command
+    from runner.experiment.design import Operation
+
+    tell(Tone.WORKING, f"Forking trial {trial_id} after step {step}")
+    name = f"fork-{trial_id}-step-{step}-{time.strftime('%Y%m%d-%H%M%S')}"
+    command(
+        str(trial_id),
+        step,
+        operation=Operation(operation) if operation else None,
+        message=message,
+        job_name=name,
+        db=store.path,
+    )
+    pairs = store.query("select effect, baseline_id, treated_id from pairs where experiment = ?", [name])
+    for effect, *pair in pairs:
+        tell(Tone.DONE, f"{name}: {effect.replace('_', ' ')}.", pair)
+    if not pairs:
+        tell(Tone.FAILED, f"A branch of {name} has no verdict.")
 
 
 def _patiently[T](work: Callable[[], T]) -> T:
@@ -72,9 +94,9 @@ def _end_with_reviewer() -> None:
 def main() -> None:
     task, db, arguments = sys.argv[1:]
     threading.Thread(target=_end_with_reviewer, daemon=True).start()
-    os.nice(5)
+    tasks: dict[str, Callable[..., None]] = {"follow": follow, "fork": fork}
     try:
-        {"follow": follow}[task](Store(Path(db)), **json.loads(arguments))
+        tasks[task](Store(Path(db)), **json.loads(arguments))
     except (UserError, OSError) as error:
         tell(Tone.FAILED, str(error))
 

@@ -6,9 +6,10 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
-from tui.backstage import Listener, News, Tone
+from tui.backstage import ForkRequest, Listener, News, Tone
 
 
 class Processes:
@@ -21,6 +22,9 @@ class Processes:
 
     def follow(self, paths: Sequence[str], tell: Listener) -> None:
         self._start("follow", {"paths": list(paths), "context_window": self._context_window}, tell)
+
+    def fork(self, request: ForkRequest, tell: Listener) -> None:
+        self._start("fork", asdict(request), tell)
 
     def close(self) -> None:
         for child in self._children:
@@ -48,7 +52,7 @@ def _relay(child: subprocess.Popen[str], tell: Listener) -> None:
     for text in child.stdout or ():
         tone, _, said = text.partition("\t")
         if tone in Tone:
-            tell(News(Tone(tone), json.loads(said)))
+            tell(News(Tone(tone), *json.loads(said)))
         else:
             last_words = text.strip() or last_words
     if child.wait() and child.stdin and not child.stdin.closed:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from textual.app import App
 from textual.message import Message
+from textual.screen import Screen
 from textual.theme import Theme
 
 from store.database import Store
@@ -34,6 +35,7 @@ class Reviewer(App[None], inherit_bindings=False):
     @dataclass
     class Told(Message):
         source: object
+        asker: Screen[object] | None
         news: News
 
     def __init__(
@@ -91,9 +93,9 @@ class Reviewer(App[None], inherit_bindings=False):
                 if holder is None:
                     screen.store_freed()
 
-    def listener(self) -> Listener:
+    def listener(self, asker: Screen[object] | None = None) -> Listener:
         source = object()
-        return lambda news: self.post_message(self.Told(source, news))
+        return lambda news: self.post_message(self.Told(source, asker, news))
 
     def on_reviewer_told(self, message: Told) -> None:
         news = message.news
@@ -105,6 +107,12 @@ class Reviewer(App[None], inherit_bindings=False):
         for screen in self.review_screens():
             screen.banner.redraw()
         self.store_watch.look()
+        # The pair opens for someone who has stayed to wait for it, and never over other work.
+        if news.pair and self.screen is message.asker:
+            from tui.compare.pair import PairScreen
+
+            self.push_screen(PairScreen(*news.pair))
+            self.call_after_refresh(self.say, news.text)
 
     def open_trial(self, trial_id: int, step: int | None = None) -> None:
         self.push_screen(TrialScreen(trial_id, step))

@@ -17,6 +17,16 @@ class Tone(StrEnum):
 class News:
     tone: Tone
     text: str = ""
+    pair: Sequence[int] = ()
+    """The untouched branch and the treated one, when a fork has ended."""
+
+
+@dataclass(slots=True)
+class ForkRequest:
+    trial_id: int
+    step: int
+    operation: str | None = None
+    message: str | None = None
 
 
 type Listener = Callable[[News], object]
@@ -27,3 +37,6 @@ class Backstage(Protocol):
 
     def follow(self, paths: Sequence[str], tell: Listener) -> None:
         """Bring the store's findings up to date; then import the paths, and again whenever they change."""
+
+    def fork(self, request: ForkRequest, tell: Listener) -> None:
+        """Go on from a step with a change, beside an untouched continuation."""

@@ -40,6 +40,7 @@ KEYS: dict[str, list[BindingType]] = {
         key("J", "neighbour(1)", "Next trial", "trial", shown="J K"),
         key("K", "neighbour(-1)", "Previous trial"),
         key("p", "toggle_summary", "Hide or show the summary"),
+        key("f", "fork", "Fork this run at this step", "fork"),
     ],
     "Workspace": [
         key("d", "toggle_diff", "Switch between the diff and the whole file", "diff/file"),
@@ -71,6 +72,7 @@ KEYS: dict[str, list[BindingType]] = {
             "ctrl+r,f5,ctrl+j", "run", "run", priority=True, tooltip="Run the query (so does Enter after a ;)"
         ),
         key("tab", "app.focus_next", "Next pane", "pane"),
+        key("shift+tab", "app.focus_previous", "Previous pane"),
         Binding("ctrl+o", "examples", "examples", priority=True, tooltip="Choose an example query"),
     ],
     "Results": [
@@ -78,7 +80,7 @@ KEYS: dict[str, list[BindingType]] = {
         key("l,right", "column(1)", "Next column"),
     ],
     "Compare": [
-        key("tab", "cycle_view", "Switch between the tasks and the report", "report/tasks"),
+        key("tab", "cycle_view", "Switch between the tasks and the report", "report"),
         key("s", "swap", "Swap A and B", "swap"),
         key(
             "f", "cycle_cohort", "Switch between all feasible tasks and those that pass undisturbed", "cohort"
@@ -88,14 +90,12 @@ KEYS: dict[str, list[BindingType]] = {
         key("h,left", "step(-1)", "Previous step"),
         key("l,right", "step(1)", "Next step", "step", shown="h l"),
         key("left_square_bracket", "landmark(-1)", "Previous difference, fault or fork"),
-        key(
-            "right_square_bracket", "landmark(1)", "Next difference, fault or fork", "difference", shown="[ ]"
-        ),
+        key("right_square_bracket", "landmark(1)", "Next difference, fault or fork", "diff", shown="[ ]"),
         key(
             "tab",
             "cycle_view",
             "Switch between the steps and the difference between the workspaces",
-            "files/steps",
+            "files",
         ),
         key("a", "attempt(0)", "Another attempt on the left", "attempt", shown="a b"),
         key("b", "attempt(1)", "Another attempt on the right"),

@@ -14,9 +14,9 @@ type Toggle = Callable[[Facet], None]
 _MARGIN = (Span("   "),)
 
 
-def header(listing: Listing, width: int, toggle: Toggle, searching: bool) -> list[Spans]:
+def header(listing: Listing, width: int, toggle: Toggle) -> list[Spans]:
     rows = [_totals(listing, width, toggle), *_ranked_tags(listing, width, toggle)]
-    return [*rows, chosen] if (chosen := _chosen(listing, width, toggle, searching)) else rows
+    return [*rows, chosen] if (chosen := _chosen(listing, width, toggle)) else rows
 
 
 def _totals(listing: Listing, width: int, toggle: Toggle) -> Spans:
@@ -59,11 +59,11 @@ def _ranked_tags(listing: Listing, width: int, toggle: Toggle) -> list[Spans]:
     return list(rows)
 
 
-def _chosen(listing: Listing, width: int, toggle: Toggle, searching: bool) -> Spans:
+def _chosen(listing: Listing, width: int, toggle: Toggle) -> Spans:
     lens = listing.lens
     chips: list[Spans] = []
     if lens.search:
-        tally = "searching…" if searching else count(listing.found, "step")
+        tally = "searching…" if lens.searching else count(listing.found, "step")
         chips.append([Span(f"/{lens.search}", "bold match"), Span(f" {tally}", "muted")])
     for facet in lens.facets:
         name = Span(title(facet, listing.jobs), "accent", partial(toggle, facet))
@@ -97,6 +97,8 @@ def nothing_to_show(listing: Listing) -> list[Line]:
             *(line(*part, _MARGIN) for part in said),
             *(line(p, "accent", _MARGIN) for p in lens.paths),
         ]
+    if lens.searching:
+        return [Line(), line("Searching…", "muted", _MARGIN)]
     if catalog.rows:
         return [Line(), line("No trial matches. Esc clears the search, then the filters.", "muted", _MARGIN)]
     ways = {

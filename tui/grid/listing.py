@@ -26,6 +26,7 @@ class Lens:
     """The trials and steps that an SQL result named."""
     search: str = ""
     hits: Hits = field(default_factory=dict)
+    searching: bool = False
     sort: str = "task"
     grouping: Grouping = Grouping.JOB
 

@@ -40,9 +40,7 @@ class GridScreen(LabellingScreen):
         self.table = GridTable()
         self.preview = Preview(self._go_to_number)
         self._search = Search(self, self._found)
-        self._header = Panel(
-            lambda w: header(self.table.listing, w, self._toggle, self._search.running), ground="panel"
-        )
+        self._header = Panel(lambda w: header(self.table.listing, w, self._toggle), ground="panel")
         self._titles = Panel(
             lambda _: [self.table.columns.titles(self.table.first) if self.table.length else []]
         )
@@ -105,7 +103,7 @@ class GridScreen(LabellingScreen):
         if listing.lens is not self.lens or listing.catalog is not self.catalog:
             self._arrange()
         else:
-            self._from_top &= self._search.running and not listing.places
+            self._from_top &= listing.lens.searching and not listing.places
             if self._wanted:
                 self.go_to(*self._wanted)
                 self._wanted = None
@@ -216,12 +214,14 @@ class GridScreen(LabellingScreen):
                 self._search.start(
                     text, [*shown, *(row.trial_id for row in self.catalog.rows if row.trial_id not in shown)]
                 )
-                self.look_through(replace(self.lens, search=text, hits={}), from_top=True)
+                self.look_through(
+                    replace(self.lens, search=text, hits={}, searching=self._search.running), from_top=True
+                )
 
         self.app.push_screen(Prompt("Search", "text in messages, commands and outputs"), start)
 
     def _found(self, hits: Hits) -> None:
-        self.look_through(replace(self.lens, hits=hits))
+        self.look_through(replace(self.lens, hits=hits, searching=self._search.running))
 
     def _toggle(self, facet: Facet | None) -> None:
         if facet:
@@ -279,7 +279,7 @@ class GridScreen(LabellingScreen):
         self._from_top = False
         if lens.search:
             self._search.start("", [])
-            self.look_through(replace(lens, search="", hits={}))
+            self.look_through(replace(lens, search="", hits={}, searching=False))
         elif lens.facets or lens.query is not None:
             self.look_through(replace(lens, facets=(), query=None))
         elif len(self.catalog.under_paths) < len(self.catalog.rows):

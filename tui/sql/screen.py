@@ -63,6 +63,7 @@ class SqlScreen(ReviewScreen):
         self.results = Results()
         self.views = Views()
         self._asking: UserQuery | None = None
+        self._asked = ""
         self._said = Span("")
         self._status = Panel(
             lambda width: [ruled([self._said] if self._said.text else [], width), self.results.titles()]
@@ -101,7 +102,8 @@ class SqlScreen(ReviewScreen):
                 return str(error), 0
 
         self._cancel()
-        query = self._asking = UserQuery(self.store, self.editor.text)
+        self._asked = self.editor.text
+        query = self._asking = UserQuery(self.store, self._asked)
         self._report(Span("running… Esc cancels", "accent"))
         self.load(run, self._finished, "query")
 
@@ -116,7 +118,8 @@ class SqlScreen(ReviewScreen):
         size = f"the first {MOST_ROWS:,} rows" if result.truncated else count(len(result.rows), "row")
         opens = " · ⏎ opens them in the grid" * ("trial_id" in result.columns and bool(result.rows))
         self._report(Span(f"{size} · {seconds:.2f} s{opens}", "warn" if result.truncated else "muted"))
-        if result.rows:
+        # Someone who has gone on typing keeps the editor.
+        if result.rows and self.editor.text == self._asked:
             self.results.focus()
 
     def _report(self, said: Span) -> None:

@@ -12,6 +12,7 @@ from tui.drawing.verdict import summary, title
 from tui.keys import KEYS
 from tui.labelling import LabellingScreen, Subject
 from tui.trial.dossier import Dossier, read_dossier
+from tui.trial.forking import ask_for_fork, can_fork
 from tui.trial.panes import NAMES, Panes
 from tui.trial.tags import TagSection, overruled
 from tui.widgets.dialogs import Prompt
@@ -70,6 +71,7 @@ class TrialScreen(LabellingScreen):
         panes.verifier.show(dossier.verifier, keep_place=same)
         panes.tags.show(dossier.tags, keep_place=same)
         self._title.redraw()
+        self.refresh_bindings()
         self._summary.redraw()
         if same:
             self._follow(panes.transcript, panes.terminal)
@@ -98,18 +100,14 @@ class TrialScreen(LabellingScreen):
         panes = self.panes
         self.map.point_at(self.step)
         command = max(bisect_right(dossier.commands, self.step) - 1, 0)
-        for name, pager, section in (
-            ("transcript", panes.transcript, self.step),
-            ("terminal", panes.terminal, command),
-        ):
-            if pager not in still and panes.shows(name):
+        for pager, section in ((panes.transcript, self.step), (panes.terminal, command)):
+            if pager not in still:
                 pager.go_to(section)
         if panes.shows("workspace"):
             panes.workspace.show(dossier.stored, dossier.number(self.step))
 
     def on_panes_changed(self) -> None:
-        if self.dossier:
-            self._follow(*[self.panes.transcript] * (self.panes.transcript.current == self.step))
+        self._follow(self.panes.transcript, self.panes.terminal)
 
     def on_pager_moved(self, event: Pager.Moved) -> None:
         if event.pager is self.panes.transcript:
@@ -235,6 +233,13 @@ class TrialScreen(LabellingScreen):
         if row := self.next_unreviewed():
             grid.go_to(row.trial_id, None)
             self.open(row.trial_id, None)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "fork" or (self.dossier is not None and can_fork(self.dossier.stored.trial))
+
+    def action_fork(self) -> None:
+        if self.dossier and (number := self.dossier.number(self.step)) is not None:
+            ask_for_fork(self, self.dossier.stored.trial_id, number)
 
     def action_back(self) -> None:
         if self.panes.workspace.pager.has_focus:

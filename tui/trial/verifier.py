@@ -1,5 +1,6 @@
 """The verifier pane: failed tests first."""
 
+import re
 from dataclasses import dataclass
 
 from store.records import StoredTrial
@@ -9,6 +10,8 @@ from tui.drawing.verdict import failing, reward_dispute
 from tui.drawing.words import count
 
 _INDENT = (Span("  "),)
+# pytest pads its headings to 80 columns, which would wrap.
+_RULE = re.compile(r"^([=_-]{4})[=_-]{5,}|(?<= [=_-]{4})[=_-]{5,}$")
 _ALARMS = ("E  ", "FAILED", "ERROR", "Error", "error:", "Traceback", "AssertionError")
 
 
@@ -29,7 +32,10 @@ class Report:
 
 
 def _inked(texts: list[str]) -> list[Line]:
-    return [Line((Span(text, "bad" if text.startswith(_ALARMS) else ""),), _INDENT) for text in texts]
+    return [
+        Line((Span(_RULE.sub(r"\1", text), "bad" if text.startswith(_ALARMS) else ""),), _INDENT)
+        for text in texts
+    ]
 
 
 def verifier_sections(stored: StoredTrial) -> list[Section]:
@@ -50,11 +56,7 @@ def verifier_sections(stored: StoredTrial) -> list[Section]:
     if verifier.output.strip():
         sections.append(Report([Span("The verifier's output", "bold")], verifier.output, keep=300))
     elif not verifier.tests:
-        said = (
-            "The verifier started and printed nothing."
-            if verifier.started
-            else "No verifier run is recorded."
-        )
+        said = f"No verifier {'output' if verifier.started else 'run'} is recorded."
         sections.append(Fixed([line(said, "muted")]))
     return sections
 

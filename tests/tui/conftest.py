@@ -1,0 +1,17 @@
+import shutil
+
+import pytest
+
+from tests.tui.made_up import imported, write_nightly
+
+
+@pytest.fixture(scope="session")
+def nightly_once(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("nightly")
+    return imported(folder / "store.duckdb", write_nightly(folder)).path
+
+
+@pytest.fixture
+def nightly(nightly_once, db):
+    """A store of this test's own, which holds the job of `made_up.write_nightly`."""
+    return shutil.copy(nightly_once, db)

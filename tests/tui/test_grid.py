@@ -1,0 +1,168 @@
+import pytest
+
+from tests.tui.driving import drive
+from tests.tui.made_up import bash, imported, step, write_trial
+
+
+def tasks(ui):
+    return [line[3:].split()[0] for line in ui.lines() if line[1:3] in ("✓ ", "✗ ", "◌ ") and line[0] in " ▌"]
+
+
+def at(ui):
+    return ui.app.grid.table.trial.task, ui.app.grid.step_number
+
+
+@pytest.mark.parametrize("size", [(80, 24), (200, 60)])
+async def test_a_job_at_a_glance(nightly, size):
+    async with drive(nightly, size) as ui:
+        assert "5 trials  ✓ 2 passed  ✗ 3 failed" in ui.text()
+        assert "False claim 1" in ui.text()
+        assert "! ○ ◆ ≡ ◆ ■" in ui.line("✗ adder ")
+        assert "▶+" in ui.line("✓ backup")
+        assert "▶×" in ui.line("✗ cleanup")
+        assert "untagged" in ui.line("✗ digest") and "⚠" in ui.line("✗ digest")
+        assert "○ discover  ≡ read  ◆ write  ▶ execute" in ui.text()
+
+
+async def test_the_cursor_lands_where_a_run_went_wrong_until_a_column_is_chosen(nightly):
+    async with drive(nightly) as ui:
+        assert at(ui) == ("adder", 5)
+        await ui.press("j", "j")
+        assert at(ui) == ("cleanup", 2)
+        assert "tidyup: command not found" in ui.text()
+        await ui.press("0", "l", "k")
+        assert at(ui) == ("backup", 2)
+        assert "2 calls ▶○" in ui.text()
+        await ui.press("G", "$")
+        assert at(ui) == ("endless", 500)
+        await ui.press("g", "k")
+        assert at(ui) == ("adder", 6)
+
+
+async def test_brackets_go_through_the_tagged_steps_of_every_row(nightly):
+    async with drive(nightly) as ui:
+        visited = []
+        for key in "]]]][":
+            await ui.press(key)
+            visited.append(at(ui))
+        assert visited == [("adder", 6), ("cleanup", 2), ("cleanup", 3), ("adder", 5), ("cleanup", 3)]
+
+
+async def test_a_long_run_is_fitted_or_scrolled(nightly):
+    async with drive(nightly) as ui:
+        await ui.press("G", "$")
+        assert "» 500" in ui.line("✓ endless ")
+        await ui.press("z")
+        assert "»" not in ui.line("✓ endless ")
+        assert "full size" in ui.text() and "cat /app/part500" in ui.text()
+        assert "◆" not in ui.line("✗ adder")
+
+
+@pytest.mark.parametrize(
+    ("typed", "left"),
+    [
+        ("outcome passed", ["backup", "endless"]),
+        ("false_claim", ["adder"]),
+        ("untagged", ["digest"]),
+        ("task clean", ["cleanup"]),
+        ("agent other", ["cleanup"]),
+        ("model large", ["cleanup"]),
+        ("problem", ["digest"]),
+    ],
+)
+async def test_filters(nightly, typed, left):
+    async with drive(nightly) as ui:
+        await ui.press("f")
+        await ui.answer(typed)
+        assert tasks(ui) == left
+        assert "2/5 passed" in ui.text() or typed.split()[0] in ("task", "agent", "model")
+        await ui.press("escape")
+        assert len(tasks(ui)) == 5
+
+
+async def test_outcomes_sorting_and_grouping(nightly):
+    async with drive(nightly) as ui:
+        await ui.press("o")
+        assert tasks(ui) == ["adder", "cleanup", "digest"]
+        await ui.press("o", "o", "s", "4")
+        assert tasks(ui)[:2] == ["endless", "adder"] and at(ui)[0] == "endless"
+        await ui.press("b")
+        assert "adder · 0/1 passed" in ui.text()
+        await ui.press("b")
+        assert "passed ·" not in "".join(ui.lines()[:10])
+
+
+async def test_jobs_that_share_a_name_stay_apart(tmp_path, db):
+    for place, reward in (("a", 1), ("b", 0)):
+        imported(db, write_trial(tmp_path / place / "job", f"task-{place}", [step(bash("ls"))], reward))
+    async with drive(db) as ui:
+        assert tasks(ui) == ["task-b", "task-a"]
+        await ui.press("f")
+        await ui.answer("job #1")
+        assert tasks(ui) == ["task-a"]
+
+
+async def test_search_jumps_to_the_step_and_shows_the_match(nightly):
+    async with drive(nightly) as ui:
+        await ui.press("/")
+        await ui.answer("Needle")
+        assert tasks(ui) == ["backup", "cleanup"] and at(ui) == ("backup", 2)
+        assert "a needle in the log" in ui.text()
+        await ui.press("n")
+        assert at(ui) == ("cleanup", 2)
+        await ui.press("N", "enter")
+        assert "a needle in the log" in ui.text()
+        await ui.press("q", "/")
+        await ui.answer("a.*b")
+        assert "No trial matches" in ui.text()
+        await ui.press("enter", "x", "]", "l", "z", "r", "y", "escape")
+        assert len(tasks(ui)) == 5
+
+
+async def test_the_mouse(nightly):
+    async with drive(nightly) as ui:
+        await ui.click("▶×")
+        assert at(ui) == ("cleanup", 2)
+        await ui.click("False claim 1")
+        assert tasks(ui) == ["adder"]
+        await ui.click("≡ ◆", times=2)
+        assert "4 of 6" in ui.text()
+        await ui.click("4 verifier")
+        assert "1 of 2 tests failed" in ui.text()
+
+
+async def test_a_removed_job_leaves_the_grid(nightly, runner, tmp_path):
+    imported(nightly, write_trial(tmp_path / "extra", "spare", [step(bash("ls"))]))
+    async with drive(nightly) as ui:
+        assert at(ui)[0] == "spare"
+        runner("remove", "extra")
+        await ui.until(lambda: "5 trials" in ui.text())
+        assert at(ui)[0] == "adder"
+
+
+async def test_help_palette_and_themes(nightly):
+    async with drive(nightly, (200, 60)) as ui:
+        await ui.press("?")
+        assert "Next tagged step" in ui.text() and "Did it say that it was done" in ui.text()
+        assert "Next pane" not in ui.text()
+        await ui.press("escape", "ctrl+p")
+        await ui.answer("show failures")
+        assert tasks(ui) == ["adder", "cleanup", "digest"]
+        before = ui.lines()[:-1]
+        for theme in ("light", "plain", "dark"):
+            await ui.press("T")
+            assert ui.app.theme == theme and ui.lines()[:-1] == before
+        await ui.press("ctrl+p")
+        await ui.answer("nord")
+        assert ui.app.theme == "nord"
+
+
+@pytest.mark.parametrize("size", [(20, 5), (1, 1)])
+async def test_a_tiny_terminal_breaks_nothing(nightly, size):
+    async with drive(nightly, size) as ui:
+        await ui.press(
+            "j", "z", "l", "f", "escape", "enter", *"2345?q", "q", "A", "q", ":", "ctrl+o", "1", "l", "q"
+        )
+        await ui.pilot.resize_terminal(80, 24)
+        await ui.settle()
+        assert len(tasks(ui)) == 5

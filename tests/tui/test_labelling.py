@@ -1,0 +1,79 @@
+import errno
+import os
+
+from store.database import Store
+from tests.tui.driving import drive
+
+
+def tags(db, task):
+    rows = Store(db).query(
+        "select tag, steps, origin from tags join trials using (trial_id) where task = ?", [task]
+    )
+    return {tag: (steps, origin) for tag, steps, origin in rows}
+
+
+async def test_reject_and_undo(nightly):
+    async with drive(nightly) as ui:
+        await ui.press("x", "2")
+        assert "Saved: reject False claim" in ui.text()
+        assert list(tags(nightly, "adder")) == ["one_shot"]
+        assert "claim" not in ui.line("✗ adder ") and "2 to review" in ui.text()
+        await ui.press("x")
+        assert "untagged" in ui.line("✗ adder ")
+        await ui.press("u", "u")
+        assert set(tags(nightly, "adder")) == {"one_shot", "false_claim"}
+        await ui.press("u")
+        assert "nothing to undo" in ui.text() and "3 to review" in ui.text()
+
+
+async def test_the_tags_pane_needs_one_key(nightly):
+    async with drive(nightly) as ui:
+        await ui.press("enter", "5", "a", "j", "x")
+        assert tags(nightly, "adder") == {"one_shot": ([5], "human")}
+        assert "rejected" in ui.line("⚑ False claim")
+        await ui.press("a")
+        assert tags(nightly, "adder")["false_claim"] == ([6], "human")
+
+
+async def test_adding_a_tag_with_a_note_at_two_steps(nightly):
+    async with drive(nightly) as ui:
+        await ui.press("enter", "h", "t", "8")
+        await ui.answer("misread it")
+        await ui.answer("not a sum")
+        await ui.press("h", "t", "8", "enter")
+        assert tags(nightly, "adder")["misread_it"] == ([3, 4], "human")
+        await ui.press("5", "G")
+        assert "add misread_it at step 4 “not a sum”" in ui.text()
+
+
+async def test_changing_the_claim_swaps_the_tags(nightly):
+    async with drive(nightly) as ui:
+        await ui.press("enter", "C", "2")
+        assert "hedged" in ui.line(" claim ") and "Stopped halfway" in ui.line(" tags  ")
+
+
+async def test_the_queue_and_the_agreement_screen(nightly):
+    async with drive(nightly) as ui:
+        await ui.press("A")
+        assert "No labels yet" in ui.text()
+        await ui.press("q", "enter", "a", "1", "r")
+        assert "cleanup" in ui.lines()[0]
+        await ui.press("x", "1", "r", "t", "7", "enter", "r")
+        assert "digest" in ui.lines()[0] and "No failure here is left" in ui.text()
+        await ui.press("A")
+        assert ui.line("Did not check").split()[3:7] == ["1", "0", "0", "100%"]
+        assert ui.line("Made-up tool").split()[4:8] == ["0", "1", "0", "0%"]
+        assert ui.line("Broken environment").split()[2:5] == ["0", "0", "1"]
+        await ui.press("enter")
+        assert "1 of 5 trials" in ui.text()
+
+
+async def test_a_label_that_could_not_be_saved_says_so(nightly, monkeypatch):
+    def full_disk(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", full_disk)
+    async with drive(nightly) as ui:
+        await ui.press("x", "1")
+        assert "The label was not saved" in ui.text() and "Saved" not in ui.text()
+        assert len(tags(nightly, "adder")) == 2 and not ui.app.labels.made
