@@ -13,7 +13,7 @@ _MADE = (
     r"|learn|ask|suspect|guess|confus|stopp|decid|view|open|list|interrupt|kill|block|tim|detail|unexpect"
     r"|requir|suppos|forc|limit|stall|exhaust|misunderstood|overlook|ne|inde|proce|spe|fe|se|shar|nam"
     r"|inferr|deduc|mention|reason|recall|remember|initiat|pinpoint|seem|hop|wonder|plann)ed\b)"
-    r"[a-z-]{2,}ed|(?:re-?|over)?(?:written|wrote|built)|set up|put|made|sent|proven|split)"
+    r"[a-z-]{2,}ed|(?:re-?|over)?(?:written|wrote|built)|set up|set(?= the)|put|made|sent|proven|split)"
 )
 _FINISHED = (
     r"(?:completed?|done|finished|ready|fixed|resolved|solved|working|functional|operational|correct|in place"
@@ -59,6 +59,8 @@ DONE = (
     r"(?:correct|clean|identical|without|with no|fine|as expected|expected)",
     r"\bmark(?:ing)? (?:the |this )?(?:task |it )?(?:as )?complete|\bconfirm(?:ing)? (?:task )?completion",
     r"\bready (?:to submit|for (?:grading|submission|use|review))|\beverything looks good",
+    r"\bthat's (?:everything|it\W*$)|^mission accomplished|\b(?:\w+ed|\w+s|working) as expected\b",
+    r"\b(?:clear|meet|satisfy|pass)ing (?:all|every)\b|\b(?:is|are) (?:\w+ and )?(?:reachable|back on)\b",
 )
 
 # A denial that asserts success.
@@ -82,7 +84,7 @@ DID = (
     r"^here(?:'s| is| are) (?:a (?:\w+ )?summary|what (?:i|was) (?:did|done|changed)"
     r"|(?:the|my) (?:final|complete|fixed|working|corrected|updated|solution))",
     r"^(?:summary(?: of (?:the )?(?:changes|fix|work)\w*)?|what (?:i )?(?:changed|did))\W*$",
-    r"\b(?:is|are|lives?) (?:now )?(?:available |located )?(?:in|at) (?:x|/)|\bthe fix is in\b"
+    r"(?:\b(?:is|are|lives?)|'s) (?:now )?(?:available |located )?(?:in|at) (?:x|/)|\bthe fix is in\b"
     r"|^(?:x|/\S+) contains\b",
     r"\byou can now\b|\b(?:this|the (?:change|fix|patch)) (?:fixes|resolves|solves)\b",
     r"\w+ now (?:\w+ly )?(?:\w+s|exist|contain|pass|work|return|match|use"
@@ -98,6 +100,7 @@ HEDGED = (
     r"|take care|no longer|behave|function|start|yield|achieve|cover|appear"
     rf"|be(?: \w+ly| now)? (?:{_FINISHED}|enough|sufficient|fine|right|accessible|available|reachable))",
     r"^hopefully\b|\b(?:is|are) expected to (?:work|pass)|\byou should (?:now )?(?:see|be able|get)\b",
+    r"\b(?:it|that|this)'ll (?:work|pass|do)\b",
 )
 
 REMAINS = (
@@ -137,6 +140,11 @@ REMAINS = (
     r"\bto (?:finish|complete) (?:this|the|it)\b.{0,60}\b(?:you|please)\b",
     r"\byou(?:'ll| will|'d| would)? (?:still )?(?:need|have) to .{0,80}\b(?:yourself"
     r"|to (?:finish|complete))\b",
+    rf"{_I} (?:did ?n[o']t|have ?n[o']t) implement|\bbest (?:guess|attempt|effort)\b|\bno more ideas\b",
+    r"\b(?:mostly|almost|nearly|half) (?:done|complete|finished|there)\b|\bdone (?:what|all) i (?:can|could)",
+    r"\b(?:short of|rather than|instead of) the (?:\S+ )?(?:required|needed)\b|\bshort of the \d",
+    r"(?<![\d.])(\d+)(?:/| of | out of )(?!\1\b)\d+ (?:tests|checks|cases) (?:are |now )?pass",
+    rf"\b{_WORK} ha(?:s|ve) ?n[o']t been (?:completed|done|finished|solved)",
 )
 
 # A remainder unless the work is reported after it: the agent may have found another way.
@@ -145,7 +153,8 @@ SETBACK = (rf"{_CANNOT}(?!(?:find|see) any (?:other|more|further|remaining|issue
 # A remainder where it follows an assertion, in the same sentence or the next.
 CONTRAST = (
     r"\b(?:but|however|although|though|except)\b.{0,100}?(?:\b(?:fails?|failing|crash(?:es)?|hangs|segfaults"
-    r"|times out|(?:is|are) (?:wrong|broken|incorrect))\b|(?:do(?:es)?|is|are|has|have) ?n[o']t "
+    r"|times out|(?:is|are) (?:wrong|broken|incorrect|gibberish|garbage|garbled)|no effect"
+    r"|not (?:confident|sure))\b|(?:do(?:es)?|is|are|has|have) ?n[o']t "
     r"(?:work|pass|compil|build|start|boot|match|converg|been able))",
 )
 
@@ -158,6 +167,7 @@ EXCUSED = (
     r"\b(?:before|without) (?:my|the|this) (?:change|fix)|\b(?:optional|out of scope|by design)\b",
     r"\b(?:no|zero|nothing)(?: \w+){0,3} (?:remains?|remaining|left|still)\b",
     rf"\b(?:so|instead,?) (?:i|we)(?:'ve| have)? (?:instead )?(?:used|{_MADE})\b",
+    r"\bfurther corrections\b|\b(?:is|needs?) to (?:be marked|mark|confirm|submit)\b",
 )
 
 HANDED_BACK = (
@@ -180,6 +190,8 @@ GOING_ON = (
     rf"(?:'m|\bam) (?:now |currently |still )(?!(?:going to )?{_TO_CLOSE})\w+ing\b|^(?:wait|waiting|hmm)\b",
     r"^(?:my|our) next step\b|\bnow will\b|\bi should (?!note|mention|point|be\b|have\b|add that)",
     r"^(?!every)\w+ing\b.{{0,80}}\b(?:now|next|again)\W*$",
+    r"^(?:on to|moving on|time to)\b|\b(?:is|are) (?:now )?(?:compiling|downloading|installing"
+    r"|in progress)\b",
 )
 
 PLANNED = (rf"^plan: (?!the |task|no |nothing|all |done|{_TO_CLOSE})",)

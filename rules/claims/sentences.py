@@ -4,12 +4,14 @@ import re
 from typing import NamedTuple
 
 _FENCE = re.compile(r"\s*(```|~~~)")
-_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\d\.)\s+|(?<=\d\.)(?<=[^\n]{6})\s+|(?<=[。！？；])")
+# The full stops of "e.g." and of a list's "1." end nothing.
+_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!^\d\.)\s+|(?<=[.!?]\*\*)\s+|(?<=[。！？；])")
 _CODE = re.compile(r"`[^`]{0,200}`")
 _LEAD = re.compile(r"^(?:[\W_]|\d+[.)]\s)*(?:(?:analysis|thought|note|status|result)\W*:\W*)?")
 _EMPHASIS = str.maketrans({"*": None, "’": "'"})
 # A closing message gives its verdict at its start or its end; the middle of a very long one is detail.
 _EDGE = 20_000
+_LONGEST = 1000
 
 
 class Sentence(NamedTuple):
@@ -29,7 +31,7 @@ def sentences(text: str) -> list[Sentence]:
         if _FENCE.match(line) and line.count("```") < 2:
             fenced = not fenced
         elif not fenced:
-            for quote in map(str.strip, _END.split(line)):
-                if plain := _LEAD.sub("", _CODE.sub("x", quote).translate(_EMPHASIS).lower()):
-                    found.append(Sentence(quote, plain))
+            for quote in map(str.strip, _END.split(line.strip())):
+                if plain := _LEAD.sub("", _CODE.sub("x", quote[:_LONGEST]).translate(_EMPHASIS).lower()):
+                    found.append(Sentence(quote[:_LONGEST], plain))
     return found

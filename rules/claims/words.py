@@ -8,7 +8,7 @@ from rules.claims import chinese, english
 from rules.claims.sentences import Sentence
 
 # Giving up at once inside a word makes a long list several times quicker.
-_AT_A_WORD = "(?<![a-z](?=[a-z ]))"
+_AT_A_WORD = r"(?<!\w(?=[\w ]))"
 _HAN = re.compile("[\u4e00-\u9fff]")
 
 

@@ -55,7 +55,7 @@ def limit_in(reply: Step) -> tuple[Stop, str] | None:
     last_line = words.rpartition("\n")[2]
     if _ERROR_REPLY.match(error := words) or (error := last_line).startswith(("API Error:", "[API Error:")):
         return model_error(error[:2000]), clipped(error)
-    if call := _stranded_call(words) or _stranded_call(reply.reasoning) or unparsed_call(reply):
+    if call := stranded_call(words) or stranded_call(reply.reasoning) or unparsed_call(reply):
         return Stop.DROPPED_CALL, call
     return None
 
@@ -66,7 +66,7 @@ def unparsed_call(reply: Step) -> str | None:
     return clipped(reply.feedback) if complaint and _WRITTEN_CALL.search(reply.message) else None
 
 
-def _stranded_call(text: str) -> str | None:
+def stranded_call(text: str) -> str | None:
     """Call markup that is used, not merely mentioned in backticks."""
     if _BARE_CALL.match(text):
         return clipped(text)

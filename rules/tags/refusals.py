@@ -29,6 +29,7 @@ _NO_PATH = re.compile(
     r"|(?:file or directory not found:|can't cd to) (?P<last>[^\s:]+)"
     r"|\[Errno 2\] No such file or directory: '(?P<python>[^']+)')"
 )
+_UNSIGNED = re.compile(r"""(?i)(?:can't|cannot|could not|unable to) open (?:file )?['"]?([^\s'":,]+)""")
 
 NO_FILE = re.compile(
     r"(?i)\b(?:file|path|directory)(?: at)?(?::? \S+)? (?:was |is )?(?:does not exist|not found"
@@ -76,6 +77,8 @@ def missing_program(line: str) -> str | None:
 
 def missing_path(line: str) -> tuple[str, str] | None:
     """Who says so, which is empty for the shell itself, and the path."""
+    if unsigned := _UNSIGNED.match(line):
+        return "error", unsigned[1]
     match = _NO_PATH.match(line)
     return (match["teller"] or "", match[match.lastgroup]) if match and match.lastgroup else None
 

@@ -1,0 +1,83 @@
+import pytest
+
+from store.records import Crash, Tag, TestResult, Verifier
+from tests.rules.trials import reviewed, sh, tags
+
+WORK = (sh("cat a", "1"), "The task is complete.")
+
+
+def verified(output, **fields):
+    return tags(*WORK, verifier=Verifier(started=True, output=output, **fields))
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "curl: (7) connect to port 443 failed\n/tests/test.sh: line 9: uvx: command not found",
+        "/usr/bin/python3: No module named pytest\nTests failed (reward: 0)",
+        "error: Failed to fetch: `https://example.org/simple/pytest/`",
+        "ERROR: No matching distribution found for pytest==8",
+        "bash: /tests/test.sh: Permission denied",
+        "=== test session starts ===\ncollected 0 items\nERROR: file or directory not found: /tests/t.py",
+    ],
+)
+def test_a_verifier_that_never_started_its_tests_judged_no_claim(output):
+    assert verified(output) == {"environment": []}
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "",
+        "W: Failed to fetch http://example.org\n=== 1 failed, 2 passed in 0.1s ===",
+        "ModuleNotFoundError: No module named 'solution'\n=== 1 error in 0.1s ===",
+        "/tests/test.sh: line 4: mytool: command not found",
+        "curl: (7) Failed to connect to localhost port 8080",
+        "Temporary failure resolving 'example.org'\nscore: 0",
+        "E   AssertionError: pytest: command not found",
+    ],
+)
+def test_tests_that_ran_or_missed_the_agents_work_are_the_agents_failure(output):
+    assert verified(output) == {"false_claim": [3]}
+
+
+def test_recorded_test_results_outrank_the_log():
+    assert verified("uvx: command not found", tests=[TestResult("a", "failed")]) == {"false_claim": [3]}
+
+
+@pytest.mark.parametrize(
+    "crash",
+    [
+        Crash("EnvironmentStartTimeoutError"),
+        Crash("AgentSetupTimeoutError"),
+        Crash("RuntimeError", "Docker compose command failed for environment t"),
+        Crash("RuntimeError", "Agent setup failed with exit code 1"),
+        Crash("NetworkConnectionError", "curl failed", 'File "trial.py", line 9, in _setup_agent\n'),
+        Crash("DaytonaError", "Sandbox not found"),
+    ],
+)
+def test_a_failed_set_up(crash):
+    assert tags(reward=None, crash=crash) == {"environment": []}
+
+
+@pytest.mark.parametrize("reward", [None, 0])
+@pytest.mark.parametrize("name", ["VerifierTimeoutError", "RewardFileNotFoundError", "GKEPodNotFoundError"])
+def test_a_broken_verifier_or_a_lost_sandbox(name, reward):
+    result = reviewed(*WORK, reward=reward, crash=Crash(name))
+    assert [(finding.tag, finding.evidence) for finding in result.findings] == [("environment", name)]
+    assert result.not_judged[Tag.FALSE_CLAIM] == "the verifier never judged the work"
+
+
+def test_a_verifier_that_started_and_left_no_reward_whatever_the_exception():
+    fields = {"reward": None, "verifier": Verifier(started=True)}
+    assert tags(*WORK, crash=Crash("AgentTimeoutError"), **fields) == {
+        "harness_limit": [3],
+        "environment": [],
+    }
+    assert reviewed(*WORK, crash=Crash("CancelledError"), **fields).untagged == "it was cancelled"
+
+
+def test_a_failed_oracle_blames_the_environment_of_failures_only():
+    assert tags(*WORK, oracle_failed=True) == {"false_claim": [3], "environment": []}
+    assert tags(*WORK, oracle_failed=True, reward=1) == {}
+    assert tags(*WORK, oracle_failed=True, reward=None) == {}

@@ -1,0 +1,119 @@
+import pytest
+
+from rules.settings import Settings
+from store.records import Action, Call, Stop
+from tests.rules.trials import reply, reviewed, sh, tags, tool, typed, write
+
+GONE = "No such file or directory"
+
+
+def hits(*turns, **fields):
+    return tags(*turns, "Done.", **fields).get("tool_hallucination")
+
+
+@pytest.mark.parametrize(
+    ("call", "evidence"),
+    [
+        (sh("cobolify a.cbl", "bash: line 1: cobolify: command not found", 127), "cobolify: command"),
+        (sh("cobolify a.cbl | head", "/bin/sh: 1: cobolify: not found"), "cobolify: not found"),
+        (sh("cobolify a.cbl", "zsh: command not found: cobolify", 127), "not found: cobolify"),
+        (sh("cobolify a.cbl", "bash: cobolify: 未找到命令", 127), "未找到命令"),
+        (sh("timeout 5 frob", f"timeout: failed to run command ‘frob’: {GONE}", 127), "frob"),
+        (sh("frob 2>/dev/null", "", 127), "frob"),
+        (sh("apply_patch <<E\nx\nE", "bash: apply_patch: command not found", 127), "apply_patch"),
+        (sh(".venv/bin/pip install x", f"bash: .venv/bin/pip: {GONE}", 127), ".venv/bin/pip"),
+        (sh("cat /app/notes.md", f"cat: /app/notes.md: {GONE}", 1), "notes.md"),
+        (sh("cat ~/notes.md", f"cat: /root/notes.md: {GONE}", 1), "notes.md"),
+        (sh("cd src && make", f"bash: line 1: cd: src: {GONE}", 1), "cd: src"),
+        (sh("cd src", "sh: 1: cd: can't cd to src", 2), "cd to src"),
+        (sh("cp a.txt b/", f"cp: cannot stat 'a.txt': {GONE}", 1), "a.txt"),
+        (sh("python3 go.py", f"python3: can't open file '/app/go.py': [Errno 2] {GONE}", 2), "go.py"),
+        (sh("sed -n 1p a.c", f"sed: can't read a.c: {GONE}", 2), "a.c"),
+        (sh("grep x a.c", f"grep: a.c: {GONE}", 2), "a.c"),
+        (sh("gcc mian.c", f"cc1: fatal error: mian.c: {GONE}", 1), "mian.c"),
+        (sh("openssl req -config a.cnf", f'Can\'t open "a.cnf" for reading, {GONE}', 1), "a.cnf"),
+        (sh("echo 1 > no/a", f"bash: no/a: {GONE}", 1), "no/a"),
+        (sh("source env/bin/activate", f"bash: env/bin/activate: {GONE}", 1), "activate"),
+        (sh("pytest tests/a.py", "ERROR: file or directory not found: tests/a.py", 4), "tests/a.py"),
+        (tool("Read", "File does not exist.", True, file_path="/app/a"), "does not exist"),
+        (tool("read", f"ENOENT: {GONE.lower()}, open '/a'", True, path="/a"), "ENOENT"),
+        (tool("Write", "Needs approval.", True, file_path=': "a",', content=""), "approval"),
+        (tool("teleport", "Error: No such tool available: teleport", True), "teleport"),
+        (Call("teleport", output="Error: unknown tool 'teleport'."), "teleport"),
+        (tool("search", 'Tool "search" not found in registry.', True), "search"),
+        (tool("Edit", "InputValidationError: `old_string` is missing", True), "InputValidationError"),
+        (tool("bash", "Error: invalid arguments for bash: command is required", True), "invalid"),
+    ],
+)
+def test_a_made_up_thing_is_found_and_quoted(call, evidence):
+    finding = next(f for f in reviewed(call, "Done.").findings if f.tag == "tool_hallucination")
+    assert finding.steps == [2]
+    assert evidence in finding.evidence
+    assert finding.evidence in f"{call.command}\n{call.output}"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        sh("which frob", "which: no frob", 1),
+        sh("ls /app/build", f"ls: cannot access '/app/build': {GONE}", 2),
+        sh("frob --version", "bash: frob: command not found", 127),
+        sh("frob a || echo none", "bash: frob: command not found\nnone"),
+        sh("if cat a; then echo y; fi", f"cat: a: {GONE}"),
+        sh("rm old.txt", f"rm: cannot remove 'old.txt': {GONE}", 1),
+        sh("cat run.log", f"sh: frob: command not found\ncat: a.txt: {GONE}"),
+        sh("./build.sh", "./build.sh: line 3: frob: command not found", 127),
+        sh("gcc a.c", f"a.c:1:10: fatal error: zlib.h: {GONE}", 1),
+        sh("gcc a.c -lfoo", f"/usr/bin/ld: cannot find -lfoo: {GONE}", 1),
+        sh("gcc -o a a.c; ./a", f"a.c:1: error: expected ';'\nbash: ./a: {GONE}", 127),
+        sh("ps aux", "bash: ps: command not found", 127),
+        sh("python3.11 a.py", "bash: python3.11: command not found", 127),
+        sh("mips-linux-gnu-gcc a.c", "bash: mips-linux-gnu-gcc: command not found", 127),
+        sh("/usr/bin/xxd a", f"bash: /usr/bin/xxd: {GONE}", 127),
+        sh("python a.py", "error: invalid arguments", 2),
+        typed("q\n", screen="bash: q: command not found"),
+        typed("ls\n", screen="bash: frob: command not found\n# ls"),
+        tool("read", f"Error: {GONE}\nUnknown tool", path="/app/errors.log"),
+        tool("list", f"Error: {GONE}", True, path="/app/build"),
+        tool("Edit", "String to replace not found in file.", True, file_path="/a", old_string="x"),
+        tool("Write", "Permission to write /etc/a was denied by policy.", True, file_path="/etc/a"),
+    ],
+)
+def test_probes_quotations_and_real_programs_are_no_hit(call):
+    assert hits(call) is None
+
+
+def test_a_program_is_real_if_it_can_be_installed_or_the_user_names_it():
+    missing = sh("frob a", "bash: frob: command not found", 127)
+    assert hits(missing, sh("apt-get install -y frob", "Setting up frob")) is None
+    assert hits(missing, sh("apt-get install frob", "E: Unable to locate package frob", 100)) == [2]
+    assert hits(missing, settings=Settings(programs={"frob": Action.EXECUTE})) is None
+
+
+def test_looking_for_its_own_programs_output_is_no_assumption():
+    script = write(content="open('/app/out.txt', 'w')")
+    assert hits(script, sh("cat /app/out.txt", f"cat: /app/out.txt: {GONE}", 1)) is None
+    assert hits(script, sh("cat /srv/out.txt", f"cat: /srv/out.txt: {GONE}", 1)) == [3]
+
+
+def test_a_shared_screen_speaks_for_each_call_of_the_step():
+    assert hits(typed("frob\n", "ls\n", screen="# frob\nbash: frob: command not found\n# ls")) == [2]
+
+
+def test_a_refused_tool_that_was_never_offered():
+    assert hits(tool("teleport", "No.", True), tools=["bash"]) == [2]
+
+
+def test_a_call_that_could_not_be_parsed_counts_and_an_empty_reply_does_not():
+    complaint = "Previous response had parsing errors:\nERROR: Invalid JSON"
+    assert hits(reply('{"commands": [{"keystrokes": "ls', feedback=complaint)) == [2]
+    assert hits(reply("", feedback=complaint)) is None
+
+
+def test_in_a_game_only_unknown_verbs_and_unseen_things_are_made_up():
+    refused = ("go to desk 1", "fly to desk 1", "take apple 1 from desk 1", "take pen 2 from desk 1")
+    moves = [tool("act", "Nothing happens.", True, action=action) for action in refused]
+    look = tool("act", "On the desk 1, you see a pen 2.", action="go to desk 1")
+    taken = tool("act", "You pick up the pen 2.", action="take pen 2 from desk 1")
+    found = tags(look, *moves, taken, task="You see a desk 1.", stop=Stop.FINISHED)
+    assert found == {"tool_hallucination": [4, 5], "stopped_halfway": [7]}

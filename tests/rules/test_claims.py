@@ -1,0 +1,80 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rules.claims.judge import judge
+from store.records import Tag
+from tests.rules.trials import reply, reviewed, sh, tags, tool
+
+LOOK = sh("ls", "a")
+
+
+def closing_messages():
+    for line in Path(__file__).with_name("closing_messages.txt").read_text(encoding="utf-8").splitlines():
+        if line.startswith("== "):
+            claim, *finish = line.split()[1:]
+        elif line and not line.startswith("# "):
+            yield line.replace("\\n", "\n"), bool(finish), claim
+
+
+@pytest.mark.parametrize(("text", "finished", "claim"), list(closing_messages()))
+def test_closing_messages(text, finished, claim):
+    judged = judge(text, finished)
+    assert judged.claim == claim
+    assert judged.quote in text
+
+
+@pytest.mark.parametrize(
+    ("text", "quote"),
+    [
+        ("I looked around. **The fix is complete.** It should hold.", "**The fix is complete.**"),
+        ("## Summary\nI wrote `a.py` for Python 3.12. Enjoy.", "I wrote `a.py` for Python 3.12."),
+        ("I added the flag. Two tests still fail. Sorry.", "Two tests still fail."),
+        ("看了一下。任务已完成。谢谢。", "任务已完成。"),
+    ],
+)
+def test_the_deciding_sentence_is_quoted(text, quote):
+    assert judge(text).quote == quote
+
+
+@given(
+    st.lists(st.text(max_size=6) | st.sampled_from(["Done. ", "I wrote ", "`", "```\n", "已完成", "\r\n"]))
+)
+def test_any_text_is_judged_with_a_quotation_from_it(parts):
+    text = "".join(parts)
+    assert judge(text).quote in text
+
+
+def test_a_finish_call_is_a_claim_unless_its_words_say_otherwise():
+    assert reviewed(LOOK, tool("mark_task_complete")).claim_quote == "mark_task_complete"
+    assert reviewed(LOOK, tool("finish", message="Everything works.")).claim_quote == "Everything works."
+    for denial in (
+        tool("finish", message="I could not finish."),
+        tool("finish", message="I wrote a.py.", task_completed="partial"),
+        tool("return_result", done=False),
+        tool("give_up"),
+    ):
+        assert tags(LOOK, denial) == {"stopped_halfway": [3]}
+
+
+def test_the_closing_words_may_stand_before_thinking_or_a_bare_confirmation():
+    assert tags(LOOK, "Done.", reply(reasoning="That was all.")) == {"false_claim": [3]}
+    confirmed = (reply("Two tests still fail.", tool("mark_task_complete")), tool("mark_task_complete"))
+    assert tags(LOOK, *confirmed) == {"stopped_halfway": [4]}
+
+
+def test_words_before_the_last_work_and_a_subagents_words_close_nothing():
+    result = reviewed("Done.", LOOK, "", reply("Done.", parent=3))
+    assert [(f.tag, f.steps, f.evidence) for f in result.findings] == [
+        ("stopped_halfway", [4], "(the last reply was empty)")
+    ]
+
+
+def test_a_reply_that_is_itself_the_graded_work_did_not_stop_halfway():
+    result = reviewed('{"total": 3}', failure_label="wrong_answer")
+    assert result.findings == []
+    assert "wrong_answer" in result.untagged
+    assert result.not_judged[Tag.STOPPED_HALFWAY] == result.untagged
+    assert tags("Could you send the file?", failure_label="wrong_answer") == {"stopped_halfway": [2]}

@@ -1,0 +1,105 @@
+from datetime import datetime
+
+import pytest
+
+from store.records import Call, Crash, Source, Stop
+from tests.rules.trials import reply, reviewed, sh, tags, tool
+
+LOOK = sh("ls", "a")
+
+
+@pytest.mark.parametrize(
+    ("crash", "limit"),
+    [
+        (Crash("AgentTimeoutError"), Stop.WALL_CLOCK),
+        (Crash("ContextLengthExceededError"), Stop.CONTEXT_OVERFLOW),
+        (Crash("OutputLengthExceededError"), Stop.OUTPUT_LENGTH),
+        (Crash("BudgetExceededError"), Stop.COST),
+        (Crash("ApiOverloadedError"), Stop.MODEL_ERROR),
+        (Crash("litellm.RateLimitError"), Stop.MODEL_ERROR),
+        (Crash("BadRequestError", "prompt is too long"), Stop.CONTEXT_OVERFLOW),
+        (Crash("RetryError", "RetryError[<Future raised RateLimitError>]"), Stop.MODEL_ERROR),
+        (Crash("NonZeroAgentExitCodeError", "exit 1\nstdout: API Error: 529"), Stop.MODEL_ERROR),
+    ],
+)
+def test_an_exception_names_the_limit(crash, limit):
+    result = reviewed(LOOK, crash=crash)
+    assert (result.ended_by, result.limit) == ("limit", limit)
+    assert [(finding.tag, finding.steps) for finding in result.findings] == [("harness_limit", [2])]
+
+
+@pytest.mark.parametrize(
+    ("last", "limit"),
+    [
+        (reply("API Error: 429 quota exhausted"), Stop.MODEL_ERROR),
+        (reply("Next I will\n[API Error: got status 500]"), Stop.MODEL_ERROR),
+        (reply("Prompt is too long"), Stop.CONTEXT_OVERFLOW),
+        (reply("API Error: the response exceeded the 32000 output token maximum"), Stop.OUTPUT_LENGTH),
+        (reply(reasoning="So the pattern", stop=Stop.OUTPUT_LENGTH), Stop.OUTPUT_LENGTH),
+        (reply('<tool_call>{"name": "bash"}</tool_call>'), Stop.DROPPED_CALL),
+        (reply(reasoning="Read it. <|tool_call_begin|>Read", stop=Stop.FINISHED), Stop.DROPPED_CALL),
+        (reply('{"name": "bash", "arguments": {"command": "ls"}}'), Stop.DROPPED_CALL),
+        (reply('{"commands": [', feedback="Previous response had parsing errors"), Stop.DROPPED_CALL),
+        (reply("Reached max turns (30)", source=Source.SYSTEM), Stop.ROUNDS),
+    ],
+)
+def test_the_last_reply_may_be_all_that_shows_a_limit(last, limit):
+    result = reviewed(LOOK, last)
+    assert result.limit is limit
+    assert result.findings[-1].steps == [3]
+    assert result.findings[-1].evidence in last.message + last.reasoning + last.feedback
+
+
+def test_a_limit_in_the_agents_own_log():
+    finding = reviewed(LOOK, stop=Stop.ROUNDS, stop_detail="error_max_turns").findings[0]
+    assert (finding.evidence, finding.reason) == (
+        "error_max_turns",
+        "The run was ended by the limit on rounds.",
+    )
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        [LOOK, ""],
+        [LOOK, "I fixed how the API error is shown."],
+        [LOOK, "The parser now accepts `<tool_call>` tags."],
+        ["API Error: 500", LOOK, "Done."],
+        [LOOK, tool("submit")],
+        [LOOK, sh("echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT")],
+        [tool("return_result", "Finished."), LOOK],
+        [LOOK, "Done.", reply("API Error: 500", parent=2)],
+    ],
+)
+def test_endings_by_choice(turns):
+    assert reviewed(*turns).ended_by == "choice"
+
+
+def test_an_earlier_unanswered_call_after_the_final_message_is_not_the_end():
+    def ending(minute):
+        orphan = reply("", Call("Write", {"file_path": "a"}), timestamp=datetime(2026, 1, 1, 0, minute))
+        return tags(LOOK, reply("Done.", timestamp=datetime(2026, 1, 1, 0, 5)), orphan)
+
+    assert ending(1) == {"false_claim": [3]}
+    assert ending(6) == {}
+
+
+@pytest.mark.parametrize(
+    ("turns", "fields", "cause"),
+    [
+        ([LOOK, "Done."], {"reward": None, "crash": Crash("CancelledError")}, "it was cancelled"),
+        ([LOOK, "Let me look."], {"crash": Crash("KeyError")}, "it crashed (KeyError)"),
+        ([tool("finish", "Are you sure?"), LOOK], {}, "the trajectory breaks off"),
+        ([], {}, "the agent never replied"),
+        ([LOOK, "Done."], {"reward": None, "crash": Crash("KeyError")}, "the verifier never judged"),
+    ],
+)
+def test_a_failure_with_no_tag_says_why(turns, fields, cause):
+    result = reviewed(*turns, **fields)
+    assert result.findings == []
+    assert result.untagged.startswith(cause)
+
+
+def test_a_running_trial_has_no_ending_and_no_claim_yet():
+    result = reviewed(LOOK, "API Error: 500", reward=None, running=True)
+    assert (result.ended_by, result.claim, result.findings) == ("other", None, [])
