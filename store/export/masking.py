@@ -14,10 +14,11 @@ _PROVIDERS = {
     r"[A-Z0-9]{16}\b": "AKIA ASIA",
     r"[\w-]{8,400}+\.eyJ[\w-]++\.[\w-]*": "eyJ",
 }
-# Not inside a word, though a key may follow a colour code or an escaped line break.
+# Not inside a word, though a key may follow a colour code or an escape such as \n or %20.
 _KEYS = {
     prefix: re.compile(
-        rf"{word}(?:(?<![A-Za-z0-9]{word})|(?<=\\[nrt]{word})|(?<=[\[0-9]m{word})){rest}", re.ASCII
+        rf"{word}(?:(?<![A-Za-z0-9]{word})|(?<=\\[nrt]{word})|(?<=[\[0-9]m{word})|(?<=%\w\w{word})){rest}",
+        re.ASCII,
     )
     for rest, prefixes in _PROVIDERS.items()
     for prefix in prefixes.split()

@@ -45,7 +45,7 @@ def _trial_around(path: Path) -> str | None:
     """The trial whose own result, trajectory or log folder was named."""
     for folder in path.parents[:4][::-1]:
         first = path.relative_to(folder).parts[0]
-        if first in ("agent", "verifier", "artifacts", "steps") or (folder == path.parent and path.is_file()):
+        if first in layout.PARTS or (folder == path.parent and path.is_file()):
             try:
                 inside = layout.entries(str(folder))
             except OSError:

@@ -30,7 +30,8 @@ class Files:
     """By path from the folder."""
     refused: dict[str, str] = field(default_factory=dict)
     """Why each file that is there will not be opened."""
-    problems: list[str] = field(default_factory=list)
+    problems: dict[str, None] = field(default_factory=dict)
+    """What could not be read, in order and once each."""
     _hashes: list[bytes] = field(default_factory=list)
     _read: int = 0
 
@@ -76,8 +77,7 @@ class Files:
         return hashlib.sha256(b"".join(self._hashes)).hexdigest() if self._hashes else None
 
     def note(self, problem: object) -> None:
-        if (words := text(str(problem))) not in self.problems:
-            self.problems.append(words)
+        self.problems[text(str(problem))] = None
 
     def text(self, name: str, *, identifies: bool = True) -> str:
         if self._read + self.size(name) > MAX_BYTES:
@@ -123,14 +123,15 @@ class Files:
 
     def lines(self, name: str) -> list[Json]:
         """The objects of a log with one a line. Agents print plain warnings between them."""
-        found = []
+        found, broken = [], []
         for number, line in enumerate(self.text(name).split("\n"), 1):
-            if line.startswith('{"'):
+            if line.lstrip().startswith(('{"', '{ "')):
                 try:
-                    found.append(_parse(f"{name}, line {number}", line))
+                    found.append(_parse(name, line))
                 except Unreadable:
-                    if not any(problem.startswith(f"{name}, line") for problem in self.problems):
-                        self.note(f"{name}, line {number}: not valid JSON; broken lines were skipped")
+                    broken.append(number)
+        if broken:
+            self.note(f"{name}, line {broken[0]}: not valid JSON; {len(broken)} such skipped")
         return found
 
     def _bytes(self, name: str, start: int, length: int) -> bytes:

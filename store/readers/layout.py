@@ -12,9 +12,11 @@ from store.sidecar import FAILURE_LABEL, SIDECAR
 RESULT, CONFIG, EXCEPTION, TRAJECTORY = "result.json", "config.json", "exception.txt", "trajectory.json"
 VERIFIER_OUTPUT = ("test-stdout.txt", "test-stderr.txt")
 JOB_FILES = {RESULT, CONFIG, "lock.json", "job.log"}
+PARTS = ("agent", "verifier", "artifacts", "steps")
 MAX_DEPTH = 8
 
 _VERIFIER_FILES = {*VERIFIER_OUTPUT, "ctrf.json", "report.json", "reward.txt", "reward.json", FAILURE_LABEL}
+_LOG_SUFFIXES = (".json", ".jsonl", ".traj")
 _TEXT_FILES = {EXCEPTION, "claude-code.txt", "codex.txt"}
 # Harbor's own bookkeeping, which can run to hundreds of folders a trial.
 _NOT_LOGS = ("episode-", "command-", "setup", "user-agent", "node_modules", ".")
@@ -44,8 +46,9 @@ def is_trial(folder: str, inside: dict[str, os.DirEntry[str]]) -> bool:
             continue
         return "trial_name" in document or {"task_name", "verifier_result"} <= document.keys()
     if RESULT in broken and "job.log" not in inside:
-        folders = {entry.name for entry in inside.values() if entry.is_dir(follow_symlinks=False)}
-        return folders <= {"agent", "verifier", "artifacts", "steps"}
+        # With nothing else here that could be a trial, the broken file keeps its row.
+        others = {child for child, entry in inside.items() if entry.is_dir() or child.endswith(_LOG_SUFFIXES)}
+        return others <= {*PARTS, *JOB_FILES, SIDECAR}
     return SIDECAR in inside and not described and "agent" in inside
 
 
@@ -61,12 +64,12 @@ def _list(files: Files, prefix: str, inside: dict[str, os.DirEntry[str]]) -> Non
         if prefix.endswith("verifier/"):
             if child in _VERIFIER_FILES:
                 files.add(prefix + child)
-        elif child.endswith((".json", ".jsonl", ".traj")) or child in _TEXT_FILES:
+        elif child.endswith(_LOG_SUFFIXES) or child in _TEXT_FILES:
             if child != "lock.json" and (not prefix.endswith("artifacts/") or "trajectory" in child):
                 files.add(prefix + child)
         elif entry.is_dir(follow_symlinks=False):
             folders.append(child)
-        elif child in ("agent", "verifier", "steps"):
+        elif child in PARTS:
             files.note(f"{prefix}{child}: not a folder of the trial's own, not followed")
     for child in folders:
         if prefix.endswith("artifacts/"):

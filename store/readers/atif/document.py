@@ -11,6 +11,7 @@ from store.readers.atif.tokens import Usage, read_usage
 from store.readers.dialects import mend
 from store.readers.files import Files, Unreadable
 from store.readers.segments import append_segment
+from store.readers.stops import stop_named
 from store.readers.values import Json, at, count, mapping, mappings, name, text
 from store.records import Source, Step, Trial
 
@@ -27,7 +28,12 @@ def read_document(document: Json, files: Files, source: str, trial: Trial) -> No
     trial.steps, usage = _Reader(files, {source}).run(document, source, depth=0)
     trial.input_tokens, trial.output_tokens, trial.cost_usd = usage
     replies = [step for step in trial.steps if step.source is Source.AGENT and step.parent is None]
-    if replies and replies[-1].stop:
+    stated = text(
+        at(document, "extra", "stop_reason") or at(document, "final_metrics", "extra", "stop_reason")
+    )
+    if stop := stop_named(stated):
+        trial.stop, trial.stop_detail = stop, stated
+    elif replies:
         trial.stop = replies[-1].stop
     times = [step.timestamp for step in trial.steps if step.timestamp]
     if times:

@@ -84,7 +84,7 @@ def _step(row: Json) -> Step:
     changes = [_change(change, step_number) for change in mappings(extra.get("changes"))]
     return Step(
         number=step_number,
-        source=member(Source, row.get("source")) or Source.SYSTEM,
+        source=member(Source, "agent" if row.get("tool_calls") else row.get("source")) or Source.SYSTEM,
         message=content(row.get("message")),
         reasoning=content(row.get("reasoning_content")),
         calls=[

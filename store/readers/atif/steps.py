@@ -65,7 +65,8 @@ def _step(row: Json, extra: Json, number: int, matcher: Matcher) -> Step | None:
     elif extra.get("openclaw_role") == "toolResult":
         step.source = Source.SYSTEM
     if step.source is Source.AGENT:
-        step.reasoning = content(row.get("reasoning_content"))
+        reasoning = content(row.get("reasoning_content"))
+        step.reasoning = "" if reasoning == step.message else reasoning
         reason = extra.get("stop_reason") or extra.get("finish_reason") or extra.get("stopReason")
         if reason := reason or at(row, "metrics", "extra", "finish_reason"):
             stop = stop_named(text(reason))

@@ -127,7 +127,7 @@ def _drop_run_total(steps: list[Step], stated: Usage) -> Usage | None:
     *others, last = measured
     rest = Usage.of(others)
     alone = not others and (last.input_tokens == stated.input or (not stated.input and last is replies[-1]))
-    summed = len(others) > 1 and (last.input_tokens, last.output_tokens) == (rest.input, rest.output)
+    summed = len(others) > 2 and (last.input_tokens, last.output_tokens) == (rest.input, rest.output)
     if not (alone or summed or (others and last.input_tokens == stated.input)):
         return None
     whole = Usage(last.input_tokens, last.output_tokens, None)

@@ -11,6 +11,7 @@ _CODE_KEYS = ("exit_code", "exitCode", "returncode", "return_code", "returnCode"
 _CODE = re.compile(rf'"(?:{"|".join(_CODE_KEYS)})":\s*(-?\d{{1,9}})\s*[,}}]')
 _STREAM_KEYS = ("stdout", "output", "output_head", "output_tail", "stderr", "exception_info", "error")
 _STREAM = re.compile(r'"(?:stdout|stderr|output)":')
+_SHOWS_A_FILE = re.compile("read|view|^cat|fetch|^get", re.IGNORECASE)
 # Cursor wraps each result in one key that says how the call went.
 _WRAPPERS = {"success": False, "failure": True, "error": True, "rejected": True, "timeout": True}
 
@@ -31,15 +32,17 @@ def _read(call: Call, result: Json) -> None:
     ):
         settle(call, failed=_WRAPPERS[wrapper])
         result = mapping(result[wrapper])
+    elif result.get("status") == "error" and result.get("tool") == call.tool:
+        settle(call, failed=True)
+    if call.command is None and _SHOWS_A_FILE.search(call.tool):
+        return
     codes = (integer(result.get(key, at(result, "metadata", key))) for key in _CODE_KEYS)
     code = next((code for code in codes if code is not None), None)
     # A command may itself print JSON with such a key, but hardly with its own streams beside it.
     if code is not None and result.keys() & {"stdout", "stderr", "output", "output_head"}:
         settle(call, code=code)
         call.output = streams(*(content(result.get(key) or None) for key in _STREAM_KEYS))
-    elif result.get("status") == "error" and result.get("tool") == call.tool:
-        settle(call, failed=True)
-    elif call.command is None and not re.search("read|view|cat|fetch|get", call.tool, re.IGNORECASE):
+    elif call.command is None:
         if isinstance(flag := result.get("success", result.get("ok")), bool):
             settle(call, failed=not flag)
         elif result.get("error"):

@@ -22,6 +22,8 @@ _TOOLS = {
     "str_replace_editor": ("str_replace_editor", ("command", "path")),
 }
 _OPTIONS = ("--file_text", "--old_str", "--new_str", "--insert_line")
+# shlex takes quadratic time over one long word.
+_MAX_ACTION = 100_000
 
 
 def mend(steps: list[Step]) -> None:
@@ -48,7 +50,7 @@ def mend(steps: list[Step]) -> None:
 
 def _arguments(action: str, meanings: tuple[str, ...]) -> Json:
     try:
-        words = shlex.split(action)[1:]
+        words = shlex.split(action[:_MAX_ACTION])[1:]
     except ValueError:
         return {}
     rest = words[len(meanings) :]

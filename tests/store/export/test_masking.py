@@ -1,0 +1,63 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from store.export.masking import MASK, mask, mask_all
+
+# Put together here, so that no scanner takes this file for a leak.
+BODY = "Ab1" * 12
+KEYS = [
+    prefix + BODY
+    for prefix in ("sk-", "sk-ant-api03-", "hf_", "ghp_", "gsk_", "AIza", "xoxb-", "github_pat_")
+]
+KEYS += ["AKIA" + "AB12" * 4, f"eyJ{BODY}.eyJ{BODY}.{BODY}"]
+PEM = "-----BEGIN RSA " + "PRIVATE KEY-----"
+
+
+@given(
+    st.sampled_from(KEYS),
+    st.sampled_from(["", " ", "x=", '"', "\\n", "\x1b[1m", "密钥", "x_", "x%20"]),
+    st.sampled_from(["", "\n", '"', " y"]),
+)
+def test_known_keys_wherever_they_stand(key, before, after):
+    assert mask(before + key + after) == before + MASK + after
+
+
+@pytest.mark.parametrize(
+    ("shape", "secret"),
+    [
+        ("export MY_API_KEY={} && run", "plainletters"),
+        ("AWS_SECRET_ACCESS_KEY={}", "/" + BODY),
+        ('{{"password": "{}"}}', "p(ss&word"),
+        ('"{{\\"api_key\\": \\"{}\\"}}"', BODY),
+        ("x-api-key: {}", BODY),
+        ("İ token = '{}'", BODY),
+        ("curl -H 'Authorization: Bearer {}' x", BODY),
+        ("postgres://me:{}@db/x", "hunter2"),
+        ("serve --api-key {} -v", BODY),
+        (PEM + "{}-----END RSA PRIVATE KEY-----", f"\nProc-Type: 4\n{BODY}\n"),
+        (PEM + "{}\n… cut off", f"\n{BODY * 2}\n{BODY}"),
+    ],
+)
+def test_secrets_known_by_what_introduces_them(shape, secret):
+    assert mask(shape.format(secret)) == shape.format(MASK)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "task-AdaptiveRejection-sampler-2 and sk-learn-is-a-library-name",
+        "max_tokens=123456, key = lambda row: row[0]",
+        "token = tokenizer.next_token(); token = 'identifier'",
+        'api_key=os.environ["OPENAI_API_KEY"]; API_KEY=$OTHER_KEY; password = get_password2()',
+        "SSH_KEY=/root/.ssh/id_rsa https://example.com:8080/a@b",
+        "commit 69671fbaac6d67a7ef0dfec016cc38a64ef7a77c",
+    ],
+)
+def test_ordinary_text_is_left_alone(text):
+    assert mask(text) == text
+
+
+def test_nested_values_and_their_names():
+    value = {"env": {"DB_PASSWORD": "letmein", "key": "abcdef-123456"}, KEYS[0]: [KEYS[1], 1, None]}
+    assert mask_all(value) == {"env": {"DB_PASSWORD": MASK, "key": "abcdef-123456"}, MASK: [MASK, 1, None]}
