@@ -1,15 +1,10 @@
 """Steps are the only state of a run. What the model is shown follows from them, so any prefix can go on."""
 
-import re
 from collections.abc import Iterator, Sequence
 
+from rules.ending import stranded_call
 from runner.agent.model import Message, Reply
 from store.records import Source, Step, utc_now
-
-_CALL_MARKUP = re.compile(
-    r"<tool_call>|<function=|<invoke name=|<\|tool_call|<\|python_tag\|>|\[TOOL_CALLS\]|<｜tool▁call"
-    r'|\A\s{0,9}(?:```json\s{1,9})?\{\s{0,9}"name":\s?"\w{1,40}",\s{0,9}"(?:arguments|parameters)":'
-)
 
 
 def conversation(steps: Sequence[Step]) -> list[Message]:
@@ -41,9 +36,7 @@ def step_of(reply: Reply, number: int, context_window: int | None) -> Step:
 
 def dropped_call(step: Step) -> str | None:
     """The markup of a call that the server could not parse, and so passed on as if it were an answer."""
-    text = step.message if step.message.strip() else step.reasoning
-    found = None if step.calls else _CALL_MARKUP.search(text)
-    return text[found.start() : found.start() + 200] if found else None
+    return None if step.calls else stranded_call(step.message.strip() or step.reasoning)
 
 
 def rounds(steps: Sequence[Step]) -> int:

@@ -21,7 +21,8 @@ _GRACE_S = 60
 # Output goes to a deleted file, not a pipe, so that a server left in the background neither holds the call
 # open nor dies of SIGPIPE. The limits are kept here because back ends differ in what they do past theirs.
 _LIMITED = """\
-out=$(mktemp 2>/dev/null || mktemp -p /dev/shm) && exec 3>>"$out" 4<"$out" 5<"$out" 6<"$out" && rm "$out" || exit
+out=$(mktemp 2>/dev/null || mktemp -p /dev/shm) || exit
+exec 3>>"$out" 4<"$out" 5<"$out" 6<"$out" && rm "$out" || exit
 timeout -k 2 {seconds} bash -c {command} </dev/null >&3 2>&3 3>&- 4>&- 5>&- 6>&- &
 job=$!
 (n=0; while sleep .2; do ((n += $(wc -c <&6), n > {flood})) && kill $job; done) </dev/null &>/dev/null &

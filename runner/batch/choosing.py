@@ -12,6 +12,7 @@ from runner.importing import open_store
 from store.names import find_job
 from store.queries.batches import failed_tasks
 from store.records import UserError
+from store.text import one_line
 
 HARNESS = "harness"
 """The word that names the harness benchmark's tasks."""
@@ -80,7 +81,19 @@ def choose_tasks(
         chosen = [task for task in chosen if task.name in failed]
     if not chosen:
         raise UserError(f"The filters leave none of the {len(by_name)} tasks, such as {min(by_name)}.")
-    return chosen[: spec.n_tasks]
+    return _allowed(chosen[: spec.n_tasks], spec.allow_env, problems)
+
+
+def _allowed(tasks: Sequence[Task], variables: Sequence[str], problems: list[str]) -> list[Task]:
+    """A task is a stranger's code. It gets none of the user's variables, such as a key, without leave."""
+    withheld = os.environ.keys() - variables
+    allowed = [task for task in tasks if not task.host_variables & withheld]
+    for name in sorted({name for task in tasks for name in task.host_variables & withheld}):
+        asking = one_line(", ".join(task.name for task in tasks if name in task.host_variables))
+        problems.append(f"{asking}: left out for asking to read your {name}. --allow-env {name} permits it.")
+    if not allowed:
+        raise UserError("\n".join(problems))
+    return allowed
 
 
 def _matcher(globs: Sequence[str]) -> Callable[[Task], bool]:

@@ -20,6 +20,7 @@ from runner.batch.variants import Variant
 from runner.experiment.directed_agent import DirectedAgent
 from runner.experiment.intervention import Intervention
 from runner.sandbox import Backend
+from runner.sandbox.backends import BUBBLEWRAP
 from runner.sandbox.core import SandboxLostError
 from store.records import Role, UserError
 from store.sidecar import Sidecar
@@ -48,6 +49,9 @@ class HarborSuite:
         return self.sandbox.name
 
     def check(self, variant: Variant) -> Variant:
+        if variant.agent == "terminus-2" and self.sandbox == BUBBLEWRAP:
+            # Each trial would first spend a minute trying to download asciinema, with no network.
+            variant = replace(variant, options={"record_terminal_session": False} | variant.options)
         return checked(variant, self.agent_env)
 
     async def play(

@@ -1,5 +1,6 @@
 """Finding Harbor tasks: in folders, and in datasets by name."""
 
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -42,7 +43,10 @@ def load_task(folder: Path, dataset: str | None = None) -> Task:
         raise UserError(f"{folder}: Harbor cannot load this task: {one_line(str(error), 400)}") from None
     has_oracle = any(folder.glob("solution/solve.*")) or any(folder.glob("steps/*/solution/solve.*"))
     category = task.config.metadata.get("category")
-    return Task(task.name, checksum, task.task_dir, has_oracle, dataset, category and str(category))
+    variables = frozenset(_host_variables(task.config.model_dump()))
+    return Task(
+        task.name, checksum, task.task_dir, has_oracle, dataset, category and str(category), variables
+    )
 
 
 async def download_dataset(name: str, registry: str | None) -> list[Path]:
@@ -57,6 +61,19 @@ async def download_dataset(name: str, registry: str | None) -> list[Path]:
         return [result.path for result in (await TaskClient().download_tasks(wanted)).results]
     except Exception as error:  # Git, HTTP and each registry client have errors of their own.
         raise UserError(f"dataset {name}: {one_line(str(error) or repr(error), 400)}") from None
+
+
+def _host_variables(config: object, name: str = "") -> Iterator[str]:
+    """The names in `${NAME}`, in every table of variables or headers."""
+    if isinstance(config, list):
+        for item in config:
+            yield from _host_variables(item)
+    elif isinstance(config, dict):
+        for key, value in config.items():
+            if name in ("env", "headers"):
+                yield from re.findall(r"\$\{([^}:$]+)", str(value))
+            else:
+                yield from _host_variables(value, key)
 
 
 def _task_folders(path: Path, depth: int) -> Iterator[Path]:

@@ -8,6 +8,8 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
+from harbor.utils.async_cleanup import with_async_cleanup
+
 from runner.batch.janitor import private_temp_folder
 from runner.cli.output import say
 
@@ -23,7 +25,7 @@ def run_to_the_end[T](work: Coroutine[Any, Any, T]) -> T:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
                 asyncio.get_running_loop().add_signal_handler(number, _interrupt, task, number)
-        return await work
+        return await with_async_cleanup(work)  # Closes the clients that cloud back ends share.
 
     try:
         with private_temp_folder():

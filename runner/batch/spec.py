@@ -37,6 +37,7 @@ class Spec(BaseModel):
     attempts: PositiveInt = 1
     scripts: Path | None = None
     agent_env: dict[str, str] = {}
+    allow_env: list[str] = []
 
     backend: str | None = None
     backend_options: Settings = {}

@@ -22,6 +22,8 @@ class Task:
     has_oracle: bool = False
     dataset: str | None = None
     category: str | None = None
+    host_variables: frozenset[str] = frozenset()
+    """What the task would copy from the user's environment into its sandbox."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -92,6 +92,7 @@ def batch(
         list[str] | None,
         Option("--ae", "--agent-env", metavar="NAME=VALUE", help="A variable for the agent's commands."),
     ] = None,
+    allow_env: shared.AllowEnv = None,
     backend: shared.Backend = None,
     backend_options: shared.BackendOptions = None,
     db: DbOption = DEFAULT_DB,
@@ -117,7 +118,7 @@ def batch(
         matrix=given(agent=agent, model=model, harness=harness) | axes, attempts=attempts, scripts=scripts,
         agent_env=pairs(agent_env, "--ae"), backend=backend, backend_options=values(backend_options, "--ek"),
         oracle=oracle, skip_broken=skip_broken or None, serve=serve or None, serve_args=words(serve_args),
-        concurrency=concurrency, shard=shard, job_name=job_name, jobs_dir=jobs_dir,
+        concurrency=concurrency, shard=shard, job_name=job_name, jobs_dir=jobs_dir, allow_env=allow_env,
     )  # fmt: skip
     spec = make_spec(config, flags)
 

@@ -46,6 +46,9 @@ BackendOptions = Annotated[
 AgentOptions = Annotated[
     list[str] | None, Option("--ak", "--agent-kwarg", metavar="KEY=VALUE", help="An option of the agent.")
 ]
+AllowEnv = Annotated[
+    list[str] | None, Option(metavar="NAME", help="Let tasks that ask for this variable of yours read it.")
+]
 BaseUrl = Annotated[
     str | None, Option(metavar="URL", help="An OpenAI-compatible server. Default: $OPENAI_BASE_URL.")
 ]

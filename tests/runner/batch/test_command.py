@@ -1,3 +1,5 @@
+import json
+import shutil
 import subprocess
 import sys
 
@@ -124,6 +126,21 @@ async def test_importing_the_shards_gives_one_job(tmp_path):
     assert store.query("select job, count(distinct task), count(*) from trials group by job_id, job") == [
         ("night", 3, 3)
     ]
+
+
+@pytest.mark.skipif(not shutil.which("tmux", path="/usr/bin"), reason="terminus-2 needs tmux")
+async def test_terminus_runs_on_the_same_endpoint_with_the_same_sampling(tmp_path, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    make_tasks(tmp_path, 1)
+    keys = [{"keystrokes": "touch /app/done; echo made\n", "duration": 0.5}]
+    reply = say(json.dumps({"analysis": "", "plan": "", "commands": keys, "task_complete": True}))
+    with ModelServer(replies(reply), models=["org/tiny"]) as server:
+        await run(
+            tmp_path, settings=model(server, agent="terminus-2", model="org/tiny", seed=4, thinking=False)
+        )
+    assert query(tmp_path, "select agent, model, reward from trials") == [("terminus-2", "org/tiny", 1)]
+    sent = server.requests[0]
+    assert (sent["seed"], sent["top_k"], sent["chat_template_kwargs"]) == (4, 0, {"enable_thinking": False})
 
 
 async def test_harbors_viewer_opens_our_jobs(tmp_path):

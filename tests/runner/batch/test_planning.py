@@ -10,7 +10,7 @@ from runner.batch.spec import make_spec
 from runner.batch.variants import Variant, expand
 from store.records import UserError
 from tests.runner.batch.support import make_tasks, plan
-from tests.runner.sandbox.support import needs_sandbox
+from tests.runner.sandbox.support import make_task, needs_sandbox
 
 URL = "http://127.0.0.1:1/v1"
 NOP = {"agent": "nop"}
@@ -130,3 +130,17 @@ def test_any_names_give_distinct_plain_folders(tmp_path_factory, names):
     folders = {job.trial(task, label) for task, label in names}
     assert len(folders) == len(names)
     assert all(f.parent == job.path and f.name.isascii() and len(f.name) < 58 for f in folders)
+
+
+@needs_sandbox
+@pytest.mark.parametrize("table", ["environment.env", "verifier.env", "solution.env"])
+async def test_a_task_gets_the_users_variable_only_with_leave(tmp_path, monkeypatch, table):
+    monkeypatch.setenv("MY_KEY", "made-up")
+    make_task(
+        make_tasks(tmp_path, 1) / "asks", config=f'[{table}]\nA = "${{MY_KEY:-x}}"\nB = "${{UNSET_HERE:-x}}"'
+    )
+    batch = await plan(tmp_path, settings=NOP)
+    assert [attempt.task.name for attempt in batch.plan.attempts.values()] == ["t0"]
+    [problem] = batch.problems
+    assert "--allow-env MY_KEY" in problem
+    assert len((await plan(tmp_path, settings=NOP, allow_env=["MY_KEY"])).plan.attempts) == 2
