@@ -29,7 +29,7 @@ setup: .venv/.ready
 	@test -n "$(PYTHON)" || { echo "stepgrid needs Python 3.12 or newer: make PYTHON=/path/to/python" >&2; exit 1; }
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --editable . --group dev
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt --editable . --group dev
 	touch $@
 
 # Without a sandbox, root gets bubblewrap. Anyone else is told the line to run, and goes on without.

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from pathlib import Path
 
 from store.database import MEMORY_MB, Cursor, Store
 from store.identity import Known, Register, has_moved, is_poorer, is_richer
+from store.jobs import JobBook
 from store.labels import link_labels
-from store.records import Job
 from store.rows import PART_TABLES, Reading, Rows
 from store.selection import among
 
@@ -36,7 +35,7 @@ def replace_trials(cursor: Cursor, trials: Mapping[int, Rows], stored: Sequence[
     _delete(cursor, stored, ("trials", *PART_TABLES))
     if not trials:
         return
-    revision = _next_id(cursor, "last_revision")
+    revision = _next_revision(cursor)
     appender = cursor.appender(
         "stored.trials", columns=["trial_id", "revision", *next(iter(trials.values())).trial]
     )
@@ -58,7 +57,7 @@ def remove_jobs(store: Store, job_ids: Sequence[int]) -> int:
         _delete(cursor, ids, ("trials", "sources", *PART_TABLES))
         cursor.execute(f"update stored.labels set trial_id = null where {among('trial_id', ids)}")
         _drop_empty_jobs(cursor)
-        _next_id(cursor, "last_revision")
+        _next_revision(cursor)
     return len(ids)
 
 
@@ -68,7 +67,7 @@ class _Placing:
     def __init__(self, cursor: Cursor, readings: Sequence[Reading]) -> None:
         self._cursor = cursor
         self._register = Register(cursor, [reading.rows for reading in readings])
-        self._job_ids: dict[tuple[str | None, str], int] = {}
+        self._jobs = JobBook(cursor)
         self._trials: dict[int, Rows] = {}
         self._outdated: list[int] = []
         self._sources: dict[str, tuple[str, int]] = {}
@@ -92,6 +91,7 @@ class _Placing:
 
     def write(self) -> None:
         cursor = self._cursor
+        self._jobs.write()
         replace_trials(cursor, self._trials, self._outdated)
         cursor.execute(f"update stored.counters set last_trial_id = {self._last_id}")
         cursor.execute(
@@ -133,42 +133,14 @@ class _Placing:
         self._outdated.append(stored.trial_id)
 
     def _take(self, new: Known, rows: Rows) -> None:
-        job = (rows.job.key, rows.job.path)
-        if job not in self._job_ids:
-            self._job_ids[job] = _job_id(self._cursor, rows.job)
-        rows.trial |= {"job_id": self._job_ids[job], "former_key": new.former_key}
+        rows.trial |= {"job_id": self._jobs.id_of(rows.job), "former_key": new.former_key}
         self._trials[new.trial_id] = rows
         self._register.add(new)
 
 
-def _job_id(cursor: Cursor, job: Job) -> int:
-    """A job is known by its own id, else by its folder."""
-    found = cursor.execute(
-        """
-        select job_id, key, path from stored.jobs
-        where key = $1 or (path = $2 and (key is null or $1 is null))
-        order by key = $1 desc nulls last, job_id desc limit 1
-        """,
-        [job.key, job.path],
-    ).fetchone()
-    if found is None:
-        job_id = _next_id(cursor, "last_job_id")
-        cursor.execute("insert into stored.jobs values (?, ?, ?, ?)", [job_id, job.key, job.name, job.path])
-        return job_id
-    job_id, key, path = found
-    if (job.key and not key) or (path != job.path and not Path(path).exists()):
-        cursor.execute(
-            "update stored.jobs set key = ?, name = ?, path = ? where job_id = ?",
-            [job.key, job.name, job.path, job_id],
-        )
-    return int(job_id)
-
-
-def _next_id(cursor: Cursor, counter: str) -> int:
-    [(number,)] = cursor.execute(
-        f"update stored.counters set {counter} = {counter} + 1 returning {counter}"
-    ).fetchall()
-    return int(number)
+def _next_revision(cursor: Cursor) -> int:
+    cursor.execute("update stored.counters set last_revision = last_revision + 1 returning last_revision")
+    return int(cursor.fetchall()[0][0])
 
 
 def _delete(cursor: Cursor, ids: Sequence[int], tables: Sequence[str]) -> None:

@@ -1,5 +1,6 @@
 """Reading and reviewing many trials: in this process, or on all cores when there is enough to do."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -31,6 +32,7 @@ class Order(NamedTuple):
 
 
 def read_all(orders: Sequence[Order], reviewer: Reviewer) -> Iterator[Reading]:
+    _collect_rarely()
     workers = min(os.cpu_count() or 1, _MOST_WORKERS)
     if workers == 1 or sum(map(_cost, orders)) < _PARALLEL_BYTES or multiprocessing.current_process().daemon:
         yield from (_read(order, reviewer) for order in orders)
@@ -76,7 +78,13 @@ def _read(order: Order, reviewer: Reviewer) -> Reading:
 
 
 def _read_parcel(orders: Sequence[Order], reviewer: Reviewer) -> list[Reading]:
+    _collect_rarely()
     return [_read(order, reviewer) for order in orders]
+
+
+def _collect_rarely() -> None:
+    """Reading makes millions of objects and no cycles, which the default threshold keeps searching for."""
+    gc.set_threshold(100_000)
 
 
 def _end_with_parent() -> None:
