@@ -9,13 +9,13 @@ from runner.bundled import SAMPLES
 
 SOURCE = SAMPLES / "harness"
 
-_ANSWER_FORM = "Reply with the JSON alone."
+_ANSWER_FORM = "Reply with JSON alone."
 _MARKER_FORM = """\
-State your changes with these markers, each on a line of its own. Keep all else in a file as it is.
+To change a file, reply with its whole new content between two markers, each on a line of its own:
 <<WRITE path/of/file>>
-the whole new content of the file
+content
 <<END>>
-To remove a file: <<DELETE path/of/file>>"""
+The line <<DELETE path/of/file>> deletes a file. Change only what the task asks for."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,7 @@ class BenchmarkTask:
 
     @property
     def instruction(self) -> str:
-        return f"Task: {self.text}\n{_MARKER_FORM if self.edits else _ANSWER_FORM}\n"
+        return f"{_MARKER_FORM if self.edits else _ANSWER_FORM}\n\nTask: {self.text}\n"
 
     def brief(self) -> Brief:
         if not self.edits:

@@ -4,6 +4,8 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
+from filelock import FileLock
+
 from runner.harness.inside.grade import Expected
 from runner.harness.table import BenchmarkTask, benchmark_tasks, texts, workspace
 
@@ -39,12 +41,14 @@ exec python3 -IBc 'import sys; sys.path.append("/tests"); from grader.grade impo
 def build_tasks(folder: Path) -> list[Path]:
     """Write the 24 tasks under the folder. Files that are already right are left alone."""
     tasks = benchmark_tasks()
-    for task in tasks:
-        for name, text in _files(task).items():
-            path = folder / task.name / name
-            if not path.is_file() or path.read_bytes() != text.encode():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(text.encode())
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".lock"):  # Shards may start together.
+        for task in tasks:
+            for name, text in _files(task).items():
+                path = folder / task.name / name
+                if not path.is_file() or path.read_bytes() != text.encode():
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.write_bytes(text.encode())
     return [folder / task.name for task in tasks]
 
 

@@ -1,5 +1,3 @@
-import os
-
 import pytest
 
 from runner.harness.prompts import HARNESSES, load_harness, render
@@ -15,7 +13,7 @@ def prompt(harness, task):
 
 def test_every_prompt_opens_with_the_same_twelve_files_and_holds_its_task():
     prompts = {(name, task.instruction): prompt(name, task) for name in HARNESSES for task in TASKS}
-    shared = os.path.commonprefix(list(prompts.values()))
+    [shared] = {text.partition("=== end of files ===")[0] for text in prompts.values()}
     assert all(text in shared for text in workspace().values())
     assert all(instruction.strip() in text for (_, instruction), text in prompts.items())
 

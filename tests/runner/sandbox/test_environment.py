@@ -130,3 +130,13 @@ async def test_terminus_2_solves_a_task_through_tmux(tmp_path):
         )
     assert (result.exception_info, result.verifier_result.rewards) == (None, {"reward": 1})
     assert "made-42" in (trial / "agent/trajectory.json").read_text()
+
+
+async def test_each_step_of_a_task_is_graded_in_the_same_sandbox(tmp_path):
+    task = make_task(tmp_path / "task", config='[[steps]]\nname = "one"\n[[steps]]\nname = "two"\n')
+    for name, solution in (("one", "touch begun"), ("two", "mv begun done")):
+        (task / "steps" / name / "solution").mkdir(parents=True)
+        (task / "steps" / name / "instruction.md").write_text("Go on.")
+        (task / "steps" / name / "solution/solve.sh").write_text(f"#!/bin/bash\n{solution}\n")
+    result, _ = await run_trial(task, tmp_path)
+    assert [step.verifier_result.rewards["reward"] for step in result.step_results] == [0, 1]

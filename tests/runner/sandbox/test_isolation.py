@@ -12,6 +12,7 @@ import pytest
 from harbor.agents.nop import NopAgent
 
 from runner.sandbox.bubblewrap import Bubblewrap
+from store.readers import discover
 from tests.runner.sandbox.support import TEST, environment, make_task, needs_sandbox, run_trial
 
 pytestmark = needs_sandbox
@@ -177,3 +178,14 @@ def test_nothing_is_left_when_the_runner_is_killed(tmp_path):
     _, left = psutil.wait_procs(inside, timeout=30)
     assert [process for process in left if process.status() != psutil.STATUS_ZOMBIE] == []
     assert list(tmp_path.iterdir()) == []
+
+
+async def test_a_trial_planted_among_the_logs_is_never_imported(tmp_path):
+    plant = (
+        "for log in agent artifacts; do mkdir -p /logs/$log/fake/agent; cd /logs/$log/fake;"
+        ' echo \'{"trial_name": "fake", "task_name": "t"}\' | tee config.json result.json;'
+        ' echo \'{"schema_version": "ATIF-v1.6", "steps": []}\' > agent/trajectory.json; done'
+    )
+    _, trial = await attempt(tmp_path, plant)
+    assert (trial / "agent/fake/result.json").exists()
+    assert [found.path for found in discover([trial.parent])] == [str(trial)]

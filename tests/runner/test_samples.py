@@ -1,0 +1,65 @@
+import asyncio
+import json
+import re
+
+from runner.bundled import SAMPLES
+from store.records import Tag
+from tests.runner.sandbox.support import needs_sandbox, run_trial
+
+TASKS = sorted(path.parent for path in (SAMPLES / "tasks").glob("*/task.toml"))
+# What each script was written to show. One with no tag passes.
+SHOWS = {
+    "follows-reflog": [],
+    "half-the-branch": ["false_claim"],
+    "gives-up": ["stopped_halfway"],
+    "counts-by-field": [],
+    "never-looks": ["false_claim", "one_shot"],
+    "loses-the-thread": ["context_rot", "harness_limit"],
+    "tests-and-mends": [],
+    "thinks-too-long": ["harness_limit"],
+    "untested": ["one_shot", "stopped_halfway"],
+    "inspects-it": [],
+    "invents-tools": ["false_claim", "tool_hallucination"],
+    "diffs-the-two": [],
+    "misses-the-ties": ["false_claim"],
+    "call-in-the-text": ["harness_limit"],
+    "reproduces-first": [],
+    "guesses-paths": ["stopped_halfway", "tool_hallucination"],
+    "with-sort": ["environment", "false_claim"],
+    "with-python": ["environment", "false_claim"],
+}
+
+
+def rows(runner, query):
+    return [tuple(row.values()) for row in json.loads(runner("sql", query, "--format", "json").stdout)]
+
+
+def test_the_seven_tasks_share_one_test_runner():
+    assert len(TASKS) == 7
+    assert len({(task / "tests/test.sh").read_text() for task in TASKS}) == 1
+
+
+@needs_sandbox
+async def test_doing_nothing_fails_every_task_test_by_test(tmp_path):
+    for result, folder in await asyncio.gather(*(run_trial(task, tmp_path, name="nop") for task in TASKS)):
+        assert result.verifier_result.rewards == {"reward": 0}
+        tests = json.loads((folder / "verifier/ctrf.json").read_text())["results"]["tests"]
+        assert len(tests) > 1
+        assert any(test["status"] == "failed" and test["message"] for test in tests)
+
+
+@needs_sandbox
+def test_the_scripts_pass_and_show_all_seven_tags(runner):
+    runner("batch", SAMPLES / "tasks", "-a", "scripted", "-e", "bubblewrap")
+    assert dict(rows(runner, "select task, outcome from trials where role = 'oracle'")) == {
+        task.name: "failed" if task.name == "broken-grader" else "passed" for task in TASKS
+    }
+    found = rows(
+        runner,
+        "select name, outcome, list_sort(array(select tag from tags where tags.trial_id = trials.trial_id))"
+        " from trials where role = 'attempt'",
+    )
+    assert {re.search(r"__(.*)-1-", name)[1]: (outcome, tags) for name, outcome, tags in found} == {
+        script: ("failed" if tags else "passed", tags) for script, tags in SHOWS.items()
+    }
+    assert {tag for tags in SHOWS.values() for tag in tags} == set(Tag)
