@@ -55,9 +55,7 @@ class Export:
         else:
             done = self._trajectory(ids)
         if self.target:
-            say(
-                f"Wrote {done} to {self.target}, {'with keys masked' if self.masked else 'with nothing masked'}."
-            )
+            say(f"Wrote {done} to {self.target}, with {'keys' if self.masked else 'nothing'} masked.")
 
     def _table(self, table: Table, format: ExportFormat) -> str:
         if self.target is None:

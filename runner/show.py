@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 
 from rules.ending import LIMITS
 from runner.cli.options import Format
-from runner.cli.output import console, print_json, print_rows
+from runner.cli.output import console, print_json, print_rows, say
 from store.records import Action, Call, EndedBy, Kind, Outcome, Status, Step, StoredTrial, UserError
 from store.text import one_line, visible
 
@@ -64,6 +64,8 @@ def print_trial(stored: StoredTrial, only: int | None, format: Format, *, full: 
             print()
             _print_step(stored, item, full=full)
         _print_verifier(stored, full=full)
+        if not full and steps:
+            say("\nLong texts are shortened. --step N and --full show them whole.")
 
 
 def _as_json(stored: StoredTrial, steps: list[_Reviewed]) -> dict[str, object]:
@@ -198,6 +200,8 @@ def _print_step(stored: StoredTrial, item: _Reviewed, *, full: bool) -> None:
     for call in step.calls:
         _print_call(call, full=full)
     _print_text("harness", step.feedback, full=full)
+    if not (step.calls or step.feedback or step.message.strip() or step.reasoning.strip()):
+        _print_text("", "(empty)", full=full)
 
 
 def _print_call(call: Call, *, full: bool) -> None:

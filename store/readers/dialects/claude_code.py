@@ -5,8 +5,9 @@ import re
 from store.readers.calls import settle
 from store.readers.dialects.shapes import answered
 from store.readers.values import at, parsed, text
-from store.records import Call, Step
+from store.records import Call, Source, Step
 
+_REDACTED = '{"type": "redacted_thinking"'
 _FAILED = "[error] tool reported failure"
 _APPENDED = re.compile(
     r"\n\n\[(?:stdout\]\n|stderr\]\n|exit_code\] -?\d|interrupted\] True|is_image\] True|metadata\] \{)"
@@ -22,6 +23,11 @@ _SILENT = (
 def mend(steps: list[Step]) -> None:
     reasoning = ""
     for step in steps:
+        if _REDACTED in step.message and step.source is Source.AGENT:
+            kept = (part for part in step.message.split("\n\n") if not part.startswith(_REDACTED))
+            step.message = "\n\n".join(kept)
+        if step.message == "(no content)":
+            step.message = ""
         if len(step.calls) == 1 and _is_filler(step.message, step.calls[0].tool):
             step.message = ""
             # These exports also repeat a reply's reasoning on each of its calls.

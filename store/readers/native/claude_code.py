@@ -46,6 +46,9 @@ def _read_stream(files: Files, name: str, trial: Trial) -> None:
     threads = _threads(lines, lambda line: text(line.pop("parent_tool_use_id", None)))
     _read(files, name, threads, [start], trial)
     trial.tools = [text(tool) for tool in start["tools"]] if isinstance(start.get("tools"), list) else []
+    if "Task" in trial.tools:
+        # It is listed under its former name and called by its new one.
+        trial.tools.append("Agent")
     _read_ending(files.edges(name), trial)
 
 

@@ -126,11 +126,13 @@ def test_claude_filler_is_removed(tmp_path):
         says("I will look.", reasoning_content="Hm."),
         calls("Bash", message="Executed Bash toolu_1", reasoning_content="Hm."),
         calls("Bash", message="Executed Bash scripts often fail, so I check."),
+        says('{"type": "redacted_thinking", "data": "x"}\n\nDone.'),
     )
     assert [(step.message[:13], step.reasoning) for step in trial.steps[1:]] == [
         ("I will look.", "Hm."),
         ("", ""),
         ("Executed Bash", ""),
+        ("Done.", ""),
     ]
 
 
