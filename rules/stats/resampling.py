@@ -55,11 +55,16 @@ def holm(ps: Sequence[float]) -> list[float]:
 
 @lru_cache(maxsize=4096)
 def _estimate(kinds: _Kinds, unit: int) -> Estimate:
-    low, high = _exact_interval(kinds, unit) or _drawn_interval(kinds, unit)
     total = sum(task.total * n for task, n in kinds)
     pairs = sum(task.pairs * n for task, n in kinds)
     changed = [task.total for task, n in kinds if task.total for _ in range(n)]
     tasks = sum(n for _, n in kinds)
+    if tasks == 1:
+        # Resampling one task would claim certainty, where nothing is known of how tasks vary.
+        high = max(100.0, 100 * abs(total) / (pairs * unit))
+        low = -high
+    else:
+        low, high = _exact_interval(kinds, unit) or _drawn_interval(kinds, unit)
     return Estimate(100 * total / (pairs * unit), low, high, _sign_flip(changed), tasks, len(changed))
 
 

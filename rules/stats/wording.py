@@ -94,7 +94,7 @@ def shift_name(shift: Shift, repeated: bool = False) -> str:
 
 def headline(effect: Effect, treated: str, baseline: str) -> str:
     if effect.conclusion is Conclusion.NOT_ENOUGH_EVIDENCE:
-        return f"Not enough evidence that {treated} is better or worse than {baseline}."
+        return f"Not enough evidence that {treated} differs from {baseline}."
     return f"{treated[:1].upper()}{treated[1:]} is {effect.conclusion} than {baseline}."
 
 
@@ -114,7 +114,7 @@ def caveat(effect: Effect) -> str:
     said = []
     if found.changed < _FEWEST_TELLING_CHANGES:
         changed = counted(found.changed, unit)
-        said.append(f"On balance {changed} changed; it takes {_FEWEST_TELLING_CHANGES} to rule out chance.")
+        said.append(f"On balance {changed} changed: too few to rule out chance, or to trust the interval.")
     elif (found.p < ALPHA) == (found.low <= 0 <= found.high):
         said.append(
             f"The interval and the test disagree: it is borderline, and more {unit}s would settle it."

@@ -7,7 +7,7 @@ from store.text import one_line
 from tui.compare.pages.blocks import Answer, Block, Column, Heading, Paragraph, Table, Tone, text_of
 
 # Escapes do not stop mentions, issue links, emoji codes or bare addresses; a code span stops them all.
-_ACTIVE = re.compile(r"[\\`*_\[\]~|&$@#]|<(?!0\.001$)(?=.)|!\[|:.|www\.|gh-\d", re.IGNORECASE)
+_ACTIVE = re.compile(r"[\\`*_\[\]~|&$@#>]|<(?!0\.001$)(?=.)|!\[|:.|www\.|gh-\d", re.IGNORECASE)
 _STARTS_A_BLOCK = re.compile(r"[-+>=]|\d+[.)]( |$)")
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -22,7 +23,8 @@ _VERDICTS = {
     **dict.fromkeys(("0", "false", "f", "no", "n", "fail", "failed"), Score(0, 1)),
 }
 _NO_VERDICT = ("", "-", "na", "n/a", "#n/a", "nan", "null", "none", "errored")
-_WHOLE = re.compile(r"\+?(\d{1,9})(?:[.,]0{1,2}|\.0{4,})?")
+# 1.000 is left out: it may mean a thousand.
+_WHOLE = re.compile(r"\+?(\d{1,9})(?:[.,]0{1,2}|\.0{4,})?(?:[eE]\+?0+)?")
 _RATE = re.compile(r"(\d{1,4}) of (\d{1,4})")
 
 
@@ -72,9 +74,7 @@ def _text(path: Path) -> str:
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     text = _text(path)
     delimiter = max(",;\t|", key=lambda delimiter: _fit(text, delimiter))
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=False
-    )
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     header: list[str] = []
     try:
         for cells in reader:
@@ -82,9 +82,7 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
             if not header:
                 header = _header(path, values)
             elif any(values) and not (TASK in "".join(_names(values)) and _names(values) == header):
-                if any(values[len(header) :]) or any("\n" in value for value in _used(header, values)):
-                    problem = "has more cells than the header, or a quote that is never closed"
-                    raise UserError(f"{path}, line {reader.line_num}: the row {problem}.")
+                _check_shape(f"{path}, line {reader.line_num}", header, values)
                 yield reader.line_num, dict(zip(header, values + [""] * len(header), strict=False))
     except csv.Error as error:
         raise UserError(f"{path}, line {reader.line_num}: {error}") from None
@@ -92,8 +90,14 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
         raise UserError(f"{path} has no header row. It needs the columns {','.join(COLUMNS)}.")
 
 
-def _used(header: list[str], values: list[str]) -> list[str]:
-    return [value for name, value in zip(header, values, strict=False) if name in COLUMNS]
+def _check_shape(place: str, header: list[str], values: list[str]) -> None:
+    if any(values[len(header) :]):
+        raise UserError(
+            f"{place}: the row has more cells than the header. Put quotes around text with commas."
+        )
+    for name, value in zip(header, values, strict=False):
+        if name in COLUMNS and "\n" in value:
+            raise UserError(f"{place}: {name} holds a line break, or a quote that is never closed.")
 
 
 def _names(cells: Sequence[str]) -> list[str]:
@@ -128,9 +132,8 @@ def _pair(row: dict[str, str]) -> Pair | None:
     before, after = _score(row, BEFORE), _score(row, AFTER)
     if not before or not after:
         return None
-    return Pair(
-        row[TASK], before, after, row.get("condition", "clean"), int(delay[1]), row.get(_OPERATION, "")
-    )
+    condition = unicodedata.normalize("NFKC", row.get("condition", "clean")).lower().rstrip(".")
+    return Pair(row[TASK], before, after, condition, int(delay[1]), row.get(_OPERATION, ""))
 
 
 def _score(row: dict[str, str], column: str) -> Score | None:

@@ -24,9 +24,14 @@ _STYLES = {
 _COLD, _HOT = ColorTriplet(26, 38, 44), ColorTriplet(95, 215, 215)
 
 
-def print_page(blocks: Sequence[Block]) -> None:
-    lines = ([Segment(run.text, _style(run)) for run in row] for row in draw(blocks, console().width))
-    console().print(Segments(segment for line in lines for segment in (*line, Segment.line())), crop=False)
+def print_page(blocks: Sequence[Block], recap: Sequence[Block] = ()) -> None:
+    """`recap` is printed again at the end if the page's top would scroll out of sight."""
+    out = console()
+    rows = draw(blocks, out.width)
+    if recap and out.is_terminal and len(rows) >= out.height:
+        rows += [[], *draw(recap, out.width)]
+    lines = ([Segment(run.text, _style(run)) for run in row] for row in rows)
+    out.print(Segments(segment for line in lines for segment in (*line, Segment.line())), crop=False)
 
 
 def _style(run: Words | Heat) -> Style:

@@ -9,7 +9,7 @@ from rules.alignment import Alignment, Likeness
 from rules.stats import wording
 from rules.workspace import FileDiff, blind_spot, difference, files_at
 from store.records import Change, Fidelity, StoredTrial, cells_of
-from tui.drawing.cells import Scale, strip
+from tui.drawing.cells import FOUND, TAGGED, Scale, strip
 from tui.drawing.code import diff_lines
 from tui.drawing.sections import Fixed, Section, folded
 from tui.drawing.spans import Line, Span, Spans, clip, join, line, wrap
@@ -49,10 +49,10 @@ class Both(NamedTuple):
         named = (
             (
                 found.fault,
-                Span(" ↯ fault: the agent was shown this in place of the truth ", "bold base on bad"),
+                Span(" ↯ fault: the agent was shown this in place of the truth ", TAGGED),
             ),
-            (found.fork, Span(" ⑂ fork ", "bold base on accent")),
-            (found.first_difference, Span(" ≠ first difference ", "bold base on warn")),
+            (found.fork, Span(" » fork ", "bold base on accent")),
+            (found.first_difference, Span(" ≠ first difference ", FOUND)),
         )
         return [span for at, span in named if at == row]
 
@@ -72,15 +72,12 @@ def headers(both: Both, names: Sequence[str], row: int, width: int) -> list[Span
     for n, (side, name) in enumerate(zip((both.left, both.right), names, strict=True)):
         trial, cells = side.trial, cells_of(side.trial, side.review)
         shared = sum(above.sides[n] is not None for above in found.rows[: found.parting])
-        lit = [found.rows[at].sides[n] for at in (found.fault, found.first_difference) if at is not None]
-        scale = Scale.fitted(len(cells), half(width))
-        steps = strip(
-            cells,
-            scale,
-            cursor=both.indices(row)[n],
-            found=[at for at in lit if at is not None],
-            dimmed=shared,
+        fault, first = (
+            [] if at is None or (index := found.rows[at].sides[n]) is None else [index]
+            for at in (found.fault, found.first_difference)
         )
+        scale = Scale.fitted(len(cells), half(width))
+        steps = strip(cells, scale, cursor=both.indices(row)[n], tagged=fault, found=first, dimmed=shared)
         tags = join([[Span(tag_title(tag.tag), "tag")] for tag in side.tags])
         columns.append([
             [outcome_mark(side.review.outcome), Span(f" {name}", "bold")],
@@ -125,7 +122,7 @@ class RowSection:
 
     def _body(self, step: StepSection, unfolded: bool, dim: bool) -> list[list[Span]]:
         # What each side did goes first: that is what is being compared.
-        source = [*step.tags(), *step.body(unfolded, calls_first=True)]
+        source = [*step.body(unfolded, calls_first=True), *step.tags()]
         wrapped = (_grounded(row, each.ground) for each in source for row in wrap(each, half(self.width)))
         rows = list(islice(wrapped, _MOST_ROWS + 1))
         if len(rows) > _MOST_ROWS:

@@ -56,13 +56,13 @@ class ExperimentScreen(ResultScreen[Study]):
             ]
         rows = [row if isinstance(row, Heading) else (f"  {row.name}", row.effect) for row in self._groups]
         self.table.take(effects.effects_table("", rows, brief=True), self.table.cursor)
-        self.report.take(page.experiment_page(result))
+        self.report.take(page.experiment_page(result)[1:])
 
     def head(self, result: Study) -> Sequence[Block]:
         group = self._groups[self.table.cursor]
         assert isinstance(group, Group)
         # Always two lines of verdict, so that the list stays still as the cursor moves.
-        answer, figures, *_ = page.verdict(group.operation, group.effect)
+        answer, figures, *_ = page.verdict(group.operation, group.effect, group.setting)
         found = result.found
         gaps = {"missing pairs": found.missing, "excluded tasks": sum(map(len, result.excluded.values()))}
         said = ", ".join(f"{name}: {n:,}" for name, n in gaps.items() if n).capitalize()
@@ -80,11 +80,11 @@ class ExperimentScreen(ResultScreen[Study]):
             self.app.push_screen(PairsScreen(self.result, self._cohort, group))
 
     def action_cycle_cohort(self) -> None:
-        if self.result and self.result.found.factual_success:
+        if self.result and len(page.cohorts(self.result.found)) > 1:
             self._cohort += 1
             self.show(self.result)
         else:
-            self.say("No task here is known to pass undisturbed.")
+            self.say("There is only one cohort here.")
 
 
 class PairsScreen(ResultScreen[list[Entry]]):
@@ -106,7 +106,11 @@ class PairsScreen(ResultScreen[list[Entry]]):
     def head(self, result: list[Entry]) -> Sequence[Block]:
         group = self._group
         title = Heading(f"{group.operation} · {group.name}", " · ".join([*self._study.actors, self._label]))
-        return [title, *page.verdict(group.operation, group.effect), *effects.glance(group.effect)]
+        return [
+            title,
+            *page.verdict(group.operation, group.effect, group.setting),
+            *effects.glance(group.effect),
+        ]
 
     def fill(self, result: list[Entry]) -> None:
         self.tasks.take(result)

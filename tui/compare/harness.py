@@ -10,7 +10,7 @@ from store.queries import scores
 from tui.compare.jobs import JobsScreen
 from tui.compare.pages import effects
 from tui.compare.pages.blocks import Block, Heading
-from tui.compare.pages.harness import harness_page, heat_map, model_name
+from tui.compare.pages.harness import details, heat_map, model_name
 from tui.compare.result import ResultScreen
 from tui.compare.sides import Side
 from tui.compare.widgets import TableRows
@@ -47,7 +47,7 @@ class HarnessScreen(ResultScreen[list[ModelResult]]):
                 self._matches[len(rows)] = _Match(model, duel)
                 rows.append((f"  {duel.first} → {duel.second}", duel.effect))
         self.table.take(effects.effects_table("", rows, brief=True), self.table.cursor)
-        self.report.take(harness_page(self._job.name, result))
+        self.report.take(details(result))
 
     def on_rows_chosen(self) -> None:
         if (match := self._matches.get(self.table.cursor)) and self.is_active:

@@ -36,7 +36,7 @@ class JobsScreen(ResultScreen[Compared]):
         found = compare_attempts(self._attempts(a), self._attempts(b))
         repeated = bool(found.scored and found.scored.repeated)
         entries = [task_entry(task, repeated) for task in found.tasks]
-        return Compared(a, b, found, entries, page.jobs_page(a, b, found))
+        return Compared(a, b, found, entries, page.details(found))
 
     def _attempts(self, side: Side) -> list[Attempt]:
         attempts = scores.attempts(self.store, side.arms)

@@ -63,6 +63,10 @@ class PairScreen(ReviewScreen):
         self.both = both
         self.row = both.alignment.parting
         self._draw()
+        if not self._files:
+            # A visit to the first difference brings it into view beside the fork.
+            self._pager.go_to(both.alignment.first_difference or self.row)
+            self._pager.go_to(self.row)
 
     def _draw(self) -> None:
         both, width = self.both, self.size.width - 2

@@ -6,13 +6,13 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from tui.compare.pages.blocks import Block, Paragraph, Tone
-from tui.compare.widgets import Report, ResultRows, panel_rows
-from tui.drawing.spans import Span
+from tui.compare.widgets import Report, ResultRows, panel_rows, plain
+from tui.drawing.spans import Span, Spans
 from tui.keys import KEYS
 from tui.screen import ReviewScreen
 from tui.widgets.inked import Panel
 
-WAITING: list[Block] = [Paragraph("Comparing…", Tone.DIM)]
+_WAITING: list[Block] = [Paragraph("Comparing…", Tone.DIM)]
 
 
 class ResultScreen[Result](ReviewScreen):
@@ -21,6 +21,7 @@ class ResultScreen[Result](ReviewScreen):
     BINDINGS = KEYS["Compare"]
     DEFAULT_CSS = """
     ResultScreen > Horizontal { height: 1fr; }
+    ResultScreen.-short #title { display: none; }
     ResultScreen #head { max-height: 60%; }
     ResultScreen #list, ResultScreen Report { width: 1fr; }
     ResultScreen.-wide Report { border-left: solid $foreground 20%; }
@@ -34,10 +35,7 @@ class ResultScreen[Result](ReviewScreen):
         self.report = Report()
         self._rows = rows
         self._stale = False
-        self._head = Panel(
-            lambda width: panel_rows(WAITING if self.result is None else self.head(self.result), width),
-            id="head",
-        )
+        self._head = Panel(self._head_rows, id="head")
         self._titles = Panel(lambda _: [[Span(" "), *rows.titles(rows.row_width)]], ground="panel")
 
     def read(self) -> Result:
@@ -51,10 +49,15 @@ class ResultScreen[Result](ReviewScreen):
         """Give the list and the report their content."""
         raise NotImplementedError
 
+    def _head_rows(self, width: int) -> list[Spans]:
+        blocks = _WAITING if self.result is None else self.head(self.result)
+        return panel_rows(blocks, width, airy=self.has_class("-tall"))
+
     def body(self) -> ComposeResult:
+        yield Panel(lambda _: [[Span(" Compare ", "bold base on accent")]], ground="panel", id="title")
+        yield self._head
         with Horizontal():
             with Vertical(id="list"):
-                yield self._head
                 yield self._titles
                 yield self._rows
             yield self.report
@@ -84,6 +87,7 @@ class ResultScreen[Result](ReviewScreen):
             self.reload()
 
     def on_resize(self) -> None:
+        self.call_after_refresh(self._head.redraw)
         self.call_after_refresh(self._titles.redraw)
 
     def on_rows_moved(self) -> None:
@@ -98,4 +102,4 @@ class ResultScreen[Result](ReviewScreen):
         self.call_after_refresh((self.report if self.has_class("-reading") else self._rows).focus)
 
     def selected_text(self) -> str:
-        return self.report.plain()
+        return "" if self.result is None else plain([*self.head(self.result), *self.report.blocks])

@@ -30,32 +30,32 @@ def _ink(run: Words | Heat) -> str:
     return f"bold {_INKS[run.tone]}" if run.bold else _INKS[run.tone]
 
 
-def panel_rows(blocks: Sequence[Block], width: int) -> list[Spans]:
-    """The blocks for a panel, where no row can be spared for a gap."""
-    return [[Span(" "), *inked(row)] for row in draw(blocks, width - 2) if row]
+def panel_rows(blocks: Sequence[Block], width: int, *, airy: bool) -> list[Spans]:
+    """The blocks for a panel. On a short screen no row can be spared for a gap."""
+    rows: list[Spans] = [[Span(" "), *inked(row)] for row in draw(blocks, width - 2) if row or airy]
+    return [[], *rows, []] if airy else rows
+
+
+def plain(blocks: Sequence[Block]) -> str:
+    return "\n".join("".join(run.text for run in row) for row in draw(blocks, 100))
 
 
 class Report(Pager):
     """A whole report, laid out again whenever its width changes."""
 
-    _blocks: Sequence[Block] = ()
+    blocks: Sequence[Block] = ()
 
     def __init__(self) -> None:
         super().__init__(marks=False)
 
     def take(self, blocks: Sequence[Block]) -> None:
-        self._blocks = blocks
+        self.blocks = blocks
         self.on_resize()
 
     def on_resize(self) -> None:
         if self.size.width:
-            self.show([self._laid_out(self.size.width - 2)], keep_place=True)
-
-    def plain(self) -> str:
-        return self._laid_out(100).text()
-
-    def _laid_out(self, width: int) -> Fixed:
-        return Fixed([Line(inked(row)) for row in draw(self._blocks, width)])
+            lines = [Line(inked(row)) for row in draw(self.blocks, self.size.width - 2)]
+            self.show([Fixed(lines)], keep_place=True)
 
 
 class ResultRows(Rows):

@@ -25,11 +25,11 @@ from tui.compare.pages.blocks import (
 TONES = {Conclusion.BETTER: Tone.GOOD, Conclusion.WORSE: Tone.BAD, Conclusion.NOT_ENOUGH_EVIDENCE: Tone.PLAIN}
 _INTERVAL = Column("95% interval")
 FILLS = {
-    Shift.RESCUED: Words("█", Tone.GOOD),
-    Shift.HARMED: Words("▚", Tone.BAD),
-    Shift.BOTH_PASSED: Words("▒", Tone.ACCENT),
-    Shift.TIED: Words("▪", Tone.WARN),
-    Shift.BOTH_FAILED: Words("░", Tone.DIM),
+    Shift.RESCUED: Words("▲", Tone.GOOD),
+    Shift.HARMED: Words("▼", Tone.BAD),
+    Shift.BOTH_PASSED: Words("■", Tone.ACCENT),
+    Shift.TIED: Words("=", Tone.WARN),
+    Shift.BOTH_FAILED: Words("·", Tone.DIM),
 }
 
 
@@ -50,7 +50,9 @@ def counts_table(effect: Effect) -> Table:
         if n or shift is not Shift.TIED:
             name = wording.shift_name(shift, effect.repeated)
             share = Words(wording.percent(n / effect.pairs), Tone.DIM)
-            rows.append([name, count(n, Tone.STRONG), share, Bar([(n, fill)], effect.pairs)])
+            rows.append(
+                [name, count(n, Tone.STRONG), share, Bar([(n, fill._replace(text="▆"))], effect.pairs)]
+            )
     unit = "tasks" if effect.tasks == effect.pairs else "pairs"
     return Table([Column("", "<"), Column(unit), Column("share"), Plot()], rows)
 
@@ -79,11 +81,10 @@ def stacked(effect: Effect) -> Bar:
     return Bar([(effect.counts[shift], fill) for shift, fill in FILLS.items()], effect.pairs)
 
 
-def legend() -> Paragraph:
-    keys = (
-        f"{fill.text} {wording.shift_name(shift)}" for shift, fill in FILLS.items() if shift != Shift.TIED
-    )
-    return Paragraph("  ".join(keys) + "  ━●━ effect and 95% interval  │ zero", Tone.DIM)
+def legend() -> Table:
+    shifts = [shift for shift in FILLS if shift is not Shift.TIED]
+    keys = [Words(f"{FILLS[shift].text} {wording.shift_name(shift)}", FILLS[shift].tone) for shift in shifts]
+    return Table([Column("", "<")] * 5, [[*keys, Words("━●━ effect, 95% interval", Tone.DIM)]])
 
 
 def reach(estimates: Iterable[Estimate]) -> int:

@@ -29,14 +29,15 @@ def title(study: Study) -> Heading:
 
 
 def cohorts(found: Experiment) -> list[tuple[str, Cohort]]:
-    both = ((_FEASIBLE, found.feasible), (_SUCCESS, found.factual_success))
-    return [(label, cohort) for label, cohort in both if cohort]
+    subset = found.factual_success
+    if subset and len(subset.pairs) == len(found.feasible.pairs):
+        return [(f"{_FEASIBLE}, each of which passes undisturbed", subset)]
+    return [(_FEASIBLE, found.feasible), *([(_SUCCESS, subset)] if subset else [])]
 
 
-def verdict(operation: str, effect: Effect) -> list[Block]:
-    return effects.verdict(
-        effect, "a plain rerun" if operation == "rerun" else _name(operation), "no intervention"
-    )
+def verdict(operation: str, effect: Effect, setting: Setting | None = None) -> list[Block]:
+    treated = "a plain rerun" if operation == "rerun" else _name(operation)
+    return effects.verdict(effect, f"{treated} at {place(setting)}" if setting else treated, "doing nothing")
 
 
 def place(setting: Setting | Pair) -> str:
@@ -50,7 +51,7 @@ def overview(found: Experiment) -> list[Block]:
         blocks += verdict(name, effect)
     if len(operations) == 1:
         blocks.append(effects.counts_table(found.overall))
-    if len(operations) > 1 or found.factual_success:
+    if len(operations) > 1 or len(cohorts(found)) > 1:
         rows: list[tuple[str, Effect] | Heading] = []
         for label, cohort in cohorts(found):
             rows.append(Heading(label.capitalize()))
@@ -125,9 +126,15 @@ def _contrasts(cohort: Cohort, note: str) -> list[Block]:
         for setting in settings:
             found = cohort.contrasts[setting]
             name = f"{setting.condition} − clean d={setting.delay}"
-            rows.append([name, count(found.tasks), *effects.estimate_cells(found, half)])
+            rows.append(
+                [
+                    "  " * (len(cohort.operations) > 1) + name,
+                    count(found.tasks),
+                    *effects.estimate_cells(found, half),
+                ]
+            )
     table = Table([Column("", "<"), Column("n"), *effects.estimate_columns(half)], rows)
-    return [Heading("Does it help more after a fault?", note), table] if rows else []
+    return [Heading("Fault − clean", note), table] if rows else []
 
 
 def _overlaps(cohort: Cohort, note: str) -> list[Block]:

@@ -38,7 +38,11 @@ def heat_map(job: str, models: Sequence[ModelResult]) -> list[Block]:
 
 
 def harness_page(job: str, models: Sequence[ModelResult]) -> list[Block]:
-    blocks = heat_map(job, models)
+    return [*heat_map(job, models), *details(models)]
+
+
+def details(models: Sequence[ModelResult]) -> list[Block]:
+    blocks: list[Block] = []
     for model in models:
         blocks += [
             Heading(wording.actor(model.agent, model.model)),
@@ -63,12 +67,12 @@ def _heat(rate: Rate | None) -> Cell:
     if not rate:
         return wording.UNKNOWN
     interval = f"{rate.low * 100:.0f}–{rate.high * 100:.0f}"
-    return Heat(f"{wording.percent(rate.share)} {interval:>6}", rate.share)
+    return Heat(f"{wording.percent(rate.share)} ({interval})", rate.share)
 
 
 def _rates(model: ModelResult) -> Table:
     def cells(rate: Rate | None) -> list[Cell]:
-        passed = f"{rate.passed}/{rate.total} {wording.percent(rate.share):>6}" if rate else wording.UNKNOWN
+        passed = f"{rate.passed}/{rate.total} {wording.percent(rate.share)}" if rate else wording.UNKNOWN
         return [passed, Words(wording.rate_interval(rate), Tone.DIM)]
 
     rows = []
@@ -89,7 +93,7 @@ def _splits(model: ModelResult) -> Table:
     results = model.harnesses.values()
 
     def heat(score: Score | None) -> Cell:
-        return Heat(f"{score.passed}/{score.scored}".rjust(6), score.share) if score else wording.UNKNOWN
+        return Heat(f"{score.passed}/{score.scored}", score.share) if score else wording.UNKNOWN
 
     rows: list[Sequence[Cell] | Heading] = [Heading("Passed, by category")]
     for category in sorted({name for result in results for name in result.categories}):

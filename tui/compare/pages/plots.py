@@ -4,8 +4,6 @@ from itertools import groupby
 
 from tui.compare.pages.blocks import Bar, Range, Tone, Words
 
-_SHADES = " ░▒▓█"
-
 
 def draw_bar(bar: Bar, width: int) -> list[Words]:
     """Every part above zero gets at least one cell."""
@@ -39,7 +37,3 @@ def draw_range(plot: Range, width: int) -> list[Words]:
         cells[zero] = Words("┿", plot.tone) if low <= zero <= high else Words("│", Tone.DIM)
     cells[place(plot.value)] = Words("●", plot.tone)
     return [Words("".join(c.text for c in run), tone) for tone, run in groupby(cells, lambda c: c.tone)]
-
-
-def heat_glyph(share: float) -> str:
-    return _SHADES[round(share * (len(_SHADES) - 1))]

@@ -22,7 +22,7 @@ from tui.compare.pages.blocks import (
     Words,
     text_of,
 )
-from tui.compare.pages.plots import draw_bar, draw_range, heat_glyph
+from tui.compare.pages.plots import draw_bar, draw_range
 
 type Row = list[Words | Heat]
 
@@ -113,7 +113,7 @@ def _heading(heading: Heading, width: int, tone: Tone) -> list[Row]:
 
 
 def _size(cell: Cell) -> int:
-    return cell_len(_safe(text_of(cell))) + 3 * isinstance(cell, Heat)
+    return cell_len(_safe(text_of(cell))) + 2 * isinstance(cell, Heat)
 
 
 def _widths(table: Table, width: int) -> list[int]:
@@ -173,7 +173,7 @@ def _cell(cell: Cell, column: Column | Plot, room: int) -> list[Row]:
     if isinstance(cell, Bar | Range):
         return [[*(draw_bar(cell, room) if isinstance(cell, Bar) else draw_range(cell, room))]]
     if isinstance(cell, Heat):
-        return [[Heat(heat_glyph(cell.share) + f"{_safe(cell.text)} ".rjust(room - 1), cell.share)]]
+        return [[Heat(f"{_safe(cell.text)} ".rjust(room), cell.share)]]
     if isinstance(column, Plot):
         return [[Words(text_of(cell)[:room].ljust(room), _tone(cell))]]
     padded = ((text, " " * (room - cell_len(text))) for text in _wrap(text_of(cell), room))
