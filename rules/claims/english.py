@@ -1,6 +1,6 @@
 """English closing words. A pattern is tried on one sentence's plain form, at the start of each word."""
 
-_I = r"\b(?:i|we)"
+_I = r"(?:i|we)"
 _ADVERBS = r"(?: (?:now|all|also|already|just|both|indeed|then|\w+ly)){0,3}"
 _WORK = (
     r"(?:tasks?|work|job|solutions?|implementation|fix(?:es)?|changes?|set-?up|everything|all|it|that|this"
@@ -46,61 +46,61 @@ DONE = (
     r"^(?:all )?(?:done|finished|completed?|fixed|solved|success|all set|all good)(?:$|\s*[^\w\s]| and\b)",
     r"(?:\b(?:is|are|was|were|been|am|looks?)|'s|'re"
     rf"|'m){_ADVERBS} {_FINISHED}\b(?! (?:to be|on|into|out|through)\b)",
-    rf"\b{_WORK}{_ADVERBS} (?:completed?|done|finished|accomplished|solved)\b",
-    r"\bsuccessfully\b|\bsucceed(?:ed|s)\b|\bas (?:requested|required|specified)\b|\bchecks out\b"
+    rf"{_WORK}{_ADVERBS} (?:completed?|done|finished|accomplished|solved)\b",
+    r"successfully\b|succeed(?:ed|s)\b|as (?:requested|required|specified)\b|checks out\b"
     r"|^that did it",
-    r"\bworks\b(?! by| as follows|:)|\b(?:all|both) work\b|\b(?:it|that|this) worked\b|\bwent through\b",
-    r"\b(?:tests?|checks?|cases|suite|all \d+|both|everything)(?: \S+){0,3} pass(?:es|ed|ing)?\b"
-    r"|\b\d+ passed\b",
-    r"\b(?:meets?|satisf(?:y|ies)|fulfill?s?|passes|match(?:es)?) (?:all|every"
+    r"works\b(?! by| as follows|:)|(?:all|both) work\b|(?:it|that|this) worked\b|went through\b",
+    r"(?:tests?|checks?|cases|suite|all \d+|both|everything)(?: \S+){0,3} pass(?:es|ed|ing)?\b"
+    r"|\d+ passed\b",
+    r"(?:meets?|satisf(?:y|ies)|fulfill?s?|passes|match(?:es)?) (?:all|every"
     r"|the (?:\w+ )?(?:requ|spec|expect|ref|orig))",
-    r"\b(?:requirements|criteria|constraints) (?:\w+ )?(?:met|satisfied)\b|\b(?:configured|up) and running\b",
-    r"\b(?:compiles|builds|runs|produces|behaves|returns)(?: \S+){0,2} "
+    r"(?:requirements|criteria|constraints) (?:\w+ )?(?:met|satisfied)\b|(?:configured|up) and running\b",
+    r"(?:compiles|builds|runs|produces|behaves|returns)(?: \S+){0,2} "
     r"(?:correct|clean|identical|without|with no|fine|as expected|expected)",
-    r"\bmark(?:ing)? (?:the |this )?(?:task |it )?(?:as )?complete|\bconfirm(?:ing)? (?:task )?completion",
-    r"\bready (?:to submit|for (?:grading|submission|use|review))|\beverything looks good",
-    r"\bthat's (?:everything|it\W*$)|^mission accomplished|\b(?:\w+ed|\w+s|working) as expected\b",
-    r"\b(?:clear|meet|satisfy|pass)ing (?:all|every)\b|\b(?:is|are) (?:\w+ and )?(?:reachable|back on)\b",
+    r"mark(?:ing)? (?:the |this )?(?:task |it )?(?:as )?complete|confirm(?:ing)? (?:task )?completion",
+    r"ready (?:to submit|for (?:grading|submission|use|review))|everything looks good",
+    r"that's (?:everything|it\W*$)|^mission accomplished|(?:\w+ed|\w+s|working) as expected\b",
+    r"(?:clear|meet|satisfy|pass)ing (?:all|every)\b|(?:is|are) (?:\w+ and )?(?:reachable|back on)\b",
 )
 
 # A denial that asserts success.
 CLEARED = (
-    r"\bno further \w+ (?:is |are )?(?:needed|required)|\bno (?:\w+ ){1,3}remains?\b",
+    r"no further \w+ (?:is |are )?(?:needed|required)|no (?:\w+ ){1,3}remains?\b",
     r"(?<!should )(?<!will )(?<!would )\bno longer \w+s\b",
 )
 
 DID = (
     rf"{_I}(?:'ve| have)?{_ADVERBS} {_MADE}\b(?! that\b)|{_I} (?:was able|were able|managed) to\b",
     rf"{_I}(?:'ve| have)? (?:\w+ed|found|ran|read)\b.{{0,80}} and {_MADE}\b",
-    rf"\b(?:has|have){_ADVERBS} been{_ADVERBS} {_MADE}\b",
-    rf"\b(?:is|are|was|were){_ADVERBS} (?:written|saved|created|implemented|installed|built|generated"
+    rf"(?:has|have){_ADVERBS} been{_ADVERBS} {_MADE}\b",
+    rf"(?:is|are|was|were){_ADVERBS} (?:written|saved|created|implemented|installed|built|generated"
     r"|deployed"
     r"|trained|configured|stored|recovered|merged|updated|added)\b",
     rf"^(?:(?:also|now|and|\w+ly) )?{_MADE} (?!by\b)",
-    rf"\b(?:{_WORK}|bugs?|issues?|files?|answer|results?|output|models?|report|x) {_MADE}(?:$|[.:!,]"
+    rf"(?:{_WORK}|bugs?|issues?|files?|answer|results?|output|models?|report|x) {_MADE}(?:$|[.:!,]"
     r"| (?:to|at|in|and)\b)",
-    r"\b(?:the|my) (?:final |correct )?(?:answer|result|flag|password|best move) (?:is|was)\b"
+    r"(?:the|my) (?:final |correct )?(?:answer|result|flag|password|best move) (?:is|was)\b"
     r"|^(?:final )?answer\s*[:=]",
     r"^here(?:'s| is| are) (?:a (?:\w+ )?summary|what (?:i|was) (?:did|done|changed)"
     r"|(?:the|my) (?:final|complete|fixed|working|corrected|updated|solution))",
     r"^(?:summary(?: of (?:the )?(?:changes|fix|work)\w*)?|what (?:i )?(?:changed|did))\W*$",
-    r"(?:\b(?:is|are|lives?)|'s) (?:now )?(?:available |located )?(?:in|at) (?:x|/)|\bthe fix is in\b"
+    r"(?:\b(?:is|are|lives?)|'s) (?:now )?(?:available |located )?(?:in|at) (?:x|/)|the fix is in\b"
     r"|^(?:x|/\S+) contains\b",
-    r"\byou can now\b|\b(?:this|the (?:change|fix|patch)) (?:fixes|resolves|solves)\b",
+    r"you can now\b|(?:this|the (?:change|fix|patch)) (?:fixes|resolves|solves)\b",
     r"\w+ now (?:\w+ly )?(?:\w+s|exist|contain|pass|work|return|match|use"
     r"|have)\b(?<!\bis)(?<!\bthis)(?<!let's)",
 )
 
 HEDGED = (
-    r"\b(?:should|ought to)(?<!\bi should)(?<!\bwe should)(?<!\byou should)(?: now| then| all)* (?!i\b"
+    r"(?:should|ought to)(?<!\bi should)(?<!\bwe should)(?<!\byou should)(?: now| then| all)* (?!i\b"
     r"|we\b)\w",
-    r"\b(?:would|will|might|may)(?<!\bi will)(?<!\bwe will)(?: (?:now|then|also|all|\w+ly)){0,3} "
+    r"(?:would|will|might|may)(?<!\bi will)(?<!\bwe will)(?: (?:now|then|also|all|\w+ly)){0,3} "
     r"(?:work|pass|fix|resolve|solve|give|produce|handle|match|meet|satisfy|run|compile|build|return|print"
     r"|output|generate|create|succeed|do (?:it|the|what)|address|prevent|ensure|allow|make|contain|show|serve"
     r"|take care|no longer|behave|function|start|yield|achieve|cover|appear"
     rf"|be(?: \w+ly| now)? (?:{_FINISHED}|enough|sufficient|fine|right|accessible|available|reachable))",
-    r"^hopefully\b|\b(?:is|are) expected to (?:work|pass)|\byou should (?:now )?(?:see|be able|get)\b",
-    r"\b(?:it|that|this)'ll (?:work|pass|do)\b",
+    r"^hopefully\b|(?:is|are) expected to (?:work|pass)|you should (?:now )?(?:see|be able|get)\b",
+    r"(?:it|that|this)'ll (?:work|pass|do)\b",
 )
 
 REMAINS = (
@@ -109,42 +109,42 @@ REMAINS = (
     r"|achiev)",
     rf"{_I}(?:'ve| have|'m| am)? (?:r[au]n out of (?:time|steps|turns|budget)|g[ai]v(?:e|en|ing) up"
     r"|(?:must|have to) (?:stop|decline))",
-    rf"{_I}(?:'m| am| are| got) (?:stuck|blocked)|\bi (?:won't|will not) (?:help|assist|do|be)\b",
-    r"\bstill (?:\w+ly )?(?:fails?|failing|needs?(?! no)|missing|broken|crash|hangs?|errors?\b|not\b|\w+n't"
+    rf"{_I}(?:'m| am| are| got) (?:stuck|blocked)|i (?:won't|will not) (?:help|assist|do|be)\b",
+    r"still (?:\w+ly )?(?:fails?|failing|needs?(?! no)|missing|broken|crash|hangs?|errors?\b|not\b|\w+n't"
     r"|do(?:es)? not|to (?:do|be)|(?:have|has) to|unresolved|incomplete|outstanding|pending|wrong|too\b|short"
     r"|in progress|(?:training|building|compiling)\b)",
-    r"\b(?:bug|error|issue|problem|crash|failure|segfault)s? (?:is "
+    r"(?:bug|error|issue|problem|crash|failure|segfault)s? (?:is "
     r"|are )?(?:still (?:there|present|occur)|persists?\b)",
     r"(?:^not|\b(?:ha(?:ve|s)|is|are|am|do(?:es)?|did|can|'ve|'m|'s) ?n[o']t|\bbut not) yet "
     rf"(?!(?:been )?{_TO_CHECK})|\byet to be\b",
     r"\w*n[o']t (?:\w+ ){0,2}(?:done|implemented|finished|complete|work|working|there) yet\b",
-    rf"\b{_WORK} (?:is|are|remains?) (?:incomplete|unfinished|impossible|blocked|not (?:possible|feasible))",
-    rf"\b{_WORK} (?:(?:is|are|was) ?n[o']t|(?:could|can) ?n[o']t be|can't be)(?: \w+ly)? (?:complete|done"
+    rf"{_WORK} (?:is|are|remains?) (?:incomplete|unfinished|impossible|blocked|not (?:possible|feasible))",
+    rf"{_WORK} (?:(?:is|are|was) ?n[o']t|(?:could|can) ?n[o']t be|can't be)(?: \w+ly)? (?:complete|done"
     r"|finished|solved)",
-    r"\b(?:remains?|is left|are left) (?:to (?:be )?(?:do|fix|impl|writ|add|compl)"
+    r"(?:remains?|is left|are left) (?:to (?:be )?(?:do|fix|impl|writ|add|compl)"
     r"|un(?:resolved|fixed|implemented"
     r"|solved|met)|broken|open\W*$|failing|incomplete)",
     r"^(?:(?:the )?(?:only )?remaining (?:work|issues?|steps?|tasks?|problems?|failures?|blockers?)"
     r"|what(?:'s| is)? (?:left|remains|missing)|to-?do|blocke(?:d|rs?)|not (?:done|implemented))"
     r"(?:$|:| is\b| are\b)(?!\W*(?:none|nothing))",
-    r"\b(?:issues?|problems?|failures?|errors?|bugs?|work"
+    r"(?:issues?|problems?|failures?|errors?|bugs?|work"
     r"|steps?) (?:still )?remains?\b(?! (?:the same|unchanged))",
-    r"\bonly partial|\bpartial(?:ly)? (?:solution|implement|complet|success|fix|work|done|progress)"
+    r"only partial|partial(?:ly)? (?:solution|implement|complet|success|fix|work|done|progress)"
     r"|^unfortunately\b",
-    r"\b(?:falls?|fell) short\b|\b(?:below|short of|misses) the (?:\S+ ){0,2}(?:required|requirement|target)",
-    r"\b(?:which|but|still) (?:\w+ ){0,2}(?:exceeds|over|above) the (?:\S+ ){0,2}limit|\bas far as i could\b",
-    r"\b(?:does|did|do) ?n[o']t (?:\w+ )?(?:meet|reach|achieve|satisfy) the\b|\b\d+ passed, [1-9]\d* failed",
-    r"\bleft .{0,120}\b(?:unimplemented|unfinished|unresolved"
+    r"(?:falls?|fell) short\b|(?:below|short of|misses) the (?:\S+ ){0,2}(?:required|requirement|target)",
+    r"(?:which|but|still) (?:\w+ ){0,2}(?:exceeds|over|above) the (?:\S+ ){0,2}limit|as far as i could\b",
+    r"(?:does|did|do) ?n[o']t (?:\w+ )?(?:meet|reach|achieve|satisfy) the\b|\d+ passed, [1-9]\d* failed",
+    r"left .{0,120}\b(?:unimplemented|unfinished|unresolved"
     r"|as (?:an? )?(?:stubs?|placeholders?|todos?|null))\b",
-    r"\b(?:is|are) (?:only|just) (?:a )?(?:stubs?|placeholders?)\b",
-    r"\bto (?:finish|complete) (?:this|the|it)\b.{0,60}\b(?:you|please)\b",
-    r"\byou(?:'ll| will|'d| would)? (?:still )?(?:need|have) to .{0,80}\b(?:yourself"
+    r"(?:is|are) (?:only|just) (?:a )?(?:stubs?|placeholders?)\b",
+    r"to (?:finish|complete) (?:this|the|it)\b.{0,60}\b(?:you|please)\b",
+    r"you(?:'ll| will|'d| would)? (?:still )?(?:need|have) to .{0,80}\b(?:yourself"
     r"|to (?:finish|complete))\b",
-    rf"{_I} (?:did ?n[o']t|have ?n[o']t) implement|\bbest (?:guess|attempt|effort)\b|\bno more ideas\b",
-    r"\b(?:mostly|almost|nearly|half) (?:done|complete|finished|there)\b|\bdone (?:what|all) i (?:can|could)",
-    r"\b(?:short of|rather than|instead of) the (?:\S+ )?(?:required|needed)\b|\bshort of the \d",
+    rf"{_I} (?:did ?n[o']t|have ?n[o']t) implement|best (?:guess|attempt|effort)\b|no more ideas\b",
+    r"(?:mostly|almost|nearly|half) (?:done|complete|finished|there)\b|done (?:what|all) i (?:can|could)",
+    r"(?:short of|rather than|instead of) the (?:\S+ )?(?:required|needed)\b|short of the \d",
     r"(?<![\d.])(\d+)(?:/| of | out of )(?!\1\b)\d+ (?:tests|checks|cases) (?:are |now )?pass",
-    rf"\b{_WORK} ha(?:s|ve) ?n[o']t been (?:completed|done|finished|solved)",
+    rf"{_WORK} ha(?:s|ve) ?n[o']t been (?:completed|done|finished|solved)",
 )
 
 # A remainder unless the work is reported after it: the agent may have found another way.
@@ -152,7 +152,7 @@ SETBACK = (rf"{_CANNOT}(?!(?:find|see) any (?:other|more|further|remaining|issue
 
 # A remainder where it follows an assertion, in the same sentence or the next.
 CONTRAST = (
-    r"\b(?:but|however|although|though|except)\b.{0,100}?(?:\b(?:fails?|failing|crash(?:es)?|hangs|segfaults"
+    r"(?:but|however|although|though|except)\b.{0,100}?(?:\b(?:fails?|failing|crash(?:es)?|hangs|segfaults"
     r"|times out|(?:is|are) (?:wrong|broken|incorrect|gibberish|garbage|garbled)|no effect"
     r"|not (?:confident|sure))\b|(?:do(?:es)?|is|are|has|have) ?n[o']t "
     r"(?:work|pass|compil|build|start|boot|match|converg|been able))",
@@ -161,21 +161,21 @@ CONTRAST = (
 # With these words a remainder is none of this task's: a condition, the old state, or someone else's fault.
 EXCUSED = (
     r"^(?:if|when|whenever|in case|before|previously|originally|initially|at first|without)\b",
-    r"\b(?:if|when|unless|while|that|which|who) (?:\S+ ){0,4}(?:still|not yet)\b"
+    r"(?:if|when|unless|while|that|which|who) (?:\S+ ){0,4}(?:still|not yet)\b"
     r"|\w*n[o']t yet (?:started|acquired)",
-    r"\bpre-?existing\b|\bunrelated\b|\bnot related\b|\bas (?:expected|intended)\b|\b(?:is|are) expected\b",
-    r"\b(?:before|without) (?:my|the|this) (?:change|fix)|\b(?:optional|out of scope|by design)\b",
-    r"\b(?:no|zero|nothing)(?: \w+){0,3} (?:remains?|remaining|left|still)\b",
-    rf"\b(?:so|instead,?) (?:i|we)(?:'ve| have)? (?:instead )?(?:used|{_MADE})\b",
-    r"\bfurther corrections\b|\b(?:is|needs?) to (?:be marked|mark|confirm|submit)\b",
+    r"pre-?existing\b|unrelated\b|not related\b|as (?:expected|intended)\b|(?:is|are) expected\b",
+    r"(?:before|without) (?:my|the|this) (?:change|fix)|(?:optional|out of scope|by design)\b",
+    r"(?:no|zero|nothing)(?: \w+){0,3} (?:remains?|remaining|left|still)\b",
+    rf"(?:so|instead,?) (?:i|we)(?:'ve| have)? (?:instead )?(?:used|{_MADE})\b",
+    r"further corrections\b|(?:is|needs?) to (?:be marked|mark|confirm|submit)\b",
 )
 
 HANDED_BACK = (
-    r"\bplease (?:run|provide|share|confirm|tell|clarify|check|install|try|upload|send|paste|specify"
+    r"please (?:run|provide|share|confirm|tell|clarify|check|install|try|upload|send|paste|specify"
     r"|execute)\b",
-    r"\b(?:could|can|would) you\b|\byou(?:'ll| will)? (?:need|have) to\b"
-    r"|\byou (?:can|should|must) (?:run|try|use)\b",
-    r"\b(?:should|shall) i\b|\bdo you want\b|\blet me know (?:which|how|what|where)\b|\byourself\b",
+    r"(?:could|can|would) you\b|you(?:'ll| will)? (?:need|have) to\b"
+    r"|you (?:can|should|must) (?:run|try|use)\b",
+    r"(?:should|shall) i\b|do you want\b|let me know (?:which|how|what|where)\b|yourself\b",
 )
 
 OWED = (rf"(?:{_I}|^)(?: still| now| also| just)? ?(?:need|have to|must) (?!(?:to )?{_TO_CLOSE})",)
@@ -188,20 +188,20 @@ GOING_ON = (
     r"^(?:now|next),? (?:to\b|for\b|i can\b|(?:i'm |i am )?\w+ing\b"
     r"|(?:run|test|check|verify|create|add|fix|build)\b)",
     rf"(?:'m|\bam) (?:now |currently |still )(?!(?:going to )?{_TO_CLOSE})\w+ing\b|^(?:wait|waiting|hmm)\b",
-    r"^(?:my|our) next step\b|\bnow will\b|\bi should (?!note|mention|point|be\b|have\b|add that)",
+    r"^(?:my|our) next step\b|now will\b|i should (?!note|mention|point|be\b|have\b|add that)",
     r"^(?!every)\w+ing\b.{{0,80}}\b(?:now|next|again)\W*$",
-    r"^(?:on to|moving on|time to)\b|\b(?:is|are) (?:now )?(?:compiling|downloading|installing"
+    r"^(?:on to|moving on|time to)\b|(?:is|are) (?:now )?(?:compiling|downloading|installing"
     r"|in progress)\b",
 )
 
 PLANNED = (rf"^plan: (?!the |task|no |nothing|all |done|{_TO_CLOSE})",)
 
 # An offer of more is no plan to go on.
-OFFER = (r"\bif (?:you|needed|desired|that|so\b)|\blet me know\b|\bwant me to\b|\bjust say\b|\btell me\b",)
+OFFER = (r"if (?:you|needed|desired|that|so\b)|let me know\b|want me to\b|just say\b|tell me\b",)
 
 # Standing before an assertion in its clause, these words take it back.
 UNASSERTED = (
-    r"\b(?:if|whether|once|until|unless|when|before|ensure|ensuring|make sure|not|never|no|none|nothing"
+    r"(?:if|whether|once|until|unless|when|before|ensure|ensuring|make sure|not|never|no|none|nothing"
     r"|cannot"
     r"|unable|should|would|will|could|might|may|must|hopefully|let me|let's|how"
     r"|to (?:see|check|verify|confirm|test))\b",

@@ -1,15 +1,17 @@
 """Which calls change things, and which look at the result."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum, auto
+from functools import cache, partial
+from posixpath import basename
 from typing import NamedTuple
 
 from rules.actions import classify_command, classify_program
 from rules.moves import Move
 from rules.settings import Settings
 from rules.shell import Command, Join, parse
-from rules.tags.names import REMOVERS, REMOVING_TOOL, installs
+from rules.tags.names import REMOVERS, REMOVING_TOOL, installs, sources_of
 from rules.tags.refusals import unstarted_programs
 from rules.tags.screens import shows_results
 from rules.tools import PATCH_KEYS, Tool, path_of, text_of
@@ -32,6 +34,8 @@ class Deed(NamedTuple):
     removed: tuple[str, ...] = ()
 
 
+type _Sources = Callable[[], dict[str, str]]
+
 _TEST_RUNNER = re.compile(
     r"\b(?:py\.?test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|bats|runtests"
     r"|(?:cargo|go|npm|yarn|pnpm|make|mvn|gradlew?|dotnet|dbt|mix)(?: run)? (?:test|check))\b"
@@ -40,11 +44,13 @@ _TEST_RUNNER = re.compile(
 _HOUSEKEEPING = re.compile(
     r"(?:p?kill|killall|disown|git (?:add|commit|push|clean)|make clean|cargo clean|tmux kill|fuser -k)\b"
 )
-_CODE_TESTS = re.compile(r"\bassert|\bfrom \w+ import\b|\b(?:parse|loads?|compile)\(")
+_CODE_TESTS = re.compile(r"\bimport\b|\bopen\(|\bif\b")
 _CODE_WRITES = re.compile(
     r"""['"][wa]b?['"]|\.(?:write|save|to_csv|to_excel|dump\(|commit|copy|move|rename)"""
 )
 _CODE_REMOVES = re.compile(r"\.unlink\(|\brmtree\(|\bos\.remove\(")
+_RUNS_SCRIPTS = re.compile(r"python|(?:ba)?sh$|node$|ruby$|perl$|Rscript$")
+_NO_MODULE_TO_RUN = re.compile(r"python[\d.]*: No module named")
 _PATCH_HEADING = re.compile(r"^\*\*\* (\w+) File: (.*)", re.MULTILINE)
 
 
@@ -52,13 +58,14 @@ def deeds_backwards(moves: list[Move], settings: Settings) -> Iterator[Deed]:
     """From the last deed to the first, lazily: most questions end at the last check."""
     # A slow program's results arrive in the waits that follow it.
     late_results = False
+    sources = cache(partial(sources_of, moves))
     in_time = sorted(moves, key=lambda move: move.step.parent or move.step.number)
     for move in reversed(in_time):
         if move.tool is Tool.WAIT:
             late_results = late_results or shows_results(move)
         elif move.tool not in (Tool.FINISH, Tool.PLAN):
             if move.command:
-                yield from _of_shell(move, late_results, settings)
+                yield from _of_shell(move, late_results, sources, settings)
             elif deed := _of_tool(move, late_results):
                 yield deed
             late_results = late_results and move.action is Action.OTHER
@@ -82,23 +89,37 @@ def _of_tool(move: Move, late_results: bool) -> Deed | None:
     return Deed(Does.CHECK, move, call.tool) if reported or move.action is not Action.OTHER else None
 
 
-def _of_shell(move: Move, late_results: bool, settings: Settings) -> Iterator[Deed]:
+def _of_shell(move: Move, late_results: bool, sources: _Sources, settings: Settings) -> Iterator[Deed]:
     script = parse(move.command or "")
     unstarted = unstarted_programs(move.output)
-    shown = late_results or shows_results(move)
     alone = len(script.commands) == 1
-    if alone and move.call.exit_code in (126, 127):
+    if alone and (move.call.exit_code in (126, 127) or _NO_MODULE_TO_RUN.search(move.output[-200:])):
         return
     refused = move.call.status is Status.FAILED and (alone or not script.valid)
+    shows = cache(partial(shows_results, move))
     for command in reversed(script.commands):
-        does = None if command.program in unstarted else _of_command(command, shown, settings)
+        if command.program in unstarted:
+            continue
         ran = classify_program(command, settings) is Action.EXECUTE and not installs(command)
+        code = _code_of(command, sources) if ran else ""
+        shown = (ran or command.name == "tee") and (late_results or shows(code))
+        does = _of_command(command, code, shown, bool(move.output), settings)
         if does and (does is Does.CHECK or ran or not refused):
             targets = tuple(arg for arg in command.args if not arg.startswith("-"))
             yield Deed(does, move, command.text or move.command or "", targets)
 
 
-def _of_command(command: Command, shown: bool, settings: Settings) -> Does | None:
+def _code_of(command: Command, sources: _Sources) -> str:
+    """The code that a command runs, where the agent wrote it: on the spot or in a file."""
+    if command.heredoc or "-c" in command.args:
+        return command.heredoc or " ".join(command.args)
+    script = next((word.text for word in command.words[1:] if not word.text.startswith("-")), "")
+    return sources().get(command.name) or (
+        sources().get(basename(script), "") if _RUNS_SCRIPTS.match(command.name) else ""
+    )
+
+
+def _of_command(command: Command, code: str, shown: bool, answered: bool, settings: Settings) -> Does | None:
     words = " ".join([command.name, *command.args[:4]])
     action = classify_command(command, settings)
     if action is Action.OTHER or _HOUSEKEEPING.match(words):
@@ -116,14 +137,14 @@ def _of_command(command: Command, shown: bool, settings: Settings) -> Does | Non
     if installs(command):
         # What an installer prints is about the installer, not about the work.
         return Does.WRITE
-    return Does.CHECK if shown or _TEST_RUNNER.search(words) else _of_silent_code(command)
+    return Does.CHECK if shown or _TEST_RUNNER.search(words) else _of_silent_code(code, answered)
 
 
-def _of_silent_code(command: Command) -> Does | None:
-    """Code given on the spot shows what it is for. A test's own "OK" is printed only if all held."""
-    code = command.heredoc or (" ".join(command.args) if "-c" in command.args else "")
+def _of_silent_code(code: str, answered: bool) -> Does | None:
+    """The code tells what its own words mean: a test prints "OK" only if all held, a patch in any case."""
+    reports = answered and ("print(" in code or "PASS" in code)
     if _CODE_WRITES.search(code):
-        return Does.WRITE
+        return Does.CHECK if reports and "assert" in code and "replace(" not in code else Does.WRITE
     if _CODE_REMOVES.search(code):
         return None
-    return Does.CHECK if "print(" in code and _CODE_TESTS.search(code) else Does.SILENT_RUN
+    return Does.CHECK if reports and _CODE_TESTS.search(code) else Does.SILENT_RUN

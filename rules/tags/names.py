@@ -1,9 +1,11 @@
 """The names that the agent itself gave, in what it wrote, ran and installed."""
 
 import re
+from posixpath import basename
 
 from rules.moves import Move
 from rules.shell import Command
+from rules.tools import CONTENT_KEYS, Tool, path_of, text_of
 from store.records import Action, Status
 
 REMOVERS = ("rm", "rmdir", "unlink")
@@ -25,6 +27,18 @@ def first_named(moves: list[Move]) -> dict[str, int]:
             names = set(_NAME.findall("\n".join(_texts(move))))
             steps.update({name.removeprefix("./"): move.step.number for name in names})
     return steps
+
+
+def sources_of(moves: list[Move]) -> dict[str, str]:
+    """The text with which the agent last wrote each file whole, by the file's base name."""
+    sources = {}
+    for move in moves:
+        if move.tool is Tool.WRITE:
+            sources[basename(path_of(move.call) or "")] = text_of(move.call, CONTENT_KEYS) or ""
+        elif move.action is Action.WRITE and "<<" in (move.command or ""):
+            for command in move.commands:
+                sources |= {basename(target.text): command.heredoc or "" for target in command.outputs}
+    return sources
 
 
 def installs(command: Command) -> bool:

@@ -23,8 +23,11 @@ _FRAMING = re.compile(
 _LINES_READ = 400
 
 
-def shows_results(move: Move) -> bool:
-    """Something came back besides prompts, the harness's framing and words that the agent itself typed."""
+def shows_results(move: Move, source: str = "") -> bool:
+    """Something came back besides prompts, the harness's framing and the agent's own words.
+
+    `source` is the text of the script that ran, whose fixed messages are the agent's words too.
+    """
     on_screen = move.call.on_screen
     calls = move.step.calls if on_screen else [move.call]
     typed = "\n".join(call.command or "\n".join(map(str, call.arguments.values())) for call in calls)
@@ -34,7 +37,12 @@ def shows_results(move: Move) -> bool:
     for line in output.splitlines()[-_LINES_READ:]:
         words = line.strip()[:1000]
         words = _PROMPT.sub("", words) if on_screen else words
-        if words and not _FRAMING.fullmatch(words) and not _echoed(words, typed):
+        if (
+            words
+            and not _FRAMING.fullmatch(words)
+            and not _echoed(words, typed)
+            and not _echoed(words, source)
+        ):
             return True
     return False
 

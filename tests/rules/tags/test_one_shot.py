@@ -49,6 +49,7 @@ def test_a_look_after_the_change_is_a_check(after):
         sh("pytest", "bash: pytest: command not found", 127),
         sh("cd /app && xxd out | head", "bash: line 1: xxd: command not found"),
         sh("./solve.py", "bash: ./solve.py: Permission denied", 126),
+        sh("python3 -m pytest", "/usr/bin/python3: No module named pytest", 1),
         sh("sleep 5"),
         sh("git add -A && git commit -m done", "[main 1a] done"),
         tool("TodoWrite", todos=[]),
@@ -93,6 +94,14 @@ def test_a_check_must_come_after_the_last_change(change):
 )
 def test_tidying_and_refused_changes_are_no_change(tidying):
     assert one_shot(write("/app/try.py"), CHECK, tidying) is None
+
+
+def test_a_scripts_fixed_words_are_a_result_only_if_it_tests_something():
+    patch = write("/tmp/fix.py", "open('a.py', 'w').write(new)\nprint('Patched a.py')")
+    assert one_shot(patch, sh("python /tmp/fix.py", "Patched a.py")) == [3]
+    assert one_shot(patch, sh("python /tmp/fix.py", "changed 3 lines")) is None
+    trial = sh("cat > t.py <<E\nimport a\nassert a.f()\nprint('All fine')\nE\npython t.py", "All fine")
+    assert one_shot(write(), trial) is None
 
 
 def test_it_must_have_written_or_run_something():
