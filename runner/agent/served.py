@@ -125,7 +125,7 @@ class ServedModel:
             return _PassingError(cause)
         if error.status_code in (401, 402, 403, 404, 405):
             return ServerDownError(cause)
-        return ContextOverflowError(cause) if _OVERFLOW.search(error.message) else ModelError(cause)
+        return ContextOverflowError(cause) if _OVERFLOW.search(error.response.text) else ModelError(cause)
 
     def _describe(self, error: openai.APIError) -> str:
         url = self.endpoint.base_url

@@ -33,14 +33,15 @@ async def _harbor_suite(spec: Spec, problems: list[str]) -> Suite:
     benchmark = HARNESS in spec.tasks and not Path(HARNESS).is_dir()
     if benchmark:
         paths[spec.tasks.index(HARNESS)] = _harness_tasks(spec)
-    tasks = find_tasks(paths, problems)
+    tasks = find_tasks(paths, spec.exclude, problems)
     for name in spec.datasets:
         try:
-            tasks += find_tasks(await download_dataset(name, spec.registry), problems, name.partition("@")[0])
+            folders = await download_dataset(name, spec.registry)
+            tasks += find_tasks(folders, spec.exclude, problems, name.partition("@")[0])
         except UserError as error:
             problems.append(str(error))
     if not tasks:
-        raise UserError("\n".join(problems) or "The dataset has no tasks.")
+        raise UserError("\n".join(problems) or "There is no task to run.")
     defaults = {"agent": "one-reply" if benchmark else "stepgrid"}
     return HarborSuite(tasks, choose_backend(spec.backend), spec.backend_options, spec.agent_env, defaults)
 

@@ -129,7 +129,7 @@ class Batch:
             self._write_result()
 
     def _write_result(self) -> None:
-        write_result(self.plan, self.endings)
+        write_result(self.plan, self.endings, self.missing().keys() | self.missing_oracles())
         self._written = time.monotonic()
 
     def _unsettled(self, attempts: Mapping[Path, Attempt]) -> dict[Path, Attempt]:

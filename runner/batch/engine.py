@@ -41,10 +41,13 @@ class Engine:
             for work in queue:
                 await self.run(work, progress)
 
-        with progress.shown():
-            async with asyncio.TaskGroup() as group:
-                for _ in range(self.concurrency):
-                    group.create_task(worker())
+        try:
+            with progress.shown():
+                async with asyncio.TaskGroup() as group:
+                    for _ in range(self.concurrency):
+                        group.create_task(worker())
+        except ExceptionGroup as errors:  # Such as a full disk, which every worker meets.
+            raise errors.exceptions[0] from None
 
     async def run(self, work: Work, progress: Progress) -> Ending | None:
         """Replaces whatever is in the folder. None where the trial was not run."""

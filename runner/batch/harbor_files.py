@@ -1,7 +1,7 @@
 """The two files by which Harbor's viewer knows a job."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from datetime import UTC, datetime
 from pathlib import Path
 from statistics import fmean
@@ -10,7 +10,6 @@ from runner.atomic import write_json
 from runner.batch.ending import Ending
 from runner.batch.plan import Plan
 from runner.batch.spec import Settings, Spec
-from store.records import Role
 
 
 def write_config(plan: Plan, spec: Spec, backend: str) -> None:
@@ -29,13 +28,8 @@ def write_config(plan: Plan, spec: Spec, backend: str) -> None:
     write_json(plan.job.path / "config.json", config)
 
 
-def write_result(plan: Plan, endings: Mapping[Path, Ending]) -> None:
+def write_result(plan: Plan, endings: Mapping[Path, Ending], missing: Set[Path]) -> None:
     """Oracle checks are counted as trials, and are in no variant's score."""
-    planned = {
-        folder: a
-        for folder, a in (plan.oracles | plan.attempts).items()
-        if a.role is Role.ATTEMPT or folder in endings
-    }
     groups: dict[str, dict[str, Ending]] = defaultdict(dict)
     for folder, attempt in plan.attempts.items():
         if folder in endings:
@@ -48,8 +42,8 @@ def write_result(plan: Plan, endings: Mapping[Path, Ending]) -> None:
         "id": plan.job.id,
         "started_at": plan.job.started_at.isoformat(),
         "updated_at": now,
-        "finished_at": now if planned.keys() <= endings.keys() else None,
-        "n_total_trials": len(planned),
+        "finished_at": None if missing else now,
+        "n_total_trials": len(endings.keys() | missing),
         "stats": {
             "n_completed_trials": len(endings),
             "n_errored_trials": errors.total(),

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from harbor.models.job.config import DatasetConfig
@@ -15,8 +16,10 @@ from store.text import one_line
 _DEEPEST = 3
 
 
-def find_tasks(paths: Sequence[Path], problems: list[str], dataset: str | None = None) -> list[Task]:
-    """A path is a task or a folder of tasks. What cannot be used is added to `problems`."""
+def find_tasks(
+    paths: Sequence[Path], exclude: Sequence[str], problems: list[str], dataset: str | None = None
+) -> list[Task]:
+    """A path is a task or a folder of tasks. What cannot be used is added to `problems`, unless excluded."""
     tasks = []
     for path in paths:
         folders = list(_task_folders(path, _DEEPEST))
@@ -29,7 +32,8 @@ def find_tasks(paths: Sequence[Path], problems: list[str], dataset: str | None =
             try:
                 tasks.append(load_task(folder, dataset))
             except UserError as error:
-                problems.append(str(error))
+                if not any(fnmatchcase(folder.name, glob) for glob in exclude):
+                    problems.append(str(error))
     return tasks
 
 

@@ -61,6 +61,8 @@ class Variant:
     def essence(self) -> Settings:
         """What bears on results. The server's address does not: it may differ by restart or by shard."""
         sampling = asdict(self.endpoint.sampling) if self.endpoint else {}
+        if self.endpoint and self.endpoint.context_window:
+            sampling["context_window"] = self.endpoint.context_window
         options = {
             name: value for name, value in self.options.items() if name not in ("base_url", "api_base")
         }

@@ -20,6 +20,7 @@ class Failure:
     status: int
     message: str = "it broke"
     headers: dict = field(default_factory=dict)
+    type: str | None = None
 
 
 def say(content=None, *, calls=(), reasoning=None, finish_reason=None):
@@ -103,7 +104,7 @@ class _Handler(BaseHTTPRequestHandler):
             return
         failure = answer if isinstance(answer, Failure) else None
         if failure:
-            answer = {"error": {"message": failure.message, "code": failure.status}}
+            answer = {"error": {"message": failure.message, "type": failure.type, "code": failure.status}}
         body = json.dumps(answer).encode()
         self.send_response(failure.status if failure else 200)
         headers = {"Content-Type": "application/json", "Content-Length": len(body)}

@@ -101,6 +101,14 @@ async def test_length_is_the_output_limit_or_a_full_context():
             await ask(server, [Message("user", "word " * 200)])
 
 
+async def test_llama_server_names_an_overflow_only_in_the_errors_type():
+    overflow = Failure(
+        400, "request (4213 tokens) exceeds the available size", type="exceed_context_size_error"
+    )
+    with ModelServer(replies(overflow)) as server, pytest.raises(ContextOverflowError):
+        await ask(server)
+
+
 async def test_passing_failures_are_retried():
     answers = iter(
         [

@@ -47,6 +47,7 @@ async def test_what_cannot_run_costs_no_other_trial(tmp_path):
     assert query(tmp_path, "select task, variant, outcome from trials") == [("t0", "up", "passed")]
     for problem, cause in zip(batch.problems, ["t1", "typo", gone.url], strict=True):
         assert cause in problem
+    assert not (await plan(tmp_path, exclude=["t1"], settings=NOP)).problems
 
 
 async def test_a_changed_configuration_is_refused_but_more_attempts_are_not(tmp_path):
@@ -141,6 +142,16 @@ async def test_terminus_runs_on_the_same_endpoint_with_the_same_sampling(tmp_pat
     assert query(tmp_path, "select agent, model, reward from trials") == [("terminus-2", "org/tiny", 1)]
     sent = server.requests[0]
     assert (sent["seed"], sent["top_k"], sent["chat_template_kwargs"]) == (4, 0, {"enable_thinking": False})
+
+
+async def test_each_stage_of_a_task_in_stages_is_recorded(tmp_path):
+    task = make_task(tmp_path / "tasks" / "staged", config='[[steps]]\nname = "a"\n[[steps]]\nname = "b"\n')
+    for stage in "ab":
+        (task / "steps" / stage).mkdir(parents=True)
+        (task / "steps" / stage / "instruction.md").write_text(f"Stage {stage}.")
+    with ModelServer(SOLVER) as server:
+        await run(tmp_path, settings=model(server))
+    assert query(tmp_path, "select reward, n_steps from trials") == [(1, 8)]
 
 
 async def test_harbors_viewer_opens_our_jobs(tmp_path):
