@@ -39,7 +39,7 @@ def replay(
     from runner.cli.progress import progress_bar
     from runner.importing import open_store
     from store.names import find_job
-    from store.queries.episodes import episodes_by_game
+    from store.queries.experiments import episodes_by_game
 
     store = open_store(db)
     by_game = episodes_by_game(store, find_job(store, job))[:n_tasks]

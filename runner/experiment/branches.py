@@ -26,6 +26,8 @@ from runner.experiment.intervention import Intervention
 from runner.experiment.transcript import digest, intact, turns
 from runner.importing import open_store
 from runner.importing.reviewer import load_settings
+from store.database import Store
+from store.queries.experiments import forget_run, scored_paths
 from store.readers import Found, read
 from store.records import Fork, Role, Trial, UserError
 from store.sidecar import SIDECAR, Sidecar
@@ -54,6 +56,7 @@ class Branch:
 class Branches:
     suite: Suite
     job: JobFolder
+    store: Store
     variants: dict[str, Variant]
     """By name, with their servers reached."""
     progress: Progress
@@ -66,10 +69,13 @@ class Branches:
     """Why the latest run without a verdict has none."""
     _engine: Engine = field(init=False)
     _slots: asyncio.Semaphore = field(init=False)
+    _stored: set[str] = field(init=False)
 
     def __post_init__(self) -> None:
         self._engine = Engine(lambda folder, _: self.record(folder), self.concurrency)
         self._slots = asyncio.Semaphore(self.concurrency)
+        resumed = any(self.job.path.glob("*/result.json"))
+        self._stored = scored_paths(self.store, self.job.path) if resumed else set()
 
     async def obtain(self, branch: Branch) -> Trial | None:
         """None where the run has no verdict, or no sound record."""
@@ -77,6 +83,7 @@ class Branches:
         await asyncio.sleep(0)
         origin = branch.origin()
         if not (trial := self._kept(branch, origin)):
+            await self._forget(branch.folder)
             sidecar = self._sidecar(branch, origin)
             play = partial(self.suite.play, branch.attempt, branch.folder, sidecar, branch.intervention)
             async with self._slots:
@@ -99,12 +106,13 @@ class Branches:
             self._amend(branch.folder, fork=None)
         return None
 
-    def carry(self, branch: Branch) -> None:
+    async def carry(self, branch: Branch) -> None:
         """Make the branch a copy of its parent, which ended before anything could be done to it."""
         assert branch.parent
         origin, folder, source = branch.origin(), branch.folder, Path(branch.parent.path)
         if self._kept(branch, origin):
             return
+        await self._forget(folder)
         shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(
             source, folder, symlinks=True, ignore=lambda at, _: ["result.json"] * (at == str(source))
@@ -131,6 +139,11 @@ class Branches:
         if (after := json.loads(json.dumps(before | fields))) != before:
             write_json(folder / SIDECAR, after)
             self.record(folder)
+
+    async def _forget(self, folder: Path) -> None:
+        """Left in the store, a run that is being replaced would make its pair count twice."""
+        if str(folder) in self._stored:
+            await asyncio.to_thread(forget_run, self.store, folder)
 
     def _kept(self, branch: Branch, origin: dict[str, Any] | None) -> Trial | None:
         """The run that an earlier command left, unless its parent or baseline has been replaced since."""
@@ -173,6 +186,6 @@ async def open_branches(
             if causes:
                 raise UserError("\n".join(causes))
             try:
-                yield Branches(suite, job, ready, progress, record, spec.concurrency, problems)
+                yield Branches(suite, job, store, ready, progress, record, spec.concurrency, problems)
             finally:
                 await suite.close()

@@ -21,7 +21,7 @@ from runner.experiment.branches import Branches, open_branches
 from runner.experiment.design import DECISIONS, Design
 from runner.experiment.estimate import estimate
 from runner.experiment.jobs import experiment_job, print_pairs
-from runner.experiment.paired import NO_FACTUAL, TaskExperiment, all_of
+from runner.experiment.paired import NO_FACTUAL, TOO_SHORT, TaskExperiment, all_of
 from store.records import UserError
 
 DESCRIPTION = "experiment.json"
@@ -87,12 +87,14 @@ class Experiment:
         for reason, count in excluded.items():
             names = [part.attempt.task.name for part in parts if part.excluded == reason]
             say(f"Excluded, {reason}: {', '.join(names[:3])}{f' and {count - 3} more' * (count > 3)}")
+        if excluded[TOO_SHORT] == len(parts):
+            raise UserError("No task is long enough for a fault. `runner fork` goes on from any step.")
         if missing or excluded[NO_FACTUAL]:
             say(
                 f"Missing: {missing} pairs and {excluded[NO_FACTUAL]} factual runs. "
                 "The same command runs them again, and only them."
             )
-        return pairs > 0 and not (missing or excluded[NO_FACTUAL] or self.problems)
+        return not (missing or excluded[NO_FACTUAL] or self.problems)
 
 
 async def prepare(spec: Spec, design: Design) -> Experiment:

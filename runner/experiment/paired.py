@@ -53,7 +53,7 @@ class TaskExperiment:
         true, clean = factual.steps[index], fault.condition is Condition.CLEAN
         shown = with_fault(factual.steps[: index + 1], fault)
         faulted = Intervention([*factual.steps[:index], shown])
-        branch = Branch(self._folder(fault.condition), self.attempt, faulted, factual)
+        branch = Branch(self._folder(f"{fault.condition}-baseline"), self.attempt, faulted, factual)
         if not (baseline := factual if clean else await self.branches.obtain(branch)):
             return
         fork = Fork(
@@ -81,7 +81,7 @@ class TaskExperiment:
         intervention = Intervention(steps[:shared], operation=Operation(fork.operation))
         branch = Branch(folder, self.attempt, intervention, baseline, fork)
         if not executed:
-            self.branches.carry(branch)
+            await self.branches.carry(branch)
         elif not await self.branches.obtain(branch):
             return
         self.pairs += 1

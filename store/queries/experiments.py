@@ -1,0 +1,36 @@
+"""What experiments and replays ask of the store."""
+
+from pathlib import Path
+
+from store.database import Store
+from store.saving import replace_trials
+from store.selection import among
+
+
+def episodes_by_game(store: Store, job_id: int) -> list[list[int]]:
+    """The ids of a job's scored episodes, game by game in the order of their names."""
+    rows = store.query(
+        """
+        select list(trial_id order by trial_id) from trials
+        where job_id = ? and starts_with(backend, 'alfworld') and reward is not null
+        group by task, task_checksum order by task
+        """,
+        [job_id],
+    )
+    return [ids for (ids,) in rows]
+
+
+def scored_paths(store: Store, job_folder: Path) -> set[str]:
+    """The folders in this job whose stored trial has a verdict."""
+    sql = "select path from trials where starts_with(path, ?) and reward is not null"
+    return {path for (path,) in store.query(sql, [f"{job_folder}/"])}
+
+
+def forget_run(store: Store, folder: Path) -> None:
+    """Take out the trial at a folder that is about to be run again. Its labels stay, linked to no trial."""
+    with store.writing() as cursor:
+        found = cursor.execute("select trial_id from stored.trials where path = ?", [str(folder)])
+        ids = [trial_id for (trial_id,) in found.fetchall()]
+        replace_trials(cursor, {}, ids)
+        cursor.execute(f"delete from stored.sources where {among('trial_id', ids)}")
+        cursor.execute(f"update stored.labels set trial_id = null where {among('trial_id', ids)}")
