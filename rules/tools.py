@@ -101,10 +101,12 @@ def tool_of(call: Call, settings: "Settings") -> Tool:
     mapped = settings.tools.get(call.tool)
     if mapped and mapped != Tool.SHELL:
         return Tool(mapped)
+    named = _by_name(call.tool)
+    if call.command is not None and named is Tool.EXECUTE:
+        return _by_command(call.command)
     operation = text_of(call, ("command", "operation"))
     if not mapped and operation in _OPERATIONS and path_of(call) is not None:
         return _OPERATIONS[operation]
-    named = _by_name(call.tool)
     command = command_of(call, settings)
     if named is Tool.INPUT:
         return Tool.INPUT if (command or text_of(call, _TYPED_KEYS) or "").strip() else Tool.WAIT
@@ -143,6 +145,7 @@ def _by_name(name: str) -> Tool:
     return next((tool for tool, known in _NAME_WORDS if not known.isdisjoint(words)), Tool.UNKNOWN)
 
 
+@lru_cache(maxsize=4096)
 def _by_command(text: str) -> Tool:
     commands = parse(text).commands
     if all(command.name == "sleep" or command.name == "wait" for command in commands):

@@ -36,5 +36,8 @@ def classify(call: Call, settings: Settings) -> Action:
     # A command that also hands the work in still does what its other parts do.
     ran = tool in (Tool.SHELL, Tool.INPUT) or (tool is Tool.FINISH and call.tool not in settings.tools)
     if ran and text is not None:
-        return strongest(classify_command(command, settings) for command in parse(text).commands)
+        commands = parse(text).commands
+        if len(commands) == 1:
+            return classify_command(commands[0], settings)
+        return strongest(classify_command(command, settings) for command in commands)
     return _BY_TOOL.get(tool, Action.OTHER)

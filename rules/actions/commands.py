@@ -10,7 +10,7 @@ from rules.shell.script import is_file
 from store.records import Action
 
 _KEYS = re.compile(
-    r"(?:(?:[CM]-|\^|(?i:ctrl)[-+])[a-zA-Z\\\[]|[\x00-\x1f])+|Enter|Escape|Tab|Up|Down|Left|Right|Space|q|:q!?"
+    r"(?:(?:[CM]-|\^|(?i:ctrl)[-+])[a-zA-Z\\\[]|[\x00-\x1f])+|Enter|Escape|Tab|Up|Down|Left|Right|Space|[qynYN]|:w?q!?"
 )
 _VERSIONED = re.compile(r"(pip|python)[\d.]*")
 _IN_PLACE = re.compile(r"-[nrEszuplaw0]*i|--in-place")
@@ -27,7 +27,9 @@ def classify_command(command: Command, settings: Settings) -> Action:
 
 def classify_program(command: Command, settings: Settings) -> Action:
     """The class with the redirects left aside."""
-    if not command.words or _KEYS.fullmatch(command.name):
+    if not command.name:
+        return Action.OTHER
+    if command.name not in PROGRAMS and _KEYS.fullmatch(command.name):
         return Action.OTHER
     # The user's `./test` is not the shell's `test`.
     own = command.program.startswith(("./", "../")) and "/bin/" not in command.program
@@ -51,7 +53,7 @@ def _classify(name: str, args: list[str], settings: Settings) -> Action:
     if args[:2] == ["-m", "pip"] or (name == "uv" and args[:1] == ["pip"]):
         name, args = "pip", args[args.index("pip") + 1 :]
     listed = PROGRAMS.get(name, Action.EXECUTE)
-    if listed is Action.OTHER:
+    if listed is Action.OTHER or (len(args) > 1 and name not in _JUDGED_BY_ARGUMENTS):
         return listed
     if _only_asks(name, args, listed) or not LISTING_OPTIONS.get(name, frozenset()).isdisjoint(args):
         return Action.DISCOVER
@@ -128,3 +130,4 @@ _BY_ARGUMENTS: dict[str, Callable[[list[str]], Action | None]] = {
     "patch": lambda args: Action.READ if "--dry-run" in args else None,
     "command": lambda args: None if args else Action.OTHER,
 } | dict.fromkeys(["gzip", "gunzip", "bzip2", "bunzip2", "xz", "zstd", "unzip"], _decompressor)
+_JUDGED_BY_ARGUMENTS = frozenset(["find", *_BY_ARGUMENTS, *SUBCOMMANDS, *LISTING_OPTIONS])

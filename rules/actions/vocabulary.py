@@ -11,7 +11,7 @@ PROGRAMS = _classes(
     other="""
         cd pushd popd echo printf export unset set shopt source . sleep wait true false : clear reset stty
         exit logout return break continue shift local declare typeset readonly read alias unalias trap
-        umask ulimit hash deactivate eval exec time let seq yes basename dirname expr sync submit
+        umask ulimit hash deactivate eval exec time let seq yes basename dirname expr xargs sync submit
         do done then else elif fi esac { }
     """,
     discover="""

@@ -8,16 +8,15 @@ from tree_sitter import Language, Node, Parser
 
 from rules.shell.flattening import flatten
 from rules.shell.masking import mask
+from rules.shell.plain import plain_command
 from rules.shell.script import Block, Command, Join, Nest, Redirect, Script
 from rules.shell.words import read_word
-from rules.shell.wrappers import ASSIGNMENT, base_name, inline_script, unwrap
+from rules.shell.wrappers import SHELLS, inline_script, unwrap
 
-MAX_CODE = 200_000
-"""Characters of one command, heredocs apart. Past it only the start is read."""
 MAX_DEPTH = 30
 _REPAIRS = 4
 
-_BASH = Language(tree_sitter_bash.language())
+_PARSER = Parser(Language(tree_sitter_bash.language()))
 _JOINS = {join.value: join for join in Join} | {"|&": Join.PIPE}
 _SIMPLE = {"command", "declaration_command", "unset_command", "variable_assignments"}
 _SUBSTITUTIONS = {"command_substitution", "process_substitution"}
@@ -39,21 +38,23 @@ _LINE_END = re.compile(rb"(?<!\\)\n")
 _SUBSTITUTES = re.compile(rb"[$<>]\(|`")
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16_384)
 def parse(command: str) -> Script:
     """Read any text as far as it is shell."""
+    if plain := plain_command(command.strip(" \n")):
+        unwrap(plain)
+        if plain.name not in SHELLS:
+            return Script([plain], [plain], True)
     body, valid = _read(command, 0)
     return Script(body, flatten(body), valid)
 
 
 def _read(source: str, depth: int) -> tuple[list[Command | Block], bool]:
-    masked = mask(source)
-    whole = masked.size <= MAX_CODE
-    code = masked.code if whole else masked.code[:MAX_CODE]
+    code, heredocs, whole = mask(source)
     for _ in range(_REPAIRS):
-        root = Parser(_BASH).parse(bytes(code)).root_node
-        reader = _Reader(source, code, masked.heredocs)
-        body = reader.statements([root], depth)
+        root = _PARSER.parse(bytes(code)).root_node
+        reader = _Reader(source, code, heredocs)
+        body = reader.statements(root.children, depth)
         if not reader.swallowed:
             break
         for offset in reader.swallowed:
@@ -86,13 +87,14 @@ class _Reader:
             node, redirects = stack.pop()
             kind = node.type
             if kind in _SIMPLE:
-                item = self.command(node.children + redirects, depth)
+                plain = None if redirects else plain_command(self.source[node.start_byte : node.end_byte])
+                item = self.command(plain or self.parts(node.children + redirects, depth), depth)
             elif kind in _JOINS:
                 if items:
                     join = items[-1].after = _JOINS[kind]
                 continue
             elif kind in ("variable_assignment", "file_redirect"):
-                item = self.command([node, *redirects], depth)
+                item = self.command(self.parts([node, *redirects], depth), depth)
             elif kind == "test_command":
                 item = self.test(node, redirects, depth)
             elif kind in _NESTS:
@@ -133,14 +135,9 @@ class _Reader:
         command.substitutions += self.substitutions(node, depth)
         return command
 
-    def command(self, nodes: list[Node], depth: int) -> Command | Block:
-        command = self.parts(nodes, depth)
-        words = command.words
-        count = next((n for n, word in enumerate(words) if not ASSIGNMENT.match(word.raw)), len(words))
-        command.assignments = words[:count]
-        command.wrappers, command.words = unwrap(words[count:])
-        if command.words:
-            command.name = base_name(command.words[0])
+    def command(self, command: Command, depth: int) -> Command | Block:
+        """Look behind its assignments and wrappers."""
+        unwrap(command)
         if command.name in _RESERVED:
             self.valid = False
         if script := inline_script(command.name, command.words):

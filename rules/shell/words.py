@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 _SPECIAL = re.compile(r"""['"\\$`*?\[{~(]""")
+_QUOTED = re.compile(r"""'[^']*+'|"[^"\\$`]*+\"""")
 _PIECE = re.compile(
     r"""'(?P<single>[^']*+)'|"(?P<double>(?:[^"\\]++|\\.)*+)"|\$'(?P<ansi>(?:[^'\\]++|\\.)*+)'"""
     r"""|\\(?P<escaped>.)|(?P<bare>(?:[^'"\\$]++|\$(?!'))++|.)""",
@@ -20,7 +22,6 @@ _ESCAPE = re.compile(r"\\(?:[0-7]{1,4}|x[0-9a-fA-F]{1,2}|.)", re.DOTALL)
 _ESCAPES = {
     "\\" + letter: meaning for letter, meaning in zip("abefnrtv\\", "\a\b\x1b\f\n\r\t\v\\", strict=True)
 }
-_NO_VARIABLES: Mapping[str, str] = {}
 
 
 class Word(NamedTuple):
@@ -31,10 +32,17 @@ class Word(NamedTuple):
     raw: str
 
 
-def read_word(raw: str, variables: Mapping[str, str] = _NO_VARIABLES) -> Word:
+@lru_cache(maxsize=4096)
+def read_word(raw: str) -> Word:
+    return fill_word(raw, {})
+
+
+def fill_word(raw: str, variables: Mapping[str, str]) -> Word:
     """Unquote a word, and fill in those of its variables that are given."""
     if not _SPECIAL.search(raw):
         return Word(raw, True, raw)
+    if _QUOTED.fullmatch(raw):
+        return Word(raw[1:-1], True, raw)
     parts, literal = [], True
     for piece in _PIECE.finditer(raw):
         kind = piece.lastgroup or 0

@@ -3,6 +3,7 @@
 import re
 from itertools import pairwise
 
+from rules.shell.script import Command
 from rules.shell.words import Word
 
 # Each with those of its options that take a value.
@@ -30,29 +31,32 @@ WRAPPERS = {
 }
 SHELLS = frozenset({"bash", "sh", "dash", "zsh", "ash", "ksh", "su"})
 _ASKS = frozenset({"-v", "-V", "--version", "--help"})
-ASSIGNMENT = re.compile(r"[A-Za-z_]\w*+(?:\[[^]]*+\])?\+?=")
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*+(?:\[[^]]*+\])?\+?=")
 _GIVES_TEXT = re.compile(r"-[a-z]{0,4}c[a-z]{0,4}")
 
 
-def base_name(word: Word) -> str:
-    return word.text.rpartition("/")[2].rstrip("\r")
-
-
-def unwrap(words: list[Word]) -> tuple[list[str], list[Word]]:
-    """The wrappers in front, and the command behind them. A wrapper with nothing behind it is the command."""
-    wrappers, start = [], 0
-    while start < len(words) and (name := base_name(words[start])) in WRAPPERS:
-        at = start + 1
-        while at < len(words) and (words[at].text.startswith("-") or ASSIGNMENT.match(words[at].text)):
-            if name == "command" and words[at].text in _ASKS:
-                return wrappers, words[start:]
-            at += 2 if words[at].text in WRAPPERS[name] else 1
-        at += name == "timeout"
-        if at >= len(words):
+def unwrap(command: Command) -> None:
+    """Set its assignments and wrappers apart. A wrapper with nothing behind it is the program."""
+    words, start = command.words, 0
+    while start < len(words) and _ASSIGNMENT.match(words[start].raw):
+        start += 1
+    command.assignments = words[:start]
+    while start < len(words):
+        command.name = words[start].text.rpartition("/")[2].rstrip("\r")
+        behind = _behind(command.name, words, start + 1) if command.name in WRAPPERS else len(words)
+        if behind >= len(words):
             break
-        wrappers.append(name)
-        start = at
-    return wrappers, words[start:]
+        command.wrappers.append(command.name)
+        start = behind
+    del words[:start]
+
+
+def _behind(wrapper: str, words: list[Word], at: int) -> int:
+    while at < len(words) and (words[at].text.startswith("-") or _ASSIGNMENT.match(words[at].text)):
+        if wrapper == "command" and words[at].text in _ASKS:
+            return len(words)
+        at += 2 if words[at].text in WRAPPERS[wrapper] else 1
+    return at + (wrapper == "timeout")
 
 
 def inline_script(name: str, words: list[Word]) -> Word | None:

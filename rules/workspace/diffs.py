@@ -1,9 +1,10 @@
 """What a step changed, and how two workspaces differ."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
+from rules.workspace.views import files_at
 from store.records import Change, Fidelity, FileChange
 
 MAX_MATCHED_LINES = 3000
@@ -44,25 +45,22 @@ def step_diffs(changes: Sequence[FileChange], step: int) -> list[FileDiff]:
     ]
 
 
-def difference(first: Mapping[str, FileChange], second: Mapping[str, FileChange]) -> list[FileDiff]:
-    """From one `files_at` to another. Files whose content is unknown are listed, since they may differ."""
+def difference(
+    first: Sequence[FileChange], first_step: int | None, second: Sequence[FileChange], second_step: int | None
+) -> list[FileDiff]:
+    """From one run's workspace to another's. Files of unknown content are listed, since they may differ."""
+    left, right = files_at(first, first_step), files_at(second, second_step)
+    # A run that left a file alone has it as the other run found it.
+    left |= _as_found(second, right.keys() - left.keys())
+    right |= _as_found(first, left.keys() - right.keys())
     diffs = []
-    for path in sorted(first.keys() | second.keys()):
-        old, new = first.get(path), second.get(path)
-        sides = [side for side in (old, new) if side]
-        weakest = max(sides, key=lambda side: list(Fidelity).index(side.fidelity))
-        before, after = old and old.content, new and new.content
-        had, has = _exists(old, new), _exists(new, old)
-        if had == has and before == after and weakest.fidelity is not Fidelity.UNKNOWN:
-            continue
-        change = Change.MODIFIED if had and has else Change.CREATED if has else Change.DELETED
-        fidelity, note = weakest.fidelity, weakest.note
-        if had and has and len(sides) == 1:
-            fidelity, note = (
-                Fidelity.PARTIAL,
-                "one of the two runs left it alone, so that version is not known",
-            )
-        diffs.append(FileDiff(path, change, before, after, fidelity, note))
+    for path in sorted(left):
+        old, new = left[path], right[path]
+        had, has = old.change is not Change.DELETED, new.change is not Change.DELETED
+        weakest = max(old, new, key=lambda side: list(Fidelity).index(side.fidelity))
+        if had != has or old.content != new.content or (has and weakest.fidelity is Fidelity.UNKNOWN):
+            change = Change.MODIFIED if had and has else Change.CREATED if has else Change.DELETED
+            diffs.append(FileDiff(path, change, old.content, new.content, weakest.fidelity, weakest.note))
     return diffs
 
 
@@ -72,11 +70,19 @@ def split_lines(text: str) -> list[str]:
     return [line + "\n" for line in whole] + ([rest] if rest else [])
 
 
-def _exists(side: FileChange | None, other: FileChange | None) -> bool:
-    """A run that never touched a file still has it, unless the other run is the one that made it."""
-    if side:
-        return side.change is not Change.DELETED
-    return other is not None and other.change is Change.DELETED
+def _as_found(changes: Sequence[FileChange], paths: Set[str]) -> dict[str, FileChange]:
+    """These paths as they were before their first change."""
+    found = {}
+    for first in reversed(changes):
+        if first.path not in paths:
+            continue
+        if first.change is Change.CREATED:
+            found[first.path] = FileChange(0, first.path, Change.DELETED, None, Fidelity.EXACT)
+        else:
+            fidelity = Fidelity.UNKNOWN if first.before is None else Fidelity.PARTIAL
+            note = "one run left it alone, and its first content was not seen whole"
+            found[first.path] = FileChange(0, first.path, Change.CREATED, first.before, fidelity, note=note)
+    return found
 
 
 def _hunks(old: list[str], new: list[str]) -> Iterator[str]:

@@ -9,14 +9,16 @@ from rules.workspace.history import History
 from rules.workspace.text import EMPTY, MAX_TEXT, TOO_LONG, UNSEEN, Place, Text, anchor
 from store.records import Change, Fidelity, FileChange
 
-MAX_WORK = 500_000
-"""Paths visited for one trial. Moving a large folder to and fro would else cost its square."""
+# Work is paths visited and long texts read. Moving a large folder to and fro would else cost its square.
+FIRST_WORK = 200_000
+WORK_PER_STEP = 200
+_CHARACTERS_PER_WORK = 20_000
 MAX_HELD = 64_000_000
 """Characters in all the files together."""
 
 
 class Exhausted(Exception):
-    """The trial is past MAX_WORK."""
+    """The trial has used up the work that it is allowed."""
 
 
 class Is(Enum):
@@ -47,7 +49,12 @@ class Disk:
         self._trusted: dict[str, dict[str, set[str]]] = {}
         """Paths by anchor and name."""
         self._anchors: set[str] = set()
-        self._work = self._held = 0
+        self._allowed = FIRST_WORK
+        self._held = 0
+
+    def start_step(self, number: int) -> None:
+        self.history.step = number
+        self._allowed += WORK_PER_STEP
 
     def kind(self, place: Place) -> Is | None:
         """What it last was, trusted or not."""
@@ -71,7 +78,10 @@ class Disk:
 
     def read(self, place: Place) -> Text:
         entry = self._entries.get(place.path)
-        return entry.text.doubted(place.doubt) if entry and entry.kind is Is.FILE else UNSEEN
+        if entry is None or entry.kind is not Is.FILE:
+            return UNSEEN
+        self._spend(len(entry.text.value or "") // _CHARACTERS_PER_WORK)
+        return entry.text.doubted(place.doubt)
 
     def children(self, place: Place) -> list[Place]:
         entry = self._entries.get(place.path)
@@ -128,7 +138,7 @@ class Disk:
         self.history.adopt(change)
         kind = Is.ABSENT if change.change is Change.DELETED else Is.FILE
         doubt = "" if change.fidelity is Fidelity.EXACT else change.note or "only partly recorded"
-        self._work = 0
+        self._allowed += change.path.count("/") + 2
         self._put(Place(change.path), kind, Text(change.content, doubt))
 
     def doubt(self, place: Place, why: str) -> None:
@@ -145,6 +155,8 @@ class Disk:
         self._doubt_tree(path, why)
 
     def doubt_all(self, why: str, but: str | None = None) -> None:
+        if not self._trusted:
+            return
         spared = self._entries.get(but or "")
         text = spared.text if spared and spared.trusted else None
         trusted, self._trusted = self._trusted, {}
@@ -248,8 +260,8 @@ class Disk:
             self._trusted.setdefault(anchor(path), defaultdict(set))[path.rpartition("/")[2]].add(path)
 
     def _spend(self, work: int) -> None:
-        self._work += work
-        if self._work > MAX_WORK:
+        self._allowed -= work
+        if self._allowed < 0:
             raise Exhausted
 
 

@@ -6,44 +6,43 @@ errors would have shown, silence means success.
 
 import re
 from collections import Counter
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import islice
 
-from rules.shell import Command
+from rules.shell import Command, Nest
 from store.records import Call, Status
 
-_COMPLAINT = re.compile(
-    r"\b(cp|mv|rm|mkdir|rmdir|touch|ln|cat|tee|sed|cd|pushd|echo|printf|chmod|sudo|timeout|bash|sh|dash|zsh)"
-    r": (?=([^\n]{0,400}))"
-)
-EXPANDED = "$"
+_EXPANDED = "$"
 """Stands among the peers for any redirect whose target the shell expanded."""
-_SHELLS = ("bash", "sh", "dash", "zsh")
+_SHELL = "sh"
+"""How bash, dash and zsh all end."""
 _MAX_COMPLAINTS = 100
 _FATAL = re.compile(
     r"syntax error|unexpected eof|unbound variable|bad substitution|parameter n", re.IGNORECASE
 )
 _CUT = ("truncated", "omitted", "elided", "too long")
-_UNFINISHED = re.compile(r"timed? ?out|still running|background|session id|interrupted", re.IGNORECASE)
+_UNFINISHED = ("timed out", "timeout", "still running", "background", "session id", "interrupted")
 _BACKGROUND_KEYS = ("run_in_background", "is_background", "background")
 _ENDS_SHELL = ("exit", "return", "exec", "trap", "logout")
 
 
-def peers_in(commands: list[Command]) -> Counter[str]:
-    """How many commands have each name, and how many redirects each target."""
-    targets = [r.target for command in commands for r in command.redirects if r.body is None]
-    return Counter([c.name for c in commands] + [word.text if word.literal else EXPANDED for word in targets])
-
-
 class Evidence:
-    def __init__(self, call: Call, output: str | None, commands: list[Command], peers: Counter[str]) -> None:
-        """`peers` are those of all the commands that share this output."""
-        self._output, self._several, self._peers = output, len(commands) > 1, peers
-        self.detached = any(call.arguments.get(key) is True for key in _BACKGROUND_KEYS)
+    def __init__(
+        self, call: Call, output: str | None, commands: list[Command], sharing: list[Command]
+    ) -> None:
+        """`sharing` holds all the commands whose complaints may be in this output."""
+        self._output, self._several, self._sharing = output, len(commands) > 1, sharing
+        self._messages: dict[str, str] = {}
+        self.detached = self.is_detached(call)
         self.started_program = False
+        self.stalled = ""
+        """Why the commands from here on may not have run yet."""
         code = call.exit_code
-        if code is None:
-            ends = (output or "")[:300] + (output or "")[-300:]
-            self.unfinished = call.on_screen or self.detached or bool(_UNFINISHED.search(ends))
+        if call.on_screen:
+            self.unfinished = True
+        elif code is None:
+            ends = ((output or "")[:300] + (output or "")[-300:]).lower()
+            self.unfinished = self.detached or any(words in ends for words in _UNFINISHED)
         else:
             self.unfinished = self.detached or not 0 <= code < 128 or code == 124
         self.status: bool | None = None
@@ -54,51 +53,65 @@ class Evidence:
             self.status = None if any(command.name in _ENDS_SHELL for command in commands) else True
         self._blind = output is None and call.status is Status.FAILED
 
+    @staticmethod
+    def is_detached(call: Call) -> bool:
+        return any(call.arguments.get(key) is True for key in _BACKGROUND_KEYS)
+
     @property
     def aborted(self) -> bool:
         """The shell itself gave up somewhere."""
-        return self.status is not True and bool(_FATAL.search(self._shell_said))
+        return self.status is not True and bool(_FATAL.search(self._said(_SHELL)))
 
     def succeeded(self, command: Command, operands: list[str], hint: bool | None, quiet: bool) -> bool | None:
         """`hint` is what the exit code says about this command; `quiet`, that its errors go elsewhere."""
         if hint is False:
             return False
-        said = self._complaints.get(command.name, "")
+        said = self._said(command.name)
         if said and not hint and self._peers[command.name] == 1:
             named = set(re.split(r"[\s'‘’\":]+", said))
-            if said.startswith(("command not found", "not found")) or not named.isdisjoint(operands):
+            if said.startswith((": command not found", ": not found")) or not named.isdisjoint(operands):
                 return False
         if hint:
             return True
-        if said or any(wrapper in self._complaints for wrapper in command.wrappers):
+        if said or any(self._said(wrapper) for wrapper in command.wrappers):
             return None
-        return None if quiet or self._hidden else True
+        return None if quiet or self._hidden() else True
 
     def opened(self, target: str, hint: bool | None, quiet: bool) -> bool | None:
         """Whether the shell could open a redirect's target."""
         if hint:
             return True
-        if f" {target}:" in self._shell_said or f": {target}\n" in self._shell_said:
-            return False if self._peers[target] == 1 and not self._peers[EXPANDED] else None
-        return None if quiet or self._hidden else True
+        if f" {target}:" in self._said(_SHELL) or f": {target}\n" in self._said(_SHELL):
+            return False if self._peers[target] == 1 and not self._peers[_EXPANDED] else None
+        return None if quiet or self._hidden() else True
 
-    @cached_property
-    def _found(self) -> list[tuple[str, str]]:
-        found = _COMPLAINT.finditer(self._output or "")
-        return [(match[1], match[2]) for match, _ in zip(found, range(_MAX_COMPLAINTS), strict=False)]
+    def _said(self, name: str) -> str:
+        """The messages that start with this name, one a line."""
+        if name not in self._messages:
+            found = list(islice(_complaint(name).finditer(self._output or ""), _MAX_COMPLAINTS))
+            self._blind |= len(found) == _MAX_COMPLAINTS
+            self._messages[name] = "".join(f": {match[1]}\n" for match in found)
+        return self._messages[name]
 
-    @cached_property
-    def _complaints(self) -> dict[str, str]:
-        complaints: dict[str, str] = {}
-        for name, message in self._found:
-            complaints[name] = complaints.get(name, "") + message + "\n"
-        return complaints
-
-    @cached_property
-    def _shell_said(self) -> str:
-        return "".join(f": {message}\n" for name, message in self._found if name in _SHELLS)
-
-    @cached_property
     def _hidden(self) -> bool:
-        cut = self._several and any(word in (self._output or "") for word in _CUT)
-        return cut or self._blind or len(self._found) == _MAX_COMPLAINTS
+        """Complaints may be missing from the output."""
+        return self._blind or self._cut
+
+    @cached_property
+    def _cut(self) -> bool:
+        return self._several and any(word in (self._output or "") for word in _CUT)
+
+    @cached_property
+    def _peers(self) -> Counter[str]:
+        """How many of the commands have each name, and how many redirects each target."""
+        repeated = self._sharing + [command for command in self._sharing if Nest.LOOP in command.within]
+        targets = [r.target for command in repeated for r in command.redirects if r.body is None]
+        names = [command.name for command in repeated]
+        return Counter(names + [word.text if word.literal else _EXPANDED for word in targets])
+
+
+@lru_cache(maxsize=64)
+def _complaint(name: str) -> re.Pattern[str]:
+    # The name comes first, and the look back after it, since a literal start is found far more quickly.
+    boundary = r"(?<!\.sh: )" if name == _SHELL else rf"(?<!\w{name}: )"
+    return re.compile(rf"{name}: {boundary}([^\n]{{0,400}})")

@@ -2,23 +2,51 @@
 
 import re
 
-from rules.tools import CONTENT_KEYS, NEW_KEYS, OLD_KEYS, PATCH_KEYS, path_of, text_of
+from rules.tools import CONTENT_KEYS, NEW_KEYS, OLD_KEYS, PATCH_KEYS, Tool, path_of, text_of
+from rules.workspace import programs, python_code
 from rules.workspace.diffs import split_lines
 from rules.workspace.disk import Is
 from rules.workspace.file_commands import append
-from rules.workspace.patches import FilePatch, Replacement, read_patch, replace
+from rules.workspace.patches import FRAGMENT, FilePatch, Replacement, read_patch, replace
 from rules.workspace.standpoint import Standpoint
 from rules.workspace.text import Place, Text
-from store.records import Call, Change
+from store.records import Call, Change, Status
 
 _EVERYWHERE_KEYS = ("replace_all", "replaceAll", "allow_multiple")
 _RANGE_KEYS = ("offset", "limit", "view_range", "start_line", "end_line", "line_number", "pages")
+_REFUSED = re.compile(
+    r"\s*(?:<tool_use_error>|error\b|failed\b|no replacement|permission denied)", re.IGNORECASE
+)
 _OVERWROTE = re.compile(r"overwr[io]t|has been updated|updated successfully", re.IGNORECASE)
 _NUMBERED = re.compile(r"^ *+\d++(?:\t|→|\| ?|$)(.*)", re.MULTILINE)
+_FIRST_NUMBERED = re.compile(r"^ *+0*1(?:\t|→|\|)", re.MULTILINE)
 _SHOWN = "it builds on what a read showed, which may have been cut or reformatted"
 
 
-def write(here: Standpoint, call: Call, place: Place) -> None:
+def apply(here: Standpoint, call: Call, tool: Tool) -> None:
+    """A call that is not shell. One that the tool refused changes nothing."""
+    if tool in (Tool.EXECUTE, Tool.INPUT, Tool.DELEGATE, Tool.UNKNOWN):
+        code = text_of(call, ("code", "script")) if tool is Tool.EXECUTE else None
+        # In a notebook, `!` and `%` run shell commands.
+        if code is None or "!" in code or "%" in code or not python_code.writes_nothing(code):
+            here.disk.doubt_all(f"{call.tool} ran later and may have changed it")
+            programs.note_python(here, code or "")
+    elif call.status is Status.FAILED or (
+        call.status is Status.UNKNOWN and _REFUSED.match(call.output or "")
+    ):
+        return
+    elif tool is Tool.READ:
+        _read(here, call)
+    elif tool is Tool.PATCH:
+        patch(here, Text(text_of(call, PATCH_KEYS) or call.command))
+    elif tool is Tool.WRITE or tool is Tool.EDIT:
+        if path := path_of(call):
+            (_write if tool is Tool.WRITE else _edit)(here, call, here.at(path))
+        else:
+            here.disk.doubt_all(f"{call.tool} may have changed it")
+
+
+def _write(here: Standpoint, call: Call, place: Place) -> None:
     content = text_of(call, CONTENT_KEYS)
     text = Text(content, "" if content is not None else f"written by {call.tool}")
     if call.arguments.get("append") is True or call.arguments.get("mode") in ("append", "a"):
@@ -27,7 +55,7 @@ def write(here: Standpoint, call: Call, place: Place) -> None:
         here.disk.write(place, text, existed=bool(_OVERWROTE.search((call.output or "")[:300])))
 
 
-def edit(here: Standpoint, call: Call, place: Place) -> None:
+def _edit(here: Standpoint, call: Call, place: Place) -> None:
     disk, listed = here.disk, call.arguments.get("edits")
     parts = (
         [Call(call.tool, part) for part in listed if isinstance(part, dict)]
@@ -35,18 +63,22 @@ def edit(here: Standpoint, call: Call, place: Place) -> None:
         else [call]
     )
     edits = [found for part in parts if (found := _replacement(part))]
-    text, line = disk.read(place), call.arguments.get("insert_line")
-    inserted, tool = text_of(call, (*NEW_KEYS, "insert_text")), call.tool.lower()
+    text, span, tool = disk.read(place), _line_span(call), call.tool.lower()
+    inserted = text_of(call, (*NEW_KEYS, *CONTENT_KEYS, "insert_text"))
     if len(edits) == 1 and not edits[0].old and not text.value:
         disk.write(place, Text(edits[0].new, "an edit with no old side is taken to create the file"))
     elif edits and len(edits) == len(parts):
         after, before = replace(text, edits)
         disk.write(place, after.doubted(_quirk(call, before, edits)), existed=True, before=before)
-    elif isinstance(line, int) and inserted is not None:
-        lines = split_lines(text.value or "")
-        lines.insert(max(0, min(line, len(lines))), inserted.removesuffix("\n") + "\n")
-        doubt = text.doubt or "editors differ on how an insertion ends"
-        disk.write(place, Text("".join(lines), doubt), existed=True)
+    elif span and inserted is not None:
+        inserted = inserted.removesuffix("\n") + "\n"
+        if text.value is None or text.doubt == FRAGMENT:
+            after, before = replace(text, [Replacement("", inserted)])
+        else:
+            lines, before = split_lines(text.value), text.value
+            lines[span] = [inserted]
+            after = Text("".join(lines), text.doubt or "editors differ on how an edit by line number ends")
+        disk.write(place, after, existed=True, before=before)
     elif "append" in tool and (content := text_of(call, CONTENT_KEYS)) is not None:
         append(here, place, Text(content))
     elif re.search("(?:delete|remove)_?(?:file|toolcall|$)", tool):
@@ -54,10 +86,6 @@ def edit(here: Standpoint, call: Call, place: Place) -> None:
     else:
         disk.doubt_all(f"{call.tool} may have changed it")
         disk.write(place, Text(None, f"changed by {call.tool} in a way that is not rebuilt"), existed=True)
-
-
-def patch_text(call: Call) -> str | None:
-    return text_of(call, PATCH_KEYS) or call.command
 
 
 def patch(here: Standpoint, text: Text) -> None:
@@ -70,12 +98,12 @@ def patch(here: Standpoint, text: Text) -> None:
         _patch_file(Standpoint(here.disk, here.folder, here.doubt or doubt), file)
 
 
-def read(here: Standpoint, call: Call) -> None:
+def _read(here: Standpoint, call: Call) -> None:
     """A whole file that a tool showed is the base for later edits."""
     path, output = path_of(call), call.output
-    if not path or not output or any(call.arguments.get(key) for key in _RANGE_KEYS):
+    if not path or not output or "\n" not in output or any(call.arguments.get(key) for key in _RANGE_KEYS):
         return
-    if _NUMBERED.search(output, 0, 300):
+    if _FIRST_NUMBERED.search(output, 0, 300):
         output = "\n".join(_NUMBERED.findall(output))
     see(here, here.at(path), output)
 
@@ -96,6 +124,14 @@ def _replacement(call: Call) -> Replacement | None:
         return None
     everywhere = any(call.arguments.get(key) is True for key in _EVERYWHERE_KEYS)
     return Replacement(old, new or "", everywhere or call.arguments.get("expected_replacements", 1) != 1)
+
+
+def _line_span(call: Call) -> slice | None:
+    """The lines that an edit by number replaces."""
+    after, first, last = map(call.arguments.get, ("insert_line", "start_line", "end_line"))
+    if isinstance(after, int):
+        return slice(after, after)
+    return slice(max(first - 1, 0), last) if isinstance(first, int) and isinstance(last, int) else None
 
 
 def _quirk(call: Call, before: str, edits: list[Replacement]) -> str:

@@ -72,6 +72,8 @@ class History:
             row.doubted_at = self.step
 
     def end_step(self) -> None:
+        if not self._touched:
+            return
         # A new folder needs no row of its own once a file shows it.
         filled = {path.rstrip("/").rpartition("/")[0] + "/" for path in self._touched}
         for path, row in self._touched.items():

@@ -1,6 +1,7 @@
 """What other programs may do to files. One that we cannot see through casts doubt on them all."""
 
 import re
+from collections.abc import Callable
 from itertools import pairwise
 
 from rules.actions import classify_program
@@ -32,37 +33,68 @@ _REWRITE_OPERANDS = _names(
 _REWRITE_WITH = {"gofmt": "-w", "clang-format": "-i", "autopep8": "-i", "yapf": "-i", "perl": "-i"}
 _INTERPRETERS = _names("bash sh node ruby perl php lua Rscript pytest")
 _PYTHON = re.compile(r"python[\d.]*")
-# Programs that mostly read, with the sign that one of them writes.
-_WRITING_SIGNS = {
-    "awk": re.compile(r"print[^;}]{0,200}[>|]|system|getline|^-f"),
-    "sed": re.compile(r"(?:^|[\d$/;{|#@])[gpI ]{0,4}(?:[wW] \S|e\b)|^-f"),
-    "find": re.compile(r"^-f(?:print|ls)|^-(?:exec|ok)"),
-    "xxd": re.compile(r"^-r"),
-} | dict.fromkeys(["eval", "trap", "alias"], re.compile(""))
-_SWEEPS = re.compile(
-    r"\b(?:rm|rmtree|remove|unlink|mv|git|glob|rglob|walk|listdir|iterdir|find)\b|\*\.|\$0|argv\[0"
+
+
+def _any(sign: str) -> Callable[[list[str]], bool]:
+    pattern = re.compile(sign)
+    return lambda args: any(map(pattern.search, args))
+
+
+def _second_file(args: list[str]) -> bool:
+    return sum(not arg.startswith("-") and not arg.isdigit() for arg in args) > 1
+
+
+# Programs that mostly read, each with the test for whether this use of it may write.
+_MAY_WRITE: dict[str, Callable[[list[str]], bool]] = {
+    name: test
+    for names, test in (
+        ("awk gawk mawk", _any(r"print[^;}]{0,200}[>|]|system|getline|^-f")),
+        ("sed", _any(r"(?:^|[\d$/;{|#@])[gpI ]{0,4}(?:[wW] \S|e\b)|^-f")),
+        ("find", _any(r"^-f(?:print|ls)|^-(?:exec|ok)")),
+        ("sort shuf base64 iconv tree", _any(r"^-[a-z]*o|^--output")),
+        ("uniq xxd", _second_file),
+        ("eval trap alias", _any("")),
+        (
+            "source .",
+            lambda args: not "".join(args[:1]).endswith(("activate", "conda.sh", "rc", "profile", "env")),
+        ),
+    )
+    for name in names.split()
+}
+_SWEEPS = (
+    "rm ",
+    "mv ",
+    "git ",
+    "find ",
+    "rmtree",
+    "remove(",
+    "unlink",
+    "glob",
+    "walk(",
+    "listdir",
+    "iterdir",
+    "scandir",
+    "*.",
+    "$0",
+    "argv[0",
 )
 
 
 def run(here: Standpoint, command: Command, stdin: Text, settings: Settings) -> bool:
     """Record what the program may have written. True if that may be anything."""
-    name, words, args = command.name, command.words[1:], command.args
-    action = classify_program(command, settings)
-    if action in (Action.EXECUTE, Action.WRITE):
+    name, action = command.name, classify_program(command, settings)
+    if action is Action.EXECUTE or action is Action.WRITE:
         anything = not _is_contained(here, command, stdin)
+    elif name in _MAY_WRITE:
+        anything = _MAY_WRITE[name](command.args)
     else:
-        sign = _WRITING_SIGNS.get(name.removeprefix("g").removeprefix("m"))
-        anything = bool(sign and any(map(sign.search, args)))
-        anything |= name in ("source", ".") and not activates(command)
-        anything |= (
-            name in ("uniq", "xxd") and sum(not a.startswith("-") and not a.isdigit() for a in args) > 1
-        )
+        return False
     code = _code(here, command, stdin) if anything else UNSEEN
     if anything:
         here.disk.doubt_all(
             f"{name or 'a program'} ran later and may have changed it", _spared(here, command)
         )
-    for place in here.all_of(_outputs(here, name, words, action)):
+    for place in here.all_of(_outputs(here, name, command.words[1:], action)):
         here.disk.write(place, Text(None, f"written by {name}"))
     if code.value and _PYTHON.fullmatch(name):
         note_python(here, code.value)
@@ -77,7 +109,7 @@ def note_python(here: Standpoint, code: str) -> None:
 
 def activates(command: Command) -> bool:
     """Whether a `source` only sets up the environment."""
-    return bool(command.args) and command.args[0].endswith(("activate", "conda.sh", "rc", "profile", "env"))
+    return not _MAY_WRITE["source"](command.args)
 
 
 def _is_contained(here: Standpoint, command: Command, stdin: Text) -> bool:
@@ -128,7 +160,7 @@ def _spared(here: Standpoint, command: Command) -> str | None:
     script = _script(command)
     if script and (place := here.of(script)):
         text = here.disk.read(place)
-        if text.value and not text.doubt and place.name not in text.value and not _SWEEPS.search(text.value):
+        if text.value and not text.doubt and not any(sign in text.value for sign in (place.name, *_SWEEPS)):
             return place.path
     return None
 

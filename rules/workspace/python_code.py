@@ -1,15 +1,19 @@
 """What Python source shows of its own writing."""
 
 import re
+from functools import lru_cache
 
 _CALM_MODULES = frozenset(
-    """
+    re.findall(
+        r"\w+",
+        """
     __future__ abc array ast base64 binascii bisect calendar cmath collections copy csv dataclasses datetime
     decimal difflib enum fractions functools hashlib heapq itertools json math operator platform pprint
     random re statistics string struct sys textwrap time traceback typing unicodedata
-    """.split()
+    """,
+    )
 )
-_IMPORT = re.compile(r"\bfrom +([\w.]++) +import\b|\bimport +([^\n;#]*+)")
+_IMPORT = re.compile(r"from +([\w.]++) +import\b|import +([^\n;#]*+)")
 _MAY_WRITE = re.compile(
     r"""\b(?:exec|eval|__import__|modules|getattr)\b"""
     r"""|\bopen\b(?!\([^(),\n]{1,200}+(?:, ?["']r[bt]?["'])?(?:, ?encoding=["'][\w-]+["'])?\))"""
@@ -21,6 +25,7 @@ _PATH_WRITTEN = re.compile(rf"(?:Path\({_STRING}\)|(?<![\w.])(\w{{1,60}}+))\.wri
 _ASSIGNED = re.compile(rf"^[ \t]*+(\w++) ?= ?(?:(?:pathlib\.)?Path\()?{_STRING}\)?$", re.MULTILINE)
 
 
+@lru_cache(maxsize=64)
 def writes_nothing(code: str) -> bool:
     """It imports nothing that handles files, and opens them only to read."""
     for match in _IMPORT.finditer(code):
@@ -30,6 +35,7 @@ def writes_nothing(code: str) -> bool:
     return not _MAY_WRITE.search(code)
 
 
+@lru_cache(maxsize=64)
 def files_written(code: str) -> list[str]:
     """The paths that it plainly opens for writing."""
     targets = _OPENED.findall(code) + (_PATH_WRITTEN.findall(code) if ".write_" in code else [])

@@ -67,8 +67,8 @@ def open_streams(
             streams.stdin = EMPTY
     for redirect in redirects:
         if redirect.operator == "<" and redirect.target.text != "/dev/null":
-            place = here.of(redirect.target)
-            streams.stdin = here.disk.read(place) if place else UNSEEN
+            source = here.of(redirect.target)
+            streams.stdin = here.disk.read(source) if source else UNSEEN
     return streams
 
 

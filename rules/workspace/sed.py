@@ -3,9 +3,8 @@
 import re
 
 from rules.shell import Word
-from rules.workspace.diffs import split_lines
 from rules.workspace.standpoint import Standpoint
-from rules.workspace.text import MAX_TEXT, TOO_LONG, Text
+from rules.workspace.text import MAX_TEXT, TOO_LONG, UNSEEN, Text
 
 _SCRIPT = re.compile(
     r"(?:(?P<first>[1-9]\d{0,8})(?:,(?P<last>[1-9]\d{0,8}))?)?(?:d|s(?P<mark>[/|#@])"
@@ -18,24 +17,29 @@ _WRITES = re.compile(r"(?:^|[\d$/;{|#@])[gpI ]{0,4}[wW] \S")
 
 def edit(text: Text, script: str) -> Text:
     parts = _SCRIPT.fullmatch(script)
-    if text.value is None:
-        return Text(None, "edited by sed, and its content is not known")
-    if parts is None:
-        return Text(None, "edited by a sed script that is not rebuilt")
-    lines = split_lines(text.value)
-    start = int(parts["first"] or 1) - 1
-    end = max(start + 1, int(parts["last"] or 0)) if parts["first"] else len(lines)
+    if text.value is None or parts is None:
+        return Text(None, f"edited by sed {script[:120]}".strip())
+    head, body, tail = "", text.value, ""
+    if parts["first"]:
+        first = int(parts["first"])
+        start, end = _line_start(body, first), _line_start(body, max(first, int(parts["last"] or 0)) + 1)
+        head, body, tail = body[:start], body[start:end], body[end:]
     if not parts["mark"]:
-        return Text("".join(lines[:start] + lines[end:]), text.doubt)
+        return Text(head + tail, text.doubt)
     pieces = _PIECE.findall(parts["old"])
-    pattern = re.compile("".join("." if piece == "." else re.escape(piece[-1]) for piece in pieces))
+    old = "".join("." if piece == "." else re.escape(piece[-1]) for piece in pieces)
     new = "".join(piece[-1] for piece in _PIECE.findall(parts["new"]))
-    if len(pattern.findall(text.value)) * len(new) > MAX_TEXT:
+    if len(re.findall(old, body)) * len(new) > MAX_TEXT:
         return TOO_LONG
-    count = 0 if parts["all"] else 1
-    lines[start:end] = [pattern.sub(lambda _: new, line, count) for line in lines[start:end]]
+    # Taking the rest of the line along leaves its later matches alone.
+    body = re.sub(old + ("()" if parts["all"] else "(.*)"), new + r"\g<1>", body)
     by_locale = "." in pieces and not text.value.isascii()
-    return Text("".join(lines), text.doubt).doubted("what `.` matches depends on the locale" * by_locale)
+    return Text(head + body + tail, text.doubt).doubted("what `.` matches depends on the locale" * by_locale)
+
+
+def _line_start(text: str, number: int) -> int:
+    lines = text.split("\n", number - 1)
+    return len(text) - len(lines[-1]) if len(lines) == number else len(text)
 
 
 def apply(here: Standpoint, words: list[Word]) -> None:
@@ -55,4 +59,5 @@ def apply(here: Standpoint, words: list[Word]) -> None:
     if not plain or _WRITES.search(scripts[0].text):
         here.disk.doubt_all("sed may have changed it")
     for place in here.all_of(operands):
-        here.disk.write(place, edit(here.disk.read(place), scripts[0].text if plain else ""), existed=True)
+        script = " ".join(word.text for word in scripts)
+        here.disk.write(place, edit(here.disk.read(place) if plain else UNSEEN, script), existed=True)

@@ -43,14 +43,19 @@ def run_list(shell: Shell, items: list[Item], setting: Setting) -> Result:
             pipelines.append([item])
     proven, detached = _proven(pipelines, setting.hint), _detached(pipelines)
     status: bool | None = True
-    outputs = []
+    output = EMPTY
     for n, stages in enumerate(pipelines):
         join, doubt = stages[0].before, setting.doubt
         needed = {Join.AND: True, Join.OR: False}.get(join)
         if n < proven:
             if needed is not None and status is (not needed):
                 continue
-            doubt = doubt or shell.halted or (_CONDITIONAL if needed is not None and status is None else "")
+            doubt = (
+                doubt
+                or shell.halted
+                or shell.evidence.stalled
+                or (_CONDITIONAL if needed is not None and status is None else "")
+            )
         last_failed = setting.hint is False and stages is pipelines[-1] and len(stages) == 1
         hint = (
             None
@@ -61,20 +66,19 @@ def run_list(shell: Shell, items: list[Item], setting: Setting) -> Result:
             if last_failed
             else None
         )
-        inner = setting._replace(
-            doubt=doubt, hint=hint, stdin=setting.stdin if len(pipelines) == 1 else _PIPED
-        )
+        inner = Setting(doubt, setting.stdin if len(pipelines) == 1 else _PIPED, setting.quiet, hint)
         if detached[n]:
             shell.evidence.detached = True
             result = _pipeline(shell.fork(), stages, inner._replace(doubt="it ran in the background"))
         else:
             result = _pipeline(shell, stages, inner)
-        outputs.append(result.output.doubted(doubt))
+        printed = result.output.doubted(doubt)
+        output = printed if output is EMPTY else joined([output, printed])
         ok = None if stages[0].negated or detached[n] else result.ok
         status = ok if needed is None or status is needed or n >= proven or ok is (not needed) else None
         if shell.stops_on_error and status is not True and shell.evidence.status is not True:
             shell.halted = shell.halted or "`set -e` may have ended the script before it"
-    return Result(status, joined(outputs))
+    return Result(status, output)
 
 
 def _proven(pipelines: list[list[Item]], hint: bool | None) -> int:
@@ -169,6 +173,8 @@ def _body(shell: Shell, item: Item, setting: Setting) -> Result:
             sign in opener.text for sign in ("\\", "echo -", "$'", "&>", "<<<")
         )
         doubt = "" if plain and not bash_only and opener.args[0] in ("-c", "-lc") else "another shell ran it"
+        if not plain:
+            shell.disk.doubt_all("a command that another shell ran may have changed it")
         return run_list(inner, item.body, setting._replace(doubt=setting.doubt or doubt))
     if item.nest is Nest.SUBSHELL:
         return run_list(shell.fork(), item.body, setting)

@@ -6,7 +6,7 @@ from rules.actions.commands import edits_in_place
 from rules.settings import Settings
 from rules.shell import Block, Command, Word
 from rules.shell.script import is_file
-from rules.shell.words import read_word
+from rules.shell.words import fill_word, read_word
 from rules.workspace import file_tools, programs, sed
 from rules.workspace.disk import Disk
 from rules.workspace.evidence import Evidence
@@ -34,6 +34,9 @@ _SETS_VARIABLES = frozenset(
     ]
 )
 _PRINTERS = {"echo": echo, "printf": printf}
+_FOLLOWED = frozenset(
+    ["", "export", "cd", "pushd", "popd", "tee", "apply_patch", "applypatch", "patch", "eval", *FILE_COMMANDS]
+)
 
 
 @dataclass(slots=True)
@@ -57,14 +60,25 @@ class Shell:
         )
 
 
+def is_followed(item: Command | Block) -> bool:
+    """Whether more is made of it than that a program ran."""
+    if isinstance(item, Block) or item.name in _FOLLOWED or item.substitutions:
+        return True
+    if item.redirects and (item.outputs or any("<" in redirect.operator for redirect in item.redirects)):
+        return True
+    if item.name in ("source", "."):
+        return not programs.activates(item)
+    return (item.name == "sed" and edits_in_place(item.args)) or (item.name == "git" and "apply" in item.args)
+
+
 def expand(command: Command, variables: dict[str, str]) -> Command:
     if not variables or "$" not in command.text:
         return command
     return replace(
         command,
-        words=[read_word(word.raw, variables) for word in command.words],
+        words=[fill_word(word.raw, variables) for word in command.words],
         redirects=[
-            r if r.body is not None else replace(r, target=read_word(r.target.raw, variables))
+            r if r.body is not None else replace(r, target=fill_word(r.target.raw, variables))
             for r in command.redirects
         ],
     )
@@ -159,7 +173,7 @@ def _program(
     elif name in ("exit", "return", "exec", "shopt", "alias") or "exec" in command.wrappers:
         shell.halted = f"it comes after `{name}`"
     elif shell.evidence.unfinished and name != "clear":
-        shell.halted = shell.halted or f"it comes after {name}, which may not have finished"
+        shell.evidence.stalled = f"it comes after {name}, which may not have finished"
     certain = name == "set" or (
         name in ("source", ".") and shell.evidence.opened("".join(args[:1]), hint, False)
     )
@@ -169,7 +183,7 @@ def _program(
 def _assign(shell: Shell, words: list[Word], doubt: str) -> None:
     for word in words:
         name, equals, raw = word.raw.partition("=")
-        value = read_word(raw, shell.variables)
+        value = fill_word(raw, shell.variables)
         if not name.isidentifier() or name == "IFS" or len(shell.variables) > 100:
             shell.variables.clear()
         elif equals and value.literal and not doubt and len(value.text) <= MAX_PATH:

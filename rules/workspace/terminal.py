@@ -3,9 +3,11 @@
 import re
 from typing import NamedTuple
 
-_PROMPT = re.compile(r"(?::([/~][^\s#$]{0,300}))?[#$%] ?$")
-# The line editor acts on control keys, and in the C locale on all beyond ASCII: those it does not echo.
-_EDITING_KEYS = re.compile(r"[^\n -~]")
+from rules.shell import Command, Script
+
+_PROMPT_SIGNS = ("#", "$", "%")
+_FOLDER = re.compile(r":([/~][^\s#$]*+)[#$%]$")
+_PLAIN_KEYS = bytes([10, *range(32, 127)])
 _HISTORY = re.compile(r"""![^\s=("']""")
 
 
@@ -17,23 +19,35 @@ class Typed(NamedTuple):
     doubt: str
 
 
-def prompt_at_end(screen: str) -> re.Match[str] | None:
-    return _PROMPT.search(screen.rstrip().rpartition("\n")[2][-400:])
+def folder_at_end(screen: str) -> str | None:
+    """The folder in the prompt that the screen ends with."""
+    prompt = _FOLDER.search(screen[-300:].rstrip().rpartition("\n")[2])
+    return prompt[1] if prompt else None
 
 
-def find_typed(keys: str, code: str, screen: str, screen_before: str | None) -> Typed:
-    """`code` is the keys without quoted heredocs; `screen_before` is None unless they were a step's first."""
+def find_typed(keys: str, script: Script, screen: str, screen_before: str | None) -> Typed:
+    """`screen_before` is None unless these were the step's first keys."""
     first = keys.lstrip("\n").partition("\n")[0].rstrip()[:24]
-    echo = max(screen.rfind(sign + first) for sign in ("# ", "$ ", "% "))
-    line = screen[screen.rfind("\n", 0, echo) + 1 : echo + 1] if echo >= 0 else ""
-    prompt = prompt_at_end(line) if len(line) > 1 and not line.startswith("> ") else None
-    if prompt is None and screen_before is not None:
-        prompt, echo = prompt_at_end(screen_before), 0
+    echo = max(screen.rfind(f"{sign} {first}") for sign in _PROMPT_SIGNS)
+    prompt = screen[screen.rfind("\n", 0, echo) + 1 : echo + 1] if echo >= 0 else ""
+    if not prompt or prompt.startswith("> "):
+        prompt, echo = (screen_before or "")[-300:].rstrip(), 0
     doubt = ""
-    if prompt is None:
+    if not prompt.endswith(_PROMPT_SIGNS):
         doubt = "the screen does not show that a shell took these keys"
-    elif any(key < " " or key not in screen for key in set(_EDITING_KEYS.findall(keys))):
+    elif any(key < " " or key not in screen for key in _editing_keys(keys)):
+        # The line editor acts on control keys, and in the C locale on all beyond ASCII. It echoes neither.
         doubt = "it was typed with tabs or other characters that a terminal may act on"
-    elif _HISTORY.search(code):
+    elif "!" in keys and any(_HISTORY.search(_unquoted(command)) for command in script.commands):
         doubt = "it was typed with a `!`, which the shell may have expanded"
-    return Typed(prompt[1] if prompt else None, screen[max(echo, 0) :], doubt)
+    return Typed(folder_at_end(prompt), screen[echo:], doubt)
+
+
+def _editing_keys(keys: str) -> set[str]:
+    return set(keys.encode(errors="replace").translate(None, _PLAIN_KEYS).decode())
+
+
+def _unquoted(command: Command) -> str:
+    """The parts in which an interactive shell looks for `!`."""
+    words = [word.raw for word in command.words if not word.raw.startswith("'")]
+    return " ".join(words + [r.body or "" for r in command.redirects if r.target.raw == r.target.text])

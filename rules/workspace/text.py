@@ -1,6 +1,7 @@
 """Text and paths that carry their own doubts."""
 
 import posixpath
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from store.records import Fidelity
 MAX_TEXT = 2_000_000
 """Characters of one file."""
 MAX_PATH = 1024
+_PLAIN_PATH = re.compile(r"/?(?:\w[^/]*+(?:/(?=.)|$))++")
 
 
 class Text(NamedTuple):
@@ -61,6 +63,12 @@ class Place(NamedTuple):
 
     def to(self, path: str) -> "Place":
         """The place that `path` means from here."""
+        if _PLAIN_PATH.fullmatch(path) and len(self.path) + len(path) < MAX_PATH:
+            if path[0] == "/":
+                return Place(path)
+            return Place(
+                path if self.path == "." else f"{self.path.rstrip('/')}/{path}", self.doubt, self.vague
+            )
         start = Place("") if path.startswith(("/", "~/")) or path == "~" else self
         full = posixpath.normpath(posixpath.join(start.path, path))
         if full.startswith("//"):

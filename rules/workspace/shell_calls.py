@@ -1,0 +1,135 @@
+"""A trial's shell calls, and the working directory from one to the next."""
+
+import re
+
+from rules.settings import Settings
+from rules.shell import Command, Script, parse
+from rules.tools import text_of
+from rules.workspace import file_tools, programs, terminal
+from rules.workspace.disk import Disk
+from rules.workspace.evidence import Evidence
+from rules.workspace.shell_run import Setting, run_list
+from rules.workspace.simple_commands import Shell, is_followed
+from rules.workspace.standpoint import Standpoint
+from rules.workspace.text import UNSEEN, Place
+from store.records import Call, Source, Status, Step, Trial
+
+_FOLDER_KEYS = (
+    "workdir",
+    "cwd",
+    "working_dir",
+    "working_directory",
+    "workingDirectory",
+    "dir_path",
+    "directory",
+)
+_FRESH_SHELL = ("new subshell", "new shell", "fresh shell", "changes are not persist")
+_RESET = "cwd was reset to "
+_NOT_RUN = re.compile(r"tool_use_error|rejected|not allowed|blocked|requires approval|refused", re.IGNORECASE)
+_CARRIED = "the path assumes that the shell kept its folder from an earlier call"
+
+
+class Shells:
+    def __init__(self, trial: Trial, disk: Disk, settings: Settings) -> None:
+        self.disk, self.settings = disk, settings
+        self.start = self._folder = Place(".").to(trial.workdir or _first_pwd(trial) or ".")
+        self.busy = False
+        """A program was left running in the background."""
+        briefing = [step.message for step in trial.steps[:3] if step.source is not Source.AGENT]
+        self._keeps_folder = not any(words in message for message in briefing for words in _FRESH_SHELL)
+        self._screen = briefing[-1] if briefing else ""
+        self._typed: list[Command] | None = None
+        """All the commands on this step's screen."""
+
+    def run(self, step: Step, call: Call, text: str, doubt: str) -> None:
+        if call.on_screen:
+            self._type(step, call, text, doubt)
+        else:
+            self._call(call, parse(text), doubt)
+
+    def end_step(self, step: Step) -> None:
+        if step.calls and step.calls[-1].on_screen:
+            self._screen, self._typed = step.calls[-1].output or "", None
+            if folder := terminal.folder_at_end(self._screen):
+                self._folder = self.start.to(folder)
+
+    def _call(self, call: Call, script: Script, doubt: str) -> None:
+        output = call.output or ""
+        if call.status is Status.FAILED and call.exit_code is None:
+            if _NOT_RUN.search(output, 0, 300):
+                return
+            doubt = doubt or "the call failed"
+        # A tool that is told its folder starts a new shell each time.
+        given = text_of(call, _FOLDER_KEYS)
+        self._keeps_folder &= not given
+        folder = self.start.to(given) if given else self._folder if self._keeps_folder else self.start
+        if not self._only_programs(call, script, folder):
+            after = self._follow(
+                script, Evidence(call, call.output, script.commands, script.commands), folder, doubt
+            )
+            if after.path == self.start.path or (script.commands and script.commands[-1].name == "cd"):
+                # An agent that changes folder and does nothing there has been told that the change lasts.
+                self._folder = after
+            elif after != folder:
+                self._folder = after.doubted(_CARRIED, vague=True)
+        if _RESET in output[-300:]:
+            self._folder = folder.to(output.rpartition(_RESET)[2].strip())
+        elif len(script.commands) == 1 and call.status is Status.OK and output:
+            self._learn(script.commands[0], output, folder)
+
+    def _type(self, step: Step, call: Call, keys: str, doubt: str) -> None:
+        if not keys.endswith(("\n", "\r")):
+            # The last line was never entered.
+            keys = keys.rpartition("\n")[0] + "\n"
+        script = parse(keys)
+        if self._only_programs(call, script, self._folder):
+            return
+        if self._typed is None:
+            self._typed = [command for each in step.calls for command in parse(each.command or "").commands]
+        before = self._screen if call is step.calls[0] else None
+        found = terminal.find_typed(keys, script, step.calls[-1].output or "", before)
+        folder = self.start.to(found.folder) if found.folder else self._folder
+        evidence = Evidence(call, found.output, script.commands, self._typed)
+        self._folder = self._follow(script, evidence, folder, doubt or found.doubt)
+
+    def _only_programs(self, call: Call, script: Script, folder: Place) -> bool:
+        """Deal with most calls the quick way: where no content can be known, it matters little what ran."""
+        if not script.valid or any(map(is_followed, script.body)):
+            return False
+        for command in script.commands:
+            if programs.run(Standpoint(self.disk, folder), command, UNSEEN, self.settings):
+                self.busy |= command.background or Evidence.is_detached(call)
+        return True
+
+    def _follow(self, script: Script, evidence: Evidence, folder: Place, doubt: str) -> Place:
+        """Returns the folder in which the shell ends."""
+        if not script.valid:
+            doubt = doubt or "the command could not be read as shell"
+            self.disk.doubt_all("a command that could not be read may have changed it")
+        elif evidence.detached:
+            doubt = doubt or "it ran in the background"
+        elif evidence.aborted:
+            doubt = doubt or "the shell reported an error of its own"
+        shell = Shell(self.disk, self.settings, evidence, folder)
+        run_list(shell, script.body, Setting(doubt, hint=evidence.status))
+        self.busy |= evidence.detached and evidence.started_program
+        return shell.folder
+
+    def _learn(self, command: Command, output: str, folder: Place) -> None:
+        if command.name == "cat" and len(command.words) == 2 and not command.redirects:
+            here = Standpoint(self.disk, folder)
+            if place := here.of(command.words[1]):
+                file_tools.see(here, place, output)
+        elif command.name == "pwd" and output.startswith("/") and output.count("\n") <= 1:
+            self._folder = folder.to(output.strip())
+
+
+def _first_pwd(trial: Trial) -> str | None:
+    """The starting folder, if `pwd` showed it before any `cd`."""
+    for call in (call for step in trial.steps for call in step.calls if call.command):
+        names = [command.name for command in parse(call.command or "").commands]
+        if call.on_screen or "cd" in names or "pushd" in names or text_of(call, _FOLDER_KEYS):
+            return None
+        if names[:1] == ["pwd"] and (call.output or "").startswith("/"):
+            return (call.output or "").partition("\n")[0]
+    return None

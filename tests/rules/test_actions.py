@@ -1,0 +1,71 @@
+import json
+
+import pytest
+
+from rules.actions import classify
+from rules.settings import Settings
+from store.records import Action, Call
+
+COMMANDS = {
+    Action.OTHER: [
+        "", "C-c", "\x03", "q\n", "cd /app && echo done", "X=1; export Y=2; sleep 1", "echo a > /dev/null",
+        "source venv/bin/activate", ": rm -rf x", "echo a | tee", "echo oops >&2",
+    ],
+    Action.DISCOVER: [
+        "ls -la 2>&1", "grep -c 'a > b; rm x' f", "command -v gcc", "[ -f x ] || echo no", "git -C x status",
+        "python3.12 -m pip list", "pip3 show x", "uv pip list", "gcc --version", "node -v", "dpkg -l | grep x",
+        "tar tzf a.tgz", "unzip -l a.zip", "git stash list", "find . -exec grep x {} +", "env", "ss -tlnp",
+    ],
+    Action.READ: [
+        "find . | head", "sed -n 1,5p f", "git diff", "awk '$1 > 2' f", "cat <<EOF\nrm x\nEOF", "hexdump -C f",
+        "find . -exec cat {} \\;", "gunzip -c a.gz", "echo $(cat f)", "dd if=f bs=1 count=4", "sort -V f",
+    ],
+    Action.EXECUTE: [
+        "make 2>&1 | tail", "python3 -c 'open(\"f\", \"w\")'", "curl -o f example.org", "pip install x",
+        "./test", "pytest -v", "bash <<EOF\nrm x\nEOF", "git push", "kill %1", "$TOOL run",
+    ],
+    Action.WRITE: [
+        "make > log", "sudo timeout 5 sed -Ei s/a/b/ f", "sed --in-place=.bak d f", "find . -delete", "> f",
+        "ls | xargs rm", "tar xf a.tar", "git cherry-pick x", "bash -c 'touch f'", "perl -pi -e 1 f",
+        "for i in 1 2; do echo $i; done >> f", "make | tee log", "git branch -D x", "find . -exec rm {} +",
+    ],
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("command", "action"), [(c, a) for a, listed in COMMANDS.items() for c in listed])
+def test_shell(command, action):
+    assert classify(Call("bash", {"command": command}, command), Settings()) is action
+
+
+@pytest.mark.parametrize(
+    ("move", "action"),
+    [
+        ("go to desk 1", "discover"),
+        ("open drawer 2", "read"),
+        ("take pen 1", "write"),
+        ("heat egg 1", "execute"),
+    ],
+)
+def test_game_moves(move, action):
+    assert classify(Call("act", {"action": move}), Settings()) == action
+
+
+def test_handing_in_keeps_the_class_of_what_else_the_command_does():
+    command = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT && git add -A"
+    assert classify(Call("bash", {}, command), Settings()) is Action.WRITE
+
+
+def test_a_users_programs_and_tools_come_first():
+    settings = Settings(
+        programs={"peek": Action.READ, "git push": Action.WRITE}, tools={"zap": "shell", "run": "read"}
+    )
+    assert classify(Call("bash", {}, "sudo peek x"), settings) is Action.READ
+    assert classify(Call("bash", {}, "git push"), settings) is Action.WRITE
+    assert classify(Call("zap", {"line": "ls"}), settings) is Action.DISCOVER
+    assert classify(Call("run", {}, "rm x"), settings) is Action.READ
+
+
+def test_agreement_with_the_model_labelled_commands(shared):
+    items = [json.loads(line) for line in (shared / "labels/actions.jsonl").read_text().splitlines()]
+    right = sum(classify(Call("bash", {}, item["command"]), Settings()) == item["action"] for item in items)
+    assert right / len(items) >= 0.97
