@@ -66,7 +66,6 @@ def write_parquet(table: Table, file: Path) -> None:
         for row in table.rows():
             line = json.dumps(dict(zip(columns, row, strict=True)), default=str, ensure_ascii=False)
             longest = max(longest, lines.write(line.encode() + b"\n"))
-    # The store's own connection may touch no other file.
     with duckdb.connect(config={"autoinstall_known_extensions": False, "threads": 1}) as connection:
         try:
             connection.execute(

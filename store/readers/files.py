@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from store.readers.values import Json, text
+from store.readers.values import Json, mappings, parsed, text
 
 MAX_BYTES = 100_000_000
 EDGE_BYTES = 128_000
@@ -122,9 +122,12 @@ class Files:
             return ""
 
     def lines(self, name: str) -> list[Json]:
-        """The objects of a log with one a line. Agents print plain warnings between them."""
+        """The objects of a log, one a line or in one list. Agents print plain warnings between them."""
+        source = self.text(name)
+        if source.startswith("[") and (listed := mappings(parsed(source))):
+            return listed
         found, broken = [], []
-        for number, line in enumerate(self.text(name).split("\n"), 1):
+        for number, line in enumerate(source.split("\n"), 1):
             if line.lstrip().startswith(('{"', '{ "')):
                 try:
                     found.append(_parse(name, line))

@@ -72,7 +72,7 @@ def _count(metrics: list[tuple[Step, Json]]) -> bool:
     rows = [
         (step, count(m.get("prompt_tokens")), count(m.get("cached_tokens")) or 0, m) for step, m in metrics
     ]
-    left_out = any(cached > (prompt or 0) for _, prompt, cached, _ in rows)
+    left_out = any(prompt is not None and cached > prompt for _, prompt, cached, _ in rows)
     for step, prompt, cached, written in rows:
         if left_out:
             prompt = (

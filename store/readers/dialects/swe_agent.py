@@ -1,9 +1,10 @@
 """SWE-agent: every action is one line of shell, even a call to one of its own tools."""
 
+import re
 import shlex
 from itertools import pairwise
 
-from store.readers.values import Json
+from store.readers.values import Json, integer
 from store.records import Step
 
 # Each of its own tools, as the name under which others know it and the meaning of its words.
@@ -13,8 +14,8 @@ _TOOLS = {
     "scroll_up": ("view_previous", ()),
     "scroll_down": ("view_next", ()),
     "create": ("create_file", ("path",)),
-    "edit": ("edit", ()),
-    "insert": ("edit", ()),
+    "edit": ("edit", ("old", "new", "replace_all")),
+    "insert": ("edit", ("new", "insert_line")),
     "find_file": ("find_file", ("pattern", "path")),
     "search_dir": ("search_dir", ("pattern", "path")),
     "search_file": ("search_file", ("pattern", "path")),
@@ -22,6 +23,7 @@ _TOOLS = {
     "str_replace_editor": ("str_replace_editor", ("command", "path")),
 }
 _OPTIONS = ("--file_text", "--old_str", "--new_str", "--insert_line")
+_LINE_EDIT = re.compile(r"edit (\d{1,9}):(\d{1,9})[ \t]*\n(.*)end_of_edit", re.DOTALL)
 # shlex takes quadratic time over one long word.
 _MAX_ACTION = 100_000
 
@@ -39,8 +41,7 @@ def mend(steps: list[Step]) -> None:
                 call.tool = "bash"
                 continue
             call.tool, meanings = _TOOLS[verb]
-            if meanings:
-                call.arguments |= _arguments(call.command, meanings)
+            call.arguments |= _arguments(verb, call.command, meanings)
             if verb in ("open", "create"):
                 open_file = call.arguments.get("path")
             elif call.tool == "edit" and open_file:
@@ -48,11 +49,17 @@ def mend(steps: list[Step]) -> None:
             call.command = None
 
 
-def _arguments(action: str, meanings: tuple[str, ...]) -> Json:
+def _arguments(verb: str, action: str, meanings: tuple[str, ...]) -> Json:
+    if lines := _LINE_EDIT.fullmatch(action.rstrip()):
+        return {"start_line": int(lines[1]), "end_line": int(lines[2]), "new": lines[3]}
     try:
         words = shlex.split(action[:_MAX_ACTION])[1:]
     except ValueError:
         return {}
-    rest = words[len(meanings) :]
-    options = {key[2:]: value for key, value in pairwise(rest) if key in _OPTIONS}
-    return dict(zip(meanings, words, strict=False)) | options
+    found: Json = dict(zip(meanings, words, strict=False))
+    found |= {key[2:]: value for key, value in pairwise(words[len(meanings) :]) if key in _OPTIONS}
+    if "insert_line" in found:
+        found["insert_line"] = integer(found["insert_line"])
+    if "replace_all" in found:
+        found["replace_all"] = found["replace_all"].lower() == "true"
+    return found | {"content": ""} if verb == "create" else found

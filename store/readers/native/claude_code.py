@@ -83,6 +83,11 @@ def _read(files: Files, name: str, threads: dict[str, list[Json]], start: list[J
 
 def _convert(name: str, lines: list[Json], kind: str) -> Json:
     """The library drops each reply's stop reason, and the flag of a result that is no error."""
+    lines = [line for line in lines if isinstance(line.get("message", {}), dict)]
+    for line in lines:
+        # It would give up the whole log over one count that is no number.
+        if usage := at(line, "message", "usage"):
+            line["message"]["usage"] = {key: count(value) for key, value in mapping(usage).items()}
     document = convert(name, lines, kind)
     document.setdefault("steps", [])
     reasons: dict[object, object] = {}

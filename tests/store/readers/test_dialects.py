@@ -235,4 +235,5 @@ def test_swe_agent_tools_are_not_shell(tmp_path):
     )
     assert (opened.tool, opened.arguments["path"]) == ("open_file", "a b.py")
     assert (edited.tool, edited.arguments["path"], edited.command) == ("edit", "a b.py", None)
+    assert [edited.arguments[key] for key in ("start_line", "end_line", "new")] == [1, 1, "x = 1 > 2\n"]
     assert [created.arguments[key] for key in ("command", "path", "file_text")] == ["create", "/c", "x y"]

@@ -189,6 +189,19 @@ def test_stages_follow_the_results_order(tmp_path):
     assert (trial.input_tokens, trial.agent_s, trial.crash.type) == (3, 1, "Late")
 
 
+def test_a_resumed_session_is_not_read_twice(tmp_path):
+    steps = []
+    for stage in "abc":
+        steps += [USER | {"message": stage}, says("Done.", metrics={"completion_tokens": 1})]
+        save(tmp_path / f"steps/{stage}/agent/trajectory.json", atif(*steps))
+    stages = [{"step_name": stage} for stage in "abc"]
+    trial = read_one(
+        trial_folder(tmp_path, step_results=stages, config={"agent": {"resume_trajectory": True}})
+    )
+    assert [(step.message, step.segment) for step in trial.steps[::2]] == [("a", ""), ("b", "b"), ("c", "c")]
+    assert (len(trial.steps), trial.output_tokens) == (6, 3)
+
+
 @pytest.mark.parametrize("place", ["artifacts", "artifacts/logs/artifacts"])
 def test_a_trajectory_among_the_artifacts(tmp_path, place):
     save(trial_folder(tmp_path) / place / "trajectory.json", RUN)

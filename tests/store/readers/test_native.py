@@ -46,6 +46,13 @@ def test_a_log_with_a_mark_warnings_and_a_cut_off_line(tmp_path):
     assert trial.problem.startswith("claude-code.txt, line 10: not valid JSON")
 
 
+def test_a_log_as_one_list_with_a_count_as_text(tmp_path):
+    lines = logs.claude_stream()
+    lines[-1]["message"]["usage"]["input_tokens"] = "1"
+    trial = read_one(save(tmp_path / "out.json", lines))
+    assert (len(calls_of(trial)), trial.input_tokens, trial.problem) == (2, 600, None)
+
+
 def test_claude_subagents_are_part_of_their_session(tmp_path):
     lines = logs.claude_session()
     lines[3]["toolUseResult"] = {"agentId": "x1"}
