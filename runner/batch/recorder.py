@@ -11,7 +11,7 @@ from runner.importing.importer import import_now, import_paths
 from store.database import Store
 from store.records import UserError
 
-_LEAST_PAUSE_S = 0.5
+_LEAST_PAUSE_S = 1.0
 _LONGEST_PAUSE_S = 5.0
 
 
@@ -49,7 +49,7 @@ async def _keep_up(store: Store, waiting: list[Path], ended: asyncio.Event) -> N
                 say(f"warning: {error} The batch goes on, and its trials will be stored later.")
             warned = True
         # A transaction costs the same for one trial as for twenty, so under load they are gathered.
-        pause = min(max(_LEAST_PAUSE_S, 10 * (time.monotonic() - started)), _LONGEST_PAUSE_S)
+        pause = min(max(_LEAST_PAUSE_S, 25 * (time.monotonic() - started)), _LONGEST_PAUSE_S)
 
 
 async def _until(event: asyncio.Event) -> None:
