@@ -1,6 +1,7 @@
 """The entry point: the table of commands, and the one place where errors become messages."""
 
 import importlib
+import io
 import os
 import sys
 
@@ -50,6 +51,8 @@ for _name in (
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
         app()
     except UserError as error:
