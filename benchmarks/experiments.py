@@ -21,7 +21,8 @@ _BUILTIN_REPEATS = 50
 # A turn is where a model would be called. A branch's own turns are those after its prefix.
 _TURNS = """
 with turns as (
-    select trial_id, count(*) as whole, count(*) filter (step > coalesce((setup ->> '$.prefix.steps')::int, 0)) as own
+    select trial_id, count(*) as whole,
+        count(*) filter (step > coalesce((setup ->> '$.prefix.steps')::int, 0)) as own
     from steps join trials using (trial_id) where source = 'agent' group by trial_id
 )
 select (select sum(own) from turns), (select sum(whole) from turns), sum(b.whole + t.whole)

@@ -63,7 +63,7 @@ class Game:
 def find_games(paths: Iterable[Path]) -> list[Game]:
     """The games at or below these paths, sorted by name. A Harbor task's own files are never games."""
     found: dict[str, Game] = {}
-    for game in (Game(file.resolve()) for path in paths for file in _files(path)):
+    for game in (Game(file) for path in paths for file in _files(path)):
         if (other := found.setdefault(game.name, game)) != game:
             raise UserError(f"two games are named {game.name}: {other.path} and {game.path}; pass only one")
     return [found[name] for name in sorted(found)]
@@ -72,9 +72,10 @@ def find_games(paths: Iterable[Path]) -> list[Game]:
 def _files(path: Path) -> Iterable[Path]:
     suffixes = (_OFFICIAL_SUFFIX, ROOM_SUFFIX)
     if path.is_file() and path.name.endswith(suffixes):
-        yield path
-    for folder, subfolders, names in path.walk():
+        yield path.parent.resolve() / path.name
+    for folder, subfolders, names in path.resolve().walk():
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
         if "task.toml" in names:
             subfolders.clear()
         else:
-            yield from (folder / name for name in names if name.endswith(suffixes))
+            yield from (folder / name for name in names if name.endswith(suffixes) and name[0] != ".")

@@ -66,5 +66,5 @@ class Replay:
         finally:
             self.commands += episode.actions
         if float(episode.won) != trial.reward:
-            return f"the game is {'' if episode.won else 'not '}won, and the record has a reward of {trial.reward}"
+            return f"the game gives a reward of {float(episode.won)}, and the record has {trial.reward}"
         return None

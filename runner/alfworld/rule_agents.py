@@ -150,7 +150,7 @@ class RuleAgent:
                     return f"Here is {name}.", command.format(name=name, place=place)
         if self.at in self.closed:
             return f"The {kind} may be inside.", f"open {self.at}"
-        place = next((place for place in self.places if place not in self.contents), None)
+        place = next((place for place in self.places if place not in self.contents), "")
         if not place:
             return f"I could not find the {kind}, so the task is not done.", None
         return f"I look for the {kind}.", f"{'examine' if place == self.at else 'go to'} {place}"

@@ -36,24 +36,22 @@ def game_suite(spec: Spec, problems: list[str]) -> "GameSuite | None":
     paths = [Path(word).expanduser() for word in spec.tasks]
     if not (games := find_games(paths)):
         return None
-    others = [path for path in paths if not any(game.path.is_relative_to(path.resolve()) for game in games)]
-    problems += [f"{path}: no game here, and games run apart from other tasks" for path in others]
-    problems += [f"dataset {name}: games run apart from other tasks" for name in spec.datasets]
+    if spec.datasets or any(next(path.rglob("task.toml"), None) for path in paths):
+        raise UserError(
+            "These are both ALFWorld games and Harbor tasks. Give each kind a command of its own."
+        )
+    problems += [f"{path}: no game here" for path in paths if not find_games([path])]
     if spec.backend not in (None, *EngineChoice):
         raise UserError("Games need no sandbox. For them -e chooses the engine: builtin or official.")
     tasks = []
     for game in games:
         try:
-            tasks.append(task_of(game))
+            tasks.append(Task(game.name, game.read().checksum, game.path))
         except UserError as error:
             problems.append(str(error))
     if not tasks:
         raise UserError("\n".join(problems))
     return GameSuite(tasks, EngineChoice(spec.backend or EngineChoice.AUTO), spec.concurrency)
-
-
-def task_of(game: Game) -> Task:
-    return Task(game.name, game.read().checksum, game.path)
 
 
 @dataclass(slots=True)
@@ -136,7 +134,9 @@ class GameSuite:
 
     @asynccontextmanager
     async def _engine(self, task: Task) -> AsyncIterator[Engine]:
-        loaded = self._loaded[task.path] = self._loaded.pop(task.path, None) or _Loaded()
+        # Taken out and put back, so that the game used longest ago comes first.
+        loaded = self._loaded.pop(task.path, _Loaded())
+        self._loaded[task.path] = loaded
         loaded.players += 1
         try:
             async with loaded.loading:

@@ -48,6 +48,7 @@ def fork(
     concurrency: shared.Concurrency = None,
     job_name: shared.JobName = None,
     jobs_dir: shared.JobsDir = None,
+    allow_env: shared.AllowEnv = None,
     db: DbOption = DEFAULT_DB,
     format: FormatOption = Format.TABLE,
 ) -> None:
@@ -70,8 +71,9 @@ def fork(
         temperature=temperature, thinking=thinking,
     )  # fmt: skip
     flags = given(
-        tasks=task and [task], settings=changes | values(agent_options, "--ak"), attempts=times, backend=backend,
-        agent_env=pairs(agent_env, "--ae"), concurrency=concurrency, job_name=job_name, jobs_dir=jobs_dir,
+        tasks=[task] if task else None, settings=changes | values(agent_options, "--ak"), attempts=times,
+        backend=backend, agent_env=pairs(agent_env, "--ae"), concurrency=concurrency, job_name=job_name,
+        jobs_dir=jobs_dir, allow_env=allow_env,
     )  # fmt: skip
     spec = make_spec(None, flags)
     what_if = WhatIf(

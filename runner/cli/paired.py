@@ -64,6 +64,7 @@ def paired(
     agent_options: shared.AgentOptions = None,
     backend: shared.Backend = None,
     backend_options: shared.BackendOptions = None,
+    allow_env: shared.AllowEnv = None,
     db: DbOption = DEFAULT_DB,
     format: FormatOption = Format.TABLE,
 ) -> None:
@@ -85,14 +86,15 @@ def paired(
     )
     settings = given(
         agent=agent, model=model, base_url=base_url, api_key_name=api_key_name, temperature=temperature,
-        top_p=top_p, max_tokens=max_tokens, seed=seed, thinking=thinking, request=values(request, "--request"),
-        context_window=context_window, retries=retries, max_rounds=max_rounds, time_limit=time_limit,
+        top_p=top_p, max_tokens=max_tokens, seed=seed, thinking=thinking, retries=retries,
+        request=values(request, "--request"), context_window=context_window,
+        max_rounds=max_rounds, time_limit=time_limit,
     )  # fmt: skip
     flags = given(
         tasks=tasks, include=include, exclude=exclude, n_tasks=n_tasks, backend=backend,
         settings=settings | values(agent_options, "--ak"), backend_options=values(backend_options, "--ek"),
         serve=serve or None, serve_args=shared.words(serve_args), concurrency=concurrency, job_name=job_name,
-        jobs_dir=jobs_dir,
+        jobs_dir=jobs_dir, allow_env=allow_env,
     )  # fmt: skip
     spec = make_spec(None, flags)
 

@@ -86,15 +86,16 @@ class Branches:
             await self._forget(branch.folder)
             sidecar = self._sidecar(branch, origin)
             play = partial(self.suite.play, branch.attempt, branch.folder, sidecar, branch.intervention)
+            work = Work(branch.folder, play, branch.attempt.variant.server)
             async with self._slots:
-                ending = await self._engine.run(
-                    Work(branch.folder, play, branch.attempt.variant.server), self.progress
-                )
-            if ending is None or ending.reward is None:
-                self.last_cause = one_line(ending.cause, 400) if ending else self.last_cause
+                ending = await self._engine.run(work, self.progress)
+            if ending is None:
                 return None
             trial = _read(branch.folder)
-            self.turns_taken += turns(trial.steps) - turns(branch.intervention.prefix)
+            self.turns_taken += turns(trial.steps[len(branch.intervention.prefix) :])
+            if ending.reward is None:
+                self.last_cause = one_line(ending.cause, 400)
+                return None
         if intact(trial) and (not origin or digest(trial.steps[: origin["steps"]]) == origin["sha256"]):
             return trial
         problem = (
@@ -119,7 +120,9 @@ class Branches:
         )
         backend, setup = branch.parent.backend, branch.parent.setup
         sidecar = self._sidecar(branch, origin)
-        setup = {name: setup[name] for name in setup.keys() - {"experiment"}} | sidecar.setup
+        setup = {
+            name: setup[name] for name in setup if name not in ("experiment", "excluded")
+        } | sidecar.setup
         replace(sidecar, backend=backend, time_limit_s=branch.parent.time_limit_s, setup=setup).write(folder)
         result = json.loads((source / "result.json").read_bytes())
         result["config"]["trial_name"] = folder.name

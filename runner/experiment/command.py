@@ -8,6 +8,7 @@ from uuid import UUID
 
 from pydantic import TypeAdapter
 
+from rules.stats.wording import counted
 from runner.atomic import write_json
 from runner.batch.choosing import choose_tasks, open_suite
 from runner.batch.job import JobFolder, slug
@@ -21,7 +22,7 @@ from runner.experiment.branches import Branches, open_branches
 from runner.experiment.design import DECISIONS, Design
 from runner.experiment.estimate import estimate
 from runner.experiment.jobs import experiment_job, print_pairs
-from runner.experiment.paired import NO_FACTUAL, TOO_SHORT, TaskExperiment, all_of
+from runner.experiment.paired import NO_FACTUAL, TaskExperiment, all_of
 from store.records import UserError
 
 DESCRIPTION = "experiment.json"
@@ -45,7 +46,8 @@ class Experiment:
             self.spec, self.suite, [self.variant], self.job, db, self.problems
         ) as branches:
             write_json(self.job.path / DESCRIPTION, self._described())
-            say(f"{self.job.path}: {len(self.tasks)} tasks, up to {self.design.pairs_a_task} pairs each")
+            most = counted(len(self.tasks) * self.design.pairs_a_task, "pair")
+            say(f"{self.job.path}: {counted(len(self.tasks), 'task')}, at most {most}")
             # Every run has the same seed, so that two branches differ by the operation and not by chance.
             variant = branches.variants[self.variant.name].seeded(UUID(self.job.id).int % 2**30, 1)
             parts = [TaskExperiment(Attempt(task, variant), self.design, branches) for task in self.tasks]
@@ -67,9 +69,10 @@ class Experiment:
         """The calls depend on how long the runs turn out, so several lengths are shown."""
         count, design, longest = len(self.tasks), self.design, self.variant.options["max_rounds"]
         say(f"Dry run of {self.job.path}")
-        say(f"{count} tasks, up to {count * design.pairs_a_task} pairs in {count * design.runs_a_task} runs.")
+        pairs, runs = counted(count * design.pairs_a_task, "pair"), count * design.runs_a_task
+        say(f"{counted(count, 'task')}: at most {pairs}, in {runs} runs")
         if done := sum(1 for _ in self.job.path.glob("*/result.json")):
-            say(f"{done} runs are there already. The estimate is for the whole experiment.")
+            say(f"Runs there already: {done}. The estimate is for the whole experiment.")
         lengths = sorted({longest, *(length for length in _LENGTHS if length < longest)})
         rows = [(length, *(count * calls for calls in estimate(design, length))) for length in lengths]
         print_rows(("turns_a_run", "model_calls", "without_shared_prefixes"), rows, format)
@@ -82,18 +85,15 @@ class Experiment:
         pairs = sum(part.pairs for part in parts)
         excluded = Counter(part.excluded for part in parts if part.excluded)
         missing = (len(parts) - excluded.total()) * self.design.pairs_a_task - pairs
-        taken = "model calls" if self.variant.endpoint else "turns of the rule-based agent"
-        say(f"{pairs} pairs. This command took {branches.turns_taken} {taken}.")
-        for reason, count in excluded.items():
-            names = [part.attempt.task.name for part in parts if part.excluded == reason]
-            say(f"Excluded, {reason}: {', '.join(names[:3])}{f' and {count - 3} more' * (count > 3)}")
-        if excluded[TOO_SHORT] == len(parts):
-            raise UserError("No task is long enough for a fault. `runner fork` goes on from any step.")
+        taken = "Model calls" if self.variant.endpoint else "Turns of the rule-based agent"
+        say(f"Pairs: {pairs}. {taken} in this command: {branches.turns_taken}.")
         if missing or excluded[NO_FACTUAL]:
             say(
-                f"Missing: {missing} pairs and {excluded[NO_FACTUAL]} factual runs. "
+                f"Pairs missing: {missing}. Factual runs missing: {excluded[NO_FACTUAL]}. "
                 "The same command runs them again, and only them."
             )
+        elif not pairs:
+            raise UserError(f"Every task is excluded: {'; '.join(excluded)}. `runner fork` takes any step.")
         return not (missing or excluded[NO_FACTUAL] or self.problems)
 
 

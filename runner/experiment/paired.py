@@ -11,10 +11,11 @@ from runner.batch.suite import Attempt
 from runner.experiment.branches import Branch, Branches
 from runner.experiment.design import EARLIEST_FAULT, Condition, Design, Operation, fault_action
 from runner.experiment.intervention import Fault, Intervention, with_fault
-from runner.experiment.transcript import actions, places, turns
+from runner.experiment.transcript import actions, places, staged, turns
 from store.records import Fork, Trial
 
 TOO_SHORT = f"fewer than {4 * EARLIEST_FAULT} actions in the factual run"
+STAGED = "a task of several stages cannot be restored"
 NO_FACTUAL = "the factual run has no verdict"
 
 
@@ -40,9 +41,9 @@ class TaskExperiment:
         """`described` is the account of the whole experiment that each factual run carries."""
         folder = self._folder("factual")
         factual = await self.branches.obtain(Branch(folder, self.attempt))
-        action = fault_action(actions(factual.steps)) if factual else None
+        action = fault_action(actions(factual.steps)) if factual and not staged(factual.steps) else None
         if not action:
-            self.excluded = TOO_SHORT if factual else NO_FACTUAL
+            self.excluded = NO_FACTUAL if not factual else STAGED if staged(factual.steps) else TOO_SHORT
             self.branches.progress.total -= self.design.runs_a_task - 1
         self.branches.describe(folder, experiment=described, excluded=self.excluded)
         if factual and action:

@@ -40,6 +40,11 @@ def answered(steps: Sequence[Step]) -> bool:
     return steps[-1].source is Source.AGENT and not (steps[-1].calls or steps[-1].feedback)
 
 
+def staged(steps: Sequence[Step]) -> bool:
+    """True where the task had several stages, each with its own conversation and verifier."""
+    return any(step.segment for step in steps)
+
+
 def query_of(step: Step) -> tuple[str, str] | None:
     """The harness's query at this step, with the environment's reply."""
     note = step.notes.get(OPERATION, {})

@@ -1,14 +1,10 @@
 """One what-if from one step of a stored trial."""
 
-import json
-import os
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import urlsplit
 
-from runner.batch.choosing import open_suite
+from runner.batch.choosing import choose_tasks, open_suite
 from runner.batch.job import slug
 from runner.batch.spec import Settings, Spec
 from runner.batch.suite import Attempt
@@ -20,10 +16,11 @@ from runner.experiment.design import Condition, Operation
 from runner.experiment.intervention import Intervention
 from runner.experiment.jobs import experiment_job, print_pairs
 from runner.experiment.paired import all_of
-from runner.experiment.transcript import FAULT, answered, intact
+from runner.experiment.source import check_forkable, recorded_settings, recorded_spec
+from runner.experiment.transcript import FAULT, answered, turns
 from store.records import Fork, Source, Step, Stop, Trial, UserError
 
-_AGENTS = ("stepgrid", "scripted", "react", "careful", "credulous")
+_OF_THE_SERVER = ("base_url", "api_key_name")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,19 +46,20 @@ class WhatIf:
         )
 
 
-_OF_THE_SERVER = ("base_url", "api_key_name")
-
-
 async def fork_trial(trial: Trial, what_if: WhatIf, spec: Spec, db: Path, format: Format) -> bool:
     """True where all `spec.attempts` pairs were made. `spec.tasks` may say where the task is."""
-    _check_source(trial, spec)
+    check_forkable(trial, spec)
     prefix, problems = shared_prefix(trial, what_if), list[str]()
-    spec = _as_recorded(trial, spec)
+    spec = recorded_spec(trial, spec)
     suite = await open_suite(spec, problems)
-    task = next((task for task in suite.tasks if task.checksum == trial.task_checksum), None)
-    if not task:
+    if not (tasks := [task for task in suite.tasks if task.checksum == trial.task_checksum]):
         raise UserError(f"{spec.tasks[0]} has changed since {trial.name} ran. Give that version with --task.")
+    [task] = choose_tasks(tasks[:1], spec, None, problems)
     variants = [suite.check(variant) for variant in _variants(trial, what_if)]
+    if turns(prefix) >= (most := variants[1].options["max_rounds"]):
+        raise UserError(
+            f"All {most} rounds are used by then. Raise --max-rounds, or choose an earlier --step."
+        )
     own = {"trial": trial.key, "step": prefix[-1].number, "change": what_if.name, "message": what_if.message}
     title = f"fork-{slug(trial.name, 32)}-step-{prefix[-1].number}"
     job = experiment_job(spec, suite, [task], variants, title, own, {})
@@ -75,9 +73,8 @@ async def fork_trial(trial: Trial, what_if: WhatIf, spec: Spec, db: Path, format
             return Branch(folder, attempt, intervention, trial, fork)
 
         async def pair(number: int) -> bool:
-            if not (
-                baseline := await branches.obtain(branch(variants[0], number, Intervention(prefix), None))
-            ):
+            baseline = await branches.obtain(branch(variants[0], number, Intervention(prefix), None))
+            if not baseline:
                 return False
             fork = Fork(
                 experiment=job.path.name,
@@ -99,9 +96,7 @@ async def fork_trial(trial: Trial, what_if: WhatIf, spec: Spec, db: Path, format
         raise UserError(f"No pair was made: {branches.last_cause or 'no branch has a verdict'}")
     print_pairs(db, job, format)
     if made < spec.attempts:
-        say(
-            f"Missing: {spec.attempts - made} pairs ({branches.last_cause}). The same command runs them again."
-        )
+        say(f"Pairs missing: {spec.attempts - made} ({branches.last_cause}). The same command tries again.")
     return made == spec.attempts
 
 
@@ -123,67 +118,14 @@ def shared_prefix(trial: Trial, what_if: WhatIf) -> Sequence[Step]:
     return prefix
 
 
-def _check_source(trial: Trial, spec: Spec) -> None:
-    if trial.setup.get("agent") not in _AGENTS or "task_path" not in trial.setup:
-        raise UserError(
-            f"{trial.name} cannot be forked: only runs of stepgrid's own agents ({', '.join(_AGENTS)}) "
-            "record enough to go on from a step."
-        )
-    if trial.running or not any(step.source is Source.USER for step in trial.steps):
-        raise UserError(
-            f"{trial.name} {'is still running' if trial.running else 'has no steps to go on from'}."
-        )
-    if any(step.segment for step in trial.steps):
-        raise UserError(f"{trial.name} ran in several stages, which cannot be restored.")
-    if not intact(trial):
-        raise UserError(f"The steps of {trial.name} do not match the hash that was saved with them.")
-    with suppress(OSError, ValueError, KeyError):
-        variables = json.loads(Path(trial.path, "config.json").read_bytes())["agent"]["env"]
-        if absent := sorted(variables.keys() - spec.agent_env.keys()):
-            raise UserError(f"{trial.name} ran with the variable {absent[0]}. Give it again with --ae.")
-
-
-def _as_recorded(trial: Trial, spec: Spec) -> Spec:
-    path = spec.tasks[0] if spec.tasks else trial.setup["task_path"]
-    if not Path(path).expanduser().exists():
-        raise UserError(f"The task of {trial.name} is not at {path}. Say where it is with --task.")
-    backend, options = spec.backend, {}
-    if "put_command" not in trial.setup and backend in (None, trial.backend):
-        if ":" in str(trial.backend) and not backend:
-            raise UserError(f"{trial.name} ran on the back end {trial.backend}. To load it, name it with -e.")
-        backend, options = trial.backend, trial.setup.get("backend_options", {})
-    return spec.model_copy(update={"tasks": [path], "backend": backend, "backend_options": options})
-
-
 def _variants(trial: Trial, what_if: WhatIf) -> tuple[Variant, Variant]:
     """The untouched one and the treated one."""
-    recorded, changes = Variant.of_setup(trial.variant or "recorded", trial.setup), what_if.settings
-    settings: Settings = {"agent": recorded.agent, "time_limit": recorded.time_limit_s} | recorded.options
-    if endpoint := recorded.endpoint:
-        sampling = asdict(endpoint.sampling)
-        settings |= {"request": sampling.pop("extra"), **sampling, "model": endpoint.model}
-        settings |= {"base_url": endpoint.base_url, "api_key_name": endpoint.key_variable}
-        settings |= {"context_window": endpoint.context_window, "retries": endpoint.retries} | what_if.server
-        # A trial can come from anyone, and must not choose where one of the user's keys is sent.
-        trusted = (what_if.server.get("base_url"), os.environ.get("OPENAI_BASE_URL"))
-        local = urlsplit(endpoint.base_url).hostname in ("127.0.0.1", "localhost", "::1")
-        if settings["base_url"] not in trusted and not local:
-            raise UserError(
-                f"{trial.name} used the server {endpoint.base_url}. To use it, name it with --base-url."
-            )
-        if os.environ.get(settings["api_key_name"]) and settings["api_key_name"] not in (
-            "OPENAI_API_KEY",
-            what_if.server.get("api_key_name"),
-        ):
-            raise UserError(
-                f"{trial.name} used the key in {endpoint.key_variable}. To send it, name it with --api-key-name."
-            )
-    elif recorded.agent == "scripted" and "model" in changes:
+    settings, changes = recorded_settings(trial, what_if.server), what_if.settings
+    if settings["agent"] == "scripted" and "model" in changes:
         changes = {"agent": "stepgrid"} | what_if.server | changes
-    elif needless := changes.keys() - {"time_limit", *recorded.options}:
-        raise UserError(f"The agent {recorded.agent} has no model, and no setting {min(needless)}.")
+    elif "model" not in settings and (unknown := changes.keys() - settings.keys()):
+        raise UserError(f"The agent {settings['agent']} has no model, and no setting {min(unknown)}.")
     if "model" in changes:
         changes = {"context_window": None} | changes
-    return make_variant(recorded.name, settings), make_variant(
-        f"{recorded.name}+{what_if.name}", settings | changes
-    )
+    name = trial.variant or settings["agent"]
+    return make_variant(name, settings), make_variant(f"{name}+{what_if.name}", settings | changes)

@@ -117,7 +117,7 @@ async def test_react_reads_commands_as_models_write_them():
     episode = await play(
         sample("hall-keys"),
         player=react(
-            "Thought: my next action is a walk.\nAction: go to sidetable 1\nObservation: a dragon\nAction: run",
+            "Thought: my action is to walk.\nAction: go to sidetable 1\nObservation: dragon\nAction: run",
             "I wonder.",
             "Action: dance",
             "**Action:** `Take keychain 1 from sidetable 1`.",

@@ -41,7 +41,7 @@ def credulous_model(request):
 def test_the_whole_design_on_the_samples(runner, db, tmp_path):
     done = runner("paired", GAMES, "-a", "credulous", "--operation", "all", "-x", "[bl]*", "--job-name", "e")
     assert "rule-based" in done.stdout
-    assert "fewer than 8 actions in the factual run: hall-keys, pantry-bowl" in done.stderr
+    assert "fewer than 8 actions in the factual run: hall-keys, pantry-bowl" in " ".join(done.stdout.split())
     assert effects(db, "operation = 'refresh'").keys() == {"rescued", "harmed", "both_passed", "both_failed"}
     assert effects(db, "operation = 'rerun'").keys() == {"both_passed", "both_failed"}
     found = pairs(db)
@@ -105,7 +105,7 @@ def test_a_model_is_asked_only_for_what_is_not_shared_and_several_times_at_once(
         done = runner("paired", KITCHEN, "-m", "tiny", "--base-url", server.url, "--max-rounds", 20, "-n", 3)
     asked = [json.dumps(request["messages"]) for request in server.requests]
     assert len(met) == 3
-    assert f"took {len(asked)} model calls" in done.stderr
+    assert f"Model calls in this command: {len(asked)}." in done.stderr
     assert sum(len(request["messages"]) == 2 for request in server.requests) == 1
     assert {(request["temperature"], request["seed"]) for request in server.requests} == {
         (0, server.requests[0]["seed"])
@@ -128,7 +128,7 @@ def test_an_error_leaves_its_pairs_missing_and_a_resume_runs_only_those(runner, 
 
     with ModelServer(answer) as server:
         words = ("paired", KITCHEN, "-m", "tiny", "--base-url", server.url, "--max-rounds", 20, *SMALL)
-        assert "Missing: 3 pairs" in runner(*words, ok=False).stderr
+        assert "Pairs missing: 3." in runner(*words, ok=False).stderr
         [kept] = pairs(db)
         assert Store(db).query("select count(*) from trials where outcome = 'errored'") == [(2,)]
         broken = False
@@ -182,8 +182,9 @@ def test_a_dry_run_estimates_and_writes_nothing(runner, tmp_path):
         (["--operation", "reboot"], "refresh,ablated,replan,rerun,placebo, not reboot"),
         (["-e", "docker"], "builtin or official"),
         (["--max-rounds", "0"], "max_rounds must be a whole number"),
+        ([GAMES.parent], "both ALFWorld games and Harbor tasks"),
         (["-a", "oracle"], "oracle cannot take part"),
-        (["-i", "hall-keys"], "No task is long enough"),
+        (["-i", "hall-keys"], "Every task is excluded: fewer than 8 actions"),
     ],
 )
 def test_what_cannot_run_is_named(runner, words, cause):
@@ -204,6 +205,7 @@ def test_a_batch_of_games_goes_on_past_a_broken_one(runner, db, tmp_path):
 
 def test_a_fork_of_a_game_with_more_turns(runner, db):
     runner("batch", KITCHEN, "-a", "careful", "--max-rounds", 3)
+    assert "All 3 rounds are used" in runner("fork", "kitchen", "--message", "Hurry.", ok=False).stderr
     runner("fork", "kitchen", "--max-rounds", 30, "-k", 2)
     assert effects(db, "operation = 'max_rounds=30' and fork_step = 4") == {"rescued": 2}
     assert len({baseline.harbor_id for _, baseline, _ in pairs(db)}) == 2

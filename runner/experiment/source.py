@@ -1,0 +1,73 @@
+"""How a stored trial was run, so that a fork can be run the same way.
+
+A trial can come from anyone. So it alone never chooses a remote server, a key or code to load.
+"""
+
+import json
+import os
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from runner.batch.spec import Settings, Spec
+from runner.batch.variants import Variant
+from runner.experiment.transcript import intact, staged
+from store.records import Source, Trial, UserError
+
+_AGENTS = ("stepgrid", "scripted", "react", "careful", "credulous")
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+def check_forkable(trial: Trial, spec: Spec) -> None:
+    if trial.setup.get("agent") not in _AGENTS or "task_path" not in trial.setup:
+        raise UserError(
+            f"{trial.name} cannot be forked: only runs of stepgrid's own agents ({', '.join(_AGENTS)}) "
+            "record enough to go on from a step."
+        )
+    if trial.running:
+        raise UserError(f"{trial.name} is still running. Fork it when it has ended.")
+    if not any(step.source is Source.USER for step in trial.steps):
+        raise UserError(f"{trial.name} has no steps to go on from.")
+    if staged(trial.steps):
+        raise UserError(f"{trial.name} ran in several stages, which cannot be restored.")
+    if not intact(trial):
+        raise UserError(f"The steps of {trial.name} do not match the hash that was saved with them.")
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        variables = json.loads(Path(trial.path, "config.json").read_bytes())["agent"]["env"]
+        if absent := sorted(set(variables) - spec.agent_env.keys()):
+            raise UserError(f"{trial.name} ran with the variable {absent[0]}. Give it again with --ae.")
+
+
+def recorded_spec(trial: Trial, spec: Spec) -> Spec:
+    """The user's options, with the trial's task and back end where they name none."""
+    path = spec.tasks[0] if spec.tasks else str(trial.setup["task_path"])
+    if not Path(path).expanduser().exists():
+        raise UserError(f"The task of {trial.name} is not at {path}. Say where it is with --task.")
+    backend, options = spec.backend, {}
+    if "backend_options" in trial.setup and backend in (None, trial.backend):
+        if ":" in str(trial.backend) and not backend:
+            raise UserError(f"{trial.name} ran on the back end {trial.backend}. To load it, name it with -e.")
+        backend, options = trial.backend, trial.setup["backend_options"]
+    return spec.model_copy(update={"tasks": [path], "backend": backend, "backend_options": options})
+
+
+def recorded_settings(trial: Trial, server: Settings) -> Settings:
+    """The settings of the trial's variant. `server` holds the address and key that the user named."""
+    try:
+        variant = Variant.of_setup("", trial.setup)
+        settings: Settings = variant.options | {"agent": variant.agent, "time_limit": variant.time_limit_s}
+    except (KeyError, TypeError, AttributeError) as error:
+        raise UserError(f"The record of how {trial.name} was run is damaged ({error!r}).") from None
+    if not (endpoint := variant.endpoint):
+        return settings
+    url, key = endpoint.base_url, endpoint.key_variable
+    known = urlsplit(url).hostname in _LOOPBACK or url == os.environ.get("OPENAI_BASE_URL")
+    if not known and "base_url" not in server:
+        raise UserError(f"{trial.name} used the server {url}. To use it, name it with --base-url.")
+    if key != "OPENAI_API_KEY" and os.environ.get(key) and "api_key_name" not in server:
+        raise UserError(f"{trial.name} used the key in {key}. To send it, name it with --api-key-name.")
+    sampling = asdict(endpoint.sampling)
+    settings |= {"request": sampling.pop("extra"), **sampling, "context_window": endpoint.context_window}
+    settings |= {"model": endpoint.model, "base_url": url, "api_key_name": key, "retries": endpoint.retries}
+    return settings | server
