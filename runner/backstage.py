@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -20,8 +20,8 @@ _LEAST_REST_S = 0.5
 _WORTH_TELLING = 20
 
 
-def tell(tone: Tone, text: str = "", pair: Sequence[int] = ()) -> None:
-    print(f"\n{tone}\t{json.dumps([text, pair])}", flush=True)
+def tell(tone: Tone, text: str = "", experiment: int | None = None) -> None:
+    print(f"\n{tone}\t{json.dumps([text, experiment])}", flush=True)
 
 
 def follow(store: Store, paths: list[str], context_window: int | None) -> None:
@@ -56,9 +56,9 @@ def fork(store: Store, trial_id: int, step: int, operation: str | None, message:
         job_name=name,
         db=store.path,
     )
-    pairs = store.query("select effect, baseline_id, treated_id from pairs where experiment = ?", [name])
-    for effect, *pair in pairs:
-        tell(Tone.DONE, f"{name}: {effect.replace('_', ' ')}.", pair)
+    pairs = store.query("select effect, job_id from pairs where experiment = ?", [name])
+    for effect, job_id in pairs:
+        tell(Tone.DONE, f"{name}: {effect.replace('_', ' ')}.", job_id)
     if not pairs:
         tell(Tone.FAILED, f"A branch of {name} has no verdict.")
 

@@ -74,7 +74,9 @@ class AgreementScreen(ReviewScreen):
         found, about = self._found, ABOUT[list(Tag)[self._table.cursor]]
         notes = [Line()]
         if found.claims_labelled:
-            claims = f"The rules read {found.claims_agreed:,} of {count(found.claims_labelled, 'labelled claim')} as you did."
+            claims = (
+                f"Claims that the rules read as labelled: {found.claims_agreed} of {found.claims_labelled}."
+            )
             notes += [line(claims, "", _MARGIN), Line()]
         if not found.trials:
             first = "No labels yet. In the grid, r goes to a failure, a confirms its tag and x rejects it."

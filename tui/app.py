@@ -1,13 +1,18 @@
-"""The reviewer: its screens, its themes, and its watch on the store."""
+"""The reviewer: its screens, its themes, and its watch on the store.
 
+Screens other than the grid are imported late, which keeps them out of the time to the first screen.
+"""
+
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from textual.app import App
+from textual.events import Event, Key, Paste
 from textual.message import Message
-from textual.screen import Screen
 from textual.theme import Theme
 
 from store.database import Store
@@ -19,7 +24,7 @@ from tui.help import Command, HelpScreen, commands
 from tui.label_book import LabelBook
 from tui.screen import ReviewScreen
 from tui.theme import THEMES, Palette
-from tui.trial.screen import TrialScreen
+from tui.typeahead import Typeahead
 from tui.watch import Watch
 from tui.widgets.dialogs import Choice, Picker, Prompt
 
@@ -35,13 +40,13 @@ class Reviewer(App[None], inherit_bindings=False):
     @dataclass
     class Told(Message):
         source: object
-        asker: Screen[object] | None
+        asker: ReviewScreen | None
         news: News
 
     def __init__(
         self, store: Store, backstage: Backstage, paths: Sequence[str] = (), theme: str = "dark"
     ) -> None:
-        super().__init__()
+        super().__init__(ansi_color="NO_COLOR" in os.environ or None)
         self.store = store
         self.backstage = backstage
         self.paths = tuple(paths)
@@ -53,8 +58,15 @@ class Reviewer(App[None], inherit_bindings=False):
             self.register_theme(each)
         self.theme = "plain" if self.no_color else theme
         self.palette = Palette(self.current_theme)
+        self._typeahead = Typeahead(self, super().on_event)
         self.store_watch = Watch(self)
         self.grid = GridScreen(self.paths)
+
+    async def on_event(self, event: Event) -> None:
+        if isinstance(event, Key | Paste) and not event.is_forwarded:
+            await self._typeahead.put(event)
+        else:
+            await super().on_event(event)
 
     def get_default_screen(self) -> GridScreen:
         return self.grid
@@ -64,10 +76,11 @@ class Reviewer(App[None], inherit_bindings=False):
 
     def begin(self) -> None:
         """Start what can wait until the grid is loaded."""
+        self.run_worker(partial(import_module, "tui.trial.screen"), thread=True)
         self.run_worker(partial(self.backstage.follow, self.paths, self.listener()), thread=True)
 
     def _repaint(self, theme: Theme) -> None:
-        self.palette = Palette(theme)
+        self.palette = self.palette if self.no_color else Palette(theme)
         for screen in self.screen_stack:
             for widget in screen.query("Inked"):
                 widget.refresh()
@@ -93,7 +106,7 @@ class Reviewer(App[None], inherit_bindings=False):
                 if holder is None:
                     screen.store_freed()
 
-    def listener(self, asker: Screen[object] | None = None) -> Listener:
+    def listener(self, asker: ReviewScreen | None = None) -> Listener:
         source = object()
         return lambda news: self.post_message(self.Told(source, asker, news))
 
@@ -107,14 +120,16 @@ class Reviewer(App[None], inherit_bindings=False):
         for screen in self.review_screens():
             screen.banner.redraw()
         self.store_watch.look()
-        # The pair opens for someone who has stayed to wait for it, and never over other work.
-        if news.pair and self.screen is message.asker:
-            from tui.compare.pair import PairScreen
+        # A fork opens for someone who has stayed to wait for it, and never over other work.
+        if news.experiment and self.screen is message.asker:
+            from tui.compare.experiment import ExperimentScreen
 
-            self.push_screen(PairScreen(*news.pair))
+            self.push_screen(ExperimentScreen(news.experiment))
             self.call_after_refresh(self.say, news.text)
 
     def open_trial(self, trial_id: int, step: int | None = None) -> None:
+        from tui.trial.screen import TrialScreen
+
         self.push_screen(TrialScreen(trial_id, step))
 
     def back_to_grid(self) -> None:
@@ -131,7 +146,6 @@ class Reviewer(App[None], inherit_bindings=False):
         while self.screen is not wanted:
             self.pop_screen()
 
-    # These screens are imported when asked for, which keeps them out of the time to the first screen.
     def action_sql(self) -> None:
         from tui.sql.screen import SqlScreen
 
@@ -177,4 +191,8 @@ class Reviewer(App[None], inherit_bindings=False):
             for name in dict.fromkeys([*(theme.name for theme in THEMES), *self.available_themes])
         ]
         picker = Picker("Commands", [*commands(self.screen), *themes])
-        self.push_screen(picker, lambda command: command and self.call_later(command))
+        self.push_screen(picker, self._obey)
+
+    def _obey(self, command: Command | None) -> None:
+        if command:
+            self.call_later(command)

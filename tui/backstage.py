@@ -1,4 +1,4 @@
-"""What the reviewer asks of whoever starts it. The work runs in another process, so that keys stay instant."""
+"""What the reviewer asks of whoever starts it. It runs in another process, so that keys stay instant."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,8 +17,8 @@ class Tone(StrEnum):
 class News:
     tone: Tone
     text: str = ""
-    pair: Sequence[int] = ()
-    """The untouched branch and the treated one, when a fork has ended."""
+    experiment: int | None = None
+    """The job that a fork has made."""
 
 
 @dataclass(slots=True)

@@ -79,6 +79,9 @@ KEYS: dict[str, list[BindingType]] = {
         key("h,left", "column(-1)", "Previous column"),
         key("l,right", "column(1)", "Next column"),
     ],
+    "Choosing": [
+        key("slash", "find", "Choose a job or variant by typing part of its name", "find"),
+    ],
     "Compare": [
         key("tab", "cycle_view", "Switch between the tasks and the report", "report"),
         key("s", "swap", "Swap A and B", "swap"),

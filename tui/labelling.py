@@ -44,7 +44,7 @@ class LabellingScreen(ReviewScreen):
         table = self.reviewer.grid.table
         just_labelled = {label.trial_key for label in self.reviewer.labels.made}
         for _, row in table.listing.onward(table.cursor, 1):
-            if row.failed and not row.reviewed and row.key not in just_labelled:
+            if row.awaits_review and row.key not in just_labelled:
                 return row
         self.say("No failure here is left to review. A shows how the rules agree with you.")
         return None

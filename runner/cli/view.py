@@ -35,7 +35,7 @@ def view(
             "The reviewer needs a terminal (over SSH, use ssh -t). `runner summary` prints without one."
         )
 
-    # Textual reads this as it loads. At its own 60 frames a second, a key could wait 16 ms just for its frame.
+    # Textual reads this as it loads. At its own 60 frames a second, a key could wait 16 ms to be drawn.
     os.environ.setdefault("TEXTUAL_FPS", "240")
     from runner.viewing import Processes
     from store.database import Store

@@ -56,6 +56,10 @@ class Row(NamedTuple):
     def failed(self) -> bool:
         return self.outcome in ("failed", "errored")
 
+    @property
+    def awaits_review(self) -> bool:
+        return self.failed and not self.reviewed and self.role != "oracle"
+
     def number(self, index: int) -> int:
         return self.step_numbers[index] if self.step_numbers else index + 1
 
@@ -90,7 +94,8 @@ def version(store: Store) -> Version:
 def first_rows(store: Store, paths: Sequence[str], limit: int, *, newest_first: bool) -> list[Row]:
     """The top of the grid, for the first screen."""
     condition, params = Selection(paths=tuple(paths)).where()
-    order = f"job_id {'desc' if newest_first else 'asc'}, coalesce(task, name), trial_id"
+    way = "desc" if newest_first else "asc"
+    order = f"job_id {way}, role = 'oracle', coalesce(task, name), coalesce(variant, ''), trial_id"
     with store.reading() as cursor:
         cursor.execute(
             f"select trial_id from stored.trials where {condition} order by {order} limit {limit:d}", params

@@ -23,12 +23,13 @@ def search(store: Store, text: str, trial_ids: Sequence[int]) -> Hits:
     rows = store.query(
         f"""
         select trial_id, list(step order by step) from (
-            select trial_id, step from stored.steps where {wanted}
-                and (regexp_matches(message, $1) or regexp_matches(reasoning, $1) or regexp_matches(feedback, $1))
+            select trial_id, step from stored.steps where {wanted} and (
+                regexp_matches(message, $1) or regexp_matches(reasoning, $1) or regexp_matches(feedback, $1)
+            )
             union
             select trial_id, step from stored.calls where {wanted} and (
-                regexp_matches(output, $1)
-                or if(command is null, regexp_matches(tool || ' ' || arguments, $2), regexp_matches(command, $1))
+                regexp_matches(output, $1) or regexp_matches(command, $1)
+                or (command is null and regexp_matches(tool || ' ' || arguments, $2))
             )
         ) group by trial_id
         """,

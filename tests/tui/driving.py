@@ -59,7 +59,7 @@ class Driver:
 
     async def until(self, condition):
         """Wait for what another process does."""
-        async with asyncio.timeout(90):
+        async with asyncio.timeout(60):
             while not condition():
                 await self.pilot.pause(0.05)
         await self.settle()

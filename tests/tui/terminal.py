@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
-_PATIENCE_S = 90
+_PATIENCE_S = 40
 
 
 class Terminal:

@@ -10,6 +10,7 @@ from store.database import Store
 from tests.runner.sandbox.support import needs_sandbox
 from tests.tui.driving import drive
 from tests.tui.made_up import bash, step, write_nightly, write_trial
+from tui.compare.experiment import ExperimentScreen
 
 HOLD = "import duckdb, sys; held = duckdb.connect(sys.argv[1]); print(flush=True); sys.stdin.read()"
 
@@ -59,8 +60,8 @@ async def test_a_held_store_shows_a_banner_and_is_caught_up_with(nightly):
     async with drive(nightly) as ui:
         with held(nightly) as holder:
             await ui.until(lambda: f"(PID {holder.pid})" in ui.text())
-            await ui.press("x", "2")
-            assert "once the store is free" in ui.text()
+            await ui.pilot.press("x", "2")
+            await ui.until(lambda: "once the store is free" in ui.text())
         await ui.until(lambda: "PID" not in ui.text() and "2 to review" in ui.text())
 
 
@@ -88,7 +89,7 @@ async def test_the_store_is_never_touched_on_the_ui_thread(nightly, monkeypatch)
 
 
 @needs_sandbox
-async def test_a_fork_opens_as_a_pair(runner, db, tmp_path, monkeypatch):
+async def test_a_fork_runs_and_opens_as_an_experiment(runner, db, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     runner("batch", SAMPLES / "tasks/tls-certificate", "-a", "scripted")
     async with drive(db, live=True) as ui:
@@ -96,5 +97,6 @@ async def test_a_fork_opens_as_a_pair(runner, db, tmp_path, monkeypatch):
         await ui.answer("Look again.")
         await ui.until(lambda: ui.app.working)
         await ui.until(lambda: not ui.app.working)
-        assert type(ui.app.screen).__name__ == "PairScreen", ui.text()
-        assert "Look again." in ui.text()
+        assert isinstance(ui.app.screen, ExperimentScreen), ui.text()
+    [(asked,)] = Store(db).query("select count(*) from steps where message = 'Look again.'")
+    assert asked == 1

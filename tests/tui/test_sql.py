@@ -45,7 +45,7 @@ async def test_errors_wide_results_and_copying(nightly):
         assert "Only queries run here" in ui.text()
         await ask(
             ui,
-            "select repeat('a', 99) a, repeat('b', 99) b, repeat('c', 99) c, 'far' || ' right' d from range(20000)",
+            "select repeat('a', 99) a, a as b, a as c, 'far' || ' right' d from range(20000)",
         )
         assert "the first 10,000 rows" in ui.text() and "far right" not in ui.text()
         await ui.press("l", "l", "l", "l", "y")

@@ -61,7 +61,7 @@ def test_nothing_in_a_trajectory_reaches_the_terminal_as_a_sequence_or_as_markup
         terminal.press(":", "read-only")
         terminal.press("select output, tool from calls;\r", "3 rows")
         terminal.press("\t\t", "^o examples")
-        terminal.press("\x1b[18~select error(name) from trials;\r", "Invalid Input Error")
+        terminal.press("\x15select error(name) from trials;\r", "Invalid Input Error")
         terminal.press("\x03")
         assert terminal.finish() == 0
 
@@ -90,6 +90,13 @@ def test_the_importer_dies_with_the_reviewer(tmp_path, db):
     assert children
     _, alive = psutil.wait_procs(children, timeout=10)
     assert not [child for child in alive if child.status() != psutil.STATUS_ZOMBIE]
+
+
+def test_keys_that_arrive_in_one_burst_act_in_turn(nightly):
+    with Terminal("--db", nightly) as terminal:
+        terminal.wait_for("edit /app/add.py")
+        terminal.press("fcleanup\r/needle\r\rt1quoted text\r5", "Saved: add Did not check at step 2")
+        terminal.press(":select note || '!' from labels;\r", "quoted text!")
 
 
 def test_a_label_made_just_before_quitting_is_kept(nightly, runner):

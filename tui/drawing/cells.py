@@ -33,7 +33,7 @@ def glyph(kind: str) -> Span:
 
 @dataclass(frozen=True, slots=True)
 class Scale:
-    """How a run of `steps` steps lies on `width` columns. Steps are counted from 0, whatever their numbers."""
+    """How a run lies on `width` columns. Steps are counted from 0, whatever their numbers."""
 
     steps: int
     width: int

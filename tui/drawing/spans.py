@@ -70,7 +70,7 @@ def fit(text: str, width: int) -> str:
 
 def clip(spans: Spans, width: int) -> list[Span]:
     """The spans in exactly `width` cells."""
-    kept = []
+    kept: list[Span] = []
     for n, span in enumerate(spans):
         size = cell_len(safe(span.text[: width * 8 + 8]))
         if size > width or (size == width and any(later.text for later in spans[n + 1 :])):

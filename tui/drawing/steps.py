@@ -74,7 +74,10 @@ class StepSection:
         if self.stored.review.kinds[self.index] is Kind.CUT_OFF:
             deeds.append(line("The output limit cut this reply off.", "warn", _INDENT))
         deeds += [
-            line(f"{name}: {one_line(_plain(note))}", "muted", _INDENT) for name, note in step.notes.items()
+            shown
+            for name, note in step.notes.items()
+            if isinstance(note, dict)
+            for shown in _note(name, note, unfolded)
         ]
         return ([*deeds, *said, *thought] if calls_first else [*thought, *said, *deeds]) or [
             line("(empty)", "muted", _INDENT)
@@ -127,6 +130,17 @@ def _call(call: Call, action: Action, unfolded: bool) -> list[Line]:
     if call.subagent:
         shown.append(line(f"↳ subagent {call.subagent} · Enter opens it", "accent", _INDENT))
     return [*shown, *_status(call, _INDENT)]
+
+
+def _note(name: str, fields: dict[str, object], unfolded: bool) -> list[Line]:
+    """What our own runner recorded beside a step: a fault, an operation, the router's decision."""
+    if name == "fault" and "true_output" in fields:
+        heading = line(
+            f"↯ fault, {one_line(_plain(fields.get('condition')))}. The true output was:", "warn", _INDENT
+        )
+        return [heading, *_text(_plain(fields["true_output"]), "muted", unfolded, (Span("  │ ", "warn"),))]
+    facts = [f"{key} {_plain(value)}" for key, value in fields.items() if key != "name"]
+    return [line(one_line(f"» {name} {fields.get('name') or ', '.join(facts)}", 300), "accent", _INDENT)]
 
 
 def _status(call: Call, lead: Spans) -> list[Line]:

@@ -44,7 +44,9 @@ def title(stored: StoredTrial) -> list[Span]:
         f"trial {stored.trial_id}",
     ]
     name = [mark, Span(f" {trial.name}", "bold")]
-    return join([name, [Span(outcome, mark.ink)], *([Span(fact, "muted")] for fact in facts if fact)])
+    return join(
+        [name, [Span(outcome, mark.ink)], *([Span(fact, "muted")] for fact in dict.fromkeys(facts) if fact)]
+    )
 
 
 def summary(stored: StoredTrial, jump: Jump) -> list[Spans]:

@@ -8,6 +8,7 @@ from operator import attrgetter
 from store.database import Store
 from store.queries import grid
 from store.queries.grid import Row, Version
+from store.records import Role
 
 _FIRST_SCREEN = 120
 
@@ -15,7 +16,7 @@ _FIRST_SCREEN = 120
 @dataclass(frozen=True, slots=True)
 class Catalog:
     rows: Sequence[Row] = ()
-    """By job, task and arrival."""
+    """By job, task, variant and arrival, with each job's oracle runs last."""
     tries: dict[int, int] = field(default_factory=dict)
     """Which try at its task each trial is."""
     paths: tuple[str, ...] = ()
@@ -49,7 +50,9 @@ def caught_up(store: Store, old: Catalog, paths: tuple[str, ...], *, newest_firs
 def _ordered(rows: Iterable[Row], newest_first: bool) -> list[Row]:
     # Sorts on plain keys, each stable, hold the interpreter for less time than one sort on tuples.
     ordered = sorted(rows, key=attrgetter("trial_id"))
+    ordered.sort(key=attrgetter("variant"))
     ordered.sort(key=attrgetter("task"))
+    ordered.sort(key=lambda row: row.role == Role.ORACLE)
     ordered.sort(key=attrgetter("job_id"), reverse=newest_first)
     return ordered
 

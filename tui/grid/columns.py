@@ -15,7 +15,7 @@ from tui.grid.listing import Heading, Listing
 _ROLES: dict[str, str] = {Role.ORACLE: "ref", Role.BRANCH: "br"}
 _FIGURES = f"{'tokens':>7}{'time':>6}{'cost':>8}  "
 # The outcome, the try and the number of steps, with their spaces.
-_FIXED = 2 + 5 + 6
+_FIXED = 2 + 5 + 7
 _STEPS_INK = "muted"
 
 
@@ -41,12 +41,12 @@ class Columns:
     def titles(self, first: int | None) -> Spans:
         name = "job" if self.listing.lens.grouping is Grouping.TASK else "task"
         steps = "steps" if first is None else f"steps from {first + 1}, full size"
-        text = f"   {fit(name, self.name)}{fit('  agent', self.who)} try {fit(steps, self.strip)}      "
+        text = f"   {fit(name, self.name)}{fit('  agent', self.who)} try {fit(steps, self.strip)}       "
         return [Span(f"{text}{_FIGURES * self.figures}tags", "muted")]
 
     def heading(self, heading: Heading, width: int) -> Spans:
         score = f"{heading.passed:,}/{heading.scored:,} passed" if heading.scored else ""
-        size = f"{heading.trials:,} shown" if heading.trials != heading.scored else ""
+        size = f"{heading.shown:,} shown" if heading.shown else ""
         remarks = ([Span(text, "muted")] for text in (score, size, heading.remark) if text)
         spans = join([[Span(heading.title, "bold accent")], *remarks])
         rest = width - width_of(spans) - 1
@@ -55,30 +55,38 @@ class Columns:
     def row(self, row: Row, strip: Spans, first: int | None) -> Spans:
         attempt = _ROLES.get(row.role) or self.listing.catalog.tries[row.trial_id]
         more = "»" if len(row.cells) - (first or 0) > self.strip // self.cell else " "
-        tags = _tags(row, self.titled)
-        if width_of(tags) > self.tags:
-            tags = _tags(row, titled=False)
-        if width_of(tags) > self.tags:
-            tags = [span for span in tags if span.ink != _STEPS_INK]
         return [
             outcome_mark(row.outcome),
             Span(f" {fit(_name(self.listing, row), self.name)}"),
             Span(f"{fit(f'  {_who(row)}', self.who)}{attempt:>4} ", "muted"),
             *strip,
-            Span(f"{more}{amount(len(row.cells)):>4} {_figures(row) if self.figures else ''}", "muted"),
-            *clip(tags, self.tags),
+            Span(f"{more}{amount(len(row.cells)):>4}  {_figures(row) if self.figures else ''}", "muted"),
+            *clip(self._fitting_tags(row), self.tags),
         ]
+
+    def _fitting_tags(self, row: Row) -> Spans:
+        """Step numbers are given up first, since the strip shows them too; then the full titles."""
+        for titled in (True, False)[not self.titled :]:
+            numbered = _tags(row, titled)
+            for tags in (numbered, [span for span in numbered if span.ink != _STEPS_INK]):
+                if width_of(tags) <= self.tags:
+                    return tags
+        return tags
 
 
 def share_out(listing: Listing, width: int) -> Columns:
     """Each column gets what most rows need. The strip takes what is left, up to its longest run."""
     rows = listing.sample
     name = min(max(_most([cell_len(_name(listing, row)[:200]) for row in rows], 0.95), 4), width // 4, 40)
-    agents = {_who(row)[:200] for row in rows}
     attempts = {(row.job_id, _who(row)) for row in rows if row.role != Role.ORACLE}
     mixed = len(attempts) > len(dict(attempts))
+    agents = {who[:200] for _, who in attempts}
     named = len(agents) > 1 and (mixed or listing.lens.grouping is not Grouping.JOB)
-    who = min(max(map(cell_len, agents)) + 2, width // 7) if named and width >= 110 else 0
+    who = (
+        min(max(map(cell_len, agents)) + 2, width // 7)
+        if named and (width >= 110 or any(row.variant for row in rows))
+        else 0
+    )
     figures = width >= 150
     room = max(width - name - who - _FIXED - len(_FIGURES) * figures, 12)
     lengths = [len(row.cells) for row in rows]
@@ -99,12 +107,11 @@ def _most(sizes: list[int], share: float) -> int:
 
 
 def _name(listing: Listing, row: Row) -> str:
-    name = listing.jobs[row.job_id] if listing.lens.grouping is Grouping.TASK else row.task
-    return f"{name} · {row.variant}" if row.variant else name
+    return listing.jobs[row.job_id] if listing.lens.grouping is Grouping.TASK else row.task
 
 
 def _who(row: Row) -> str:
-    return f"{row.agent} {row.model.rpartition('/')[2]}".strip()
+    return row.variant or f"{row.agent} {row.model.rpartition('/')[2]}".strip()
 
 
 def _figures(row: Row) -> str:

@@ -23,7 +23,7 @@ def _tags(row: Row) -> Sequence[str]:
 
 
 def _review(row: Row) -> Sequence[str]:
-    return ["reviewed"] if row.reviewed else ["unreviewed"] * row.failed
+    return ["reviewed"] if row.reviewed else ["unreviewed"] * row.awaits_review
 
 
 FIELDS: dict[str, Callable[[Row], Sequence[str | int]]] = {
@@ -53,7 +53,7 @@ def matching(rows: Sequence[Row], chosen: Iterable[Facet]) -> Sequence[Row]:
 
 def counted(rows: Sequence[Row], chosen: Sequence[Facet]) -> dict[Facet, int]:
     """Each facet on offer, with its number of rows under the other fields' filters."""
-    counts = {}
+    counts: dict[Facet, int] = {}
     for field, values_of in FIELDS.items():
         among = matching(rows, [facet for facet in chosen if facet.field != field])
         found = Counter(value for row in among for value in values_of(row) if value != "")

@@ -42,7 +42,8 @@ class Heading:
     remark: str
     passed: int
     scored: int
-    trials: int
+    shown: int | None
+    """How many rows the filters have left; None if they hide none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +100,7 @@ def arrange(catalog: Catalog, lens: Lens) -> Listing:
         jobs=jobs,
         outcomes=Counter(row.outcome if row.role == Role.ATTEMPT else row.role for row in rows),
         tags=Counter(tag for row in attempts or rows for tag in FIELDS["tag"](row)),
-        unreviewed=sum(row.failed and not row.reviewed for row in rows),
+        unreviewed=sum(row.awaits_review for row in rows),
         found=sum(len(lens.hits[row.trial_id]) for row in rows) if lens.search else 0,
         sample=rows[:: len(rows) // _SAMPLE + 1],
     )
@@ -120,12 +121,14 @@ def _grouped(
     groups: dict[object, list[Row]] = defaultdict(list)
     for row in rows:
         groups[group_of(row)].append(row)
+    sizes = Counter(map(group_of, whole))
     outcomes = Counter((group_of(row), row.outcome) for row in whole if row.role == Role.ATTEMPT)
     entries: list[Row | Heading] = []
     for group, members in groups.items():
         title = jobs[members[0].job_id] if grouping is Grouping.JOB else members[0].task
         passed, failed = outcomes[group, "passed"], outcomes[group, "failed"]
-        entries += [Heading(title, _who(members), passed, passed + failed, len(members)), *members]
+        shown = len(members) if len(members) < sizes[group] else None
+        entries += [Heading(title, _who(members), passed, passed + failed, shown), *members]
     return entries
 
 

@@ -9,6 +9,7 @@ from textual.containers import Horizontal, Vertical
 
 from store.records import StoredTrial
 from store.text import one_line
+from tui.drawing.sections import Fixed
 from tui.drawing.spans import Line, Span, Spans, line, wrap
 from tui.drawing.steps import StepSection
 from tui.drawing.verdict import Jump, summary, title, untagged
@@ -61,7 +62,8 @@ class Preview(Vertical):
         self.stored, self._number = stored, number
         steps = stored.trial.steps if stored else []
         index = min(bisect_left(steps, number, key=lambda step: step.number), len(steps) - 1)
-        self.pager.show([_Glimpse(stored, index)] if stored and steps else [])
+        nothing = Fixed([line("No steps are recorded." if stored else "", "muted")], "")
+        self.pager.show([_Glimpse(stored, index) if stored and steps else nothing])
         self.pager.light(pattern)
         self.pager.find(1, onward=False)
         for panel in self._panels:

@@ -50,6 +50,11 @@ class GridScreen(LabellingScreen):
         self._behind = False
         self._wanted: tuple[int, int | None] | None = None
 
+    @property
+    def ready(self) -> bool:
+        shown = self.table.listing
+        return bool(shown.lens is self.lens and (shown.places or not self.lens.searching))
+
     def body(self) -> ComposeResult:
         yield from (self._header, self._titles, self.table, self.preview)
         yield Panel(lambda width: [[Span(" "), *legend_row(width - 1)]])

@@ -12,13 +12,16 @@ EXAMPLES = {
         "from tags join trials using (trial_id) where tag = 'false_claim'"
     ),
     "Commands that failed": (
-        "select trial_id, step, exit_code, command, output\nfrom calls where status = 'failed' and command is not null"
+        "select trial_id, step, exit_code, command, output\n"
+        "from calls where status = 'failed' and command is not null"
     ),
     "Whose failure was it?": (
         "select job, owner, count(*) as failures\n"
         "from trials where owner is not null and role = 'attempt'\ngroup by all order by job, failures desc"
     ),
-    "The largest prompts": "select trial_id, step, input_tokens\nfrom steps order by input_tokens desc limit 50",
+    "The largest prompts": (
+        "select trial_id, step, input_tokens\nfrom steps order by input_tokens desc limit 50"
+    ),
     "Labels, latest first": (
         "select trial_id, tag, verdict, claim, steps, note, author, created_at\n"
         "from labels where withdrawn_at is null order by created_at desc"

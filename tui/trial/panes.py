@@ -1,4 +1,4 @@
-"""The five panes. A narrow screen shows one; a wide one shows the run on the left and the rest on the right."""
+"""The five panes. A narrow screen shows one; a wide one has the run on the left, the rest beside it."""
 
 from functools import partial
 

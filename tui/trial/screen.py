@@ -42,6 +42,10 @@ class TrialScreen(LabellingScreen):
         """The steps from which subagents were opened."""
         self._behind = False
 
+    @property
+    def ready(self) -> bool:
+        return self.dossier is not None and self.dossier.stored.trial_id == self.trial_id
+
     def body(self) -> ComposeResult:
         yield from (self._title, self.map, self._summary, self.panes)
 
@@ -138,9 +142,9 @@ class TrialScreen(LabellingScreen):
         return section if isinstance(section, TagSection) else None
 
     def subject(self) -> Subject | None:
-        if self.dossier is None or (stored := self.dossier.stored).trial_id != self.trial_id:
+        if self.dossier is None or not self.ready:
             return None
-        pointed = self._pointed_tag()
+        stored, pointed = self.dossier.stored, self._pointed_tag()
         return Subject(
             stored.trial.key,
             stored.trial.digest,

@@ -36,7 +36,9 @@ class Dialog[T](ModalScreen[T]):
     BINDINGS = KEYS["Dialog"]
     DEFAULT_CSS = """
     Dialog { align: center middle; background: $background 55%; }
-    Dialog > Vertical { width: 76; max-width: 100%; height: auto; border: round $primary; background: $background; }
+    Dialog > Vertical {
+        width: 76; max-width: 100%; height: auto; border: round $primary; background: $background;
+    }
     Dialog Input, Dialog Input:focus { margin: 0 1; background: $panel; background-tint: $panel 0%; }
     """
 
@@ -87,6 +89,10 @@ class Picker[T](Dialog[T]):
         self._text = ""
         self._list = _Choices[T]()
         self._list.numbered = self._list.can_focus = not self._typed
+
+    @property
+    def ready(self) -> bool:
+        return bool(self._choices)
 
     def body(self) -> ComposeResult:
         if self._typed:

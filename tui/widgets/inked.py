@@ -32,7 +32,7 @@ class Inked(Widget):
 
 
 class Panel(Inked):
-    """A few rows, cut at the right edge. `rows(width)` is asked again after `redraw`; spans can be clicked."""
+    """A few rows, cut at the right edge. `redraw` asks `rows(width)` again. Spans can be clicked."""
 
     DEFAULT_CSS = "Panel { height: auto; }"
 

@@ -23,7 +23,7 @@ class Place(NamedTuple):
 
 
 class Pager(Inked, can_focus=True):
-    """Shows sections. One of them is current: it bears a mark, and it is the one that unfolds or is copied."""
+    """Shows sections. The current one bears a mark, and is the one that unfolds or is copied."""
 
     BINDINGS = KEYS["Moving"] + KEYS["Text"]
     DEFAULT_CSS = "Pager { width: 1fr; height: 1fr; }"
@@ -77,7 +77,7 @@ class Pager(Inked, can_focus=True):
         self._changed()
 
     def find(self, way: int, *, onward: bool = True) -> bool:
-        """Scroll to a match in the current section, unfolding it if need be: the next one, or else the first."""
+        """Scroll to a match in the current section, unfolding it if need be. `onward` skips those in view."""
         if self.pattern is None or not self.sections or not self.pattern.search(self.text()):
             return False
         search, section, view = self.pattern.search, self.current, self._places()

@@ -14,6 +14,11 @@ _BARS = "▁▂▃▄▅▆▇"
 _LEFT, _RIGHT = 7, 17
 
 
+def _latest(before: int, count: int) -> int:
+    """A step with no count of its own keeps that of the last step that had one."""
+    return count or before
+
+
 class StepMap(Panel):
     """Steps are counted from 0. A click on one calls `jump` with it."""
 
@@ -33,9 +38,8 @@ class StepMap(Panel):
         numbers = {number for tag in stored.tags for number in tag.steps}
         self.tagged = [index for index, step in enumerate(steps) if step.number in numbers]
         self._cells = cells_of(stored.trial, stored.review)
-        # A step with no count of its own keeps that of the last step that had one.
-        counts = (max(step.input_tokens or 0, 0) for step in steps)
-        self._tokens = list(accumulate(counts, lambda before, count: count or before))
+        counts = [max(step.input_tokens or 0, 0) for step in steps]
+        self._tokens = list(accumulate(counts, _latest))
         self._window = stored.review.context_window
         self.redraw()
 
