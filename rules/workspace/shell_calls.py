@@ -8,8 +8,8 @@ from rules.tools import text_of
 from rules.workspace import file_tools, programs, terminal
 from rules.workspace.disk import Disk
 from rules.workspace.evidence import Evidence
-from rules.workspace.shell_run import Setting, run_list
-from rules.workspace.simple_commands import Shell, is_followed
+from rules.workspace.shell_run import run_list
+from rules.workspace.simple_commands import Setting, Shell, is_followed
 from rules.workspace.standpoint import Standpoint
 from rules.workspace.text import UNSEEN, Place
 from store.records import Call, Source, Status, Step, Trial

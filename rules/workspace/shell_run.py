@@ -1,37 +1,28 @@
 """Follows one shell call through its lists, pipelines and blocks: what surely ran, and what only may have."""
 
-from typing import NamedTuple
-
 from rules.shell import Block, Command, Join, Nest
 from rules.workspace.redirects import deliver, open_streams, silences
-from rules.workspace.simple_commands import Shell, cannot_fail, expand, perform, speaks_only
+from rules.workspace.simple_commands import (
+    PIPED,
+    UNCONFIRMED,
+    Result,
+    Setting,
+    Shell,
+    cannot_fail,
+    expand,
+    perform,
+    speaks_only,
+)
 from rules.workspace.standpoint import Standpoint
-from rules.workspace.text import EMPTY, Text, joined
+from rules.workspace.text import EMPTY, joined
 
 type Item = Command | Block
 
 _CONDITIONAL = "it depends on a command whose result was not recorded"
-_UNCONFIRMED = "the command's result was not seen"
 _BY_NEST = {
     Nest.BRANCH: "it was in a branch that may not have been taken",
     Nest.LOOP: "it was in a loop, which is followed once",
 }
-_PIPED = Text(None, "it came through a pipe from a program")
-
-
-class Setting(NamedTuple):
-    """What a command inherits from those around it."""
-
-    doubt: str = ""
-    stdin: Text = _PIPED
-    quiet: bool = False
-    hint: bool | None = None
-    """What the call's exit code says about it."""
-
-
-class Result(NamedTuple):
-    ok: bool | None
-    output: Text = EMPTY
 
 
 def run_list(shell: Shell, items: list[Item], setting: Setting) -> Result:
@@ -66,7 +57,7 @@ def run_list(shell: Shell, items: list[Item], setting: Setting) -> Result:
             if last_failed
             else None
         )
-        inner = Setting(doubt, setting.stdin if len(pipelines) == 1 else _PIPED, setting.quiet, hint)
+        inner = Setting(doubt, setting.stdin if len(pipelines) == 1 else PIPED, setting.quiet, hint)
         if detached[n]:
             shell.evidence.detached = True
             result = _pipeline(shell.fork(), stages, inner._replace(doubt="it ran in the background"))
@@ -154,7 +145,7 @@ def _item(shell: Shell, item: Item, setting: Setting) -> Result:
         if len(targets) > 1:
             shell.disk.doubt_all("a redirect that failed halfway may have emptied it")
         return Result(False)
-    doubt = setting.doubt or (_UNCONFIRMED if None in opened else "")
+    doubt = setting.doubt or (UNCONFIRMED if None in opened else "")
     here = Standpoint(shell.disk, shell.folder, doubt)
     streams = open_streams(here, item.redirects, setting.stdin, shell.variables)
     result = _body(shell, item, Setting(doubt, streams.stdin, quiet, setting.hint))
@@ -164,7 +155,7 @@ def _item(shell: Shell, item: Item, setting: Setting) -> Result:
 
 def _body(shell: Shell, item: Item, setting: Setting) -> Result:
     if isinstance(item, Command):
-        return Result(*perform(shell, item, *setting))
+        return perform(shell, item, setting)
     if opener := item.opener:
         inner = shell.fork()
         inner.variables = {}

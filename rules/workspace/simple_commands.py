@@ -1,6 +1,7 @@
 """One simple command's effect on the shell and on the files."""
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from rules.actions.commands import edits_in_place
 from rules.settings import Settings
@@ -15,28 +16,33 @@ from rules.workspace.printing import echo, printf
 from rules.workspace.standpoint import Standpoint
 from rules.workspace.text import EMPTY, LOST, MAX_PATH, UNSEEN, Place, Text, joined
 
-_UNCONFIRMED = "the command's result was not seen"
+UNCONFIRMED = "the command's result was not seen"
+PIPED = Text(None, "it came through a pipe from a program")
+
 _CLEAR_WRAPPERS = frozenset({"sudo", "command", "builtin", "busybox", "time"})
 _SETS_VARIABLES = frozenset(
-    [
-        "read",
-        "unset",
-        "declare",
-        "typeset",
-        "local",
-        "readonly",
-        "let",
-        "eval",
-        "source",
-        ".",
-        "mapfile",
-        "getopts",
-    ]
+    {"read", "unset", "declare", "typeset", "local", "readonly", "let", "eval", "source", ".", "printf"}
 )
 _PRINTERS = {"echo": echo, "printf": printf}
-_FOLLOWED = frozenset(
-    ["", "export", "cd", "pushd", "popd", "tee", "apply_patch", "applypatch", "patch", "eval", *FILE_COMMANDS]
-)
+_MOVES = ("cd", "pushd", "popd")
+_PATCHERS = ("apply_patch", "applypatch", "patch")
+_COMPLAINING = frozenset({"cat", "tee", "chmod", *_MOVES, *FILE_COMMANDS})
+_FOLLOWED = frozenset({"", "export", "tee", "eval", *_MOVES, *_PATCHERS, *FILE_COMMANDS})
+
+
+class Setting(NamedTuple):
+    """What a command inherits from those around it."""
+
+    doubt: str = ""
+    stdin: Text = PIPED
+    quiet: bool = False
+    hint: bool | None = None
+    """What the call's exit code says about it."""
+
+
+class Result(NamedTuple):
+    ok: bool | None
+    output: Text = EMPTY
 
 
 @dataclass(slots=True)
@@ -97,87 +103,82 @@ def cannot_fail(item: Command | Block) -> bool:
     return item.name in ("echo", "", ":") or (item.name == "cat" and not item.args)
 
 
-def perform(
-    shell: Shell, command: Command, doubt: str, stdin: Text, quiet: bool, hint: bool | None
-) -> tuple[bool | None, Text]:
-    """Whether it succeeded, and what it printed."""
-    name, words = command.name, command.words[1:]
-    here = Standpoint(shell.disk, shell.folder, doubt)
+def perform(shell: Shell, command: Command, setting: Setting) -> Result:
+    name = command.name
     standard = "/" not in command.program or command.program.startswith(("/bin/", "/usr/bin/"))
     if name in shell.functions or not standard or not _CLEAR_WRAPPERS.issuperset(command.wrappers):
-        return _program(shell, here, command, stdin, hint)
+        return _program(shell, command, setting)
     if name in ("", "export"):
-        _assign(shell, command.assignments if not name else words, doubt)
-        if not name and command.redirects and command.substitutions:
-            return hint, Text(None, "it is a program's output")
-        return (hint if command.substitutions else True), EMPTY
+        _assign(shell, command.words[1:] if name else command.assignments, setting.doubt)
+        return Result(setting.hint if command.substitutions else True)
     if name in _PRINTERS and not (name == "printf" and command.args[:1] == ["-v"]):
-        text = _PRINTERS[name](words)
-        return (True if name == "echo" or not text.doubt else hint), text.doubted(
-            "it failed" * (hint is False)
-        )
+        text = _PRINTERS[name](command.words[1:])
+        ok = True if name == "echo" or not text.doubt else setting.hint
+        return Result(ok, text.doubted("it failed" * (setting.hint is False)))
     if name in ("true", ":", "false"):
-        return name != "false", EMPTY
-    if name in ("cd", "pushd", "popd", "cat", "tee", "chmod", "sed", *FILE_COMMANDS):
-        ok = shell.evidence.succeeded(command, command.args, hint, quiet)
-        here.doubt = doubt or ("" if ok else _UNCONFIRMED)
-        if name in ("cd", "pushd", "popd"):
-            if ok is not False:
-                shell.folder = (
-                    LOST if len(words) > 1 or name == "popd" else here.enter(*words or [read_word("~")])
-                )
-            return ok, EMPTY if name == "cd" else UNSEEN
-        if name == "cat":
-            return ok, _cat(here, words, stdin).doubted(here.doubt)
-        if name == "tee":
-            return ok, _tee(here, words, stdin, ok)
-        if name in FILE_COMMANDS:
-            _file_command(here, name, words, ok)
-        elif name == "sed" and edits_in_place(command.args):
-            if ok is not False or len(words) > 3:
-                sed.apply(here, words)
-        elif name == "sed":
-            here.doubt = doubt
-            return _program(shell, here, command, stdin, hint)
-        return ok, Text(None, f"it is {name}'s output") if ok is not True or "v" in invocation(
-            words
-        ).options else EMPTY
-    if name in ("apply_patch", "applypatch", "patch") or (name == "git" and command.args[:1] == ["apply"]):
-        if hint is not False and "--check" not in command.args and "--dry-run" not in command.args:
-            here.doubt = doubt or ("" if hint else _UNCONFIRMED)
-            file_tools.patch(here, _patch_text(here, command, stdin))
-        elif name == "patch":
-            shell.disk.doubt_all("a patch that failed halfway may have changed it")
-        return hint, Text(None, f"it is {name}'s output")
-    return _program(shell, here, command, stdin, hint)
+        return Result(name != "false")
+    if name in _COMPLAINING or (name == "sed" and edits_in_place(command.args)):
+        return _complaining(shell, command, setting)
+    if name in _PATCHERS or (name == "git" and command.args[:1] == ["apply"]):
+        return _patch(shell, command, setting)
+    return _program(shell, command, setting)
 
 
-def _program(
-    shell: Shell, here: Standpoint, command: Command, stdin: Text, hint: bool | None
-) -> tuple[bool | None, Text]:
-    name, args = command.name, command.args
-    if name in _SETS_VARIABLES or name == "printf" or name in shell.functions:
+def _complaining(shell: Shell, command: Command, setting: Setting) -> Result:
+    """A command that says so when it fails."""
+    name, words = command.name, command.words[1:]
+    ok = shell.evidence.succeeded(command, command.args, setting.hint, setting.quiet)
+    here = Standpoint(shell.disk, shell.folder, setting.doubt or ("" if ok else UNCONFIRMED))
+    if name == "cat":
+        return Result(ok, _cat(here, words, setting.stdin).doubted(here.doubt))
+    if name == "tee":
+        return Result(ok, _tee(here, words, setting.stdin, ok))
+    if name in FILE_COMMANDS:
+        _file_command(here, name, words, ok)
+    elif name == "sed" and (ok is not False or len(words) > 3):
+        sed.apply(here, words)
+    elif name in _MOVES and ok is not False:
+        shell.folder = LOST if len(words) > 1 or name == "popd" else here.enter(*words or [read_word("~")])
+    silent = ok and name not in ("pushd", "popd") and "v" not in invocation(words).options
+    return Result(ok, EMPTY if silent else _output_of(name))
+
+
+def _patch(shell: Shell, command: Command, setting: Setting) -> Result:
+    here = Standpoint(shell.disk, shell.folder, setting.doubt or ("" if setting.hint else UNCONFIRMED))
+    if setting.hint is not False and "--check" not in command.args and "--dry-run" not in command.args:
+        file_tools.patch(here, _patch_text(here, command, setting.stdin))
+    elif command.name == "patch":
+        shell.disk.doubt_all("a patch that failed halfway may have changed it")
+    return Result(setting.hint, _output_of(command.name))
+
+
+def _program(shell: Shell, command: Command, setting: Setting) -> Result:
+    name, args, evidence = command.name, command.args, shell.evidence
+    own_function, sourced = name in shell.functions, name in ("source", ".")
+    activates = sourced and programs.activates(command)
+    if own_function or name in _SETS_VARIABLES:
         shell.variables.clear()
-    if name in shell.functions:
+    here = Standpoint(shell.disk, shell.folder, setting.doubt)
+    if own_function:
         shell.disk.doubt_all(f"the function {name} may have changed it")
-    elif programs.run(here, command, stdin, shell.settings):
-        shell.evidence.started_program = True
-    if (
-        name in shell.functions
-        or name == "eval"
-        or (name in ("source", ".") and not programs.activates(command))
-    ):
+    elif programs.run(here, command, setting.stdin, shell.settings):
+        evidence.started_program = True
+    if own_function or name == "eval" or (sourced and not activates):
         shell.folder = shell.folder.doubted(f"{name} may have changed the working directory", vague=True)
     if name == "set":
         shell.stops_on_error |= any(arg.startswith("-") and ("e" in arg or "o" in arg) for arg in args)
     elif name in ("exit", "return", "exec", "shopt", "alias") or "exec" in command.wrappers:
         shell.halted = f"it comes after `{name}`"
-    elif shell.evidence.unfinished and name != "clear":
-        shell.evidence.stalled = f"it comes after {name}, which may not have finished"
-    certain = name == "set" or (
-        name in ("source", ".") and shell.evidence.opened("".join(args[:1]), hint, False)
+    elif evidence.unfinished and name != "clear":
+        evidence.stalled = f"it comes after {name}, which may not have finished"
+    entered = activates and evidence.opened("".join(args[:1]), None, setting.quiet)
+    return Result(
+        True if setting.hint is None and (name == "set" or entered) else setting.hint, _output_of(name)
     )
-    return (True if certain and hint is None else hint), Text(None, f"it is {name}'s output")
+
+
+def _output_of(name: str) -> Text:
+    return Text(None, f"it is the output of {name}")
 
 
 def _assign(shell: Shell, words: list[Word], doubt: str) -> None:

@@ -13,11 +13,13 @@ COMMANDS = {
     ],
     Action.DISCOVER: [
         "ls -la 2>&1", "grep -c 'a > b; rm x' f", "command -v gcc", "[ -f x ] || echo no", "git -C x status",
-        "python3.12 -m pip list", "pip3 show x", "uv pip list", "gcc --version", "node -v", "dpkg -l | grep x",
+        "python3.12 -m pip list", "pip3 show x", "uv pip list", "gcc --version", "node -v",
+        "dpkg -l | grep x",
         "tar tzf a.tgz", "unzip -l a.zip", "git stash list", "find . -exec grep x {} +", "env", "ss -tlnp",
     ],
     Action.READ: [
-        "find . | head", "sed -n 1,5p f", "git diff", "awk '$1 > 2' f", "cat <<EOF\nrm x\nEOF", "hexdump -C f",
+        "find . | head", "sed -n 1,5p f", "git diff", "awk '$1 > 2' f", "cat <<EOF\nrm x\nEOF",
+        "hexdump -C f",
         "find . -exec cat {} \\;", "gunzip -c a.gz", "echo $(cat f)", "dd if=f bs=1 count=4", "sort -V f",
     ],
     Action.EXECUTE: [

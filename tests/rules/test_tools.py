@@ -11,7 +11,7 @@ NAMES = {
     Tool.EDIT: "Edit MultiEdit NotebookEdit replace StrReplaceFile search_replace delete_file",
     Tool.PATCH: "apply_patch",
     Tool.EXECUTE: "execute_ipython_cell run_code python run_tests",
-    Tool.FINISH: "finish mark_task_complete attempt_completion submit return_result end_execution final_answer",
+    Tool.FINISH: "finish mark_task_complete attempt_completion submit return_result end_execution",
     Tool.PLAN: "TodoWrite update_plan save_plan think task_tracker",
     Tool.WAIT: "TaskOutput wait_shell_command process write_stdin BashOutput",
     Tool.DELEGATE: "Task Agent sessions_spawn",

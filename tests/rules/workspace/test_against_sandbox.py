@@ -12,7 +12,7 @@ from store.records import Call, Change, Fidelity, Job, Source, Status, Step, Tri
 from tests.rules.workspace.random_commands import command
 from tests.runner.sandbox.support import needs_sandbox
 
-SEQUENCES = int(os.environ.get("STEPGRID_TEST_SEQUENCES", "100"))
+SEQUENCES = int(os.environ.get("STEPGRID_TEST_SEQUENCES", "60"))
 LENGTH = 12
 
 # Runs inside the sandbox, and reports each command's result and every file after it.

@@ -152,7 +152,8 @@ def test_keys_count_where_the_screen_shows_a_shell():
         assert final(typed(odd, f"me@box:/app$ {odd}"))[A][1] == "partial"
 
 
-WORDS = "echo cat cp mv rm -r -rf mkdir -p touch ln tee sed -i printf cd python3 -c git apply patch a a/b / . .. ~ '' * $x"
+WORDS = "echo cat cp mv rm -r -rf mkdir -p touch ln tee sed -i printf cd python3 -c git apply patch"
+WORDS += " a a/b / . .. ~ '' * $x"
 WORDS += " > >> < << <<< 2>&1 | && || ; & ( ) { } ! x= export bash s/a/b/ % -- -o dd of= sort \\ set exec"
 
 
