@@ -1,6 +1,7 @@
 """A model behind an OpenAI-compatible server."""
 
 import asyncio
+import math
 import random
 import re
 from collections.abc import Sequence
@@ -22,6 +23,7 @@ from store.text import one_line
 FIRST_PAUSE_S = 0.5
 LONGEST_PAUSE_S = 60.0
 REPLY_TIMEOUT_S = 1800.0
+PROBE_S = 30.0
 
 _OVERFLOW = re.compile(
     "maximum context length|exceed_context_size_error|context_length_exceeded", re.IGNORECASE
@@ -70,6 +72,8 @@ class ServedModel:
     ) -> Reply:
         request = {"model": self.name, **request_of(messages, tools), **self.endpoint.request_fields()}
         failures: list[str] = []
+        silence: list[str] = []
+        listener = asyncio.create_task(self._listen(min(PROBE_S, (seconds or math.inf) / 6), silence))
         try:
             async with asyncio.timeout(seconds):
                 while True:
@@ -82,9 +86,26 @@ class ServedModel:
                         backed_off = FIRST_PAUSE_S * 2 ** min(len(failures) - 1, 5) * random.uniform(0.75, 1)
                         await asyncio.sleep(min(max(error.pause, backed_off), LONGEST_PAUSE_S))
         except TimeoutError:
+            if len(silence) > 1:
+                raise ServerDownError(silence[-1]) from None
             if not failures:
                 raise
+        finally:
+            listener.cancel()
         raise ServerDownError(f"{failures[-1]} (tried {len(failures)} times)")
+
+    async def _listen(self, every: float, silence: list[str]) -> None:
+        """Tells a slow reply from a frozen server or a dropped tunnel, which answer nothing at all."""
+        while True:
+            await asyncio.sleep(every)
+            try:
+                with suppress(openai.APIStatusError):
+                    await self._client.get(
+                        "/models", cast_to=httpx2.Response, options={"timeout": max(every, 1)}
+                    )
+                silence.clear()
+            except openai.APIError as error:
+                silence.append(self._describe(error))
 
     async def served(self) -> ModelList:
         """What the server lists, or nothing where it has no such list."""

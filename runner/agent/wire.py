@@ -115,8 +115,8 @@ def _arguments(given: str | dict[str, Any] | None) -> dict[str, Any]:
     if not isinstance(given, str):
         return given or {}
     try:
-        # Unlike json.loads, this refuses what cannot be saved: NaN, lone surrogates, endless nesting.
-        parsed = from_json(given.strip() or "{}", allow_inf_nan=False)
+        # These refuse what could not be saved: lone surrogates, endless nesting, NaN and infinity.
+        json.dumps(parsed := from_json(given.strip() or "{}"), allow_nan=False)
     except ValueError:
         parsed = None
     return parsed if isinstance(parsed, dict) else {UNPARSED: given}

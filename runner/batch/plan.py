@@ -38,7 +38,7 @@ def make_plan(
     scripts = {task.name: _scripts(task, spec.scripts, problems) for task in tasks} if scripted else {}
     index, count = _shard(spec.shard)
     plan = Plan(_job(spec, suite, tasks, variants, scripts), variants, {}, {})
-    checks = spec.oracle and not any(variant.agent == "oracle" for variant in variants)
+    checks = spec.oracle and any(variant.agent != "oracle" for variant in variants)
     rounds = ((number, task) for number in range(1, spec.attempts + 1) for task in tasks)
     # A task's variants stay on one machine, so that no comparison is also one of machines.
     for number, task in (pair for n, pair in enumerate(rounds) if n % count == index - 1):

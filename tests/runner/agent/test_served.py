@@ -1,4 +1,5 @@
 import json
+import socket
 import time
 import traceback
 from dataclasses import replace
@@ -43,7 +44,9 @@ def test_the_older_name_for_reasoning():
     assert reply_of(b'{"choices": [{"message": {"reasoning_content": "hm"}}]}').reasoning == "hm"
 
 
-@given(st.text() | st.sampled_from(['{"a": NaN}', '{"a": "\\ud800"}', "[" * 5000, "[1]", "null"]))
+@given(
+    st.text() | st.sampled_from(['{"a": 1e999}', '{"a": NaN}', '{"a": "\\ud800"}', "[" * 5000, "[1]", "null"])
+)
 def test_any_arguments_can_be_saved(text):
     [call] = reply_of(json.dumps({"choices": [say(calls=[("bash", text)])]}).encode()).calls
     assert (
@@ -138,6 +141,12 @@ async def test_time_that_runs_out_during_an_outage_is_the_servers_fault():
         await ask(server, seconds=1)
     with ModelServer(lambda _: time.sleep(5)) as server, pytest.raises(TimeoutError):
         await ask(server, seconds=0.05)
+
+
+async def test_a_frozen_server_is_down_not_slow():
+    with socket.create_server(("127.0.0.1", 0)) as deaf, pytest.raises(ServerDownError, match="no answer"):
+        async with ServedModel(Endpoint("tiny", f"http://127.0.0.1:{deaf.getsockname()[1]}/v1")) as model:
+            await model.reply(HELLO, seconds=5)
 
 
 @pytest.mark.parametrize("status", [400, 401, 500])
