@@ -1,0 +1,1 @@
+"""The causal intervention router: when a refresh is worth its risk."""

@@ -1,0 +1,1 @@
+"""Fitting and evaluating a router, and using one in a batch."""

@@ -1,0 +1,1 @@
+"""A router on an experiment: reading it, its report and its screens."""
