@@ -28,7 +28,7 @@ class Servers:
         causes: list[str] = []
         self.variants = await discovered(self.variants, causes)
         if causes and not self.variants:
-            raise UserError("\n".join(causes))
+            raise UserError("\n".join([*causes, "Check the server, --base-url and -m. Nothing was run."]))
         for cause in causes:
             say(f"problem: {cause}")
         problems += causes
