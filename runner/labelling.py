@@ -11,6 +11,7 @@ from typing import TextIO
 from pydantic import TypeAdapter, ValidationError
 
 from store.database import Store, StoreBusy
+from store.export.masking import mask
 from store.labels import all_labels, waiting_labels
 from store.names import find_trial
 from store.records import Label, Tag, UserError, Verdict
@@ -54,7 +55,7 @@ def find_label(store: Store, start: str) -> Label:
 def export_labels(store: Store, stream: TextIO) -> None:
     """Withdrawn labels go too, so that a withdrawal reaches the colleague who has the label."""
     for _, label in all_labels(store):
-        print(json.dumps(asdict(label), default=str), file=stream)
+        print(json.dumps(asdict(replace(label, note=mask(label.note))), default=str), file=stream)
 
 
 def read_labels(file: Path) -> tuple[list[Label], list[str]]:

@@ -82,7 +82,11 @@ def test_a_label_drained_twice_is_stored_once(store, monkeypatch):
 def test_labels_reach_a_colleague_whose_trials_lie_elsewhere(runner, tmp_path):
     theirs = ["--db", tmp_path / "theirs.duckdb"]
     runner("import", write_trial(tmp_path / "other/b"), *theirs)
-    label_id = runner("label", "reject", "a", "false-claim", "--note", "第一").stderr.split()[-1].rstrip(".")
+    label_id = (
+        runner("label", "reject", "a", "false-claim", "--note", "第一 API_KEY=hunter2hunter2")
+        .stderr.split()[-1]
+        .rstrip(".")
+    )
     file = tmp_path / "labels.jsonl"
     file.write_text("\ufeff" + runner("label", "export").stdout + "not json\r\n")
 
@@ -91,7 +95,7 @@ def test_labels_reach_a_colleague_whose_trials_lie_elsewhere(runner, tmp_path):
     assert "1 wait for their trials" in said
     runner("import", shutil.copytree(tmp_path / "job", tmp_path / "elsewhere"), *theirs)
     [listed] = json.loads(runner("label", "list", "--format", "json", *theirs).stdout)
-    assert (listed["trial"], listed["note"]) == ("a", "第一")
+    assert (listed["trial"], listed["note"]) == ("a", "第一 API_KEY=[masked]")
 
     runner("label", "withdraw", label_id)
     file.write_text(runner("label", "export").stdout)
