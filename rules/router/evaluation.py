@@ -104,7 +104,9 @@ def evaluate(policies: Mapping[str, Sequence[Play]]) -> Evaluation:
             results.setdefault(scope, {})[name] = Result(own, measure([play.pair for play in own]))
     ours = {(play.episode.task, play.episode.condition): play for play in policies[CIR]}
     differences = {
-        name: measure([ours[p.episode.task, p.episode.condition].against(p.passed, p.trial_id) for p in plays])
+        name: measure(
+            [ours[p.episode.task, p.episode.condition].against(p.passed, p.trial_id) for p in plays]
+        )
         for name, plays in policies.items()
         if name != CIR
     }

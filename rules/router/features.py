@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence, Set
+from functools import lru_cache
 from itertools import pairwise
 from math import log1p
 from typing import NamedTuple
@@ -75,7 +76,7 @@ def features(steps: Sequence[Step], turn_limit: int) -> Features:
             _repeats(e.result for e in done), _repeats((e.action, e.result) for e in done), strict=True
         )
     ]
-    novelty = _novelty(_terms(task), done)
+    novelty = _novelty(set(_terms(task)), done)
     agreement = [_share(e.asked, e.answered) for e in done]
     late = [
         any(_share(earlier.asked, e.answered) > agreement[n] for earlier in done[max(n - 2, 0) : n])
@@ -115,10 +116,11 @@ def _exchange(call: Call) -> _Exchange:
     return _Exchange(action, result, _terms(action), _terms(result), no_op)
 
 
-def _terms(text: str) -> set[str]:
+@lru_cache(maxsize=512)
+def _terms(text: str) -> frozenset[str]:
     """Words and neighbouring words: `shelf 1` and `shelf 2` must differ by more than a digit."""
     words = _WORD.findall(text[:_READ].lower())
-    return {*(word for word in words if len(word) > 2), *map(" ".join, pairwise(words))}
+    return frozenset([*(word for word in words if len(word) > 2), *map(" ".join, pairwise(words))])
 
 
 def _novelty(known: set[str], done: Sequence[_Exchange]) -> list[float]:

@@ -1,0 +1,65 @@
+"""`runner router`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption
+from store.records import UserError
+
+app = typer.Typer(help="Learn from an experiment when a refresh is worth its risk.", no_args_is_help=True)
+
+_Experiment = Annotated[
+    str, Argument(metavar="EXPERIMENT", help="A job of `runner paired`: its name, id or folder.")
+]
+
+
+@app.command()
+def fit(
+    experiment: _Experiment,
+    output: Annotated[
+        Path, Option("-o", "--output", metavar="FILE", help="Where to write the router.")
+    ] = Path("router.json"),
+    force: Annotated[bool, Option("--force", help="Replace that file if it exists.")] = False,
+    harm_weight: Annotated[
+        float, Option(metavar="X", help="λ: what a harm costs, where a rescue gains 1.")
+    ] = 2,
+    clean_harm_limit: Annotated[
+        float, Option(metavar="X", help="ε: the share of clean training runs that may be harmed.")
+    ] = 0.02,
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Fit a router on an experiment's refresh pairs."""
+    from runner.importing import open_store
+    from runner.router.commands import check_output, fit_router
+    from store.names import find_job
+
+    if not 0 < harm_weight <= 1000:
+        raise UserError("--harm-weight must be above 0, and 1000 at most.")
+    if not 0 <= clean_harm_limit <= 1:
+        raise UserError("--clean-harm-limit is a share from 0 to 1, such as 0.02.")
+    check_output(output := output.expanduser(), force)
+    store = open_store(db)
+    fit_router(store, find_job(store, experiment), output, harm_weight, clean_harm_limit)
+
+
+@app.command("eval")
+def evaluate(
+    router: Annotated[Path, Argument(metavar="FILE", help="A router from `runner router fit`.")],
+    experiment: _Experiment,
+    format: FormatOption = Format.TABLE,
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Judge a router against its baselines, on tasks that it was not trained on.
+
+    Runs of `runner batch --router` on the same tasks are shown beside them. Afterwards the reviewer lists
+    the result under Compare.
+    """
+    from runner.importing import open_store
+    from runner.router.commands import evaluate_router
+    from store.names import find_job
+
+    store = open_store(db)
+    evaluate_router(store, find_job(store, experiment), router, format)

@@ -1,0 +1,90 @@
+"""`runner router fit` and `runner router eval`."""
+
+from pathlib import Path
+
+from rules.router.evaluation import ALL, Result
+from rules.router.fitting import fit
+from rules.router.model import Router
+from rules.stats.effect import Shift
+from runner.atomic import write_json
+from runner.cli.options import Format
+from runner.cli.output import print_json, print_rows, say
+from runner.reports.printing import print_page
+from store.database import Store
+from store.records import UserError
+from tui.compare.pages.blocks import Answer
+from tui.compare.router.files import load_router, shelf
+from tui.compare.router.page import evaluation_page, fit_page
+from tui.compare.router.reading import RouterStudy, read_material, study_router
+
+
+def fit_router(store: Store, job_id: int, output: Path, harm_weight: float, clean_harm_limit: float) -> None:
+    material = read_material(store, job_id)
+    fitted = fit(material.episodes, material.about, harm_weight, clean_harm_limit)
+    write_json(output, fitted.router.model_dump())
+    print_page(fit_page(output.name, fitted, material))
+    say(f"Wrote {output}.")
+
+
+def check_output(output: Path, overwrite: bool) -> None:
+    """A router is the only key to the live runs that were made with it, so none is replaced unasked."""
+    if output.is_dir():
+        raise UserError(f"{output} is a folder. Name the file to write.")
+    if output.exists() and not overwrite:
+        raise UserError(f"{output} exists. Give another name with -o, or replace it with --force.")
+
+
+def evaluate_router(store: Store, job_id: int, path: Path, format: Format) -> None:
+    study = study_router(store, job_id, load_router(path), path.name)
+    if format is Format.TABLE:
+        page = evaluation_page(study)
+        answers = [page[n : n + 2] for n, block in enumerate(page) if isinstance(block, Answer)]
+        print_page(page, recap=[block for answer in answers for block in answer])
+    elif format is Format.JSON:
+        print_json(_report(study))
+    else:
+        rows = _rows(study)
+        print_rows(list(rows[0]), [list(row.values()) for row in rows], format)
+        for note in study.material.notes:
+            say(note)
+    _shelve(study.router, shelf(store, job_id) / path.name)
+
+
+def _shelve(router: Router, copy: Path) -> None:
+    try:
+        write_json(copy, router.model_dump())
+    except OSError as error:
+        say(f"The reviewer will not list this evaluation: {copy.parent}: {error.strerror}.")
+
+
+def _report(study: RouterStudy) -> dict[str, object]:
+    found = study.found
+    return {
+        "router": {"file": study.name, "sha256": study.router.digest, **study.router.policies.model_dump()},
+        "experiment": study.material.about.experiment,
+        "actors": study.material.about.actors,
+        "policies": _rows(study),
+        "cir_minus": {name: effect.estimate._asdict() for name, effect in found.differences.items()},
+        "clean_harm": {
+            name: harm._asdict() | {"bound": harm.bound} for name, harm in found.clean_harms.items()
+        },
+        "notes": study.material.notes,
+    }
+
+
+def _rows(study: RouterStudy) -> list[dict[str, object]]:
+    def row(scope: str, policy: str, result: Result) -> dict[str, object]:
+        effect, harm = result.effect, study.found.clean_harms.get(policy)
+        return {
+            "condition": scope,
+            "policy": policy,
+            "episodes": effect.pairs,
+            "success": effect.after,
+            "intervention_rate": result.intervention_rate,
+            "rescued": effect.counts[Shift.RESCUED],
+            "harmed": effect.counts[Shift.HARMED],
+            **{name: getattr(effect.estimate, name) for name in ("points", "low", "high", "p")},
+            "clean_harm_bound": harm.bound if harm and scope == ALL else None,
+        }
+
+    return [row(scope, *each) for scope, own in study.found.results.items() for each in own.items()]

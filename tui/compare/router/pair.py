@@ -1,0 +1,77 @@
+"""A pair, with what the router made of each step at which it was asked."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from rules.router.episodes import Episode
+from rules.router.model import NOTE, Router, Scores
+from tui.compare.columns import Both
+from tui.compare.pages.blocks import Cell, Column, Table, Tone, Words
+from tui.compare.pages.terminal import table_rows
+from tui.compare.pair import PairScreen
+from tui.compare.tasks import TaskRows
+from tui.compare.widgets import inked
+from tui.drawing.decisions import PROBABILITIES, drivers, figure, ruling
+from tui.drawing.spans import Span, Spans
+
+_TITLES = ("step", *Scores._fields)
+
+
+class RouterPairScreen(PairScreen):
+    def __init__(self, rows: TaskRows, policy: str, router: Router, episodes: Mapping[int, Episode]) -> None:
+        """`episodes` go by the id of their untouched run."""
+        super().__init__(rows.entries, rows.cursor, ("untouched", policy), rows.move_to)
+        self._router, self._episodes = router, episodes
+
+    def _read(self, left_id: int, right_id: int) -> Both:
+        """A live run has its decisions already. For a look-up they are added, at the candidate steps."""
+        both = super()._read(left_id, right_id)
+        steps = both.right.trial.steps
+        if not any(NOTE in step.notes for step in steps):
+            steps = both.left.trial.steps
+            for number, features, *_ in self._episodes[left_id].candidates:
+                step = steps[number - 1]
+                steps[number - 1] = replace(step, notes=step.notes | {NOTE: self._router.judge(features)})
+        return both
+
+    def _show(self, both: Both) -> None:
+        super()._show(both)
+        if both.alignment.first_difference is None and (first := next(iter(_decisions(both)), None)):
+            self._go(first[0])
+
+    def _head_rows(self, width: int) -> list[Spans]:
+        head = super()._head_rows(width)
+        if not self.both or not (found := _decisions(self.both)):
+            return head
+        room = 6 if self.has_class("-tall") else 3
+        reached = sum(row <= self.row for row, *_ in found)
+        start = max(min(reached - 1 - room // 2, len(found) - room), 0)
+        rows = [_cells(number, note, width) for _, number, note in found[start : start + room]]
+        targets = _targets(width)
+        titles = [*map(Column, _TITLES), Column("CIR", "<"), *(Column(f"drove {t}", "<") for t in targets)]
+        lines = table_rows(Table(titles, rows), 1000, one_line_each=True)
+        return [*head, *([Span(" "), *inked(line[0])] for line in lines)]
+
+
+def _decisions(both: Both) -> list[tuple[int, int, dict[str, Any]]]:
+    """Each with its row of the pair and its step's number."""
+    return [
+        (row, step.number, step.notes[NOTE])
+        for row, aligned in enumerate(both.alignment.rows)
+        for side, at in zip((both.left, both.right), aligned.sides, strict=True)
+        if at is not None and NOTE in (step := side.trial.steps[at]).notes
+    ]
+
+
+def _targets(width: int) -> tuple[str, ...]:
+    return PROBABILITIES if width >= 140 else ()
+
+
+def _cells(number: int, note: dict[str, Any], width: int) -> list[Cell]:
+    return [
+        str(number),
+        *(figure(name, note) for name in Scores._fields),
+        Words(ruling(note), Tone.ACCENT if note["refresh"] else Tone.DIM),
+        *(Words(drivers(target, note, 2), Tone.DIM) for target in _targets(width)),
+    ]
