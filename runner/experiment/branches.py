@@ -12,7 +12,7 @@ from typing import Any
 from uuid import uuid4
 
 from runner.atomic import write_json
-from runner.batch.ending import read_ending
+from runner.batch.ending import Ending, read_ending
 from runner.batch.engine import Engine, Work
 from runner.batch.job import JobFolder
 from runner.batch.progress import Progress
@@ -31,7 +31,6 @@ from store.queries.experiments import forget_run, scored_paths
 from store.readers import Found, read
 from store.records import Fork, Role, Trial, UserError
 from store.sidecar import SIDECAR, Sidecar
-from store.text import one_line
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,8 +64,8 @@ class Branches:
     problems: list[str]
     turns_taken: int = 0
     """By this command: what was restored or resumed does not count."""
-    last_cause: str = ""
-    """Why the latest run without a verdict has none."""
+    last_failure: Ending | None = None
+    """The latest run that ended without a verdict."""
     _engine: Engine = field(init=False)
     _slots: asyncio.Semaphore = field(init=False)
     _stored: set[str] = field(init=False)
@@ -94,7 +93,7 @@ class Branches:
             trial = _read(branch.folder)
             self.turns_taken += turns(trial.steps[len(branch.intervention.prefix) :])
             if ending.reward is None:
-                self.last_cause = one_line(ending.cause, 400)
+                self.last_failure = ending
                 return None
         if intact(trial) and (not origin or digest(trial.steps[: origin["steps"]]) == origin["sha256"]):
             return trial

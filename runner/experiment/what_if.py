@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from runner.batch.choosing import choose_tasks, open_suite
+from runner.batch.ending import Ending
 from runner.batch.job import slug
 from runner.batch.spec import Settings, Spec
 from runner.batch.suite import Attempt
@@ -13,12 +14,13 @@ from runner.cli.options import Format
 from runner.cli.output import say
 from runner.experiment.branches import Branch, open_branches
 from runner.experiment.design import Condition, Operation
-from runner.experiment.intervention import Intervention
+from runner.experiment.intervention import Intervention, RestoreError
 from runner.experiment.jobs import experiment_job, print_pairs
 from runner.experiment.paired import all_of
 from runner.experiment.source import check_forkable, recorded_settings, recorded_spec
 from runner.experiment.transcript import FAULT, answered, turns
 from store.records import Fork, Source, Step, Stop, Trial, UserError
+from store.text import one_line
 
 _OF_THE_SERVER = ("base_url", "api_key_name")
 
@@ -93,11 +95,16 @@ async def fork_trial(trial: Trial, what_if: WhatIf, spec: Spec, db: Path, format
         with branches.progress.shown():
             made = sum(await all_of(pair(number) for number in range(1, spec.attempts + 1)))
     if not made:
-        raise UserError(f"No pair was made: {branches.last_cause or 'no branch has a verdict'}")
+        raise UserError(f"No pair was made: {_cause(branches.last_failure)}")
     print_pairs(db, job, format)
     if made < spec.attempts:
-        say(f"Pairs missing: {spec.attempts - made} ({branches.last_cause}). The same command tries again.")
+        say(f"Pairs missing: {spec.attempts - made}, which the same command tries again.")
     return made == spec.attempts
+
+
+def _cause(failure: Ending | None) -> str:
+    cause = one_line(failure.cause, 400) if failure and failure.cause else "no branch has a verdict"
+    return f"{cause}. Try an earlier --step." if failure and failure.error == RestoreError.__name__ else cause
 
 
 def shared_prefix(trial: Trial, what_if: WhatIf) -> Sequence[Step]:

@@ -1,7 +1,11 @@
 import asyncio
 import json
 import shutil
+import signal
+import subprocess
+import sys
 import threading
+from pathlib import Path
 
 import pytest
 from harbor.models.trajectories import Trajectory
@@ -139,6 +143,24 @@ def test_an_error_leaves_its_pairs_missing_and_a_resume_runs_only_those(runner, 
         server.requests.clear()
         runner(*words)
         assert server.requests == []
+
+
+def test_a_killed_experiment_ends_with_each_run_once(runner, db, tmp_path):
+    def answer(request):
+        if len(server.requests) == 45:
+            process.kill()
+        return credulous_model(request)
+
+    with ModelServer(answer) as server:
+        words = ["paired", KITCHEN, "-m", "tiny", "--base-url", server.url, "--max-rounds", "20", *SMALL]
+        process = subprocess.Popen(
+            [Path(sys.executable).with_name("runner"), *words, "--db", db], cwd=tmp_path
+        )
+        assert process.wait() == -signal.SIGKILL
+        runner(*words)
+    assert sum(turn_of(request) == 0 for request in server.requests) == 1
+    assert Store(db).query("select count(*), count(reward) from trials") == [(6, 6)]
+    assert len(pairs(db)) == 4
 
 
 def test_a_job_can_gain_operations_but_not_another_agent(runner, db):
