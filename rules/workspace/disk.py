@@ -45,6 +45,8 @@ class Disk:
         self.history = History()
         self.links: set[str] = set()
         """The names that a link has had. No path through one is certain."""
+        self.folder_names: set[str] = set()
+        """The names that a folder may have had, however much they look like a file's."""
         self._entries: dict[str, Entry] = {}
         self._trusted: dict[str, dict[str, set[str]]] = {}
         """Paths by anchor and name."""
@@ -105,6 +107,7 @@ class Disk:
 
     def make_folder(self, place: Place, *, new: bool) -> None:
         was = self.kind(place)
+        self.folder_names.add(place.name)
         self._disturb(place)
         if place.doubt and was is Is.FOLDER:
             return

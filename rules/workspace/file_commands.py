@@ -97,7 +97,8 @@ def _destinations(here: Standpoint, given: Invocation, folders: bool) -> list[tu
     inside = several or slash or last.endswith(("/.", "..")) or sure is Is.FOLDER
     if not inside and sure is None:
         inside = target.path in _USUAL_FOLDERS or f"{here.folder.path}/".startswith(f"{target.path}/")
-        if not inside and (disk.kind(target) is Is.FOLDER or not _FILE_NAME.fullmatch(target.name)):
+        like_a_file = _FILE_NAME.fullmatch(target.name) and target.name not in disk.folder_names
+        if not inside and (disk.kind(target) is Is.FOLDER or not like_a_file):
             inside = disk.kind(target) is Is.FOLDER
             target = target.doubted(f"{last} may or may not have been a folder")
     return [(source, target.to("./" + source.name) if inside else target) for source in sources]

@@ -226,10 +226,12 @@ def _tee(here: Standpoint, words: list[Word], stdin: Text, ok: bool | None) -> T
 def _file_command(here: Standpoint, name: str, words: list[Word], ok: bool | None) -> None:
     known, given = FILE_COMMANDS[name], invocation(words)
     unusual = bool(given.options.strip(known.options))
+    names = [word.text.rstrip("/").rpartition("/")[2] for word in given.operands]
     if name == "ln" or (name == "cp" and unusual):
-        here.disk.links.update(word.text.rstrip("/").rpartition("/")[2] for word in given.operands)
+        here.disk.links.update(names)
     if unusual or (ok is False and len(given.operands) <= known.operands and given.options.strip("fvs")):
         here.disk.doubt_all(f"{name} may have changed it")
+        here.disk.folder_names.update(names)
     elif ok is not False or len(given.operands) > known.operands:
         known.apply(here, given)
 

@@ -162,3 +162,8 @@ def test_any_commands_give_well_formed_changes(commands):
     changes = changes_of(tool("write", path="a/b", content="x"), *commands)
     assert len({(change.step, change.path) for change in changes}) == len(changes)
     assert all(change.note for change in changes if change.fidelity != "exact")
+
+
+def test_a_failed_copy_may_leave_a_folder_with_a_files_name():
+    failed = sh("cp -r . a.txt", "cp: cannot copy a directory, '.', into itself, 'a.txt'", 1)
+    assert final(failed, "echo x > b.txt; mv b.txt a.txt")[A] == ("x\n", "partial")
