@@ -17,6 +17,7 @@ from store.records import Call, FileChange, Kind, Source, Step, StoredTrial
 _SETTINGS = Settings()
 _ONLY_LOOKS = re.compile(r"(cat|ls)(?: -\w+)*(?: ([\w./-]+))?")
 _ONLY_WRITES = re.compile(r"(?:cat|echo|printf|tee)\b")
+_ONLY_MOVES = re.compile(r"cd [\w./-]+|clear|")
 _ENTERS = re.compile(r"cd ([\w./-]+) (?:&&|;) ")
 _FINISH = ("finish",)
 # Matching takes quadratic time. Past this many steps, the rest are paired by position.
@@ -161,7 +162,7 @@ def _read(stored: StoredTrial, workdir: str | None) -> Iterator[_Deeds]:
 
 
 def _deed(call: Call, made: Sequence[FileChange], workdir: str | None) -> tuple[str | None, ...]:
-    """What the call does, in no agent's dialect. Empty for planning and waiting."""
+    """What the call does, in no agent's dialect. Empty for planning, waiting and moving about."""
 
     def place(path: str | None) -> str:
         return posixpath.normpath(posixpath.join(workdir or "", path or "."))
@@ -173,6 +174,8 @@ def _deed(call: Call, made: Sequence[FileChange], workdir: str | None) -> tuple[
         return ()
     if call.command is not None:
         command = " ".join(call.command.split())
+        if _ONLY_MOVES.fullmatch(command):
+            return ()
         if (enters := _ENTERS.match(command)) and place(enters[1]) == place(workdir):
             command = command[enters.end() :]
         if looks := _ONLY_LOOKS.fullmatch(command):

@@ -92,6 +92,8 @@ KEYS: dict[str, list[BindingType]] = {
     "Pair": [
         key("h,left", "step(-1)", "Previous step"),
         key("l,right", "step(1)", "Next step", "step", shown="h l"),
+        key("0", "step_edge(-1)", "First step"),
+        key("dollar_sign", "step_edge(1)", "Last step"),
         key("left_square_bracket", "landmark(-1)", "Previous difference, fault or fork"),
         key("right_square_bracket", "landmark(1)", "Next difference, fault or fork", "diff", shown="[ ]"),
         key(

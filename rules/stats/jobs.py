@@ -11,6 +11,7 @@ from rules.stats.effect import Conclusion, Effect, Pair, Shift, grouped, measure
 from rules.stats.rates import Score
 from store.records import Attempt, Outcome
 
+TASK_VERSION = "task version"
 _SCORED = (Outcome.PASSED, Outcome.FAILED)
 _ENDED = (*_SCORED, Outcome.ERRORED)
 _SETTINGS = {
@@ -19,9 +20,9 @@ _SETTINGS = {
     "agent_version": "agent version",
     "backend": "environment",
     "time_limit_s": "time limit (s)",
-    "task_checksum": "task version",
+    "task_checksum": TASK_VERSION,
 }
-MEASURES = ("n_steps", "input_tokens", "output_tokens", "cost_usd", "duration_s")
+_MEASURES = ("n_steps", "input_tokens", "output_tokens", "cost_usd", "duration_s")
 
 
 class TaskResult(NamedTuple):
@@ -103,7 +104,7 @@ def compare_attempts(a: Sequence[Attempt], b: Sequence[Attempt]) -> Comparison:
         nameless=sum(attempt.task is None for attempt in (*a, *b)),
         differences=[found for field in _SETTINGS if (found := _difference(tasks, field))],
         tags=_tag_moves(ended),
-        measures=[move for field in MEASURES if (move := _move(tasks, field))],
+        measures=[move for field in _MEASURES if (move := _move(tasks, field))],
     )
 
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from rules.stats.rates import ALPHA
 
-DRAWS = 10_000
+_DRAWS = 10_000
+_BATCH = 200
 _WIDEST_EXACT_BOOTSTRAP = 2**19
 _MOST_EXACT_FLIPS = 20_000
 _FLIP_ADDITIONS = 2 * 10**8
@@ -91,7 +92,9 @@ def _drawn_interval(kinds: _Kinds, unit: int) -> tuple[float, float]:
     totals = np.array([task.total / unit for task, _ in kinds])
     pairs = np.array([task.pairs for task, _ in kinds])
     random = np.random.default_rng(0)
-    batches = (random.multinomial(counts.sum(), counts / counts.sum(), DRAWS // 10) for _ in range(10))
+    batches = (
+        random.multinomial(counts.sum(), counts / counts.sum(), _BATCH) for _ in range(_DRAWS // _BATCH)
+    )
     means = np.concatenate([(drawn * totals).sum(1) / (drawn * pairs).sum(1) for drawn in batches])
     low, high = np.quantile(100 * means, _TAILS, method="inverted_cdf")
     return float(low), float(high)

@@ -111,7 +111,7 @@ def caveat(effect: Effect) -> str:
     if not effect.counts[Shift.RESCUED] and not effect.counts[Shift.HARMED]:
         bound = percent(unseen_bound(found.tasks))
         return f"Nothing changed, but 0 of {counted(found.tasks, unit)} still allows a change in {bound}."
-    said = []
+    said = ["This holds for this one task."] if unit == "repeat" else []
     if found.changed < _FEWEST_TELLING_CHANGES:
         changed = counted(found.changed, unit)
         said.append(f"On balance {changed} changed: too few to rule out chance, or to trust the interval.")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rules.stats.effect import Pair
+from rules.stats.experiment import setting_of
 from rules.stats.rates import Score
 from store.records import UserError
 from store.text import one_line
@@ -17,6 +18,7 @@ TASK, BEFORE, AFTER = "source_id", "no_recovery_success", "recovery_success"
 COLUMNS = (TASK, "condition", "delay", BEFORE, AFTER)
 _OPERATION = "operation"
 _LARGEST_MB = 100
+_MOST_GROUPS, _MOST_OPERATIONS = 1000, 20
 _HEADER_WITHIN = 20
 _VERDICTS = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "pass", "passed"), Score(1, 1)),
@@ -57,6 +59,12 @@ def read_pairs(path: Path) -> PairsFile:
             missing += 1
     if not pairs:
         raise UserError(f"{path} has no row with both {BEFORE} and {AFTER} filled in.")
+    settings = set(map(setting_of, pairs))
+    if len(settings) > _MOST_GROUPS or len({setting.operation for setting in settings}) > _MOST_OPERATIONS:
+        raise UserError(
+            f"{path} has over {_MOST_OPERATIONS} operations, or over {_MOST_GROUPS:,} groups of operation, "
+            "condition and delay. Check that those columns hold what their names say."
+        )
     return PairsFile(pairs, missing)
 
 

@@ -44,7 +44,7 @@ def test_other_content_in_the_same_file_is_a_difference():
 
 
 def test_calls_sent_together_match_calls_sent_one_by_one():
-    together = Step(0, Source.AGENT, calls=[shell("terminal", "pwd"), shell("terminal", "git log")])
+    together = Step(0, Source.AGENT, calls=[shell("terminal", c) for c in ("cd /app", "pwd", "git log")])
     assert parting_steps(run(together, "make"), run("pwd", "git log", "make check")) == (2, 3)
 
 

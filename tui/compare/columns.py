@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rules.alignment import Alignment, Likeness
 from rules.stats import wording
-from rules.workspace import FileDiff, blind_spot, difference, files_at
+from rules.workspace import FileDiff, blind_spot, difference
 from store.records import Change, Fidelity, StoredTrial, cells_of
 from tui.drawing.cells import FOUND, TAGGED, Scale, strip
 from tui.drawing.code import diff_lines
@@ -65,7 +65,7 @@ def beside(left: Spans, right: Spans, width: int, between: Span = _RULE) -> list
     return [*clip(left, half(width)), between, *clip(right, half(width))]
 
 
-def headers(both: Both, names: Sequence[str], row: int, width: int) -> list[Spans]:
+def headers(both: Both, names: Sequence[str], attempts: Sequence[str], row: int, width: int) -> list[Spans]:
     """Above each column: whose run it is, its steps as a map, and its tags."""
     found = both.alignment
     columns = []
@@ -81,7 +81,7 @@ def headers(both: Both, names: Sequence[str], row: int, width: int) -> list[Span
         tags = join([[Span(tag_title(tag.tag), "tag")] for tag in side.tags])
         columns.append([
             [outcome_mark(side.review.outcome), Span(f" {name}", "bold")],
-            [Span(wording.actor(trial.agent, trial.model), "muted")],
+            [Span(attempts[n] + wording.actor(trial.agent, trial.model), "muted")],
             steps if cells else [Span("no steps recorded", "muted")],
             tags or [Span(side.review.outcome, "muted")],
         ])  # fmt: skip
@@ -166,11 +166,12 @@ class _FileSection:
 def workspace_sections(both: Both, row: int) -> list[Section]:
     """From the left workspace to the right one, as they stood after this row."""
     left, right = (number or 0 for number in both.numbers(row))
-    diffs = difference(files_at(both.left.review.files, left), files_at(both.right.review.files, right))
+    diffs = difference(both.left.review.files, left, both.right.review.files, right)
     title = [
         Span(f"Workspaces after steps {left} and {right}", "bold"),
         Span("  - left", "bad"),
         Span("  + right", "good"),
+        Span("  $ goes to the end" * (row + 1 < len(both.alignment.rows)), "muted"),
     ]
     limits = dict.fromkeys(blind_spot(side.trial) for side in (both.left, both.right))
     nothing = [] if diffs else [line("No known file differs.")]

@@ -98,11 +98,11 @@ class PairScreen(ReviewScreen):
         if not self.both:
             said = "Reading…" if all(sides) else "Only one side ran this task. 1 or 2 opens its trial."
             return [[Span(f" {said}", "muted")], [], [], []]
-        names = [
-            f"{name} · attempt {n + 1} of {len(side)}" if len(side) > 1 else name
-            for name, side, n in zip(self._names, sides, self._attempts, strict=True)
+        attempts = [
+            f"attempt {n + 1} of {len(side)} · " * (len(side) > 1)
+            for side, n in zip(sides, self._attempts, strict=True)
         ]
-        return headers(self.both, names, self.row, width - 2)
+        return headers(self.both, self._names, attempts, self.row, width - 2)
 
     def _go(self, row: int) -> None:
         if self.both and 0 <= row < len(self.both.alignment.rows):
@@ -128,6 +128,10 @@ class PairScreen(ReviewScreen):
 
     def action_step(self, by: int) -> None:
         self._go(self.row + by)
+
+    def action_step_edge(self, way: int) -> None:
+        if self.both:
+            self._go(len(self.both.alignment.rows) - 1 if way > 0 else 0)
 
     def action_landmark(self, way: int) -> None:
         if not self.both:

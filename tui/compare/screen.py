@@ -13,9 +13,13 @@ from tui.compare.experiment import ExperimentScreen
 from tui.compare.harness import HarnessScreen
 from tui.compare.jobs import JobsScreen
 from tui.compare.pages.blocks import some
+from tui.compare.router.files import shelf
+from tui.compare.router.screens import RouterScreen
 from tui.compare.sides import Side, job_names, jobs, variants
 from tui.drawing.spans import Span, Spans, spread
+from tui.keys import KEYS
 from tui.screen import ReviewScreen
+from tui.widgets.dialogs import Choice, Picker
 from tui.widgets.inked import Panel
 from tui.widgets.rows import Rows
 
@@ -46,6 +50,9 @@ def options(store: Store) -> list[Option]:
         if branches:
             size = wording.counted(branches, "pair")
             found.append(Option(job_id, name, "rescue and harm", size, partial(ExperimentScreen, job_id)))
+        for path in sorted(shelf(store, job_id).glob("[!.]*")) if branches else ():
+            opens = partial(RouterScreen, job_id, path)
+            found.append(Option(job_id, f"{path.name} on {name}", "router", "policies", opens))
         if job and harnesses:
             found.append(Option(job_id, name, "model × harness", "heat map", partial(HarnessScreen, job)))
         if job:
@@ -69,6 +76,8 @@ class OptionRows(Rows):
 
 
 class CompareScreen(ReviewScreen):
+    BINDINGS = KEYS["Choosing"]
+
     def __init__(self, job_id: int | None = None) -> None:
         super().__init__()
         self._start = job_id
@@ -114,9 +123,25 @@ class CompareScreen(ReviewScreen):
         return [[Span(" Compare ", "bold base on accent"), Span(f" {said}")]]
 
     def on_rows_chosen(self) -> None:
-        chosen, first = self._rows.options[self._rows.cursor].opens, self._rows.first
-        if not self.is_active:
+        if self.is_active:
+            self._take(self._rows.options[self._rows.cursor])
+
+    def action_find(self) -> None:
+        def label(option: Option) -> Spans:
+            name = option.opens.name if isinstance(option.opens, Side) else option.name
+            return [Span(name), Span(f"  {option.note}", "muted")]
+
+        choices = [Choice(option, label(option), option.figure) for option in self._rows.options]
+        self.app.push_screen(
+            Picker("Choose B" if self._rows.first else "Choose A", choices, typed=True), self._take
+        )
+
+    def _take(self, option: Option | None) -> None:
+        if option is None:
             return
+        if option in self._rows.options:
+            self._rows.move_to(self._rows.options.index(option))
+        chosen, first = option.opens, self._rows.first
         if not isinstance(chosen, Side):
             self.app.push_screen(chosen())
         elif first is None or first == chosen:

@@ -21,7 +21,6 @@ _MARKS = {
     Shift.BOTH_PASSED: Span("·", "muted"),
 }
 _MOST_MARKS = 5
-_SIDE = 8
 
 
 class Entry(NamedTuple):
@@ -63,13 +62,17 @@ class TaskRows(ResultRows):
         super().__init__()
         self.entries: Sequence[Entry] = ()
         self._names = (left, right, note)
-        self._longest = 0
+        self._longest = self._side = 0
 
     def take(self, entries: Sequence[Entry]) -> None:
         """The cursor stays on its task."""
         task = self.entries[self.cursor].task if self.cursor else None
         self.entries = entries
         self._longest = max((len(entry.task) for entry in entries), default=0)
+        most = max((len(side) for entry in entries for side in (entry.left, entry.right)), default=0)
+        self._side = 2 + max(
+            most if most <= _MOST_MARKS else 2 * len(str(most)) + 1, *map(len, self._names[:2])
+        )
         self.show(len(entries), next((n for n, entry in enumerate(entries) if entry.task == task), 0))
 
     def titles(self, width: int) -> Spans:
@@ -84,9 +87,11 @@ class TaskRows(ResultRows):
     def _columns(
         self, verdict: Spans, task: Span, left: Spans, right: Spans, note: Spans, width: int
     ) -> Spans:
-        room = max(min(self._longest, width - 50), 8)
+        room = max(min(self._longest, width - 2 * self._side - 37), 8)
         name = Span(f"{fit(task.text, room)}  ", task.ink)
-        return clip([*clip(verdict, 15), name, *clip(left, _SIDE + 1), *clip(right, _SIDE + 1), *note], width)
+        return clip(
+            [*clip(verdict, 15), name, *clip(left, self._side), *clip(right, self._side), *note], width
+        )
 
 
 def _marks(attempts: Sequence[Attempt]) -> list[Span]:

@@ -64,6 +64,9 @@ def test_a_row_without_a_verdict_is_missing_and_no_failure(read):
         (CLEAN + "Total,,,1,1\n", "line 4: condition is empty"),
         (CLEAN + "c,d,clean,0,0,1\n", "line 4: the row has more cells"),
         (CLEAN + '"c,clean,0,0,1\nd,clean,0,0,1\n', "never closed"),
+        pytest.param(
+            HEADER + "".join(f"a,c,{n},0,1\n" for n in range(1001)), "over 1,000 groups", id="groups"
+        ),
     ],
 )
 def test_what_cannot_be_read_is_named(read, content, message):

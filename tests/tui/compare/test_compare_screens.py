@@ -41,7 +41,9 @@ async def test_a_task_opens_side_by_side_at_its_first_difference(db):
         assert "+ wrong" in ui.text()
         await ui.press("h")
         assert "No known file differs." in ui.text()
-        await ui.press("tab", "l", "2")
+        await ui.press("$")
+        assert "Workspaces after steps 5 and 4" in ui.text()
+        await ui.press("tab", "0", "]", "2")
         assert "echo wrong" in ui.text()
         assert "echo right" not in ui.text()
         await ui.press("escape", "J")
@@ -56,9 +58,10 @@ async def test_with_several_attempts_the_telling_ones_open_first(db):
     stored(db, job_of("old", "FPP") + job_of("new", "PFF"))
     async with drive(db) as ui:
         await ui.press(*OLD_THEN_NEW, "enter")
-        assert "✓ A old · attempt 1 of 3" in ui.line("✗ B new · attempt 1 of 3")
+        assert "✓ A old" in ui.line("✗ B new")
         await ui.press("b", "b")
-        assert "✓ B new · attempt 3 of 3" in ui.text()
+        assert "✓ B new" in ui.text()
+        assert "attempt 3 of 3" in ui.text()
 
 
 async def test_a_job_is_not_compared_with_its_own_variant(db):
@@ -66,7 +69,7 @@ async def test_a_job_is_not_compared_with_its_own_variant(db):
     async with drive(db) as ui:
         await ui.press("c", "enter", "j", "enter")
         assert "hold the same trials" in ui.text()
-        await ui.press("escape", "enter", "j", "enter")
+        await ui.press("escape", "/", *"one", "enter", "/", *"two", "enter")
         assert "rescued" in ui.line("task-00")
 
 

@@ -27,7 +27,7 @@ _INTERVAL = Column("95% interval")
 FILLS = {
     Shift.RESCUED: Words("▲", Tone.GOOD),
     Shift.HARMED: Words("▼", Tone.BAD),
-    Shift.BOTH_PASSED: Words("■", Tone.ACCENT),
+    Shift.BOTH_PASSED: Words("■", Tone.DIM),
     Shift.TIED: Words("=", Tone.WARN),
     Shift.BOTH_FAILED: Words("·", Tone.DIM),
 }

@@ -9,7 +9,6 @@ from tui.compare.experiments import Study
 from tui.compare.pages import effects
 from tui.compare.pages.blocks import Block, Cell, Column, Heading, Paragraph, Table, Tone, Words, count, some
 
-_MOST_SETTINGS = 400
 _FEASIBLE, _SUCCESS = "all feasible tasks", "tasks that pass undisturbed"
 
 
@@ -77,8 +76,6 @@ def coverage(found: Experiment, excluded: Mapping[str, Sequence[str]]) -> list[B
 
 
 def details(found: Experiment) -> list[Block]:
-    if len(found.feasible.settings) > _MOST_SETTINGS:
-        return [Paragraph(f"There are over {_MOST_SETTINGS} groups: --format json lists them.", Tone.DIM)]
     blocks: list[Block] = []
     for label, cohort in cohorts(found):
         note = label if found.factual_success else ""

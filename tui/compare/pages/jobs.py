@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rules.stats import wording
 from rules.stats.effect import Effect, Shift
-from rules.stats.jobs import Comparison, Difference, Move
+from rules.stats.jobs import TASK_VERSION, Comparison, Difference, Move
 from tui.compare.pages import effects
 from tui.compare.pages.blocks import Answer, Block, Cell, Column, Heading, Paragraph, Table, Tone, Words, some
 from tui.compare.sides import Side
@@ -55,6 +55,8 @@ def details(found: Comparison) -> list[Block]:
         rows = [_difference(difference) for difference in found.differences]
         columns = [Column("", "<"), Column("tasks"), Column("A", "<"), Column("B", "<")]
         blocks += [Heading("What else differs", "any of these may be the cause"), Table(columns, rows)]
+        changed = [task for d in found.differences if d.what == TASK_VERSION for task in d.tasks]
+        blocks += [Paragraph(f"Tasks in another version: {some(changed, 8)}", Tone.DIM)] if changed else []
     if found.measures or found.tags:
         columns = [Column("", "<"), Column("A"), Column("B"), Column("change"), Column("tasks")]
         rows = [*map(_measure, found.measures), *map(_tag, found.tags)]
@@ -98,10 +100,11 @@ def _coverage(found: Comparison) -> list[Block]:
 
 
 def _difference(difference: Difference) -> list[Cell]:
-    what, tasks = Words(difference.what, Tone.WARN), f"{len(difference.tasks):,}"
-    if difference.what == "task version":
-        return [what, tasks, some(difference.tasks), ""]
-    return [what, tasks, some(difference.a), some(difference.b)]
+    a, b = (
+        some([value[:8] for value in values], 2) if difference.what == TASK_VERSION else some(values)
+        for values in (difference.a, difference.b)
+    )
+    return [Words(difference.what, Tone.WARN), f"{len(difference.tasks):,}", a, b]
 
 
 def _measure(move: Move) -> list[Cell]:
