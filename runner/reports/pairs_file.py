@@ -84,12 +84,13 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     delimiter = max(",;\t|", key=lambda delimiter: _fit(text, delimiter))
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     header: list[str] = []
+    titles: list[str] = []
     try:
         for cells in reader:
             values = [cell.strip() for cell in cells]
             if not header:
-                header = _header(path, values)
-            elif any(values) and not (TASK in "".join(_names(values)) and _names(values) == header):
+                header, titles = _header(path, values), values
+            elif any(values) and values != titles:
                 _check_shape(f"{path}, line {reader.line_num}", header, values)
                 yield reader.line_num, dict(zip(header, values + [""] * len(header), strict=False))
     except csv.Error as error:
