@@ -101,7 +101,8 @@ def estimate_cells(found: Estimate, half: int) -> list[Cell]:
     tone = TONES[conclude(found)] if found.changed else Tone.DIM
     return [
         Words(wording.points(found.points), tone),
-        Words(wording.interval(found), Tone.DIM),
+        # With no task changed, the bootstrap's 0 to 0 would read as certainty.
+        Words(wording.interval(found) if found.changed else "no change", Tone.DIM),
         Words(wording.p_value(found.p), tone),
         Range(found.low, found.points, found.high, (-half, half), tone),
     ]
