@@ -128,9 +128,16 @@ class Reviewer(App[None], inherit_bindings=False):
             self.call_after_refresh(self.say, news.text)
 
     def open_trial(self, trial_id: int, step: int | None = None) -> None:
+        """The screen opens once the trial is loaded, so that it is laid out only once."""
+        from tui.trial.dossier import Dossier, read_dossier
         from tui.trial.screen import TrialScreen
 
-        self.push_screen(TrialScreen(trial_id, step))
+        def show(dossier: Dossier) -> None:
+            if asker.is_active:
+                self.push_screen(TrialScreen(dossier, step))
+
+        asker = self.review_screens()[-1]
+        asker.load(partial(read_dossier, self.store, trial_id, self.grid.previewed), show, "open")
 
     def back_to_grid(self) -> None:
         while len(self.screen_stack) > 1:

@@ -39,11 +39,11 @@ class LabellingScreen(ReviewScreen):
     def subject(self) -> Subject | None:
         raise NotImplementedError
 
-    def next_unreviewed(self) -> Row | None:
-        """The first failure after the grid's cursor that bears no label."""
+    def next_unreviewed(self, *, from_cursor: bool = False) -> Row | None:
+        """The first failure after the grid's cursor, or from it on, that bears no label."""
         table = self.reviewer.grid.table
         just_labelled = {label.trial_key for label in self.reviewer.labels.made}
-        for _, row in table.listing.onward(table.cursor, 1):
+        for _, row in table.listing.onward(table.cursor - from_cursor, 1):
             if row.awaits_review and row.key not in just_labelled:
                 return row
         self.say("No failure here is left to review. A shows how the rules agree with you.")

@@ -24,6 +24,9 @@ from tui.widgets.inked import Panel
 if TYPE_CHECKING:
     from tui.app import Reviewer
 
+WIDE = 140
+_TALL = 36
+
 
 @dataclass
 class Loaded[T](Message, bubble=False):
@@ -38,8 +41,8 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     """Subclasses give `body`. They may override `selected_text` and `store_changed`."""
 
     BINDINGS = KEYS["Everywhere"]
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (140, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (_TALL, "-tall")]  # noqa: RUF012
     ALLOW_SELECT = False
 
     def __init__(self) -> None:
@@ -67,7 +70,20 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     def store_changed(self) -> None:
         """Trials or labels were written."""
 
+    @property
+    def is_current(self) -> bool:
+        """Textual would go on painting a covered screen, and repaint the one on top each time."""
+        return self.is_active
+
+    @property
+    def ready(self) -> bool:
+        """False while a key would be too early: see `tui.typeahead`."""
+        return not self.loading_now("open")
+
     def compose(self) -> ComposeResult:
+        # Textual sets these after the first layout, which would cost a second one.
+        width, height = self.app.size
+        self.add_class("-wide" if width >= WIDE else "-narrow", "-tall" if height >= _TALL else "-short")
         yield from self.body()
         yield self.banner
         yield self.footer

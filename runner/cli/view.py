@@ -1,5 +1,6 @@
 """runner view"""
 
+import gc
 import os
 import sys
 from contextlib import closing
@@ -37,6 +38,9 @@ def view(
 
     # Textual reads this as it loads. At its own 60 frames a second, a key could wait 16 ms to be drawn.
     os.environ.setdefault("TEXTUAL_FPS", "240")
+    # Workers must hand the interpreter back quickly, and a large grid's rows are no garbage to look through.
+    sys.setswitchinterval(0.001)
+    gc.set_threshold(50_000)
     from runner.viewing import Processes
     from store.database import Store
     from tui.app import Reviewer

@@ -28,7 +28,7 @@ async def test_trials_and_steps_arrive_without_moving_the_cursor(tmp_path, night
     job, steps = tmp_path / "growing", [step(bash("ls")), step(bash("cat notes"))]
     job.mkdir()
     async with drive(nightly, paths=[job]) as ui:
-        assert "No trials yet" in ui.text()
+        assert "Looking for trials" in ui.text()
         write_trial(job, "middle", steps, reward=None)
         await ui.until(lambda: "1 running" in ui.text())
         assert "adder" not in ui.text()

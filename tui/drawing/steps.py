@@ -100,7 +100,7 @@ class TerminalSection(StepSection):
         for call, action in self.calls():
             if call.command is not None:
                 shown += _command(call, action, unfolded, ())
-                shown += _text(call.output, "", unfolded, (), keep=24) if call.output else []
+                shown += _text(call.output.rstrip(), "", unfolded, (), keep=24) if call.output else []
                 shown += _status(call, ())
         return [*shown, Line()]
 
@@ -126,7 +126,7 @@ def _call(call: Call, action: Action, unfolded: bool) -> list[Line]:
     if call.output and call.output.lstrip().startswith("diff --git"):
         shown += _code(call.output.strip(), DIFF, unfolded, rail)
     elif call.output and call.output.strip():
-        shown += _text(call.output.strip("\r\n"), "muted", unfolded, rail)
+        shown += _text(call.output.lstrip("\r\n").rstrip(), "muted", unfolded, rail)
     if call.subagent:
         shown.append(line(f"↳ subagent {call.subagent} · Enter opens it", "accent", _INDENT))
     return [*shown, *_status(call, _INDENT)]

@@ -85,7 +85,9 @@ def _check(stored: StoredTrial, jump: Jump) -> Spans:
         return [Span("none", "muted")]
     call = step.calls[-1]
     asked = f"$ {call.command}" if call.command else " ".join([call.tool, *map(str, call.arguments.values())])
-    last = (call.output or "")[-600:].strip().rpartition("\n")[2] if call.command else ""
+    printed = (call.output or "")[-2000:].strip().splitlines() if call.command else []
+    # A screen ends with the next prompt.
+    last = "".join(printed[-2:-1] if call.on_screen else printed[-1:])
     return [_at(step.number, jump), Span(one_line(asked, 90)), Span(last and f" → {one_line(last)}", "muted")]
 
 

@@ -6,6 +6,7 @@ from rich.cells import cell_len
 
 from store.queries.grid import Row
 from store.records import Role
+from store.text import one_line
 from tui.drawing.cells import Scale
 from tui.drawing.spans import Span, Spans, clip, fit, join, width_of
 from tui.drawing.words import amount, duration, outcome_mark, spoken, step_list, tag_short, tag_title
@@ -131,7 +132,7 @@ def _tags(row: Row, titled: bool) -> Spans:
     ]
     if row.failed and not row.tags:
         cause = row.untagged or "its tags were rejected"
-        parts.append([Span(f"untagged: {cause[:30]}" if titled else "untagged", "italic muted")])
+        parts.append([Span(f"untagged: {one_line(cause, 40)}" if titled else "untagged", "italic muted")])
     if row.failure_label:
         parts.append([Span(spoken(row.failure_label), "execute")])
     if row.has_problem:

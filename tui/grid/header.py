@@ -91,7 +91,7 @@ def nothing_to_show(listing: Listing) -> list[Line]:
     if catalog.version is None:
         return []
     if lens.paths and not catalog.under_paths:
-        said = [("No trials yet.", "bold"), ("They will show here as they arrive in:", "muted")]
+        said = [("Looking for trials…", "bold"), ("They show here as they arrive in:", "muted")]
         return [
             Line(),
             *(line(*part, _MARGIN) for part in said),

@@ -53,7 +53,7 @@ class GridScreen(LabellingScreen):
     @property
     def ready(self) -> bool:
         shown = self.table.listing
-        return bool(shown.lens is self.lens and (shown.places or not self.lens.searching))
+        return super().ready and shown.lens is self.lens and bool(shown.places or not self.lens.searching)
 
     def body(self) -> ComposeResult:
         yield from (self._header, self._titles, self.table, self.preview)
@@ -124,7 +124,7 @@ class GridScreen(LabellingScreen):
         elif row is None:
             self.preview.show(None)
         elif not self.loading_now("preview"):
-            self._fetch_preview()
+            self.call_after_refresh(self._fetch_preview)
 
     def _fetch_preview(self) -> None:
         """One at a time, so that a held key leaves no queue of stale work."""
@@ -142,15 +142,23 @@ class GridScreen(LabellingScreen):
         self.preview.show(stored, self.step_number or 0, pattern_of(self.lens.search))
 
     @property
+    def previewed(self) -> StoredTrial | None:
+        """The trial in the preview, unless a newer version of it may be on its way."""
+        stale = not self.preview.display or any(map(self.loading_now, ("catalog", "arrange", "preview")))
+        return None if stale else self.preview.stored
+
+    @property
     def step_number(self) -> int | None:
         row = self.table.trial
         return row.number(self.table.step) if row and row.cells else None
 
-    def go_to(self, trial_id: int, number: int | None) -> None:
-        if trial_id in self.table.listing.places:
-            self.table.move_to(self.table.listing.places[trial_id])
+    def go_to(self, trial_id: int, number: int | None) -> bool:
+        """False if the trial is not on show."""
+        if (place := self.table.listing.places.get(trial_id)) is not None:
+            self.table.move_to(place)
             if number is not None:
                 self._go_to_number(number)
+        return place is not None
 
     def _go_to_number(self, number: int) -> None:
         if self.table.trial:

@@ -47,8 +47,8 @@ class Dossier:
         return next((n for n, other in enumerate(steps) if other.parent == number), None)
 
 
-def read_dossier(store: Store, trial_id: int) -> Dossier:
-    stored = load_trial(store, trial_id)
+def read_dossier(store: Store, trial_id: int, at_hand: StoredTrial | None = None) -> Dossier:
+    stored = at_hand if at_hand and at_hand.trial_id == trial_id else load_trial(store, trial_id)
     steps = stored.trial.steps
     commands = [n for n, step in enumerate(steps) if any(call.command is not None for call in step.calls)]
     # A lexer is read from disk and compiled at its first use, which must not be on the UI thread.

@@ -9,13 +9,13 @@ from textual.message import Message
 from textual.widget import Widget
 
 from tui.drawing.spans import Span, Spans, join
+from tui.screen import WIDE
 from tui.trial.workspace import Workspace
 from tui.widgets.inked import Panel, ruled
 from tui.widgets.pager import Pager
 
 NAMES = ("transcript", "terminal", "workspace", "verifier", "tags")
 _SIDES = (NAMES[:2], NAMES[2:])
-_WIDE = 140
 
 
 class Panes(Horizontal):
@@ -44,7 +44,7 @@ class Panes(Horizontal):
 
     @property
     def wide(self) -> bool:
-        return self.app.size.width >= _WIDE
+        return self.app.size.width >= WIDE
 
     @property
     def pager(self) -> Pager:

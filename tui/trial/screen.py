@@ -7,7 +7,7 @@ from functools import partial
 from textual.app import ComposeResult
 
 from store.queries.grid import RowTag
-from tui.drawing.spans import Span, Spans, pattern_of
+from tui.drawing.spans import Span, pattern_of
 from tui.drawing.verdict import summary, title
 from tui.keys import KEYS
 from tui.labelling import LabellingScreen, Subject
@@ -24,84 +24,72 @@ from tui.widgets.step_map import StepMap
 class TrialScreen(LabellingScreen):
     BINDINGS = KEYS["Trial"] + KEYS["Steps"] + KEYS["Labelling"]
 
-    def __init__(self, trial_id: int, number: int | None) -> None:
+    def __init__(self, dossier: Dossier, number: int | None) -> None:
         super().__init__()
-        self.trial_id = trial_id
-        self.dossier: Dossier | None = None
+        self.dossier = dossier
         self.step = 0
         """Counted from 0."""
         self.panes = Panes()
         self.map = StepMap(self.go_to)
-        self._title = Panel(self._draw_title, ground="panel")
-        self._summary = Panel(
-            lambda _: summary(self.dossier.stored, self._go_to_number) if self.dossier else []
-        )
-        self._wanted = number
+        self._title = Panel(lambda _: [[Span(" "), *title(self.dossier.stored)]], ground="panel")
+        self._summary = Panel(lambda _: summary(self.dossier.stored, self._go_to_number))
+        self._opens_at = number
         self._search = self.reviewer.grid.lens.search
         self._left_at: list[int] = []
         """The steps from which subagents were opened."""
         self._behind = False
 
     @property
-    def ready(self) -> bool:
-        return self.dossier is not None and self.dossier.stored.trial_id == self.trial_id
+    def trial_id(self) -> int:
+        return self.dossier.stored.trial_id
 
     def body(self) -> ComposeResult:
         yield from (self._title, self.map, self._summary, self.panes)
 
-    def _draw_title(self, width: int) -> list[Spans]:
-        return [[Span(" "), *(title(self.dossier.stored) if self.dossier else [Span("loading…", "muted")])]]
-
     def on_mount(self) -> None:
-        self.open(self.trial_id, self._wanted)
+        self._begin(self._opens_at, self.dossier)
 
     def open(self, trial_id: int, number: int | None) -> None:
-        self.trial_id, self._wanted = trial_id, number
-        self.load(partial(read_dossier, self.store, trial_id), self._take, "trial")
+        """Turn to another trial, in the same pane."""
+        self.load(partial(read_dossier, self.store, trial_id), partial(self._begin, number), "open")
+
+    def _begin(self, number: int | None, dossier: Dossier) -> None:
+        self.abandon("renew")
+        self._left_at.clear()
+        self._take(dossier, keep_place=False)
+        last = len(dossier.transcript) - 1
+        self.go_to((self.map.tagged or [last])[0] if number is None else dossier.place(number))
+        self._light(seek=True)
 
     def store_changed(self) -> None:
-        self._behind = self.loading_now("trial")
+        self._behind = self.loading_now("renew")
         if not self._behind:
-            self.open(self.trial_id, None)
+            self.load(partial(read_dossier, self.store, self.trial_id), self._renew, "renew")
 
-    def _take(self, dossier: Dossier) -> None:
-        same = self.dossier is not None and self.dossier.stored.trial_id == dossier.stored.trial_id
-        self.dossier, panes = dossier, self.panes
-        self.step = min(self.step, len(dossier.transcript) - 1)
-        self.map.cursor = self.step
-        self.map.show(dossier.stored)
-        panes.transcript.show(dossier.transcript, keep_place=same)
-        panes.terminal.show(dossier.terminal, keep_place=same)
-        panes.verifier.show(dossier.verifier, keep_place=same)
-        panes.tags.show(dossier.tags, keep_place=same)
-        self._title.redraw()
-        self.refresh_bindings()
-        self._summary.redraw()
-        if same:
-            self._follow(panes.transcript, panes.terminal)
-        else:
-            self._left_at.clear()
-            self.go_to(
-                (self.map.tagged or [10**9])[0] if self._wanted is None else dossier.place(self._wanted)
-            )
-        self._light(seek=not same)
+    def _renew(self, dossier: Dossier) -> None:
+        if dossier.stored != self.dossier.stored:
+            self._take(dossier, keep_place=True)
+            self.go_to(self.step, self.panes.transcript, self.panes.terminal)
+            self._light(seek=False)
         if self._behind:
             self.store_changed()
 
+    def _take(self, dossier: Dossier, *, keep_place: bool) -> None:
+        self.dossier, panes = dossier, self.panes
+        self.map.cursor = self.step = min(self.step, len(dossier.transcript) - 1)
+        self.map.show(dossier.stored)
+        panes.transcript.show(dossier.transcript, keep_place=keep_place)
+        panes.terminal.show(dossier.terminal, keep_place=keep_place)
+        panes.verifier.show(dossier.verifier, keep_place=keep_place)
+        panes.tags.show(dossier.tags, keep_place=keep_place)
+        self._title.redraw()
+        self._summary.redraw()
+        self.refresh_bindings()
+
     def go_to(self, step: int, *still: Pager) -> None:
         """Move every pane to a step, but those that are to stay still."""
-        if self.dossier:
-            self.step = max(min(step, len(self.dossier.transcript) - 1), 0)
-            self._follow(*still)
-
-    def _go_to_number(self, number: int) -> None:
-        if self.dossier:
-            self.go_to(self.dossier.place(number))
-
-    def _follow(self, *still: Pager) -> None:
-        if (dossier := self.dossier) is None:
-            return
-        panes = self.panes
+        dossier, panes = self.dossier, self.panes
+        self.step = max(min(step, len(dossier.transcript) - 1), 0)
         self.map.point_at(self.step)
         command = max(bisect_right(dossier.commands, self.step) - 1, 0)
         for pager, section in ((panes.transcript, self.step), (panes.terminal, command)):
@@ -110,40 +98,39 @@ class TrialScreen(LabellingScreen):
         if panes.shows("workspace"):
             panes.workspace.show(dossier.stored, dossier.number(self.step))
 
+    def _go_to_number(self, number: int) -> None:
+        self.go_to(self.dossier.place(number))
+
     def on_panes_changed(self) -> None:
-        self._follow(self.panes.transcript, self.panes.terminal)
+        self.go_to(self.step, self.panes.transcript, self.panes.terminal)
 
     def on_pager_moved(self, event: Pager.Moved) -> None:
         if event.pager is self.panes.transcript:
             self.go_to(event.pager.current, event.pager)
-        elif event.pager is self.panes.terminal and self.dossier and self.dossier.commands:
+        elif event.pager is self.panes.terminal and self.dossier.commands:
             self.go_to(self.dossier.commands[event.pager.current], event.pager)
 
     def on_pager_chosen(self, event: Pager.Chosen) -> None:
-        if self.dossier is None:
-            return
+        subagent = self.dossier.subagent(self.step) if event.pager is self.panes.transcript else None
         if tag := self._pointed_tag():
-            places = [self.dossier.place(number) for number in tag.steps]
-            if places:
+            if places := [self.dossier.place(number) for number in tag.steps]:
                 self.go_to(next((place for place in places if place > self.step), places[0]))
                 self.panes.activate("tags" if self.panes.shows("transcript") else "transcript")
             else:
                 self.say("This tag is about the whole trial, not a step.")
-        elif event.pager is self.panes.transcript and (first := self.dossier.subagent(self.step)) is not None:
+        elif subagent is not None:
             self._left_at.append(self.step)
-            self.go_to(first)
+            self.go_to(subagent)
             self.say("In the subagent. Esc goes back to the step that started it.")
         else:
             event.pager.action_fold()
 
     def _pointed_tag(self) -> TagSection | None:
         pager = self.panes.tags
-        section = pager.sections[pager.current] if self.panes.active == "tags" and pager.sections else None
+        section = pager.sections[pager.current] if self.panes.active == "tags" else None
         return section if isinstance(section, TagSection) else None
 
-    def subject(self) -> Subject | None:
-        if self.dossier is None or not self.ready:
-            return None
+    def subject(self) -> Subject:
         stored, pointed = self.dossier.stored, self._pointed_tag()
         return Subject(
             stored.trial.key,
@@ -167,7 +154,7 @@ class TrialScreen(LabellingScreen):
         self.go_to(self.step + by)
 
     def action_step_edge(self, way: int) -> None:
-        self.go_to(way * 10**9)
+        self.go_to(way * len(self.dossier.transcript))
 
     def action_zoom(self) -> None:
         self.map.zoom()
@@ -186,9 +173,8 @@ class TrialScreen(LabellingScreen):
         self._seek(self.map.tagged, way, "No step of this trial is tagged.")
 
     def action_changed_step(self, way: int) -> None:
-        if self.dossier:
-            self._seek(self.dossier.changing(), way, "No step is seen to change a file.")
-            self.panes.activate("workspace")
+        self._seek(self.dossier.changing(), way, "No step is seen to change a file.")
+        self.panes.activate("workspace")
 
     def action_search(self) -> None:
         def start(text: str | None) -> None:
@@ -210,7 +196,7 @@ class TrialScreen(LabellingScreen):
         pattern = pattern_of(self._search)
         for pager in self.panes.query(Pager):
             pager.light(pattern)
-        if pattern and self.dossier:
+        if pattern:
             self.load(partial(self.dossier.matching, pattern), lit, "search")
         else:
             self.abandon("search")
@@ -224,8 +210,9 @@ class TrialScreen(LabellingScreen):
 
     def action_neighbour(self, way: int) -> None:
         grid = self.reviewer.grid
-        grid.go_to(self.trial_id, None)
-        grid.table.action_move(way)
+        # A trial that a label has just filtered out has left the cursor on the one after it.
+        if grid.go_to(self.trial_id, None) or way < 0:
+            grid.table.action_move(way)
         if (row := grid.table.trial) and row.trial_id != self.trial_id:
             self.open(row.trial_id, grid.step_number)
         else:
@@ -233,17 +220,16 @@ class TrialScreen(LabellingScreen):
 
     def action_next_unreviewed(self) -> None:
         grid = self.reviewer.grid
-        grid.go_to(self.trial_id, None)
-        if row := self.next_unreviewed():
+        if row := self.next_unreviewed(from_cursor=not grid.go_to(self.trial_id, None)):
             grid.go_to(row.trial_id, None)
             self.open(row.trial_id, None)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "fork" or (self.dossier is not None and can_fork(self.dossier.stored.trial))
+        return action != "fork" or can_fork(self.dossier.stored.trial)
 
     def action_fork(self) -> None:
-        if self.dossier and (number := self.dossier.number(self.step)) is not None:
-            ask_for_fork(self, self.dossier.stored.trial_id, number)
+        if (number := self.dossier.number(self.step)) is not None:
+            ask_for_fork(self, self.trial_id, number)
 
     def action_back(self) -> None:
         if self.panes.workspace.pager.has_focus:
@@ -254,6 +240,5 @@ class TrialScreen(LabellingScreen):
             self.action_leave()
 
     def action_leave(self) -> None:
-        if self.dossier:
-            self.reviewer.grid.go_to(self.trial_id, self.dossier.number(self.step))
+        self.reviewer.grid.go_to(self.trial_id, self.dossier.number(self.step))
         self.app.pop_screen()

@@ -10,7 +10,7 @@ from rules.workspace import TreeRow, blind_spot, files_at, step_diffs, tree
 from store.records import Change, Fidelity, FileChange, StoredTrial
 from tui.drawing.code import diff_lines, numbered
 from tui.drawing.sections import Fixed
-from tui.drawing.spans import Line, Span, Spans, join, line, spread, wrap
+from tui.drawing.spans import Line, Span, Spans, fit, join, line, spread, wrap
 from tui.keys import KEYS
 from tui.screen import ReviewScreen
 from tui.widgets.inked import Panel
@@ -39,7 +39,7 @@ class FileTree(Rows):
     def row(self, index: int, width: int) -> Spans:
         depth, name, file = self.entries[index]
         if file is None:
-            return [Span(" " * (2 + depth) + name, "muted")]
+            return [Span(fit(" " * (2 + depth) + name, width), "muted")]
         now = file.step == self.step
         ink = "strike muted" if file.change is Change.DELETED else "bold" if now else ""
         sure = (

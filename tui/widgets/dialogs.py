@@ -35,9 +35,10 @@ class Dialog[T](ModalScreen[T]):
 
     BINDINGS = KEYS["Dialog"]
     DEFAULT_CSS = """
-    Dialog { align: center middle; background: $background 55%; }
+    Dialog { align: center top; background: $background 55%; }
     Dialog > Vertical {
-        width: 76; max-width: 100%; height: auto; border: round $primary; background: $background;
+        width: 76; max-width: 100%; height: auto; margin-top: 3;
+        border: round $primary; background: $background;
     }
     Dialog Input, Dialog Input:focus { margin: 0 1; background: $panel; background-tint: $panel 0%; }
     """
@@ -73,6 +74,9 @@ class _Choices[T](Rows):
     shown: Sequence[Choice[T]] = ()
     numbered = False
 
+    def instead(self, width: int) -> list[Spans]:
+        return [[Span(" Nothing matches.", "muted")]]
+
     def row(self, index: int, width: int) -> Spans:
         choice = self.shown[index]
         number = Span(f"{index + 1} " if self.numbered else "", "bold accent")
@@ -106,13 +110,13 @@ class Picker[T](Dialog[T]):
         """Choices may arrive after the dialog has opened, so that no key typed meanwhile is lost."""
         self._choices = choices
         if self._list.is_mounted and self.is_attached:
-            self._list.styles.height = max(min(len(choices), self.app.size.height - 8, 24), 1)
             self._narrow(self._text)
 
     def _narrow(self, typed: str) -> None:
         self._text = typed
         words = typed.casefold().split()
         self._list.shown = [choice for choice in self._choices if choice.matches(words)]
+        self._list.styles.height = max(min(len(self._list.shown), self.app.size.height - 9, 24), 1)
         self._list.show(len(self._list.shown))
 
     def on_input_changed(self, event: Input.Changed) -> None:

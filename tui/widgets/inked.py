@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, cast
 
 from textual.events import Click
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -49,7 +49,7 @@ class Panel(Inked):
         if self._width < 0:
             return
         before, self._rows = self._rows, self._make(self._width)
-        if len(before) != len(self._rows):
+        if len(before) != len(self._rows) and self.styles.is_auto_height:
             self.refresh(layout=True)
         elif before != self._rows:
             self.refresh()
@@ -62,8 +62,12 @@ class Panel(Inked):
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self._rows_at(width))
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._rows_at(self.size.width)
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        rows = self._rows_at(width := self.size.width)
+        rows, width = self._rows, self._width
         return draw(clip(rows[y], width) if y < len(rows) else (), width, self.palette, self._ground)
 
     def on_click(self, event: Click) -> None:

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from textual.events import Click, MouseScrollDown, MouseScrollUp
+from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 
@@ -49,6 +50,8 @@ class Pager(Inked, can_focus=True):
         self._unfolded: set[int] = set()
         self._lines: dict[int, Sequence[Line]] = {}
         self._wrapped: dict[tuple[int, int], list[Strip]] = {}
+        self._frame: list[Strip] = []
+        self._width = 78
         self._drawn_for: object = None
         self._view: list[Place] | None = None
 
@@ -129,7 +132,7 @@ class Pager(Inked, can_focus=True):
 
     def _rows(self, section: int, number: int) -> list[Strip]:
         if (section, number) not in self._wrapped:
-            line, width = self._lines_of(section)[number], self.size.width - 2 if self.size.width else 78
+            line, width = self._lines_of(section)[number], self._width
             if self.pattern:
                 line = line._replace(spans=marked(line.spans, self.pattern))
             self._wrapped[section, number] = [
@@ -163,6 +166,7 @@ class Pager(Inked, can_focus=True):
         """The rows in view. The view stays full where the text is long enough."""
         if self._drawn_for != (now := (self.size, self.palette)) or len(self._wrapped) > 5000:
             self._drawn_for, self._view = now, None
+            self._width = max(self.size.width - 2, 1) if self.size.width else self._width
             self._wrapped.clear()
         height = self.size.height
         if not self.sections or not height:
@@ -183,17 +187,27 @@ class Pager(Inked, can_focus=True):
         start, end = int(share(view[0], 0) * len(view)), round(share(view[-1], 1) * len(view))
         return range(0) if (start, end) == (0, len(view)) else range(start, max(end, start + 1))
 
-    def render_line(self, y: int) -> Strip:
+    def render_lines(self, crop: Region) -> list[Strip]:
         view, palette = self._places(), self.palette
-        if y >= len(view):
-            return draw((), self.size.width, palette)
-        section, line, row = view[y]
-        current = self._marks and section == self.current
-        mark = Span("▎" if current else " ", "accent" if self.has_focus else "faint")
-        thumb = Span("▐" if y in self._thumb(view) else " ", "faint")
-        return Strip.join(
-            [draw([mark], 1, palette), self._rows(section, line)[row], draw([thumb], 1, palette)]
+        thumb = self._thumb(view) if view else range(0)
+        space, bar, mark = (
+            draw([span], 1, palette)
+            for span in (Span(" "), Span("▐", "faint"), Span("▎", "accent" if self.has_focus else "faint"))
         )
+        self._frame = [
+            Strip.join(
+                [
+                    mark if self._marks and section == self.current else space,
+                    self._rows(section, line)[row],
+                    bar if y in thumb else space,
+                ]
+            )
+            for y, (section, line, row) in enumerate(view)
+        ]
+        return super().render_lines(crop)
+
+    def render_line(self, y: int) -> Strip:
+        return self._frame[y] if y < len(self._frame) else Strip([], 0)
 
     def _enter(self, section: int) -> None:
         if section != self.current and 0 <= section < len(self.sections):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from textual.events import Click
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -34,6 +34,7 @@ class Rows(ScrollView, Inked, can_focus=True, inherit_bindings=False):
 
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
+        self._drawing = (0, 0)
         self._strips: dict[tuple[object, ...], Strip] = {}
 
     def row(self, index: int, width: int) -> Spans:
@@ -96,8 +97,22 @@ class Rows(ScrollView, Inked, can_focus=True, inherit_bindings=False):
         self._reveal()
         self.post_message(self.Moved(self))
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._drawing = self.scroll_offset.y, self.row_width
+        if self.styles.gutter.width or self.styles.gutter.height:
+            return super().render_lines(crop)
+        # Textual would copy each strip to pad it, and so lose what the strip has cached from before a scroll.
+        strips = [
+            self.render_line(y).crop_extend(crop.x, crop.right, self.palette.style(""))
+            for y in crop.line_range
+        ]
+        for line_filter in self.get_line_filters():
+            strips = [strip.apply_filter(line_filter, self.styles.background) for strip in strips]
+        return strips
+
     def render_line(self, y: int) -> Strip:
-        index, width = y + self.scroll_offset.y, self.row_width
+        top, width = self._drawing
+        index = top + y
         if index >= self.length:
             shown = [] if self.length else self.instead(width)
             return draw(shown[y] if y < len(shown) else (), width + 1, self.palette)
