@@ -22,6 +22,7 @@ from runner.batch.variants import Variant, expand
 from runner.cli.output import say
 from runner.importing import open_store
 from runner.importing.reviewer import load_settings
+from runner.router.preparing import settle
 from store.database import Store, StoreBusy
 from store.queries.batches import oracle_verdicts
 from store.records import Outcome, UserError
@@ -119,7 +120,8 @@ class Batch:
                 # Unless the user chose seeds, a second job is a fresh sample and no copy of the first.
                 attempt = replace(planned, variant=variant.seeded(UUID(job_id).int % 2**30, planned.number))
                 sidecar = attempt.sidecar(job_id, self.suite.backend)
-                yield Work(folder, partial(self.suite.play, attempt, folder, sidecar), variant.server)
+                live = variant.live.intervention(attempt.task.name, variant.options)
+                yield Work(folder, partial(self.suite.play, attempt, folder, sidecar, live), variant.server)
 
     def _finished(self, record: Callable[[Path], None], folder: Path, ending: Ending) -> None:
         record(folder)
@@ -143,6 +145,7 @@ async def prepare(spec: Spec, db: Path) -> Batch:
     failed = failed_in(db, spec.failed_in) if spec.failed_in else None
     tasks = choose_tasks(suite.tasks, spec, failed, problems)
     variants = [suite.check(variant) for variant in expand(spec, suite.defaults)]
+    tasks, variants = settle(tasks, variants, db)
     plan = make_plan(spec, suite, tasks, variants, problems)
     if not plan.attempts and problems:
         raise UserError("\n".join(problems))

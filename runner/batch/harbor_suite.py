@@ -1,5 +1,6 @@
 """Harbor's tasks, run by Harbor."""
 
+import logging
 import re
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
@@ -79,6 +80,7 @@ class HarborSuite:
         replace(sidecar, time_limit_s=trial.agent_timeout_sec, setup=setup).write(folder)
         with self._removed_if_killed(trial.agent_environment.session_id):
             await trial.run()
+        _forget(trial.logger)
 
     async def close(self) -> None:
         """Each trial stops its own sandbox."""
@@ -89,6 +91,15 @@ class HarborSuite:
             return nullcontext()
         project = re.sub("[^a-z0-9_-]", "-", session.lower())
         return janitor.if_killed("docker", "compose", "-p", project, "down", "--volumes", "--timeout", "0")
+
+
+def _forget(logger: logging.Logger) -> None:
+    """Harbor makes several loggers for each trial, and Python keeps every logger for ever."""
+    known = logger.manager.loggerDict
+    # Until the parent is a real logger, its placeholder holds on to the children too.
+    logging.getLogger(logger.name.rpartition(".")[0])
+    for name in [name for name in known if name.startswith(logger.name)]:
+        del known[name]
 
 
 def _not_graded() -> dict[str, ErrorPolicyOverride]:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from store.records import UserError
 
 _LEAST_PAUSE_S = 1.0
 _LONGEST_PAUSE_S = 5.0
+# Always the same thread: each one that uses DuckDB keeps a heap of its own.
+_THREAD = ThreadPoolExecutor(1)
 
 
 @asynccontextmanager
@@ -28,7 +31,7 @@ async def recording(store: Store, job: Path) -> AsyncIterator[Callable[[Path], N
         await worker
         try:
             # If the store is still held, this leaves a note beside it for the next command.
-            await asyncio.to_thread(import_paths, store, [job])
+            await asyncio.wrap_future(_THREAD.submit(import_paths, store, [job]))
         except UserError as error:
             say(f"warning: the trials are safe in {job}, but not all are in the store: {error}")
 
@@ -42,7 +45,7 @@ async def _keep_up(store: Store, waiting: list[Path], ended: asyncio.Event) -> N
             continue
         started = time.monotonic()
         try:
-            await asyncio.to_thread(import_now, store, folders, None, None)
+            await asyncio.wrap_future(_THREAD.submit(import_now, store, folders, None, None))
             del waiting[: len(folders)]
         except (UserError, OSError) as error:
             if not warned:

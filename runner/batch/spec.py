@@ -105,11 +105,12 @@ def _read(file: Path) -> Spec:
     spec.scripts = spec.scripts and file.parent / spec.scripts.expanduser()
     if "jobs_dir" in spec.model_fields_set:
         spec.jobs_dir = file.parent / spec.jobs_dir.expanduser()
-    if "harness" in spec.matrix:
-        spec.matrix["harness"] = [beside(word) for word in spec.matrix["harness"]]
-    for settings in (spec.settings, *spec.variants.values()):
-        if "harness" in settings:
-            settings["harness"] = beside(settings["harness"])
+    for name in ("harness", "router"):
+        if name in spec.matrix:
+            spec.matrix[name] = [beside(word) for word in spec.matrix[name]]
+        for settings in (spec.settings, *spec.variants.values()):
+            if name in settings:
+                settings[name] = beside(settings[name])
     return spec
 
 

@@ -36,6 +36,7 @@ class Attempt:
 
     def sidecar(self, job_id: str, backend: str) -> Sidecar:
         setup = self.variant.setup() | {
+            **self.variant.live.setup(self.task.name),
             "attempt": self.number,
             "script": self.script and str(self.script),
             "task_path": str(self.task.path),

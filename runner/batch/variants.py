@@ -14,6 +14,8 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat
 
 from runner.agent.endpoint import Endpoint, Sampling
 from runner.batch.spec import Settings, Spec, validated
+from runner.experiment.design import Condition
+from runner.router.live import NO_ROUTER, Live
 from store.records import UserError
 
 MOST_VARIANTS = 1000
@@ -38,6 +40,7 @@ class Variant:
     """The agent's own."""
     time_limit_s: float | None = None
     """In place of the task's limit."""
+    live: Live = field(default_factory=Live)
 
     @property
     def server(self) -> str | None:
@@ -66,9 +69,8 @@ class Variant:
         options = {
             name: value for name, value in self.options.items() if name not in ("base_url", "api_base")
         }
-        return (
-            {"agent": self.agent, "model": self.model, "time_limit": self.time_limit_s} | sampling | options
-        )
+        own = {"agent": self.agent, "model": self.model, "time_limit": self.time_limit_s}
+        return own | sampling | options | self.live.essence()
 
     def seeded(self, default: int, attempt: int) -> Self:
         if self.endpoint is None:
@@ -96,6 +98,9 @@ class _Known(BaseModel):
     seed: NonNegativeInt | None = None
     thinking: bool | None = None
     request: Settings = {}
+    router: str | None = None
+    fault: Condition | None = None
+    fault_at: int | str | None = None
 
 
 def expand(spec: Spec, defaults: Settings) -> list[Variant]:
@@ -125,12 +130,14 @@ def expand(spec: Spec, defaults: Settings) -> list[Variant]:
 def make_variant(name: str, settings: Settings, serve: bool = False) -> Variant:
     known = validated(_Known, settings, "The settings")
     options = dict(known.model_extra or {})
+    live = Live.of(known.agent, known.router, known.fault, known.fault_at)
     if known.base_url:
         Endpoint("", known.base_url)  # Refuses an address with a secret in it, whichever agent it is for.
     if known.agent in _NEED_AN_ENDPOINT or (known.agent == "terminus-2" and (known.base_url or serve)):
-        return Variant(name, known.agent, known.model, _endpoint(known, serve), options, known.time_limit)
+        endpoint = _endpoint(known, serve)
+        return Variant(name, known.agent, known.model, endpoint, options, known.time_limit, live)
     given = known.model_dump(include=set(_OF_THE_MODEL) - {"model"}, exclude_unset=True)
-    return Variant(name, known.agent, known.model, None, options | given, known.time_limit)
+    return Variant(name, known.agent, known.model, None, options | given, known.time_limit, live)
 
 
 def _endpoint(known: _Known, serve: bool) -> Endpoint:
@@ -163,9 +170,11 @@ def _name(title: str, settings: Settings, varying: Sequence[str], matrix: Mappin
     for name in (name for name in varying if name in settings):
         value = settings[name]
         text = value if isinstance(value, str) else json.dumps(value, default=str)
-        if name in ("agent", "model"):
+        if name in ("agent", "model", "fault"):
             words.append(text)
-        elif name == "harness":
+        elif name == "router" and text == NO_ROUTER:
+            words.append("no-router")
+        elif name in ("harness", "router"):
             words.append(Path(text).stem)
         elif len(text) > 24 and value in matrix[name]:
             words.append(f"{name}#{matrix[name].index(value) + 1}")

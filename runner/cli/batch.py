@@ -57,6 +57,17 @@ def batch(
         list[str] | None,
         Option(metavar="NAME|FILE", help="light, balanced, strict or a template. Default: the three."),
     ] = None,
+    router: Annotated[
+        list[str] | None, Option(metavar="FILE|none", help="Let this router refresh the agent, at most once.")
+    ] = None,
+    fault: Annotated[
+        list[str] | None,
+        Option(metavar="A,B", help="Falsify one observation: stale-1, stale-2, missing or clean."),
+    ] = None,
+    fault_at: Annotated[
+        str | None,
+        Option(metavar="N|JOB", help="At action N, or a quarter into the task's run in JOB. Default: 2."),
+    ] = None,
     vary: Annotated[
         list[str] | None, Option(metavar="KEY=A,B", help="One variant for each value of a setting.")
     ] = None,
@@ -100,8 +111,8 @@ def batch(
 ) -> None:
     """Run Harbor tasks or ALFWorld games, and record and review each trial.
 
-    -a, -m, --harness and --vary can be repeated: each combination is a variant. After an interruption, the
-    same command runs only what is missing.
+    -a, -m, --harness, --router, --fault and --vary can be repeated: each combination is a variant. After an
+    interruption, the same command runs only what is missing.
     """
     from runner.batch.interrupts import run_to_the_end
     from runner.batch.spec import make_spec
@@ -110,8 +121,10 @@ def batch(
         base_url=base_url, api_key_name=api_key_name, temperature=temperature, top_p=top_p,
         max_tokens=max_tokens, seed=seed, thinking=thinking, request=values(request, "--request"),
         context_window=context_window, retries=retries, max_rounds=max_rounds, time_limit=time_limit,
+        fault_at=fault_at and value_of(fault_at),
     )  # fmt: skip
-    axes = {name: _listed(text) for name, text in pairs(vary, "--vary").items()}
+    axes = given(router=router, fault=[word.strip() for text in fault or () for word in text.split(",")])
+    axes |= {name: _listed(text) for name, text in pairs(vary, "--vary").items()}
     flags = given(
         tasks=tasks, datasets=dataset, registry=registry, include=include, exclude=exclude, n_tasks=n_tasks,
         failed_in=failed_in, settings=settings | values(agent_options, "--ak"),
