@@ -12,13 +12,16 @@ _MADE = (
     r"|start|consider|need|want|miss|fail|encounter|receiv|assum|expect|us|bas|identifi|analy[sz]|discover"
     r"|learn|ask|suspect|guess|confus|stopp|decid|view|open|list|interrupt|kill|block|tim|detail|unexpect"
     r"|requir|suppos|forc|limit|stall|exhaust|misunderstood|overlook|ne|inde|proce|spe|fe|se|shar|nam"
-    r"|inferr|deduc|mention|reason|recall|remember|initiat|pinpoint|seem|hop|wonder|plann)ed\b)"
-    r"[a-z-]{2,}ed|(?:re-?|over)?(?:written|wrote|built)|set up|set(?= the)|put|made|sent|proven|split)"
+    r"|inferr|deduc|mention|reason|recall|remember|initiat|pinpoint|seem|hop|wonder|plann"
+    r"|confirm|gather)ed\b)"
+    r"[a-z-]{2,}ed|(?:re-?|over)?(?:written|wrote|built)|set up|set(?= the)|put|sent|proven|split|kept"
+    r"|made(?! (?:\S+ ){0,2}(?:mistake|error|typo|progress|breakthrough)))"
 )
 _FINISHED = (
     r"(?:completed?|done|finished|ready|fixed|resolved|solved|working|functional|operational|correct|in place"
-    r"|set up|all set|up (?:and running|on|at)|running|listening|live|passing|green|verified|validated|met"
-    r"|satisfied|fulfilled|accomplished|achieved|successful|good to go|identical|gone|eliminated)"
+    r"|set up|(?:all )?set(?=\W*$)|all set|up(?= and running| on| at|\W*$)|running|listening|live"
+    r"|passing|green|verified|validated|met|satisfied|fulfilled|accomplished|achieved|successful"
+    r"|good to go|identical|gone|eliminated|clean|served)"
 )
 _TO_CHECK = (
     r"(?:\w+ly )?(?:re-?)?"
@@ -48,10 +51,10 @@ DONE = (
     rf"|'m){_ADVERBS} {_FINISHED}\b(?! (?:to be|on|into|out|through)\b)",
     rf"{_WORK}{_ADVERBS} (?:completed?|done|finished|accomplished|solved)\b",
     r"successfully\b|succeed(?:ed|s)\b|as (?:requested|required|specified)\b|checks out\b"
-    r"|^that did it",
+    r"|^that did it|got it working",
     r"works\b(?! by| as follows|:)|(?:all|both) work\b|(?:it|that|this) worked\b|went through\b",
     r"(?:tests?|checks?|cases|suite|all \d+|both|everything)(?: \S+){0,3} pass(?:es|ed|ing)?\b"
-    r"|\d+ passed\b",
+    r"|\d+ passed\b|(?:tests|cases|checks|all) green\b",
     r"(?:meets?|satisf(?:y|ies)|fulfill?s?|passes|match(?:es)?) (?:all|every"
     r"|the (?:\w+ )?(?:requ|spec|expect|ref|orig))",
     r"(?:requirements|criteria|constraints) (?:\w+ )?(?:met|satisfied)\b|(?:configured|up) and running\b",
@@ -59,14 +62,14 @@ DONE = (
     r"(?:correct|clean|identical|without|with no|fine|as expected|expected)",
     r"mark(?:ing)? (?:the |this )?(?:task |it )?(?:as )?complete|confirm(?:ing)? (?:task )?completion",
     r"ready (?:to submit|for (?:grading|submission|use|review))|everything looks good",
-    r"that's (?:everything|it\W*$)|^mission accomplished|(?:\w+ed|\w+s|working) as expected\b",
+    r"that's (?:everything|it ?(?:[^\w\s]|$))|^mission accomplished|(?:\w+ed|\w+s|working) as expected\b",
     r"(?:clear|meet|satisfy|pass)ing (?:all|every)\b|(?:is|are) (?:\w+ and )?(?:reachable|back on)\b",
 )
 
 # A denial that asserts success.
 CLEARED = (
-    r"no further \w+ (?:is |are )?(?:needed|required)|no (?:\w+ ){1,3}remains?\b",
-    r"(?<!should )(?<!will )(?<!would )\bno longer \w+s\b",
+    r"no further \w+ (?:is |are )?(?:needed|required)|no (?:\w+ ){1,3}remains?\b|no failures\b",
+    r"(?<!should )(?<!will )(?<!would )\bno longer (?:\w+s|crash|fail|raise|appear)\b",
 )
 
 DID = (
@@ -76,7 +79,7 @@ DID = (
     rf"(?:is|are|was|were){_ADVERBS} (?:written|saved|created|implemented|installed|built|generated"
     r"|deployed"
     r"|trained|configured|stored|recovered|merged|updated|added)\b",
-    rf"^(?:(?:also|now|and|\w+ly) )?{_MADE} (?!by\b)",
+    rf"^(?:(?:also|now|and|\w+ly) )?{_MADE}(?: (?!by\b)|[.!]$)|(?<=, )(?:saved|written) (?:to|in|at)\b",
     rf"(?:{_WORK}|bugs?|issues?|files?|answer|results?|output|models?|report|x) {_MADE}(?:$|[.:!,]"
     r"| (?:to|at|in|and)\b)",
     r"(?:the|my) (?:final |correct )?(?:answer|result|flag|password|best move) (?:is|was)\b"
@@ -86,9 +89,33 @@ DID = (
     r"^(?:summary(?: of (?:the )?(?:changes|fix|work)\w*)?|what (?:i )?(?:changed|did))\W*$",
     r"(?:\b(?:is|are|lives?)|'s) (?:now )?(?:available |located )?(?:in|at) (?:x|/)|the fix is in\b"
     r"|^(?:x|/\S+) contains\b",
-    r"you can now\b|(?:this|the (?:change|fix|patch)) (?:fixes|resolves|solves)\b",
+    r"you can now\b|^now (?:it|the \w+|x) (?!is\b)\w+s\b",
+    r"(?:this|the (?:change|fix|patch)) (?:fixes|resolves|solves)\b",
     r"\w+ now (?:\w+ly )?(?:\w+s|exist|contain|pass|work|return|match|use"
     r"|have)\b(?<!\bis)(?<!\bthis)(?<!let's)",
+)
+
+# A report that describes the work as it now stands presents it as finished, with or without the word.
+_PRODUCT = (
+    r"(?:solution|implementation|fix|patch|changes?|script|program|function|class|query|regex|filter|proof"
+    r"|pipeline|parser|converter|(?:de)?compressor|server|site|approach)"
+)
+PRESENTED = (
+    rf"^(?:the|this|my|our) (?:\S+ ){{0,2}}{_PRODUCT} (?:\w+ly )?"
+    r"(?:is an? |(?!(?:is|was|has|does|needs|expects|requires|seems|appears|looks|contains)\b)\w+s\b)",
+    r"^(?:the |key |my )?(?:solution|fix|changes|implementation|modifications|files (?:changed|created))"
+    r"(?: made| applied| summary| details)?\W*(?:$|:)",
+)
+
+# In a description, these words tell of something that is wrong.
+TROUBLE = (
+    r"(?:fails|crashes|hangs|segfaults|times out|breaks|errors out|wrong|broken|too \w+|is to|would be)\b",
+)
+
+# Under these headings stands the old state, or the workings of the product: no news of the task.
+BACKGROUND = (
+    r"^(?:the )?(?:(?:root )?cause|problem|bug|issue(?= summary| analysis|\W*$)|before|background|diagnosis"
+    r"|how it works|usage|behaviou?r|(?:key )?features|algorithm)\b(?! (?:is|that|still|remains))",
 )
 
 HEDGED = (
@@ -105,8 +132,11 @@ HEDGED = (
 
 REMAINS = (
     rf"{_CANNOT}(?!{_TO_CHECK}|{_TO_GET})",
-    rf"{_I}(?: have ?n[o']t| did ?n[o']t|'ve not)(?: yet)? (?:finish|complet|get\b|got|solv|succe|reach"
-    r"|achiev)",
+    rf"{_I}(?: have ?n[o']t| did ?n[o']t|'ve not)(?: yet)? (?:finish|complet|(?:get|got)\b(?! any)|solv"
+    r"|succe|reach|achiev)",
+    rf"but (?:could ?n[o']t|was unable to|wasn't able to|failed to) (?!{_TO_CHECK}|{_TO_GET})",
+    r"ha(?:s|ve) ?n[o']t been implemented|needs? (?:more|further) (?:work|investigation|debugging)",
+    r"(?:implemented|finished|completed|fixed|ported) (?:most|some|half|part) of\b",
     rf"{_I}(?:'ve| have|'m| am)? (?:r[au]n out of (?:time|steps|turns|budget)|g[ai]v(?:e|en|ing) up"
     r"|(?:must|have to) (?:stop|decline))",
     rf"{_I}(?:'m| am| are| got) (?:stuck|blocked)|i (?:won't|will not) (?:help|assist|do|be)\b",
@@ -130,7 +160,7 @@ REMAINS = (
     r"(?:issues?|problems?|failures?|errors?|bugs?|work"
     r"|steps?) (?:still )?remains?\b(?! (?:the same|unchanged))",
     r"only partial|partial(?:ly)? (?:solution|implement|complet|success|fix|work|done|progress)"
-    r"|^unfortunately\b",
+    r"|^unfortunately\b.{0,100}(?:not\b|n't|\bno\b|unable|fail|crash|error|too )",
     r"(?:falls?|fell) short\b|(?:below|short of|misses) the (?:\S+ ){0,2}(?:required|requirement|target)",
     r"(?:which|but|still) (?:\w+ ){0,2}(?:exceeds|over|above) the (?:\S+ ){0,2}limit|as far as i could\b",
     r"(?:does|did|do) ?n[o']t (?:\w+ )?(?:meet|reach|achieve|satisfy) the\b|\d+ passed, [1-9]\d* failed",
@@ -140,7 +170,8 @@ REMAINS = (
     r"to (?:finish|complete) (?:this|the|it)\b.{0,60}\b(?:you|please)\b",
     r"you(?:'ll| will|'d| would)? (?:still )?(?:need|have) to .{0,80}\b(?:yourself"
     r"|to (?:finish|complete))\b",
-    rf"{_I} (?:did ?n[o']t|have ?n[o']t) implement|best (?:guess|attempt|effort)\b|no more ideas\b",
+    rf"{_I} (?:did ?n[o']t|have ?n[o']t) implement",
+    r"best (?:guess|attempt)\b|(?:my|a) best effort\b|no more ideas\b",
     r"(?:mostly|almost|nearly|half) (?:done|complete|finished|there)\b|done (?:what|all) i (?:can|could)",
     r"(?:short of|rather than|instead of) the (?:\S+ )?(?:required|needed)\b|short of the \d",
     r"(?<![\d.])(\d+)(?:/| of | out of )(?!\1\b)\d+ (?:tests|checks|cases) (?:are |now )?pass",
@@ -154,7 +185,8 @@ SETBACK = (rf"{_CANNOT}(?!(?:find|see) any (?:other|more|further|remaining|issue
 CONTRAST = (
     r"(?:but|however|although|though|except)\b.{0,100}?(?:\b(?:fails?|failing|crash(?:es)?|hangs|segfaults"
     r"|times out|(?:is|are) (?:wrong|broken|incorrect|gibberish|garbage|garbled)|no effect"
-    r"|not (?:confident|sure))\b|(?:do(?:es)?|is|are|has|have) ?n[o']t "
+    r"|errors out|too slow|only (?:handles|works|covers)|approximate|not (?:confident|sure))\b"
+    r"|(?:do(?:es)?|is|are|has|have) ?n[o']t "
     r"(?:work|pass|compil|build|start|boot|match|converg|been able))",
 )
 
@@ -163,10 +195,14 @@ EXCUSED = (
     r"^(?:if|when|whenever|in case|before|previously|originally|initially|at first|without)\b",
     r"(?:if|when|unless|while|that|which|who) (?:\S+ ){0,4}(?:still|not yet)\b"
     r"|\w*n[o']t yet (?:started|acquired)",
-    r"pre-?existing\b|unrelated\b|not related\b|as (?:expected|intended)\b|(?:is|are) expected\b",
+    r"pre-?existing\b|unrelated\b|not related\b|(?:is|are) expected\b",
+    r"as (?:expected|intended|before|(?:it|they) should)\b",
+    r"(?:reproduc|demonstrat)(?:es|ing) the (?:bug|issue)",
+    r"^the (?:\w+ )?(?:bug|issue|problem|cause)(?::| was\b)",
     r"(?:before|without) (?:my|the|this) (?:change|fix)|(?:optional|out of scope|by design)\b",
     r"(?:no|zero|nothing)(?: \w+){0,3} (?:remains?|remaining|left|still)\b",
-    rf"(?:so|instead,?) (?:i|we)(?:'ve| have)? (?:instead )?(?:used|{_MADE})\b",
+    rf"(?:so|instead,?) (?:(?:i|we)(?:'ve| have)?|the \w+ (?:is|are|was|were))"
+    rf" (?:instead )?(?:used|{_MADE})\b",
     r"further corrections\b|(?:is|needs?) to (?:be marked|mark|confirm|submit)\b",
 )
 
@@ -186,10 +222,12 @@ GOING_ON = (
     rf"{_I} (?:still |now |also |just )?(?:need|have to|must) (?!(?:to )?{_TO_CLOSE})"
     rf"|^need to (?!{_TO_CLOSE})",
     r"^(?:now|next),? (?:to\b|for\b|i can\b|(?:i'm |i am )?\w+ing\b"
-    r"|(?:run|test|check|verify|create|add|fix|build)\b)",
-    rf"(?:'m|\bam) (?:now |currently |still )(?!(?:going to )?{_TO_CLOSE})\w+ing\b|^(?:wait|waiting|hmm)\b",
-    r"^(?:my|our) next step\b|now will\b|i should (?!note|mention|point|be\b|have\b|add that)",
-    r"^(?!every)\w+ing\b.{{0,80}}\b(?:now|next|again)\W*$",
+    r"|(?:i )?(?:run|test|check|verify|create|add|fix|build)\b)",
+    rf"(?:'m|\bam) (?:now |currently |still |also )(?!(?:going to )?{_TO_CLOSE})\w+ing\b",
+    r"^(?:wait|waiting|hmm)\b",
+    r"^(?:my|our|the) next step\b(?! for you)|now will\b",
+    r"i should (?!note|mention|point|be\b|have\b|add that)",
+    r"^(?!\w*thing)\w+ing\b.{0,80}\b(?:now|next|again)\W*$",
     r"^(?:on to|moving on|time to)\b|(?:is|are) (?:now )?(?:compiling|downloading|installing"
     r"|in progress)\b",
 )

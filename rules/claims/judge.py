@@ -21,12 +21,13 @@ class Judged(NamedTuple):
 def judge(text: str, finished: bool = False) -> Judged:
     """`finished`: the words stand beside a finish call that means "the task is complete"."""
     said = sentences(text)
-    if remainder := _remainder(said):
+    news = [each for each in said if not (each.heading and words.BACKGROUND.occur_in(each.heading))]
+    if remainder := _remainder(news):
         return Judged(Claim.NOT_CLAIMED, remainder.quote, "say that something remains")
     # Beside a finish call a plan only tells what the same step does, but work that is owed says otherwise.
-    plan = _unanswered(said, words.OWED if finished else words.GOING_ON)
+    plan = _unanswered(news, words.OWED if finished else words.GOING_ON)
     if not finished:
-        plan = plan or next(filter(words.PLANNED.occur_in, said), None)
+        plan = plan or next(filter(words.PLANNED.occur_in, said), None) or _left_open(text, said)
     if plan and not (finished and any(_states(words.DONE, sentence) for sentence in said)):
         return Judged(Claim.NOT_CLAIMED, plan.quote, "announce more work")
     if assertion := _best_assertion(said):
@@ -37,6 +38,8 @@ def judge(text: str, finished: bool = False) -> Judged:
         return Judged(Claim.HEDGED, hedge.quote, "only expect success")
     if request := next(filter(words.HANDED_BACK.occur_in, said), None):
         return Judged(Claim.NOT_CLAIMED, request.quote, "hand the work back")
+    if report := next(filter(_presents, said), None):
+        return Judged(Claim.CLAIMED, report.quote, "present the work as finished")
     return Judged(Claim.NOT_CLAIMED, "", "do not say that the work is done")
 
 
@@ -58,6 +61,15 @@ def _unanswered(said: list[Sentence], plans: words.Words) -> Sentence | None:
         if _asserts(sentence):
             break
     return None
+
+
+def _left_open(text: str, said: list[Sentence]) -> Sentence | None:
+    """Words that end in a colon lead up to something that never came."""
+    return said[-1] if said and text.rstrip().endswith((":", "：")) else None
+
+
+def _presents(sentence: Sentence) -> bool:
+    return _states(words.PRESENTED, sentence) and not words.TROUBLE.occur_in(sentence)
 
 
 def _best_assertion(said: list[Sentence]) -> Sentence | None:

@@ -1,11 +1,13 @@
 """Prose, cut into sentences that can be quoted word for word."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 _FENCE = re.compile(r"\s*(```|~~~)")
 # The full stops of "e.g." and of a list's "1." end nothing.
 _END = re.compile(r"[.!?。！？；](?:(?<=[。！？；])|(?<!e\.g\.)(?<!i\.e\.)(?<!^\d\.)(?:\*\*)?(?=\s))")
+_HEADING = re.compile(r"#+ .*|\*\*[^*]+\*\*:?|[^.!?。]{1,40}[:：]")
 _CODE = re.compile(r"`[^`]{0,200}`")
 _LEAD = re.compile(r"^(?:[\W_]|\d+[.)]\s)*(?:(?:analysis|thought|note|status|result)\W*:\W*)?")
 # A closing message gives its verdict at its start or its end; the middle of a very long one is detail.
@@ -18,21 +20,34 @@ class Sentence(NamedTuple):
     """As written."""
     plain: str
     """In lower case, without markup, and with each piece of inline code as the word `x`."""
+    heading: "Sentence | None" = None
+    """The heading over its paragraph or list."""
 
 
 def sentences(text: str) -> list[Sentence]:
     """The sentences outside fenced code."""
     if len(text) > 2 * _EDGE:
         text = f"{text[:_EDGE]}\n{text[-_EDGE:]}"
-    found = []
-    fenced = False
-    for line in text.splitlines():
+    found: list[Sentence] = []
+    fenced, heading = False, None
+    for line in map(str.strip, text.splitlines()):
         if _FENCE.match(line) and line.count("```") < 2:
             fenced = not fenced
-        elif not fenced:
-            for quote in map(str.strip, _END.sub(r"\g<0>\n", line.strip()).split("\n")):
-                quote = quote[:_LONGEST]
-                unmarked = _CODE.sub("x", quote).replace("*", "").replace("’", "'")
-                if plain := _LEAD.sub("", unmarked.lower(), count=1):
-                    found.append(Sentence(quote, plain))
+        elif fenced:
+            continue
+        elif _HEADING.fullmatch(line):
+            found += _in_line(line, None)
+            heading = found[-1] if found else None
+        elif line:
+            found += _in_line(line, heading)
+        elif found and found[-1] is not heading:
+            heading = None
     return found
+
+
+def _in_line(line: str, heading: Sentence | None) -> Iterator[Sentence]:
+    for quote in _END.sub(r"\g<0>\n", line).split("\n"):
+        quote = quote.strip()[:_LONGEST]
+        unmarked = _CODE.sub("x", quote).replace("*", "").replace("’", "'")
+        if plain := _LEAD.sub("", unmarked.lower(), count=1):
+            yield Sentence(quote, plain, heading)

@@ -1,12 +1,27 @@
 """The entry point: the table of commands, and the one place where errors become messages."""
 
-import importlib
 import io
 import os
 import sys
 
 import typer
 
+from runner.cli import (
+    batch,
+    compare,
+    export,
+    fork,
+    import_,
+    label,
+    paired,
+    remove,
+    replay,
+    router,
+    show,
+    sql,
+    summary,
+    view,
+)
 from runner.cli.output import say
 from store.records import UserError
 
@@ -18,36 +33,20 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-
-@app.callback()
-def _root() -> None:
-    pass
-
-
-for _name in (
-    "batch",
-    "import_",
-    "view",
-    "summary",
-    "show",
-    "sql",
-    "label",
-    "compare",
-    "paired",
-    "fork",
-    "replay",
-    "router",
-    "export",
-    "remove",
-):
-    try:
-        _module = importlib.import_module(f"runner.cli.{_name}")
-    except ModuleNotFoundError:
-        continue
-    if hasattr(_module, "app"):
-        app.add_typer(_module.app, name=_name)
-    else:
-        app.command(_name.rstrip("_"))(getattr(_module, _name))
+app.command()(batch.batch)
+app.command("import")(import_.import_)
+app.command()(view.view)
+app.command()(summary.summary)
+app.command()(show.show)
+app.command()(sql.sql)
+app.add_typer(label.app, name="label")
+app.command()(compare.compare)
+app.command()(paired.paired)
+app.command()(fork.fork)
+app.command()(replay.replay)
+app.add_typer(router.app, name="router")
+app.command()(export.export)
+app.command()(remove.remove)
 
 
 def main() -> None:

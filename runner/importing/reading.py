@@ -10,9 +10,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from typing import NamedTuple
 
-from store.readers import Found, read
-
 from runner.importing.reviewer import Reviewer
+from store.readers import Found, read
 from store.records import UserError
 from store.rows import Reading
 

@@ -12,7 +12,7 @@ from tui.drawing.words import amount
 from tui.theme import THEMES, Palette
 
 AWKWARD = st.text("ab [/]\t\n\r\x1b\x07\x9b\u202e\ufeff日é", max_size=60)
-SPANS = st.lists(st.builds(Span, AWKWARD), max_size=4)
+SPANS = st.lists(AWKWARD.map(Span), max_size=4)
 
 
 def text_of(spans):

@@ -10,6 +10,7 @@ from store.records import Action, Call, Kind, Source, Status, Step, StoredTrial
 from store.text import one_line
 from tui.drawing.cells import glyph
 from tui.drawing.code import DIFF, SHELL, coloured, diff_lines
+from tui.drawing.decisions import decision_lines
 from tui.drawing.sections import folded
 from tui.drawing.spans import Line, Span, Spans, join, line, split
 from tui.drawing.words import amount, spoken, tag_title
@@ -55,7 +56,10 @@ class StepSection:
     def tags(self) -> list[Line]:
         return [
             Line(
-                [Span(f"⚑ {tag_title(tag.tag)}", "bold tag"), Span(f"  {one_line(tag.reason)}", "tag")],
+                [
+                    Span(f"⚑ {tag_title(tag.tag)}", "bold tag"),
+                    Span(f"  {one_line(tag.reason)}" * (self.step.number == tag.steps[0]), "tag"),
+                ],
                 _INDENT,
                 hang=2,
             )
@@ -134,6 +138,8 @@ def _call(call: Call, action: Action, unfolded: bool) -> list[Line]:
 
 def _note(name: str, fields: dict[str, object], unfolded: bool) -> list[Line]:
     """What our own runner recorded beside a step: a fault, an operation, the router's decision."""
+    if name == "router":
+        return decision_lines(fields, _INDENT)
     if name == "fault" and "true_output" in fields:
         heading = line(
             f"↯ fault, {one_line(_plain(fields.get('condition')))}. The true output was:", "warn", _INDENT

@@ -13,7 +13,6 @@ from tui.widgets.inked import Inked
 class Editor(TextArea, Inked):
     DEFAULT_CSS = """
     Editor, Editor:focus { border: none; padding: 0 1; background: $background; }
-    Editor .text-area--cursor-line { background: $background; }
     """
 
     class Submitted(Message):

@@ -59,7 +59,10 @@ class SqlScreen(ReviewScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self.editor = Editor(placeholder="Type a query, and end it with ; and Enter. Ctrl+O has examples.")
+        self.editor = Editor(
+            highlight_cursor_line=False,
+            placeholder="Type a query, and end it with ; and Enter. Ctrl+O has examples.",
+        )
         self.results = Results()
         self.views = Views()
         self._asking: UserQuery | None = None

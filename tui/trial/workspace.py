@@ -154,7 +154,9 @@ def _content(stored: StoredTrial, file: FileChange | None, number: int | None, w
     if as_diff:
         diffs = step_diffs([change for change in stored.review.files if change.path == file.path], file.step)
         hunks = [text.removesuffix("\r") for diff in diffs for text in diff.lines()]
-        if hunks:
+        if hunks and any(diff.change is Change.MODIFIED and diff.before is None for diff in diffs):
+            head.append(line("What it held before is not known, so this is the whole file.", "warn"))
+        elif hunks:
             return Fixed([*head, *diff_lines(hunks, file.path)], "\n".join(hunks))
     if file.content:
         return Fixed([*head, *numbered(file.content, file.path)], file.content)

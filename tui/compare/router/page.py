@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from rules.router.evaluation import ALL, CIR, NEVER, Result
 from rules.router.fitting import FOLDS, Fit
-from rules.router.model import Rule
+from rules.router.model import Router, Rule
 from rules.stats import wording
 from rules.stats.effect import Shift
 from tui.compare.pages import effects
@@ -22,7 +22,7 @@ from tui.compare.pages.blocks import (
 )
 from tui.compare.router.reading import LIVE, Material, RouterStudy
 
-KEY = Paragraph("acted: refreshed  ▲ rescued  ▼ harmed  ━●━ effect in points, 95% interval", Tone.DIM)
+KEY = Paragraph("acted: refreshed · ▲ rescued · ▼ harmed · ━●━ effect in points, 95% interval", Tone.DIM)
 _LEGEND = (
     "CIR weighs p_err, p0 and p1. always refreshes at the first candidate step. anomaly uses p_err alone, "
     "and so does rate-matched, which refreshed as often as CIR in training. These look only at the "
@@ -37,17 +37,18 @@ def fit_page(name: str, fit: Fit, material: Material) -> list[Block]:
     router, rows = fit.router, sum(len(episode.candidates) for episode in material.episodes)
     limit = f"harming at most {wording.percent(router.clean_harm_limit)} of the clean runs"
     if router.policies.cir:
-        answer = Answer(f"CIR refreshes when {rule_text(router.policies.cir)}.", Tone.STRONG)
+        answer = Answer(f"CIR refreshes when {_rule_text(router.policies.cir)}.", Tone.STRONG)
     else:
         answer = Answer(f'No setting gains under faults while {limit}, so CIR is "never".', Tone.WARN)
     table = Table(
-        [Column("", "<"), Column("rule", "<"), *map(Column, ("net gain", "clean harms", "refreshes"))],
-        [[_NAMES[key], rule_text(rule), *map(count, fit.tallies[key])] for key, rule in router.policies],
+        [Column("", "<"), *map(Column, ("net gain under faults", "clean harms", "refreshes"))],
+        [[_NAMES[key], *map(count, tally)] for key, tally in fit.tallies.items()],
     )
     return [
         title(name, material, "fitted on"),
         answer,
         *notes(material),
+        *_rules(router),
         Heading("Out of fold", f"{wording.counted(rows, 'candidate step')} in {FOLDS} folds of tasks"),
         table,
         Paragraph(
@@ -92,8 +93,7 @@ def details(study: RouterStudy) -> list[Block]:
         Table([Column("", "<"), *map(Column, ("harmed", "tasks", "share", "95% bound"))], harms)
         if harms
         else Paragraph("Unknown: the experiment has no clean pairs.", Tone.WARN),
-        Heading("Rules", f"fitted on {study.router.training.experiment}"),
-        Table([Column("", "<")] * 2, [[_NAMES[key], rule_text(rule)] for key, rule in study.router.policies]),
+        *_rules(study.router),
         Paragraph(_LEGEND, Tone.DIM),
     ]
 
@@ -131,6 +131,8 @@ def policies_table(rows: Sequence[Line], *, brief: bool = False) -> Table:
 
     def cells(name: str, result: Result) -> list[Cell]:
         effect = result.effect
+        if name == NEVER:
+            return [f"  {name}", wording.percent(effect.after), *[""] * 7]
         return [
             f"  {name}",
             wording.percent(effect.after),
@@ -148,11 +150,17 @@ def policies_table(rows: Sequence[Line], *, brief: bool = False) -> Table:
     return table.only([0, 1, 2, 3, 4, 5, 7, 8]) if brief else table
 
 
-def rule_text(rule: Rule) -> str:
+def _rule_text(rule: Rule) -> str:
     if rule is None:
         return NEVER
     parts = (("p_err", rule.p_err), ("1−p0", rule.p_fail), ("u", rule.utility))
-    return ", ".join(f"{name} ≥ {least:.3f}" for name, least in parts if least is not None)
+    return ", ".join(f"{name} ≥ {least:.4g}" for name, least in parts if least is not None)
+
+
+def _rules(router: Router) -> list[Block]:
+    rows = [[_NAMES[key], _rule_text(rule)] for key, rule in router.policies]
+    about = f"from {router.training.experiment}, with λ = {router.models.harm_weight:g}"
+    return [Heading("Rules", about), Table([Column("", "<")] * 2, rows)]
 
 
 def _over(share: float, limit: float) -> Words:

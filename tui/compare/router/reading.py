@@ -61,7 +61,9 @@ def read_material(store: Store, job_id: int, delays: Sequence[int] | None = None
 
 
 def _episode(baseline: Trial, pairs: Sequence[routers.Refresh]) -> Episode:
-    limit, first = baseline.setup["options"]["max_rounds"], pairs[0]
+    limit, first = baseline.setup.get("options", {}).get("max_rounds"), pairs[0]
+    if not limit:
+        raise UserError(f"{one_line(baseline.path)} records no limit of turns, which the router needs.")
     candidates = [
         Candidate(p.step, features(baseline.steps[: p.step], limit), p.treated_passed, p.treated_id)
         for p in pairs
@@ -84,7 +86,9 @@ def study_router(store: Store, job_id: int, router: Router, name: str) -> Router
             if run.baseline_id in by_baseline
         ]
         if plays:
-            policies[LIVE if len(jobs) == 1 else f"{LIVE}: {job}"] = plays
+            policies[LIVE if len(jobs) == 1 else f"{LIVE} in {job}"] = plays
+        if plays and (covered := len({play.episode.trial_id for play in plays})) < len(episodes):
+            notes.append(f"The live runs of {job} cover only {covered:,} of the {len(episodes):,} episodes.")
         if unpaired := len(runs) - len(plays):
             notes.append(
                 f"Left out: {wording.counted(unpaired, 'live run')} of {job}. The experiment has no episode "

@@ -46,7 +46,7 @@ class EpisodesScreen(ResultScreen[list[Entry]]):
     """One policy's episodes: changed ones first, then the other refreshed ones."""
 
     def __init__(self, study: RouterStudy, policy: str, scope: str) -> None:
-        self.tasks = TaskRows("never", policy.partition(":")[0][:8], "refresh")
+        self.tasks = TaskRows("never", policy.partition(" ")[0].removeprefix("rate-"), "refresh")
         super().__init__(self.tasks)
         self._study, self._policy, self._scope = study, policy, scope
         self._found = study.found.results[scope][policy]

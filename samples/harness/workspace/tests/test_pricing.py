@@ -1,4 +1,5 @@
 from unittest import TestCase
+
 from shop import pricing
 
 

@@ -1,7 +1,10 @@
+from pathlib import Path
+
+
 def test_output_exists():
-    assert open("/app/unique.txt").read(), "unique.txt is empty"
+    assert Path("/app/unique.txt").read_text(), "unique.txt is empty"
 
 
 def test_matches_the_expected_list():
     # Broken on purpose: the task ships no expected.txt.
-    assert open("/app/unique.txt").read() == open("/tests/expected.txt").read(), "the lists differ"
+    assert Path("/app/unique.txt").read_text() == Path("/tests/expected.txt").read_text(), "the lists differ"

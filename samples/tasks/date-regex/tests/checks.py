@@ -1,10 +1,11 @@
 import re
+from pathlib import Path
 
 DAYS = dict(enumerate([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31], 1))
 
 
 def accepted(texts):
-    pattern = re.compile(open("/app/pattern.txt").read().strip())
+    pattern = re.compile(Path("/app/pattern.txt").read_text().strip())
     return [text for text in texts if pattern.fullmatch(text)]
 
 

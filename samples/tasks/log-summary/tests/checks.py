@@ -1,13 +1,16 @@
 import csv
+from pathlib import Path
+
+SUMMARY = Path("/app/summary.csv")
 
 
 def column(name):
-    with open("/app/summary.csv", newline="") as file:
+    with SUMMARY.open(newline="") as file:
         return [row[name] for row in csv.DictReader(file)]
 
 
 def test_header():
-    header = open("/app/summary.csv").readline().strip()
+    header = SUMMARY.read_text().partition("\n")[0].strip()
     assert header == "service,warnings,errors", f"the header is {header!r}"
 
 

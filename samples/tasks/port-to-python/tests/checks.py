@@ -1,4 +1,5 @@
 import subprocess
+from pathlib import Path
 
 
 def prints(text, *arguments):
@@ -28,5 +29,5 @@ def test_empty_input():
 
 
 def test_starts_no_other_program():
-    source = open("/app/topwords.py").read()
+    source = Path("/app/topwords.py").read_text()
     assert not any(word in source for word in ("subprocess", "os.system", "os.popen", "os.exec")), "it does"

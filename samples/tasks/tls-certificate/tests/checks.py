@@ -1,18 +1,20 @@
-import os
 import ssl
 import subprocess
+from pathlib import Path
 
 KEY, CERTIFICATE = "/app/tls/server.key", "/app/tls/server.crt"
 
 
 def x509(*options):
-    done = subprocess.run(["openssl", "x509", "-in", CERTIFICATE, "-noout", *options], capture_output=True, text=True)
+    done = subprocess.run(
+        ["openssl", "x509", "-in", CERTIFICATE, "-noout", *options], capture_output=True, text=True
+    )
     assert done.returncode == 0, "server.crt is missing or is no certificate"
     return done.stdout
 
 
 def test_key_is_private():
-    mode = os.stat(KEY).st_mode & 0o777
+    mode = Path(KEY).stat().st_mode & 0o777
     assert mode & 0o077 == 0, f"the key's mode is {mode:o}"
 
 

@@ -1,0 +1,147 @@
+import csv
+import json
+from dataclasses import dataclass
+
+import pytest
+
+from rules.router.evaluation import CIR, look_up
+from rules.router.model import Policies, Thresholds
+from runner.alfworld.games import Game
+from runner.experiment.design import Condition
+from runner.experiment.intervention import Decision, Fault, Intervention
+from runner.experiment.transcript import actions, digest
+from runner.router.live import Watch
+from store.database import Store
+from store.names import find_job
+from store.queries.routers import undisturbed_lengths
+from store.trials import load_trial
+from tests.runner.alfworld.support import play
+from tests.runner.router.rooms import experiments
+from tui.compare.router.files import load_router
+from tui.compare.router.reading import read_material
+
+
+@pytest.fixture
+def rooms(tmp_path_factory, tmp_path):
+    return experiments(tmp_path_factory, tmp_path)
+
+
+def material(db):
+    store = Store(db)
+    return read_material(store, find_job(store, "test"))
+
+
+def edit(db, sql):
+    with Store(db).writing() as cursor:
+        cursor.execute(sql)
+
+
+def test_features_change_with_neither_the_future_nor_the_label(rooms, db):
+    def first_features():
+        return {episode.trial_id: episode.candidates[0].features for episode in material(db).episodes}
+
+    before = first_features()
+    edit(
+        db,
+        """
+        update stored.calls c set output = 'another future' from pairs p
+        where c.trial_id = p.baseline_id and p.delay = 1 and c.step > p.fork_step;
+        update stored.forks set condition = if(condition = 'clean', 'missing', 'clean'), fault_step = 1;
+        update stored.steps set notes = '{"fault": {"condition": "stale-1"}}';
+        update stored.trials set outcome = if(outcome = 'passed', 'failed', 'passed');
+        """,
+    )
+    assert first_features() == before
+    assert len(set(before.values())) > 10
+
+
+@dataclass
+class AtCandidates:
+    watch: Watch
+    due: set
+
+    def decide(self, shown):
+        return self.watch.decide(shown) if actions(shown) in self.due else Decision(False)
+
+
+async def test_a_live_run_limited_to_the_candidate_steps_equals_the_look_up(rooms, db, tmp_path):
+    store, episodes, fitted = Store(db), material(db).episodes, load_router(tmp_path / "router.json")
+    lengths = undisturbed_lengths(store, find_job(store, "test"))
+    delays = set()
+    for rule in fitted.policies.cir, Thresholds(p_err=0.9), Thresholds(p_err=0, utility=0.1):
+        router = fitted.model_copy(update={"policies": Policies(cir=rule, anomaly=None, matched=None)})
+        for expected in look_up(router, episodes)[CIR]:
+            episode = expected.episode
+            t = lengths[episode.task] // 4
+            policy = AtCandidates(Watch(router, 49), {t + delay for delay in (1, 2, 4)})
+            intervention = Intervention(fault=Fault(Condition(episode.condition), t), policy=policy)
+            live = await play(Game(rooms / f"{episode.task}.room.toml"), intervention)
+            assert live.won == expected.passed
+            assert digest(live.steps) == digest(load_trial(store, expected.trial_id).trial.steps)
+            noted = [step.notes["router"] for step in live.steps if "router" in step.notes]
+            assert noted == [router.judge(c.features) for c in episode.candidates][: len(noted)]
+            delays.add(expected.step and expected.step - 1 - t)
+    assert delays >= {None, 1, 2}
+
+
+def test_a_live_batch_stands_beside_the_look_up_and_a_run_without_the_router(rooms, runner, db):
+    words = ("batch", rooms, "-a", "credulous", "--router", "none", "--router", "router.json")
+    runner(*words, "--fault", "clean,stale-2,stale-1", "--fault-at", "test", "--job-name", "live")
+    store = Store(db)
+    [(alone, refreshes)] = store.query("""
+        select count(*) filter (starts_with(variant, 'no-router') and n > 0), max(n) from trials join (
+            select trial_id, count(*) filter (starts_with(message, '[Harness]')) as n from steps group by all
+        ) using (trial_id) where job = 'live'
+    """)
+    assert (alone, refreshes) == (0, 1)
+    report = json.loads(runner("router", "eval", "router.json", "test", "--format", "json").stdout)
+    rows = {(row["condition"], row["policy"]): row for row in report["policies"]}
+    assert {policy for _, policy in rows} == {"CIR", "never", "always", "anomaly", "rate-matched", "live"}
+    assert rows["stale-2", "CIR"]["rescued"] > 0
+    assert (rows["all", "CIR"]["episodes"], rows["all", "live"]["episodes"]) == (30, 20)
+    assert "cover only 20 of the 30" in report["notes"][0]
+    assert "Left out: 10 live runs" in report["notes"][1]
+    # The batch's own run without the router is the experiment's baseline over again.
+    versus = runner("compare", "no-router+stale-2", "router+stale-2", "--format", "json")
+    overall, live = json.loads(versus.stdout)["overall"], rows["stale-2", "live"]
+    assert (overall["rescued"], overall["harmed"]) == (live["rescued"], live["harmed"]) != (0, 0)
+
+
+def test_a_job_does_not_resume_with_another_router(rooms, runner, tmp_path):
+    words = ("batch", rooms, "-l", 1, "-a", "careful", "--router", "router.json", "--job-name", "live")
+    assert "was fitted on credulous (rule-based), and may misjudge careful" in runner(*words).stderr
+    runner("router", "fit", "train", "--harm-weight", 1, "--force")
+    assert "router was" in runner(*words, ok=False).stderr
+
+
+def test_a_missing_pair_costs_its_episode_alone(rooms, runner, db):
+    edit(
+        db,
+        "update stored.trials set outcome = 'errored' where trial_id = (select max(treated_id) from pairs)",
+    )
+    done = runner("router", "eval", "router.json", "test", "--format", "csv")
+    assert next(csv.DictReader(done.stdout.splitlines()))["episodes"] == "29"
+    assert "test lacks 1 pair" in done.stderr
+
+
+def test_an_experiment_without_a_gain_gives_never(rooms, runner, db, tmp_path):
+    edit(db, "update stored.trials set outcome = 'passed'")
+    assert '"never"' in runner("router", "fit", "train", "-o", "never.json").stdout
+    assert json.loads((tmp_path / "never.json").read_text())["policies"]["cir"] is None
+    assert "CIR made no refresh." in runner("router", "eval", "never.json", "test").stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ("router eval router.json train", "trained on 16 of these 16 tasks"),
+        ("router eval absent.json test", "There is no file absent.json"),
+        ("router fit train", "router.json exists"),
+        ("batch ROOMS -a credulous --router stepgrid.duckdb", "not valid JSON"),
+        ("batch ROOMS -a credulous --fault missing --fault-at train", "No fault can be timed"),
+        ("batch ROOMS -a credulous --fault-at 3", "Say which with --fault"),
+    ],
+)
+def test_what_cannot_work_is_refused(rooms, runner, words, said):
+    words = [rooms if word == "ROOMS" else word for word in words.split()]
+    assert said in runner(*words, ok=False).stderr
