@@ -1,18 +1,11 @@
 BIN := .venv/bin
 PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12; do \
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null && echo $$python && break; done)
-DEMO := --db demo/stepgrid.duckdb
 
 .PHONY: demo test lint setup sandbox
 
-# Scripted and rule-based agents, then a job that a real model made. Running it again starts afresh.
 demo: setup sandbox
-	rm -rf demo
-	@if $(BIN)/python -m runner.sandbox >/dev/null 2>&1; then \
-		set -x; $(BIN)/runner batch samples/tasks -a scripted --job-name scripted -o demo $(DEMO) >/dev/null; fi
-	$(BIN)/runner paired samples/games -a credulous --job-name recovery -o demo $(DEMO) >/dev/null
-	$(BIN)/runner import samples/recorded $(DEMO)
-	@if [ -t 0 ] && [ -t 1 ]; then $(BIN)/runner view $(DEMO); else $(BIN)/runner summary $(DEMO); fi
+	$(BIN)/runner demo
 
 test: setup sandbox
 	$(BIN)/pytest

@@ -1,6 +1,28 @@
-"""Where the shipped samples are."""
+"""The shipped samples: where they are, and a copy of them for the user."""
 
 from pathlib import Path
 
+from store.records import UserError
+
 _IN_WHEEL = Path(__file__).parent / "samples"
 SAMPLES = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[1] / "samples"
+
+
+def copy_samples(target: Path) -> None:
+    """The folder appears whole or not at all."""
+    import shutil
+    from tempfile import TemporaryDirectory
+
+    if target.exists():
+        raise UserError(f"{target} is there already. Name a new folder for the samples.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".samples-", dir=target.parent) as draft:
+        # pip compiles the tasks' Python files as it installs them, which would change the tasks' checksums.
+        shutil.copytree(SAMPLES, Path(draft, "samples"), ignore=shutil.ignore_patterns("__pycache__"))
+        Path(draft, "samples").rename(target)
+
+
+def absent(path: Path) -> str:
+    """Why a folder of tasks or games cannot be used, where it does not exist."""
+    bundled = path.parts[:1] == ("samples",) and not Path("samples").exists()
+    return f"{path}: no such folder." + " `runner samples` copies the bundled samples here." * bundled

@@ -108,7 +108,7 @@ class OfficialEngine:
 
 def require_official(why: str = "") -> None:
     if not find_spec("alfworld"):
-        raise EngineError(f"{why}the official engine is not installed: pip install 'stepgrid[alfworld]'")
+        raise EngineError(f"{why}the official engine is not installed. `runner doctor` says how to add it.")
 
 
 @asynccontextmanager

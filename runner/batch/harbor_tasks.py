@@ -10,6 +10,7 @@ from harbor.models.job.config import DatasetConfig
 from harbor.models.task.task import Task as HarborTask
 
 from runner.batch.suite import Task
+from runner.bundled import absent
 from store.records import UserError
 from store.text import one_line
 
@@ -24,10 +25,8 @@ def find_tasks(
     for path in paths:
         folders = list(_task_folders(path, _DEEPEST))
         if not folders:
-            cause = (
-                "no task here (a task is a folder with a task.toml)" if path.exists() else "no such folder"
-            )
-            problems.append(f"{path}: {cause}")
+            empty = f"{path}: no task here (a task is a folder with a task.toml)"
+            problems.append(empty if path.exists() else absent(path))
         for folder in folders:
             try:
                 tasks.append(load_task(folder, dataset))

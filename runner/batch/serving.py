@@ -60,7 +60,9 @@ def vllm_command(endpoint: Endpoint, arguments: Sequence[str], *, tools: bool) -
 def find_vllm() -> str:
     found = shutil.which("vllm") or shutil.which("vllm", path=Path(sys.executable).parent)
     if not found:
-        raise UserError("--serve needs vLLM: install the `vllm` extra, or name a server with --base-url.")
+        raise UserError(
+            "--serve needs vLLM: `runner doctor` says how to add it. Or name a server with --base-url."
+        )
     return found
 
 

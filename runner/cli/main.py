@@ -3,12 +3,15 @@
 import io
 import os
 import sys
+from typing import Annotated
 
 import typer
 
 from runner.cli import (
     batch,
     compare,
+    demo,
+    doctor,
     export,
     fork,
     import_,
@@ -17,6 +20,7 @@ from runner.cli import (
     remove,
     replay,
     router,
+    samples,
     show,
     sql,
     summary,
@@ -33,20 +37,43 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-app.command()(batch.batch)
-app.command("import")(import_.import_)
+# A short_help stands where --help would cut the docstring's first sentence short.
+app.command()(demo.demo)
+app.command(short_help="Run tasks or games, and record and review each trial.")(batch.batch)
+app.command("import", short_help="Add jobs, trials, ATIF files and native logs to the store.")(
+    import_.import_
+)
 app.command()(view.view)
-app.command()(summary.summary)
-app.command()(show.show)
+app.command(short_help="Show pass rates, cost and the commonest failures.")(summary.summary)
+app.command(short_help="Print one trial, or its files.")(show.show)
 app.command()(sql.sql)
-app.add_typer(label.app, name="label")
-app.command()(compare.compare)
+app.command(short_help="Count rescues and harms between two jobs or variants.")(compare.compare)
 app.command()(paired.paired)
-app.command()(fork.fork)
+app.command(short_help="Try a change from one step of a trial.")(fork.fork)
 app.command()(replay.replay)
-app.add_typer(router.app, name="router")
 app.command()(export.export)
 app.command()(remove.remove)
+app.command()(samples.samples)
+app.command()(doctor.doctor)
+app.add_typer(label.app, name="label")
+app.add_typer(router.app, name="router")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"stepgrid {version('stepgrid')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -29,11 +29,12 @@ class Backend:
 
 BUBBLEWRAP = Backend("bubblewrap", "runner.sandbox.environment:BubblewrapEnvironment")
 DOCKER = Backend("docker")
+SANDBOX_VARIABLE = "STEPGRID_SANDBOX"
 
 
 def choose_backend(requested: str | None = None) -> Backend:
     """The one asked for, here or in STEPGRID_SANDBOX; else Docker if its engine answers; else bubblewrap."""
-    match requested or os.environ.get("STEPGRID_SANDBOX") or None:
+    match requested or os.environ.get(SANDBOX_VARIABLE) or None:
         case None:
             return DOCKER if _docker_answers() else _last_resort()
         case "bubblewrap" | "bwrap" | BUBBLEWRAP.import_path:

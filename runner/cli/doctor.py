@@ -1,0 +1,40 @@
+"""`runner doctor`."""
+
+from dataclasses import asdict, astuple, fields
+from typing import Annotated
+
+import typer
+
+from runner.cli import batch_options as shared
+from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption
+from runner.cli.output import print_json, print_rows
+from store.text import one_line
+
+
+def doctor(
+    backend: Annotated[
+        str | None,
+        typer.Option(
+            "-e", "--env", metavar="NAME", help="Try this sandbox alone. Default: $STEPGRID_SANDBOX."
+        ),
+    ] = None,
+    base_url: shared.BaseUrl = None,
+    api_key_name: shared.ApiKeyName = None,
+    db: DbOption = DEFAULT_DB,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Say what is available here, and how to get the rest.
+
+    Looks at the sandboxes, the model server that you name, the extras and the store. It changes nothing.
+    """
+    from runner.doctor import Check, examine
+
+    checks = examine(backend, base_url, api_key_name, db)
+    if format is Format.JSON:
+        print_json([asdict(check) for check in checks])
+    elif format is Format.CSV:
+        print_rows([field.name for field in fields(Check)], map(astuple, checks), format)
+    else:
+        # A table would cut the cures short, and they are commands to copy.
+        for check in checks:
+            print(f"{check.part:<15}{check.status:<12}{one_line(check.detail, 1000)}", flush=True)

@@ -1,0 +1,135 @@
+"""What is available on this machine, and how to get the rest."""
+
+import asyncio
+import os
+import platform
+import shlex
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+from importlib.metadata import PackageNotFoundError, requires, version
+from importlib.util import find_spec
+from pathlib import Path
+
+from rules.stats.wording import counted
+from runner.agent.endpoint import Endpoint
+from runner.sandbox import choose_backend
+from runner.sandbox.backends import BUBBLEWRAP, DOCKER, SANDBOX_VARIABLE
+from store.database import Store
+from store.records import UserError
+
+# Each extra is one package of the same name.
+_EXTRAS = {"alfworld": "ALFWorld's official engine and `runner replay`", "vllm": "--serve"}
+# A bubblewrap sandbox has the host's programs.
+_PROGRAMS = {
+    "git": "sample tasks and the harness benchmark",
+    "openssl": "a sample task",
+    "tmux": "terminus-2",
+}
+_MODELS_SHOWN = 8
+
+
+class Status(StrEnum):
+    OK = "ok"
+    MISSING = "missing"
+    FAILED = "failed"
+    NOT_TRIED = "not tried"
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    part: str
+    status: Status
+    detail: str
+
+
+def examine(backend: str | None, base_url: str | None, key_variable: str | None, db: Path) -> Iterator[Check]:
+    versions = (
+        f"{version('stepgrid')}, with Harbor {version('harbor')} and Python {platform.python_version()}"
+    )
+    yield Check("stepgrid", Status.OK, versions)
+    yield from _sandboxes(backend or os.environ.get(SANDBOX_VARIABLE))
+    yield _server(base_url or os.environ.get("OPENAI_BASE_URL"), key_variable or "OPENAI_API_KEY")
+    yield from map(_extra, _EXTRAS)
+    yield _store(db)
+
+
+def _tried(part: str, attempt: Callable[[], str]) -> Check:
+    try:
+        return Check(part, Status.OK, attempt())
+    except (UserError, OSError) as error:
+        return Check(part, Status.FAILED, str(error))
+
+
+def _sandboxes(requested: str | None) -> Iterator[Check]:
+    """In the order in which a batch would try them."""
+    use = "Batches use it."
+    for name in [requested] if requested else [DOCKER.name, BUBBLEWRAP.name]:
+        try:
+            backend = choose_backend(name)
+        except UserError as error:
+            yield Check(name, Status.MISSING, str(error))
+            continue
+        if backend not in (DOCKER, BUBBLEWRAP):
+            yield Check(name, Status.NOT_TRIED, "Harbor tries this back end when a batch starts.")
+            continue
+        yield Check(backend.name, Status.OK, use)
+        use = f"-e {BUBBLEWRAP.name} chooses it."
+        if backend == BUBBLEWRAP:
+            yield from map(_program, _PROGRAMS)
+
+
+def _program(name: str) -> Check:
+    if shutil.which(name, path="/usr/bin"):
+        return Check(name, Status.OK, f"For {_PROGRAMS[name]}.")
+    return Check(name, Status.MISSING, f"For {_PROGRAMS[name]}: sudo apt-get install {name}")
+
+
+def _server(url: str | None, key_variable: str) -> Check:
+    """Only the address that the user named is asked, and only for its list of models."""
+    if not url:
+        return Check("model server", Status.MISSING, "Name one with --base-url or OPENAI_BASE_URL.")
+    return _tried("model server", lambda: asyncio.run(_models(Endpoint("", url, key_variable=key_variable))))
+
+
+async def _models(endpoint: Endpoint) -> str:
+    from runner.agent.served import ServedModel  # Its library takes a second to load.
+
+    async with ServedModel(endpoint) as server:
+        models = (await server.served()).data
+    if not models:
+        raise UserError(f"{endpoint.base_url} answers, but lists no model. Most addresses end in /v1.")
+    names = [m.id + (f" ({m.context_window:,} tokens)" if m.context_window else "") for m in models]
+    more = f" and {len(names) - _MODELS_SHOWN} more" * (len(names) > _MODELS_SHOWN)
+    return f"{endpoint.base_url} serves {', '.join(names[:_MODELS_SHOWN])}{more}."
+
+
+def _extra(name: str) -> Check:
+    try:
+        return Check(name, Status.OK, f"{version(name)}, for {_EXTRAS[name]}.")
+    except PackageNotFoundError:
+        if name == "vllm" and (program := shutil.which(name)):
+            return Check(name, Status.OK, f"{program}, for {_EXTRAS[name]}.")
+    wanted = next(
+        line.partition(";")[0].strip() for line in requires("stepgrid") or () if line.startswith(name)
+    )
+    # An environment of `uv tool` has no pip.
+    pip = [sys.executable, "-m", "pip", "install"]
+    installer = pip if find_spec("pip") else ["uv", "pip", "install", "--python", sys.executable]
+    return Check(name, Status.MISSING, f"For {_EXTRAS[name]}: {shlex.join([*installer, wanted])}")
+
+
+def _store(db: Path) -> Check:
+    if not db.expanduser().exists():
+        return Check("store", Status.MISSING, f"None at {db}. `runner import PATH` or a batch makes one.")
+    return _tried("store", partial(_contents, db))
+
+
+def _contents(db: Path) -> str:
+    store = Store(db)
+    [(trials, jobs)] = store.query("select count(*), count(distinct job_id) from stored.trials")
+    size = f"{store.path.stat().st_size / 2**20:,.1f} MB"
+    return f"{store.path}: {counted(trials, 'trial')} in {counted(jobs, 'job')}, {size}."
