@@ -9,7 +9,7 @@ from store.records import Tag
 from tui.drawing.spans import Line, Span, Spans, fit, line, wrap
 from tui.drawing.words import count
 from tui.grid.facets import Facet
-from tui.grid.listing import Lens
+from tui.grid.lens import Lens
 from tui.screen import ReviewScreen
 from tui.widgets.inked import Panel
 from tui.widgets.rows import Rows

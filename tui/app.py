@@ -1,14 +1,15 @@
 """The reviewer: its screens, its themes, and its watch on the store.
 
-Screens other than the grid are imported late, which keeps them out of the time to the first screen.
+Screens other than the grid are imported late, in a worker, so that the first screen need not wait for them.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from textual.app import App
 from textual.events import Event, Key, Paste
@@ -18,9 +19,10 @@ from textual.theme import Theme
 from store.database import Store
 from store.text import visible
 from tui.backstage import Backstage, Listener, News, Tone
+from tui.commands import Command, commands
 from tui.drawing.spans import Span, Spans, fit
 from tui.grid.screen import GridScreen
-from tui.help import Command, HelpScreen, commands
+from tui.help import HelpScreen
 from tui.label_book import LabelBook
 from tui.screen import ReviewScreen
 from tui.theme import THEMES, Palette
@@ -122,22 +124,28 @@ class Reviewer(App[None], inherit_bindings=False):
         self.store_watch.look()
         # A fork opens for someone who has stayed to wait for it, and never over other work.
         if news.experiment and self.screen is message.asker:
-            from tui.compare.experiment import ExperimentScreen
+            self._open("tui.compare.experiment", partial(self._show_fork, news))
 
-            self.push_screen(ExperimentScreen(news.experiment))
-            self.call_after_refresh(self.say, news.text)
+    def _show_fork(self, news: News, module: ModuleType) -> None:
+        self.push_screen(module.ExperimentScreen(news.experiment))
+        self.call_after_refresh(self.say, news.text)
+
+    def _open(self, module: str, show: Callable[[ModuleType], object]) -> None:
+        """Import a screen's module, then show it, unless the user has gone elsewhere meanwhile."""
+        asker = self.review_screens()[-1]
+        asker.load(partial(import_module, module), lambda found: asker.is_active and show(found), "open")
 
     def open_trial(self, trial_id: int, step: int | None = None) -> None:
         """The screen opens once the trial is loaded, so that it is laid out only once."""
-        from tui.trial.dossier import Dossier, read_dossier
-        from tui.trial.screen import TrialScreen
+        asker, at_hand = self.review_screens()[-1], self.grid.previewed
 
-        def show(dossier: Dossier) -> None:
-            if asker.is_active:
-                self.push_screen(TrialScreen(dossier, step))
+        def read() -> Callable[[], ReviewScreen]:
+            from tui.trial.dossier import read_dossier
+            from tui.trial.screen import TrialScreen
 
-        asker = self.review_screens()[-1]
-        asker.load(partial(read_dossier, self.store, trial_id, self.grid.previewed), show, "open")
+            return partial(TrialScreen, read_dossier(self.store, trial_id, at_hand), step)
+
+        asker.load(read, lambda screen: asker.is_active and self.push_screen(screen()), "open")
 
     def back_to_grid(self) -> None:
         while len(self.screen_stack) > 1:
@@ -154,19 +162,14 @@ class Reviewer(App[None], inherit_bindings=False):
             self.pop_screen()
 
     def action_sql(self) -> None:
-        from tui.sql.screen import SqlScreen
-
-        self._show("sql", SqlScreen)
+        self._open("tui.sql.screen", lambda module: self._show("sql", module.SqlScreen))
 
     def action_agreement(self) -> None:
-        from tui.agreement import AgreementScreen
-
-        self._show("agreement", AgreementScreen)
+        self._open("tui.agreement", lambda module: self._show("agreement", module.AgreementScreen))
 
     def action_compare(self) -> None:
-        from tui.compare.screen import CompareScreen
-
-        self.push_screen(CompareScreen(self.grid.table.trial.job_id if self.grid.table.trial else None))
+        job_id = self.grid.table.trial.job_id if self.grid.table.trial else None
+        self._open("tui.compare.screen", lambda module: self.push_screen(module.CompareScreen(job_id)))
 
     def action_help(self) -> None:
         if not isinstance(self.screen, HelpScreen):

@@ -1,51 +1,25 @@
-"""Help for where you are, and the command palette. Both are read off the table of keys."""
+"""Help for where you are: the keys that work there, the glyphs and the tags."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from itertools import groupby, zip_longest
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.screen import Screen
 
 from rules.tags.about import ABOUT
 from store.records import Outcome
+from tui.commands import working_keys
 from tui.drawing.cells import legend
 from tui.drawing.sections import Fixed
 from tui.drawing.spans import Line, Span, clip, join, line, wrap
 from tui.drawing.words import outcome_mark
-from tui.keys import KEYS, key_names
+from tui.keys import key_names
 from tui.screen import ReviewScreen
-from tui.widgets.dialogs import Choice
 from tui.widgets.inked import Panel
 from tui.widgets.pager import Pager
 
-type Command = Callable[[], object]
-
 _INDENT = (Span("  "),)
 _COLUMN = 64
-
-
-def _working(screen: Screen[object]) -> Iterator[tuple[str, Binding]]:
-    """The keys that work on a screen now, each with the name of its table."""
-    active = {
-        (found.binding.action, found.binding.tooltip)
-        for found in screen.active_bindings.values()
-        if found.enabled
-    }
-    for name, table in KEYS.items():
-        for binding in table:
-            if isinstance(binding, Binding) and (binding.action, binding.tooltip) in active:
-                active.remove((binding.action, binding.tooltip))
-                yield name, binding
-
-
-def commands(screen: Screen[object]) -> Iterator[Choice[Command]]:
-    nodes = {found.binding.action: found.node for found in screen.active_bindings.values()}
-    for name, binding in _working(screen):
-        if name not in ("Moving", "Lists") and binding.action != "app.palette":
-            run = partial(screen.app.run_action, binding.action, nodes[binding.action])
-            yield Choice(run, [Span(binding.tooltip)], key_names(binding), also=name)
 
 
 class HelpScreen(ReviewScreen):
@@ -82,7 +56,7 @@ def _in_columns(blocks: list[list[Line]], width: int) -> list[Line]:
 
 
 def _keys(screen: Screen[object]) -> Iterator[list[Line]]:
-    for name, found in groupby(_working(screen), key=lambda pair: pair[0]):
+    for name, found in groupby(working_keys(screen), key=lambda pair: pair[0]):
         keys = [
             Line([Span(f"{key_names(binding):<11} ", "bold accent"), Span(binding.tooltip)], _INDENT, hang=12)
             for _, binding in found

@@ -16,7 +16,10 @@ def key_names(binding: Binding) -> str:
 
 
 # A narrow footer has room for few keys. These come first, and the rest follow in the table's order.
-FOOTER_FIRST = ["back", "run", "pane", "diff/file", "filter", "search", "open", "unfold", "reject", "confirm"]
+FOOTER_FIRST = [
+    "back", "run", "pane", "diff/file", "filter", "search", "open",
+    "confirm", "reject", "review", "unfold", "undo",
+]  # fmt: skip
 
 KEYS: dict[str, list[BindingType]] = {
     "Grid": [
@@ -60,12 +63,12 @@ KEYS: dict[str, list[BindingType]] = {
         key("N", "match(-1)", "Previous match"),
     ],
     "Labelling": [
-        key("a", "judge('confirm')", "Confirm a tag", "confirm"),
-        key("x", "judge('reject')", "Reject a tag", "reject"),
+        key("a", "judge('confirm')", "Confirm a tag; a again for all of them", "confirm"),
+        key("x", "judge('reject')", "Reject a tag; x again for all of them", "reject"),
         key("t", "add_tag", "Add a tag at this step, with a note", "tag"),
         key("C", "change_claim", "Change the claim"),
         key("u", "undo", "Undo your last label", "undo"),
-        key("r", "next_unreviewed", "Go to the next unreviewed failure", "next failure"),
+        key("r", "next_unreviewed", "Go to the next unreviewed failure", "review"),
     ],
     "SQL": [
         Binding(

@@ -1,6 +1,6 @@
 """Labelling from the keyboard, for the grid and the trial screen alike."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,9 +9,11 @@ from store.queries.grid import Row, RowTag
 from store.records import Claim, Label, Verdict
 from tui.drawing.spans import Span
 from tui.drawing.words import spoken, step_list, tag_title
+from tui.grid.facets import UNTAGGED
 from tui.screen import ReviewScreen
 from tui.widgets.dialogs import Choice, Picker, Prompt
 
+_JUDGING_KEYS = {Verdict.CONFIRM: "a", Verdict.REJECT: "x"}
 _CLAIMS = {
     Claim.CLAIMED: "it said that the work is done",
     Claim.HEDGED: "it said only that it should work",
@@ -23,6 +25,7 @@ _CLAIMS = {
 class Subject:
     """The trial and step that a label would be about."""
 
+    name: str
     key: str
     digest: str | None
     tags: Sequence[RowTag]
@@ -33,6 +36,36 @@ class Subject:
 
     def label(self, verdict: Verdict) -> Callable[..., Label]:
         return partial(Label, self.key, self.digest, verdict)
+
+    def open_to(self, verdict: Verdict, said: Mapping[str, Verdict]) -> tuple[list[RowTag], list[RowTag]]:
+        """The standing tags that the verdict would change, this step's first, and the rejected ones.
+
+        `said` is what the user has said already, so quick keys need not wait for the store.
+        """
+        tags = [tag for tag in (*self.tags, *self.rejected) if self.pointed_at in (None, tag.tag)]
+        tags.sort(key=lambda tag: self.step not in tag.steps)
+        settled = {tag.tag: Verdict.CONFIRM for tag in self.tags if tag.by_person}
+        settled |= {tag.tag: Verdict.REJECT for tag in self.rejected} | dict(said)
+        if verdict is Verdict.REJECT:
+            return [tag for tag in tags if settled.get(tag.tag) is not Verdict.REJECT], []
+        rejected = [tag for tag in tags if settled.get(tag.tag) is Verdict.REJECT]
+        return [tag for tag in tags if tag.tag not in settled], rejected
+
+
+def _tag_choices(
+    standing: list[RowTag], rejected: list[RowTag], again: str
+) -> list[Choice[Sequence[RowTag]]]:
+    """The key that asked, pressed `again`, takes all the standing tags."""
+    choices = [
+        Choice[Sequence[RowTag]](
+            [tag],
+            [Span(tag_title(tag.tag), "tag")],
+            "rejected" if tag in rejected else f"step {step_list(tag.steps)}" * bool(tag.steps),
+        )
+        for tag in (*standing, *rejected)
+    ]
+    everything = "All that stand" if rejected else "All of them"
+    return [*choices, Choice(standing, [Span(everything)], key=again)] if standing else choices
 
 
 class LabellingScreen(ReviewScreen):
@@ -53,26 +86,18 @@ class LabellingScreen(ReviewScreen):
         if (subject := self.subject()) is None:
             return
 
-        def judge(tag: str | None) -> None:
-            if tag:
-                self.reviewer.labels.save(subject.label(Verdict(verdict))(tag))
+        def judge(tags: Sequence[RowTag] | None) -> None:
+            if tags:
+                label = subject.label(Verdict(verdict))
+                self.reviewer.labels.save(subject.name, *(label(tag.tag) for tag in tags))
 
-        unconfirmed = [*(tag for tag in subject.tags if not tag.by_person), *subject.rejected]
-        tags = unconfirmed if verdict == Verdict.CONFIRM else subject.tags
-        tags = [tag for tag in tags if subject.pointed_at in (None, tag.tag)]
-        if not tags:
+        standing, rejected = subject.open_to(Verdict(verdict), self.reviewer.labels.verdicts(subject.key))
+        if not standing and not rejected:
             self.say(f"There is no tag here to {verdict}. t adds one; u undoes.")
-        elif len(tags) == 1 and (len(subject.tags) <= 1 or subject.pointed_at or tags[0] in subject.tags):
-            judge(tags[0].tag)
+        elif subject.pointed_at or (len(standing) == 1 and not rejected):
+            judge(standing or rejected)
         else:
-            choices = [
-                Choice(
-                    tag.tag,
-                    [Span(tag_title(tag.tag), "tag")],
-                    f"step {step_list(tag.steps)}" * bool(tag.steps),
-                )
-                for tag in sorted(tags, key=lambda tag: subject.step not in tag.steps)
-            ]
+            choices = _tag_choices(standing, rejected, _JUDGING_KEYS[Verdict(verdict)])
             self.app.push_screen(Picker(f"{verdict.capitalize()} which tag?", choices), judge)
 
     def action_add_tag(self) -> None:
@@ -93,12 +118,10 @@ class LabellingScreen(ReviewScreen):
                 steps = {step for standing in subject.tags if standing.tag == tag for step in standing.steps}
                 steps |= set() if subject.step is None else {subject.step}
                 self.reviewer.labels.save(
-                    subject.label(Verdict.ADD)(tag, steps=sorted(steps), note=note.strip())
+                    subject.name, subject.label(Verdict.ADD)(tag, steps=sorted(steps), note=note.strip())
                 )
 
-        own = sorted(
-            str(tag) for tag in self.reviewer.grid.table.listing.tags if tag not in (*ABOUT, "untagged")
-        )
+        own = sorted(tag for tag in self.reviewer.grid.table.listing.tags if tag not in (*ABOUT, UNTAGGED))
         choices = [Choice(str(tag), [Span(tag_title(tag), "tag")], tag) for tag in (*ABOUT, *own)]
         where = "" if subject.step is None else f" at step {subject.step}"
         self.app.push_screen(
@@ -111,7 +134,7 @@ class LabellingScreen(ReviewScreen):
 
         def chosen(claim: Claim | None) -> None:
             if claim:
-                self.reviewer.labels.save(subject.label(Verdict.CLAIM)(claim=claim))
+                self.reviewer.labels.save(subject.name, subject.label(Verdict.CLAIM)(claim=claim))
 
         choices = [Choice(claim, [Span(spoken(claim))], meaning) for claim, meaning in _CLAIMS.items()]
         self.app.push_screen(Picker("What did the agent claim?", choices), chosen)

@@ -103,7 +103,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
                 self.post_message(Loaded(worker, done, work()))
             except StoreBusy as busy:
                 self.post_message(Loaded(worker, held_up, str(busy)))
-            except (UserError, duckdb.Error) as error:
+            except (UserError, OSError, duckdb.Error) as error:
                 self.post_message(Loaded(worker, self.reviewer.warn, str(error)))
 
         def held_up(holder: str) -> None:

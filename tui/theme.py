@@ -40,6 +40,8 @@ _ATTRIBUTES = {"bold", "dim", "italic", "underline", "strike", "reverse"}
 _PLAIN = {"muted": "dim", "faint": "dim", "bad": "bold", "tag": "bold", "accent": "bold"}
 _PLAIN_GROUNDS = {
     "text": "reverse underline",
+    "pointer": "reverse underline",
+    "bar": "reverse",
     "accent": "reverse",
     "match": "reverse",
     "warn": "reverse",
@@ -103,6 +105,8 @@ def _roles(theme: Theme) -> dict[str, Color]:
         "base": base,
         "text": text,
         "accent": accent,
+        "pointer": accent,
+        "bar": base.blend(accent, 0.16),
         "white": Color(255, 255, 255),
         "tagged": Color.parse("#8f4fd6"),
         "muted": base.blend(text, 0.62),

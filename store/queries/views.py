@@ -2,13 +2,17 @@
 
 from store.database import Store
 
+_FIRST = ["trials", "steps", "calls", "tags", "labels", "files", "pairs"]
+
 
 def view_columns(store: Store) -> dict[str, list[str]]:
+    """The most used views come first."""
     rows = store.query(
         """
         select table_name, list(column_name order by column_index) from duckdb_columns()
         where database_name = current_database() and schema_name = 'main' and not internal
-        group by table_name order by table_name not in ('trials', 'steps', 'calls', 'tags'), table_name desc
-        """
+        group by table_name order by list_position(?, table_name) nulls last, table_name
+        """,
+        [_FIRST],
     )
     return dict(rows)

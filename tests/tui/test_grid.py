@@ -1,11 +1,16 @@
+import re
+
 import pytest
 
+from store.labels import save_label
+from store.records import Label, Verdict
 from tests.tui.driving import drive
 from tests.tui.made_up import bash, imported, step, write_trial
 
 
 def tasks(ui):
-    return [line[3:].split()[0] for line in ui.lines() if line[1:3] in ("✓ ", "✗ ", "◌ ") and line[0] in " ▌"]
+    rows = ui.lines()[: ui.app.grid.table.region.bottom]
+    return [line[3:].split()[0] for line in rows if line[1:3] in ("✓ ", "✗ ", "◌ ")]
 
 
 def at(ui):
@@ -166,3 +171,25 @@ async def test_a_tiny_terminal_breaks_nothing(nightly, size):
         await ui.pilot.resize_terminal(80, 24)
         await ui.settle()
         assert len(tasks(ui)) == 5
+
+
+async def test_a_filter_that_hides_the_cursors_trial_starts_from_the_top(nightly):
+    async with drive(nightly) as ui:
+        await ui.press("G", "o")
+        assert at(ui)[0] == "adder"
+
+
+async def test_under_a_tags_filter_the_cursor_lands_on_that_tags_step(nightly):
+    async with drive(nightly) as ui:
+        await ui.press("f")
+        await ui.answer("false claim")
+        assert at(ui) == ("adder", 6) and "The task is complete." in ui.text()
+
+
+async def test_tags_that_do_not_fit_are_counted_not_cut(nightly):
+    async with drive(nightly) as ui:
+        row = ui.app.grid.table.trial
+        for name in ("first_of_my_own", "second_of_my_own", "third_of_my_own"):
+            save_label(ui.app.store, Label(row.key, row.digest, Verdict.ADD, name, steps=[2]))
+        await ui.until(lambda: len(ui.app.grid.table.trial.tags) == 5)
+        assert re.search(r"\w✓? \+[1-4]\b", ui.line("✗ adder ")) and "…" not in ui.line("✗ adder ")

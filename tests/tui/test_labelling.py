@@ -77,3 +77,34 @@ async def test_a_label_that_could_not_be_saved_says_so(nightly, monkeypatch):
         await ui.press("x", "1")
         assert "The label was not saved" in ui.text() and "Saved" not in ui.text()
         assert len(tags(nightly, "adder")) == 2 and not ui.app.labels.made
+
+
+async def test_the_same_key_again_judges_every_tag_and_one_undo_takes_it_back(nightly):
+    async with drive(nightly) as ui:
+        await ui.press("a", "a")
+        assert "Saved: confirm 2 tags · adder" in ui.text()
+        assert tags(nightly, "adder") == {"one_shot": ([5], "human"), "false_claim": ([6], "human")}
+        await ui.press("x", "x")
+        assert tags(nightly, "adder") == {}
+        await ui.press("r", "u", "u")
+        assert "Undone: confirm 2 tags · adder" in ui.text()
+        assert tags(nightly, "adder") == {"one_shot": ([5], "rule"), "false_claim": ([6], "rule")}
+
+
+async def test_quick_keys_do_not_judge_a_tag_twice_before_the_screen_has_caught_up(nightly, monkeypatch):
+    async with drive(nightly) as ui:
+        monkeypatch.setattr(ui.app.grid, "store_changed", lambda: None)
+        await ui.press("x", "1", "x")
+        assert tags(nightly, "adder") == {}
+        await ui.press("x")
+        assert "There is no tag here to reject" in ui.text()
+
+
+async def test_a_rejected_tag_comes_back_only_when_it_is_chosen(nightly):
+    async with drive(nightly) as ui:
+        await ui.press("enter", "x", "2", "a", "a")
+        assert list(tags(nightly, "adder")) == ["one_shot"]
+        await ui.press("a")
+        assert "rejected" in ui.line("1 False claim")
+        await ui.press("1")
+        assert tags(nightly, "adder")["false_claim"] == ([6], "human")

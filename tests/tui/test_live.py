@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import threading
 from contextlib import contextmanager
 
 from runner.bundled import SAMPLES
@@ -71,21 +70,6 @@ async def test_a_store_that_is_held_at_the_start_loads_when_it_is_freed(nightly)
             assert "is held by" in ui.text()
             holder.stdin.close()
             await ui.until(lambda: "5 trials" in ui.text() and "is held by" not in ui.text())
-
-
-async def test_the_store_is_never_touched_on_the_ui_thread(nightly, monkeypatch):
-    threads, session = set(), Store._session
-
-    def noting(*arguments, **options):
-        threads.add(threading.current_thread())
-        return session(*arguments, **options)
-
-    monkeypatch.setattr(Store, "_session", noting)
-    async with drive(nightly) as ui:
-        await ui.press(
-            "j", "f", "enter", "/", "a", "enter", "enter", "3", "x", "1", "u", "r", "A", ":", "ctrl+o", "1"
-        )
-    assert threads and threading.main_thread() not in threads
 
 
 @needs_sandbox

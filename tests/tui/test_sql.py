@@ -25,6 +25,7 @@ async def test_a_typed_query_opens_in_the_grid_at_its_step(nightly):
 async def test_every_example_runs(nightly):
     async with drive(nightly) as ui:
         await ui.press(":")
+        assert all(name in ui.text() for name in EXAMPLES)
         for number in range(1, len(EXAMPLES) + 1):
             await ui.press("ctrl+o", str(number))
             assert ui.app.screen.results.result.columns, ui.text()
@@ -65,4 +66,4 @@ async def test_a_slow_query_is_cancelled_and_frees_the_store(nightly):
         await ui.press("escape")
         assert "cancelled" in ui.text()
         await ui.press("escape", "x", "1")
-        assert "Saved: reject Did not check." in ui.text() and "once the store" not in ui.text()
+        assert "Saved: reject Did not check · adder" in ui.text() and "once the store" not in ui.text()

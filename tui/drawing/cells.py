@@ -22,7 +22,7 @@ GLYPHS = {
 }
 TAGGED = "bold white on tagged"
 FOUND = "bold base on match"
-CURSOR = "bold base on text"
+CURSOR = "bold base on pointer"
 _ACTIONS_ONLY = {ord(character): None for character, cell in CELLS.items() if cell.kind not in CLASSES}
 
 

@@ -1,6 +1,6 @@
 """Syntax colours for code and diffs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import PurePosixPath
 
@@ -12,10 +12,12 @@ from tui.drawing.spans import Line, Span, Spans, split
 
 SHELL = "command.sh"
 DIFF = "change.diff"
+SQL = "query.sql"
 
 # Lexers are slow, and some take quadratic time on a long line. Text past these limits stays uncoloured.
 _MOST_LINES = 1500
 _LONGEST_LINE = 400
+_MOST_KINDS = 200
 
 _INKS = {
     Token.Comment: "italic muted",
@@ -34,19 +36,31 @@ _INKS = {
     Token.Generic.Inserted: "good",
     Token.Generic.Deleted: "bad",
 }
+_REMARKS = ("@@", "\\")
 _CHANGES = {"+": ("good", "added"), "-": ("bad", "removed")}
 
 
-@lru_cache(256)
-def _lexer(name: str) -> Lexer | None:
-    found = find_lexer_class_for_filename(name)
-    return found(stripnl=False) if found else None
+def learn(paths: Iterable[str]) -> None:
+    """A lexer is read from disk and compiled at its first use. This does that now, off the UI thread."""
+    for kind in list(dict.fromkeys(map(_kind, paths)))[:_MOST_KINDS]:
+        _lexer(kind)
+
+
+def _kind(path: str) -> str:
+    name = PurePosixPath(path[-200:])
+    return f"file{name.suffix}" if name.suffix else name.name
+
+
+@lru_cache(_MOST_KINDS * 4)
+def _lexer(kind: str) -> Lexer | None:
+    found = find_lexer_class_for_filename(kind)
+    # Markdown would load one more lexer for each fenced block, in the middle of drawing.
+    return found(stripnl=False, handlecodeblocks=False) if found else None
 
 
 def coloured(texts: Sequence[str], path: str) -> list[Spans]:
     """Each of the lines, inked as the language that the file's name suggests."""
-    name = PurePosixPath(path[-200:])
-    lexer = _lexer(f"file{name.suffix}" if name.suffix else name.name)
+    lexer = _lexer(_kind(path))
     if lexer is None:
         return [(Span(text),) for text in texts]
     source = [text if len(text) <= _LONGEST_LINE else "" for text in texts[:_MOST_LINES]]
@@ -71,10 +85,10 @@ def numbered(text: str, path: str) -> list[Line]:
 
 def diff_lines(texts: Sequence[str], path: str, lead: Spans = ()) -> list[Line]:
     """The lines of a unified diff's hunks, in the colours of the file's own language."""
-    code = coloured(["" if text.startswith("@@") else text[1:] for text in texts], path)
+    code = coloured(["" if text.startswith(_REMARKS) else text[1:] for text in texts], path)
     drawn = []
     for text, spans in zip(texts, code, strict=True):
         ink, ground = _CHANGES.get(text[:1], ("", ""))
-        shown = [Span(text, "muted")] if text.startswith("@@") else [Span(f"{text[:1]} ", ink), *spans]
+        shown = [Span(text, "muted")] if text.startswith(_REMARKS) else [Span(f"{text[:1]} ", ink), *spans]
         drawn.append(Line(shown, lead, ground, hang=2))
     return drawn

@@ -45,3 +45,10 @@ def folded(
     size = f"{hidden:,} more lines" if hidden > 1 else f"{len(text):,} characters in all"
     fold = Line([Span(f"⋯ {size}", "accent")], lead)
     return [*draw(head), fold, *draw(tail)]
+
+
+def prose(text: str, ink: str, unfolded: bool, lead: Spans, keep: int = 12) -> list[Line]:
+    """Text in one ink, folded. No lines at all for no text."""
+    if not text:
+        return []
+    return folded(text, lambda texts: [Line((Span(t, ink),), lead) for t in texts], unfolded, lead, keep)

@@ -85,6 +85,16 @@ def join(parts: Iterable[Spans], between: str = " · ") -> list[Span]:
     return joined[1:]
 
 
+def join_within(parts: Sequence[Spans], width: int, between: str = " · ") -> list[Span]:
+    """As many parts as fit whole, and at least one; then how many are left out."""
+    joined = join(parts, between)
+    for kept in range(len(parts) - 1, 0, -1):
+        if width_of(joined) <= width:
+            break
+        joined = [*join(parts[:kept], between), Span(f" +{len(parts) - kept}", "muted")]
+    return joined
+
+
 def spread(left: Spans, right: Spans, width: int) -> list[Span]:
     """One row with both ends filled. The left gives way."""
     return [*clip(left, max(width - width_of(right), 0)), *right]

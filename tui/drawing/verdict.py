@@ -5,11 +5,12 @@ from functools import partial
 
 from store.records import Claim, EndedBy, Outcome, Role, StoredTrial, TestResult, Trial
 from store.text import one_line
-from tui.drawing.spans import Span, Spans, join
+from tui.drawing.spans import Span, Spans, join, join_within, width_of
 from tui.drawing.words import amount, count, duration, outcome_mark, spoken, step_list, tag_title
 
 type Jump = Callable[[int], object]
 
+_LABEL = 6
 _CLAIM_INKS = {Claim.CLAIMED: "bold", Claim.HEDGED: "warn", Claim.NOT_CLAIMED: "muted"}
 
 
@@ -25,7 +26,8 @@ def reward_dispute(trial: Trial) -> str | None:
     return f"reward.txt says {written:g}, but the result records {recorded}, which stands"
 
 
-def title(stored: StoredTrial) -> list[Span]:
+def title(stored: StoredTrial, width: int) -> list[Span]:
+    """The facts that do not fit are left out whole."""
     trial = stored.trial
     outcome = "running" if trial.running else stored.review.outcome
     mark = outcome_mark(outcome)
@@ -43,22 +45,23 @@ def title(stored: StoredTrial) -> list[Span]:
         trial.job.name,
         f"trial {stored.trial_id}",
     ]
-    name = [mark, Span(f" {trial.name}", "bold")]
-    return join(
-        [name, [Span(outcome, mark.ink)], *([Span(fact, "muted")] for fact in dict.fromkeys(facts) if fact)]
-    )
+    spans = join([[Span(" "), mark, Span(f" {trial.name}", "bold")], [Span(outcome, mark.ink)]])
+    for fact in filter(None, dict.fromkeys(facts)):
+        if width_of(longer := join([spans, [Span(fact, "muted")]])) < width:
+            spans = longer
+    return spans
 
 
-def summary(stored: StoredTrial, jump: Jump) -> list[Spans]:
+def summary(stored: StoredTrial, jump: Jump, width: int) -> list[Spans]:
     """Clicking a step's number calls `jump` with it."""
     rows = {
         "claim": _claim(stored, jump),
         "check": _check(stored, jump),
-        "test": _test(stored),
-        "tags": tags_row(stored, jump),
+        "test": verifier_row(stored),
+        "tags": _tags(stored, jump, width - _LABEL - 1),
         "files": [Span(f"⚠ {one_line(stored.trial.problem, 400)}", "warn")] if stored.trial.problem else [],
     }
-    return [[Span(f" {name:<6}", "muted"), *spans] for name, spans in rows.items() if spans]
+    return [[Span(f" {name:<{_LABEL}}", "muted"), *spans] for name, spans in rows.items() if spans]
 
 
 def _at(number: int | None, jump: Jump) -> Span:
@@ -91,7 +94,7 @@ def _check(stored: StoredTrial, jump: Jump) -> Spans:
     return [_at(step.number, jump), Span(one_line(asked, 90)), Span(last and f" → {one_line(last)}", "muted")]
 
 
-def _test(stored: StoredTrial) -> Spans:
+def verifier_row(stored: StoredTrial) -> Spans:
     trial = stored.trial
     verifier, failed = trial.verifier, failing(trial)
     dispute = [Span(f"⚠ {text}", "warn")] if (text := reward_dispute(trial)) else []
@@ -121,7 +124,7 @@ def _gist(report: str, otherwise: int) -> str:
     return next((text[1:] for text in texts if text.startswith("E  ")), texts[otherwise])
 
 
-def tags_row(stored: StoredTrial, jump: Jump) -> Spans:
+def _tags(stored: StoredTrial, jump: Jump, width: int) -> Spans:
     parts: list[Spans] = [
         [
             Span(tag_title(tag.tag) + "✓" * (tag.origin == "human"), "bold tag"),
@@ -135,7 +138,7 @@ def tags_row(stored: StoredTrial, jump: Jump) -> Spans:
         parts.append([Span(f"untagged: {cause}", "italic muted")])
     if stored.trial.failure_label:
         parts.append([Span(spoken(stored.trial.failure_label), "execute")])
-    return join(parts)
+    return join_within(parts, width)
 
 
 def untagged(stored: StoredTrial) -> str | None:

@@ -1,6 +1,5 @@
 """Every trial's row, kept in step with the store. A catalog never changes, so threads can share one."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
@@ -11,6 +10,7 @@ from store.queries.grid import Row, Version
 from store.records import Role
 
 _FIRST_SCREEN = 120
+_PLACE = attrgetter("job_id", "task", "variant", "role")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,12 +39,23 @@ def caught_up(store: Store, old: Catalog, paths: tuple[str, ...], *, newest_firs
     if (version, paths) == (old.version, old.paths):
         return old
     fresh = grid.rows_since(store, old.version.revision if old.version else None)
-    rows = {row.trial_id: row for row in (*(old.rows if old.version else ()), *fresh)}
+    ordered, tries = _merged(store, old, fresh, version, newest_first)
+    under_paths = grid.trial_ids(store, paths) if paths else frozenset()
+    return Catalog(ordered, tries, paths, under_paths, version, [row.trial_id for row in fresh])
+
+
+def _merged(
+    store: Store, old: Catalog, fresh: Sequence[Row], version: Version, newest_first: bool
+) -> tuple[list[Row], dict[int, int]]:
+    before = {row.trial_id: row for row in old.rows} if old.version else {}
+    rows = before | {row.trial_id: row for row in fresh}
     if len(rows) != version.trials:
         rows = {trial_id: rows[trial_id] for trial_id in grid.trial_ids(store) if trial_id in rows}
+    elif len(rows) == len(before) and all(_PLACE(row) == _PLACE(before[row.trial_id]) for row in fresh):
+        # A label or a new step moves no row.
+        return list(rows.values()), old.tries
     ordered = _ordered(rows.values(), newest_first)
-    under_paths = grid.trial_ids(store, paths) if paths else frozenset()
-    return Catalog(ordered, _tries(ordered), paths, under_paths, version, [row.trial_id for row in fresh])
+    return ordered, _tries(ordered)
 
 
 def _ordered(rows: Iterable[Row], newest_first: bool) -> list[Row]:
@@ -58,9 +69,9 @@ def _ordered(rows: Iterable[Row], newest_first: bool) -> list[Row]:
 
 
 def _tries(rows: Sequence[Row]) -> dict[int, int]:
-    seen: Counter[tuple[object, ...]] = Counter()
+    seen: dict[object, int] = {}
     tries = {}
     for row in rows:
-        kind = (row.job_id, row.task, row.variant, row.role)
+        kind = _PLACE(row)
         tries[row.trial_id] = seen[kind] = seen.get(kind, 0) + 1
     return tries

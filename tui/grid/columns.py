@@ -8,7 +8,7 @@ from store.queries.grid import Row
 from store.records import Role
 from store.text import one_line
 from tui.drawing.cells import Scale
-from tui.drawing.spans import Span, Spans, clip, fit, join, width_of
+from tui.drawing.spans import Span, Spans, clip, fit, join, join_within, width_of
 from tui.drawing.words import amount, duration, outcome_mark, spoken, step_list, tag_short, tag_title
 from tui.grid.facets import Grouping
 from tui.grid.listing import Heading, Listing
@@ -41,8 +41,8 @@ class Columns:
 
     def titles(self, first: int | None) -> Spans:
         name = "job" if self.listing.lens.grouping is Grouping.TASK else "task"
-        steps = "steps" if first is None else f"steps from {first + 1}, full size"
-        text = f"   {fit(name, self.name)}{fit('  agent', self.who)} try {fit(steps, self.strip)}       "
+        run = "actions" if first is None else f"from step {first + 1}, full size"
+        text = f"   {fit(name, self.name)}{fit('  agent', self.who)} try {fit(run, self.strip)}steps  "
         return [Span(f"{text}{_FIGURES * self.figures}tags", "muted")]
 
     def heading(self, heading: Heading, width: int) -> Spans:
@@ -60,19 +60,17 @@ class Columns:
             outcome_mark(row.outcome),
             Span(f" {fit(_name(self.listing, row), self.name)}"),
             Span(f"{fit(f'  {_who(row)}', self.who)}{attempt:>4} ", "muted"),
-            *strip,
+            *(strip if row.cells else [Span(fit(_no_steps(row), self.strip), "italic faint")]),
             Span(f"{more}{amount(len(row.cells)):>4}  {_figures(row) if self.figures else ''}", "muted"),
             *clip(self._fitting_tags(row), self.tags),
         ]
 
     def _fitting_tags(self, row: Row) -> Spans:
-        """Step numbers are given up first, since the strip shows them too; then the full titles."""
-        for titled in (True, False)[not self.titled :]:
-            numbered = _tags(row, titled)
-            for tags in (numbered, [span for span in numbered if span.ink != _STEPS_INK]):
-                if width_of(tags) <= self.tags:
-                    return tags
-        return tags
+        """Step numbers are given up first, since the strip shows them too; then the last tags."""
+        parts, between = _tags(row, self.titled), _gap(self.titled)
+        if width_of(join(parts, between)) > self.tags:
+            parts = [[span for span in part if span.ink != _STEPS_INK] for part in parts]
+        return join_within(parts, self.tags, between)
 
 
 def share_out(listing: Listing, width: int) -> Columns:
@@ -93,7 +91,8 @@ def share_out(listing: Listing, width: int) -> Columns:
     lengths = [len(row.cells) for row in rows]
     some = rows[:: len(rows) // 200 + 1]
     short, titled = (
-        max(_most([width_of(_tags(row, full)) for row in some], 0.9), 4) for full in (False, True)
+        max(_most([width_of(join(_tags(row, full), _gap(full))) for row in some], 0.9), 4)
+        for full in (False, True)
     )
     full = room - titled >= min(_most(lengths, 0.9) * 2, 48)
     strip = room - (titled if full else min(short, room * 2 // 5))
@@ -115,6 +114,10 @@ def _who(row: Row) -> str:
     return row.variant or f"{row.agent} {row.model.rpartition('/')[2]}".strip()
 
 
+def _no_steps(row: Row) -> str:
+    return "reference solution" if row.role == Role.ORACLE else "starting" * (row.outcome == "running")
+
+
 def _figures(row: Row) -> str:
     tokens = "-" if row.tokens is None else amount(row.tokens)
     time = "-" if row.duration_s is None else duration(row.duration_s)
@@ -122,7 +125,11 @@ def _figures(row: Row) -> str:
     return f"{tokens[:7]:>7}{time[:6]:>6}{cost[:8]:>8}  "
 
 
-def _tags(row: Row, titled: bool) -> Spans:
+def _gap(titled: bool) -> str:
+    return "  " if titled else " "
+
+
+def _tags(row: Row, titled: bool) -> list[Spans]:
     parts: list[Spans] = [
         [
             Span((tag_title if titled else tag_short)(tag.tag) + "✓" * tag.by_person, "tag"),
@@ -137,4 +144,4 @@ def _tags(row: Row, titled: bool) -> Spans:
         parts.append([Span(spoken(row.failure_label), "execute")])
     if row.has_problem:
         parts.append([Span("⚠ unreadable files" if titled else "⚠ files", "warn")])
-    return join(parts, "  " if titled else " ")
+    return parts

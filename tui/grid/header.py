@@ -1,17 +1,15 @@
-"""The counts above the grid, and what it says when it is empty."""
+"""The counts above the grid: of outcomes, of tags, and what is filtered for."""
 
 from collections.abc import Callable
 from functools import partial
 
 from store.records import Outcome, Role
-from tui.drawing.spans import Line, Span, Spans, join, line, spread, width_of
+from tui.drawing.spans import Span, Spans, join, spread, width_of
 from tui.drawing.words import count, outcome_mark, tag_title
 from tui.grid.facets import Facet, Grouping, title
 from tui.grid.listing import Listing
 
 type Toggle = Callable[[Facet], None]
-
-_MARGIN = (Span("   "),)
 
 
 def header(listing: Listing, width: int, toggle: Toggle) -> list[Spans]:
@@ -52,7 +50,7 @@ def _ranked_tags(listing: Listing, width: int, toggle: Toggle) -> list[Spans]:
     """On two rows, if one is too short."""
     rows: list[list[Span]] = [[]]
     for tag, n in listing.tags.most_common(20) if listing.catalog.version else ():
-        entry = [Span(f" {tag_title(str(tag))}", "tag", partial(toggle, Facet("tag", tag))), Span(f" {n:,} ")]
+        entry = [Span(f" {tag_title(tag)}", "tag", partial(toggle, Facet("tag", tag))), Span(f" {n:,} ")]
         if len(rows) == 1 and width_of([*rows[0], *entry]) > width:
             rows.append([])
         rows[-1] += entry
@@ -84,30 +82,3 @@ def _chosen(listing: Listing, width: int, toggle: Toggle) -> Spans:
     if lens.grouping is Grouping.TASK:
         chips.append([Span("grouped by ", "muted"), Span("task", "accent")])
     return spread([Span(" "), *join(chips)], hint, width) if chips else []
-
-
-def nothing_to_show(listing: Listing) -> list[Line]:
-    lens, catalog = listing.lens, listing.catalog
-    if catalog.version is None:
-        return []
-    if lens.paths and not catalog.under_paths:
-        said = [("Looking for trials…", "bold"), ("They show here as they arrive in:", "muted")]
-        return [
-            Line(),
-            *(line(*part, _MARGIN) for part in said),
-            *(line(p, "accent", _MARGIN) for p in lens.paths),
-        ]
-    if lens.searching:
-        return [Line(), line("Searching…", "muted", _MARGIN)]
-    if catalog.rows:
-        return [Line(), line("No trial matches. Esc clears the search, then the filters.", "muted", _MARGIN)]
-    ways = {
-        "i": "import a job folder, here and now",
-        "runner view JOBDIR": "import a job and follow it as it runs",
-        "runner batch TASKS -a AGENT": "run tasks and record them",
-    }
-    listed = [
-        Line([Span(f"{way:<29}", "accent"), Span(what, "muted")], _MARGIN, hang=29)
-        for way, what in ways.items()
-    ]
-    return [Line(), line("This store holds no trials yet.", "bold", _MARGIN), Line(), *listed]

@@ -6,34 +6,14 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 
 from store.queries.grid import Row
-from store.queries.search import Hits
 from store.records import Role
 from tui.grid.catalog import Catalog
-from tui.grid.facets import FIELDS, SORTS, Facet, Grouping, matching
+from tui.grid.facets import SORTS, UNTAGGED, Grouping, matching
+from tui.grid.lens import Lens
 
 # Columns are sized from this many rows.
 _SAMPLE = 2000
 _WHO_AND_WHAT = ("job", "agent", "model", "variant", "task")
-
-
-@dataclass(frozen=True, slots=True)
-class Lens:
-    """How the user has asked to see the trials."""
-
-    paths: tuple[str, ...] = ()
-    facets: tuple[Facet, ...] = ()
-    query: Hits | None = None
-    """The trials and steps that an SQL result named."""
-    search: str = ""
-    hits: Hits = field(default_factory=dict)
-    searching: bool = False
-    sort: str = "task"
-    grouping: Grouping = Grouping.JOB
-
-    def found(self, row: Row) -> list[int]:
-        """Where the steps that the search or the query names lie in the row."""
-        hits = self.hits if self.search else self.query or {}
-        return [row.place(number) for number in hits.get(row.trial_id, ())] if row.cells else []
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +37,7 @@ class Listing:
     """Every job's name, made distinct."""
     outcomes: Counter[str] = field(default_factory=Counter)
     """Of attempts. Oracle runs and branches are counted under their role."""
-    tags: Counter[str | int] = field(default_factory=Counter)
+    tags: Counter[str] = field(default_factory=Counter)
     unreviewed: int = 0
     found: int = 0
     sample: Sequence[Row] = ()
@@ -91,19 +71,28 @@ def arrange(catalog: Catalog, lens: Lens) -> Listing:
         narrowed(catalog, Lens(lens.paths)), [f for f in lens.facets if f.field in _WHO_AND_WHAT]
     )
     entries = _grouped(rows, whole, lens.grouping, jobs)
-    attempts = [row for row in rows if row.role == Role.ATTEMPT]
+    # Trials are of few kinds, and counting the kinds first makes 100,000 of them quick to sum up.
+    kinds = Counter(map(attrgetter("role", "outcome"), rows))
+    outcomes: Counter[str] = Counter()
+    for (role, outcome), n in kinds.items():
+        outcomes[outcome if role == Role.ATTEMPT else role] += n
     return Listing(
         catalog,
         lens,
         entries,
         places={entry.trial_id: n for n, entry in enumerate(entries) if isinstance(entry, Row)},
         jobs=jobs,
-        outcomes=Counter(row.outcome if row.role == Role.ATTEMPT else row.role for row in rows),
-        tags=Counter(tag for row in attempts or rows for tag in FIELDS["tag"](row)),
+        outcomes=outcomes,
+        tags=_tags([row for row in rows if row.role == "attempt"] or rows),
         unreviewed=sum(row.awaits_review for row in rows),
         found=sum(len(lens.hits[row.trial_id]) for row in rows) if lens.search else 0,
         sample=rows[:: len(rows) // _SAMPLE + 1],
     )
+
+
+def _tags(rows: Sequence[Row]) -> Counter[str]:
+    tags = Counter(tag.tag for row in rows for tag in row.tags)
+    return tags + Counter({UNTAGGED: sum(row.failed for row in rows if not row.tags)})
 
 
 def _job_names(rows: Sequence[Row]) -> dict[int, str]:
@@ -117,23 +106,24 @@ def _grouped(
 ) -> Sequence[Row | Heading]:
     if grouping is Grouping.NONE:
         return rows
-    group_of = attrgetter("job_id" if grouping is Grouping.JOB else "task")
+    grouped_by = "job_id" if grouping is Grouping.JOB else "task"
+    group_of = attrgetter(grouped_by)
     groups: dict[object, list[Row]] = defaultdict(list)
     for row in rows:
         groups[group_of(row)].append(row)
     sizes = Counter(map(group_of, whole))
-    outcomes = Counter((group_of(row), row.outcome) for row in whole if row.role == Role.ATTEMPT)
+    outcomes = Counter(map(attrgetter(grouped_by, "role", "outcome"), whole))
     entries: list[Row | Heading] = []
     for group, members in groups.items():
         title = jobs[members[0].job_id] if grouping is Grouping.JOB else members[0].task
-        passed, failed = outcomes[group, "passed"], outcomes[group, "failed"]
+        passed, failed = outcomes[group, "attempt", "passed"], outcomes[group, "attempt", "failed"]
         shown = len(members) if len(members) < sizes[group] else None
         entries += [Heading(title, _who(members), passed, passed + failed, shown), *members]
     return entries
 
 
 def _who(rows: Sequence[Row]) -> str:
-    rows = [row for row in rows if row.role != Role.ORACLE] or rows
+    rows = [row for row in rows if row.role != "oracle"] or rows
     parts = []
     for noun in ("agent", "model"):
         names = sorted(set(map(attrgetter(noun), rows)) - {""})

@@ -1,28 +1,42 @@
 """Below the grid: the step under the cursor, and why its trial failed."""
 
-import re
 from bisect import bisect_left
 from functools import partial
+from typing import cast
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
+from store.database import Store
 from store.records import StoredTrial
 from store.text import one_line
+from store.trials import load_trials
+from tui.drawing.calls import learn_languages
 from tui.drawing.sections import Fixed
-from tui.drawing.spans import Line, Span, Spans, line, wrap
+from tui.drawing.spans import Line, Span, Spans, line, pattern_of, wrap
 from tui.drawing.steps import StepSection
-from tui.drawing.verdict import Jump, summary, title, untagged
+from tui.drawing.verdict import summary, title, untagged, verifier_row
 from tui.drawing.words import step_list, tag_title
-from tui.widgets.inked import Panel, ruled
+from tui.grid.table import GridTable
+from tui.screen import ReviewScreen
+from tui.widgets.inked import Panel
 from tui.widgets.pager import Pager
 
 
 class _Glimpse(StepSection):
-    """What the step did comes before what it said, since only a few rows show."""
+    """Only a few rows show, so what the step did comes first. Of a claim, it is what it said."""
 
     def lines(self, unfolded: bool) -> list[Line]:
-        return [Line(self.heading()), *self.body(unfolded, calls_first=True)]
+        thought, said, deeds = self.parts(unfolded)
+        claims = self.step.number == self.stored.review.claim_step
+        return [Line(self.heading()), *(said + deeds if claims else deeds + said), *thought]
+
+
+def _read(store: Store, trial_id: int) -> StoredTrial | None:
+    for stored in load_trials(store, [trial_id]):
+        learn_languages(stored.trial)
+        return stored
+    return None
 
 
 class Preview(Vertical):
@@ -35,13 +49,14 @@ class Preview(Vertical):
     .-wide Preview #above { display: none; }
     """
 
-    def __init__(self, jump: Jump) -> None:
+    def __init__(self, table: GridTable) -> None:
         super().__init__()
         self.stored: StoredTrial | None = None
+        self._table = table
         self._number = 0
-        self._jump = jump
+        self._jump = table.go_to_number
         self._panels = [
-            Panel(lambda width: [ruled(title(self.stored) if self.stored else [], width)]),
+            Panel(lambda width: [title(self.stored, width) if self.stored else []], ground="bar"),
             Panel(self._reason, id="above"),
             Panel(self._reasons, id="beside"),
         ]
@@ -52,9 +67,30 @@ class Preview(Vertical):
         yield from self._panels[:2]
         yield Horizontal(self.pager, self._panels[2])
 
-    def show(
-        self, stored: StoredTrial | None, number: int = 0, pattern: re.Pattern[str] | None = None
-    ) -> None:
+    @property
+    def _screen(self) -> ReviewScreen:
+        return cast(ReviewScreen, self.screen)
+
+    def follow(self) -> None:
+        """Go to the cursor. Trials load one at a time, so that a held key leaves no queue of stale work."""
+        row = self._table.trial
+        if row is None or (self.stored and self.stored.trial_id == row.trial_id):
+            self._show(row and self.stored)
+        elif not self._screen.loading_now("preview"):
+            self._screen.call_after_refresh(self.fetch)
+
+    def fetch(self) -> None:
+        if (row := self._table.trial) and self.display:
+            self._screen.load(partial(_read, self._screen.store, row.trial_id), self._fetched, "preview")
+
+    def _fetched(self, stored: StoredTrial | None) -> None:
+        if stored and self._table.trial and stored.trial_id == self._table.trial.trial_id:
+            self._show(stored)
+        elif stored:
+            self.fetch()
+
+    def _show(self, stored: StoredTrial | None) -> None:
+        number, pattern = self._table.step_number or 0, pattern_of(self._table.listing.lens.search)
         if stored is self.stored and (
             stored is None or (number, pattern) == (self._number, self.pager.pattern)
         ):
@@ -62,7 +98,8 @@ class Preview(Vertical):
         self.stored, self._number = stored, number
         steps = stored.trial.steps if stored else []
         index = min(bisect_left(steps, number, key=lambda step: step.number), len(steps) - 1)
-        nothing = Fixed([line("No steps are recorded." if stored else "", "muted")], "")
+        stepless = [line("No steps are recorded.", "muted"), Line(verifier_row(stored))] if stored else []
+        nothing = Fixed(stepless, "")
         self.pager.show([_Glimpse(stored, index) if stored and steps else nothing])
         self.pager.light(pattern)
         self.pager.find(1, onward=False)
@@ -99,6 +136,6 @@ class Preview(Vertical):
     def _reasons(self, width: int) -> list[Spans]:
         if self.stored is None:
             return []
-        facts = [Line(row, hang=7) for row in summary(self.stored, self._jump)[:3]]
+        facts = [Line(row, hang=7) for row in summary(self.stored, self._jump, width)[:3]]
         tags = [tag._replace(lead=[Span(" ")]) for tag in self._tag_lines()]
         return [row for shown in (*facts, Line(), *tags) for row in wrap(shown, width - 1)[:2]]

@@ -10,24 +10,22 @@ from textual.app import ComposeResult
 from store.queries.grid import Row
 from store.queries.search import Hits
 from store.records import StoredTrial
-from store.trials import load_trials
 from tui.drawing.cells import legend_row
-from tui.drawing.spans import Span, pattern_of
-from tui.grid import catalog, facets
+from tui.drawing.spans import Span
+from tui.grid import catalog
 from tui.grid.catalog import Catalog
-from tui.grid.facets import SORTS, Facet, Grouping
+from tui.grid.choices import filters, sorts
+from tui.grid.facets import Facet
 from tui.grid.header import header
-from tui.grid.listing import Lens, Listing, arrange, narrowed
+from tui.grid.lens import Lens
+from tui.grid.listing import Listing, arrange
 from tui.grid.preview import Preview
 from tui.grid.searching import Search
 from tui.grid.table import GridTable
 from tui.keys import KEYS
 from tui.labelling import LabellingScreen, Subject
-from tui.widgets.dialogs import Choice, Picker, Prompt
+from tui.widgets.dialogs import Picker, Prompt
 from tui.widgets.inked import Panel
-
-_FAILURES = (Facet("outcome", "failed"), Facet("outcome", "errored"))
-_PASSES = (Facet("outcome", "passed"),)
 
 
 class GridScreen(LabellingScreen):
@@ -38,7 +36,7 @@ class GridScreen(LabellingScreen):
         self.lens = Lens(paths)
         self.catalog = Catalog()
         self.table = GridTable()
-        self.preview = Preview(self._go_to_number)
+        self.preview = Preview(self.table)
         self._search = Search(self, self._found)
         self._header = Panel(lambda w: header(self.table.listing, w, self._toggle), ground="panel")
         self._titles = Panel(
@@ -112,34 +110,13 @@ class GridScreen(LabellingScreen):
             if self._wanted:
                 self.go_to(*self._wanted)
                 self._wanted = None
-        if (row := self.table.trial) and row is not shown:
-            self._fetch_preview()
+        if self.table.trial is not shown:
+            self.preview.fetch()
         self._header.redraw()
 
     def on_rows_moved(self) -> None:
-        row, stored = self.table.trial, self.preview.stored
         self._titles.redraw()
-        if row and stored and stored.trial_id == row.trial_id:
-            self._preview(stored)
-        elif row is None:
-            self.preview.show(None)
-        elif not self.loading_now("preview"):
-            self.call_after_refresh(self._fetch_preview)
-
-    def _fetch_preview(self) -> None:
-        """One at a time, so that a held key leaves no queue of stale work."""
-        if (row := self.table.trial) and self.preview.display:
-            self.load(lambda: list(load_trials(self.store, [row.trial_id])), self._fetched, "preview")
-
-    def _fetched(self, trials: list[StoredTrial]) -> None:
-        for stored in trials:
-            if self.table.trial and stored.trial_id == self.table.trial.trial_id:
-                self._preview(stored)
-            else:
-                self._fetch_preview()
-
-    def _preview(self, stored: StoredTrial) -> None:
-        self.preview.show(stored, self.step_number or 0, pattern_of(self.lens.search))
+        self.preview.follow()
 
     @property
     def previewed(self) -> StoredTrial | None:
@@ -149,20 +126,15 @@ class GridScreen(LabellingScreen):
 
     @property
     def step_number(self) -> int | None:
-        row = self.table.trial
-        return row.number(self.table.step) if row and row.cells else None
+        return self.table.step_number
 
     def go_to(self, trial_id: int, number: int | None) -> bool:
         """False if the trial is not on show."""
         if (place := self.table.listing.places.get(trial_id)) is not None:
             self.table.move_to(place)
             if number is not None:
-                self._go_to_number(number)
+                self.table.go_to_number(number)
         return place is not None
-
-    def _go_to_number(self, number: int) -> None:
-        if self.table.trial:
-            self.table.go_to_step(self.table.trial.place(number))
 
     def open_result(self, hits: Hits, trial_id: int | None, number: int | None) -> None:
         """Show just the trials that a query named, with the cursor on one of them."""
@@ -177,7 +149,7 @@ class GridScreen(LabellingScreen):
 
     def subject(self) -> Subject | None:
         row = self.table.trial
-        return row and Subject(row.key, row.digest, row.tags, self.step_number)
+        return row and Subject(row.task, row.key, row.digest, row.tags, self.step_number)
 
     def selected_text(self) -> str:
         return self.preview.pager.text()
@@ -238,54 +210,30 @@ class GridScreen(LabellingScreen):
 
     def _toggle(self, facet: Facet | None) -> None:
         if facet:
-            kept = tuple(chosen for chosen in self.lens.facets if chosen != facet)
-            self.look_through(replace(self.lens, facets=kept if kept != self.lens.facets else (*kept, facet)))
+            self.look_through(self.lens.toggled(facet))
 
     def action_filter(self) -> None:
-        listing, lens = self.table.listing, self.lens
-
-        def offer() -> list[Choice[Facet]]:
-            return [
-                Choice(
-                    facet,
-                    [
-                        Span("✓ " if facet in lens.facets else "  ", "bold accent"),
-                        Span(f"{facet.field:<9}", "muted"),
-                        Span(facets.title(facet, listing.jobs), "tag" if facet.field == "tag" else ""),
-                    ],
-                    f"{n:,}",
-                    also=str(facet.value),
-                )
-                for facet, n in facets.counted(narrowed(listing.catalog, lens), lens.facets).items()
-            ]
-
         picker = Picker[Facet]("Filter: choose to add or remove", [], typed=True)
         self.app.push_screen(picker, self._toggle)
-        self.load(offer, picker.offer, "filter")
+        self.load(partial(filters, self.table.listing, self.lens), picker.offer, "filter")
 
     def action_cycle_outcome(self) -> None:
-        now = tuple(facet for facet in self.lens.facets if facet.field == "outcome")
-        others = tuple(facet for facet in self.lens.facets if facet not in now)
-        following = {(): _FAILURES, _FAILURES: _PASSES}.get(now, ())
-        self.look_through(replace(self.lens, facets=(*following, *others)))
+        self.look_through(self.lens.with_next_outcomes())
 
     def action_sort(self) -> None:
         def sort(name: str | None) -> None:
             if name:
                 self.look_through(replace(self.lens, sort=name), from_top=True)
 
-        choices = [Choice(name, [Span(name)], "now" * (name == self.lens.sort)) for name in SORTS]
-        self.app.push_screen(Picker("Sort by", choices), sort)
+        self.app.push_screen(Picker("Sort by", sorts(self.lens)), sort)
 
     def action_group(self) -> None:
-        ways = list(Grouping)
-        grouping = ways[(ways.index(self.lens.grouping) + 1) % len(ways)]
-        self.look_through(replace(self.lens, grouping=grouping))
-        self.say(f"Grouped by {grouping}.")
+        self.look_through(self.lens.with_next_grouping())
+        self.say(f"Grouped by {self.lens.grouping}.")
 
     def action_toggle_preview(self) -> None:
         self.preview.display = not self.preview.display
-        self._fetch_preview()
+        self.preview.fetch()
 
     def action_clear(self) -> None:
         lens, self.table.column = self.lens, None

@@ -2,9 +2,9 @@
 
 from store.queries.grid import Row
 from tui.drawing.cells import strip
-from tui.drawing.spans import Line, Spans, wrap
+from tui.drawing.spans import Spans, wrap
 from tui.grid.columns import Columns, share_out
-from tui.grid.header import nothing_to_show
+from tui.grid.empty import nothing_to_show
 from tui.grid.listing import Heading, Listing
 from tui.widgets.rows import Rows
 
@@ -25,6 +25,11 @@ class GridTable(Rows):
         return entry if isinstance(entry, Row) else None
 
     @property
+    def step_number(self) -> int | None:
+        row = self.trial
+        return row.number(self.step) if row and row.cells else None
+
+    @property
     def columns(self) -> Columns:
         if self._columns is None or self._columns[0] != self.row_width:
             self._columns = self.row_width, share_out(self.listing, self.row_width)
@@ -32,14 +37,18 @@ class GridTable(Rows):
 
     def take(self, listing: Listing, *, from_top: bool) -> None:
         """Show other rows. The cursor stays on its trial and step if they are still there."""
-        before = self.trial
+        before, refiltered = self.trial, listing.lens.facets != self.listing.lens.facets
         self.listing, self._columns = listing, None
-        stays = before is not None and before.trial_id in listing.places and not from_top
-        if from_top:
+        place = None if from_top or before is None else listing.places.get(before.trial_id)
+        if place is not None:
+            self.show(len(listing.entries), place)
+        elif from_top or refiltered:
             self.cursor = self.scroll_offset.y
-        place = listing.places[before.trial_id] if before and stays else 0 if from_top else self.cursor
-        self.show(len(listing.entries), place)
-        self.go_to_step(self.step if stays else self._landing())
+            self.show(len(listing.entries))
+        else:
+            # A label has filtered the trial out, and the next one takes its place.
+            self.show(len(listing.entries), self.cursor)
+        self.go_to_step(self._landing() if place is None or refiltered else self.step)
 
     def move_to(self, index: int) -> None:
         before = self.cursor
@@ -52,7 +61,8 @@ class GridTable(Rows):
         if (row := self.trial) is None:
             return 0
         column = [] if self.column is None else [self.column]
-        return (self.listing.lens.found(row) or column or row.tagged() or [len(row.cells) - 1])[0]
+        lens = self.listing.lens
+        return (lens.found(row) or column or lens.tagged(row) or [len(row.cells) - 1])[0]
 
     def go_to_step(self, step: int, *, by_hand: bool = False) -> None:
         self.step = max(min(step, len(self.trial.cells) - 1), 0) if self.trial else 0
@@ -65,6 +75,10 @@ class GridTable(Rows):
                 self.redraw()
         self.refresh_line(self.cursor)
         self.post_message(self.Moved(self))
+
+    def go_to_number(self, number: int) -> None:
+        if self.trial:
+            self.go_to_step(self.trial.place(number))
 
     def zoom(self) -> None:
         self.first = 0 if self.first is None else None
@@ -93,5 +107,4 @@ class GridTable(Rows):
         return columns.row(entry, cells, self.first)
 
     def instead(self, width: int) -> list[Spans]:
-        advice: list[Line] = nothing_to_show(self.listing)
-        return [row for line in advice for row in wrap(line, width)]
+        return [row for line in nothing_to_show(self.listing) for row in wrap(line, width)]

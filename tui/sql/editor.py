@@ -6,8 +6,11 @@ from textual.message import Message
 from textual.widgets import TextArea
 
 from store.text import visible
-from tui.drawing.code import coloured
+from tui.drawing.code import SQL, coloured, learn
 from tui.widgets.inked import Inked
+
+# A worker imports this module.
+learn([SQL])
 
 
 class Editor(TextArea, Inked):
@@ -19,7 +22,7 @@ class Editor(TextArea, Inked):
         """Enter was pressed after a closing semicolon."""
 
     def get_line(self, line_index: int) -> Text:
-        [spans] = coloured([self.document.get_line(line_index)], "query.sql")
+        [spans] = coloured([self.document.get_line(line_index)], SQL)
         parts = ((span.text, self.palette.style(span.ink, "clear")) for span in spans)
         return Text.assemble(*parts, end="", no_wrap=True)
 

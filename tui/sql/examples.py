@@ -1,5 +1,7 @@
 """Queries to start from."""
 
+from tui.drawing.spans import Line, Span, line
+
 EXAMPLES = {
     "Tags, ranked": "select tag, count(*) as trials\nfrom tags group by tag order by trials desc",
     "Pass rate by task": (
@@ -28,3 +30,9 @@ EXAMPLES = {
     ),
     "Files that could not be read": "select trial_id, name, problem\nfrom trials where problem is not null",
 }
+
+
+def welcome() -> list[Line]:
+    """What stands in place of a result before the first query."""
+    listed = [Line([Span(f"^o {n}  ", "accent"), Span(name, "muted")]) for n, name in enumerate(EXAMPLES, 1)]
+    return [line("Examples to start from", "bold"), *listed]

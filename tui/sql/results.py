@@ -102,7 +102,7 @@ class Results(Rows):
             ink = "muted" if value is None else "number" if self._numeric[n] else ""
             pointed = (index, n) == (self.cursor, self.column) and self.has_focus
             spans += [
-                Span(self._cell(n, shown(value), size), "base on text" if pointed else ink),
+                Span(self._cell(n, shown(value), size), "base on pointer" if pointed else ink),
                 Span(" " * _GAP),
             ]
         return spans

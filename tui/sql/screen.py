@@ -1,6 +1,7 @@
 """The SQL screen: an editor, the views, and a result that opens in the grid."""
 
 import time
+from functools import partial
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
@@ -9,43 +10,20 @@ from store.database import StoreBusy
 from store.queries.views import view_columns
 from store.records import UserError
 from store.user_sql import Result, UserQuery
-from tui.drawing.code import coloured
-from tui.drawing.spans import Span, Spans, line, lines
+from tui.drawing.spans import Span, line, lines
 from tui.drawing.words import count
 from tui.keys import KEYS
 from tui.screen import ReviewScreen
 from tui.sql.editor import Editor
-from tui.sql.examples import EXAMPLES
+from tui.sql.examples import EXAMPLES, welcome
 from tui.sql.results import Results
+from tui.sql.views import Views
 from tui.widgets.dialogs import Choice, Picker
 from tui.widgets.inked import Panel, ruled
 from tui.widgets.rows import Rows
 
 MOST_ROWS = 10_000
 _NOTHING = Result([], [], False)
-
-
-class Views(Rows):
-    """The views, with the columns of the one that is open."""
-
-    columns: dict[str, list[str]] = {}  # noqa: RUF012
-    entries: list[tuple[str, str | None]] = []  # noqa: RUF012
-    opened: str | None = None
-
-    def open(self, view: str | None) -> None:
-        self.opened = view
-        self.entries = [
-            (name, column)
-            for name, columns in self.columns.items()
-            for column in (None, *columns * (name == view))
-        ]
-        self.show(len(self.entries), self.entries.index((view, None)) if view else 0)
-
-    def row(self, index: int, width: int) -> Spans:
-        view, column = self.entries[index]
-        if column:
-            return [Span(f"  {column}", "muted")]
-        return [Span("▾ " if view == self.opened else "▸ ", "faint"), Span(view, "name")]
 
 
 class SqlScreen(ReviewScreen):
@@ -61,7 +39,7 @@ class SqlScreen(ReviewScreen):
         super().__init__()
         self.editor = Editor(
             highlight_cursor_line=False,
-            placeholder="Type a query, and end it with ; and Enter. Ctrl+O has examples.",
+            placeholder="Type a query. End it with ; and Enter.",
         )
         self.results = Results()
         self.views = Views()
@@ -81,15 +59,12 @@ class SqlScreen(ReviewScreen):
         yield from (Horizontal(self.views, self.editor), self._status, self.results)
 
     def on_mount(self) -> None:
-        def read() -> dict[str, list[str]]:
-            coloured([""], "query.sql")
-            return view_columns(self.store)
-
         def listed(columns: dict[str, list[str]]) -> None:
             self.views.columns = columns
             self.views.open(None)
 
-        self.load(read, listed, "views")
+        self.results.take(_NOTHING, welcome())
+        self.load(partial(view_columns, self.store), listed, "views")
 
     def on_editor_submitted(self) -> None:
         self.action_run()

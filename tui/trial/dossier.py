@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from store.database import Store
 from store.records import StoredTrial
 from store.trials import load_trial
-from tui.drawing.code import SHELL, coloured
+from tui.drawing.calls import learn_languages
 from tui.drawing.sections import Fixed, Section
 from tui.drawing.spans import line
 from tui.drawing.steps import StepSection, TerminalSection
@@ -51,9 +51,7 @@ def read_dossier(store: Store, trial_id: int, at_hand: StoredTrial | None = None
     stored = at_hand if at_hand and at_hand.trial_id == trial_id else load_trial(store, trial_id)
     steps = stored.trial.steps
     commands = [n for n, step in enumerate(steps) if any(call.command is not None for call in step.calls)]
-    # A lexer is read from disk and compiled at its first use, which must not be on the UI thread.
-    for name in {SHELL, *(change.path for change in stored.review.files[:50])}:
-        coloured([""], name)
+    learn_languages(stored.trial)
     nothing = f"No steps are recorded. {stored.trial.problem or ''}"
     return Dossier(
         stored,

@@ -7,7 +7,7 @@ from functools import partial
 from textual.app import ComposeResult
 
 from store.queries.grid import RowTag
-from tui.drawing.spans import Span, pattern_of
+from tui.drawing.spans import pattern_of
 from tui.drawing.verdict import summary, title
 from tui.keys import KEYS
 from tui.labelling import LabellingScreen, Subject
@@ -31,8 +31,8 @@ class TrialScreen(LabellingScreen):
         """Counted from 0."""
         self.panes = Panes()
         self.map = StepMap(self.go_to)
-        self._title = Panel(lambda _: [[Span(" "), *title(self.dossier.stored)]], ground="panel")
-        self._summary = Panel(lambda _: summary(self.dossier.stored, self._go_to_number))
+        self._title = Panel(lambda width: [title(self.dossier.stored, width)], ground="panel")
+        self._summary = Panel(lambda width: summary(self.dossier.stored, self._go_to_number, width))
         self._opens_at = number
         self._search = self.reviewer.grid.lens.search
         self._left_at: list[int] = []
@@ -133,6 +133,7 @@ class TrialScreen(LabellingScreen):
     def subject(self) -> Subject:
         stored, pointed = self.dossier.stored, self._pointed_tag()
         return Subject(
+            stored.trial.task or stored.trial.name,
             stored.trial.key,
             stored.trial.digest,
             [RowTag(tag.tag, tag.steps, tag.origin == "human") for tag in stored.tags],
@@ -221,8 +222,9 @@ class TrialScreen(LabellingScreen):
     def action_next_unreviewed(self) -> None:
         grid = self.reviewer.grid
         if row := self.next_unreviewed(from_cursor=not grid.go_to(self.trial_id, None)):
+            grid.table.column = None
             grid.go_to(row.trial_id, None)
-            self.open(row.trial_id, None)
+            self.open(row.trial_id, grid.step_number)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "fork" or can_fork(self.dossier.stored.trial)

@@ -1,7 +1,7 @@
 """Small questions: choose one of several things, or type a line."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
@@ -24,10 +24,12 @@ class Choice[T]:
     remark: str = ""
     also: str = ""
     """Another name by which typing finds it."""
+    key: str = ""
+    """Picks it from a short list, in place of its digit."""
+    text: str = field(init=False)
 
-    def matches(self, words: list[str]) -> bool:
-        text = "".join([*(span.text for span in self.label), " ", self.also]).casefold()
-        return all(word in text for word in words)
+    def __post_init__(self) -> None:
+        self.text = "".join([*(span.text for span in self.label), " ", self.also]).casefold()
 
 
 class Dialog[T](ModalScreen[T]):
@@ -79,7 +81,7 @@ class _Choices[T](Rows):
 
     def row(self, index: int, width: int) -> Spans:
         choice = self.shown[index]
-        number = Span(f"{index + 1} " if self.numbered else "", "bold accent")
+        number = Span(f"{choice.key or index + 1} " if self.numbered else "", "bold accent")
         return spread([number, *choice.label], [Span(f" {choice.remark} ", "muted")], width)
 
 
@@ -115,7 +117,7 @@ class Picker[T](Dialog[T]):
     def _narrow(self, typed: str) -> None:
         self._text = typed
         words = typed.casefold().split()
-        self._list.shown = [choice for choice in self._choices if choice.matches(words)]
+        self._list.shown = [choice for choice in self._choices if all(word in choice.text for word in words)]
         self._list.styles.height = max(min(len(self._list.shown), self.app.size.height - 9, 24), 1)
         self._list.show(len(self._list.shown))
 
@@ -130,9 +132,11 @@ class Picker[T](Dialog[T]):
             self.dismiss(self._list.shown[self._list.cursor].value)
 
     def on_key(self, event: Key) -> None:
-        if not self._typed and event.key in _DIGITS[: len(self._choices)] and self.is_active:
-            event.stop()
-            self.dismiss(self._choices[int(event.key) - 1].value)
+        if not self._typed and self.is_active:
+            for digit, choice in zip(_DIGITS, self._choices, strict=False):
+                if event.key == (choice.key or digit):
+                    event.stop()
+                    self.dismiss(choice.value)
 
     def action_move(self, by: int) -> None:
         self._list.action_move(by)
