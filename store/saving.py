@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
+from pathlib import Path
 
 from store.database import MEMORY_MB, Cursor, Store
 from store.identity import Known, Register, has_moved, is_poorer, is_richer
 from store.jobs import JobBook
 from store.labels import link_labels
+from store.layout import sql_text
 from store.rows import PART_TABLES, Reading, Rows
 from store.selection import among
 
@@ -50,9 +52,18 @@ def replace_trials(cursor: Cursor, trials: Mapping[int, Rows], stored: Sequence[
 
 
 def remove_jobs(store: Store, job_ids: Sequence[int]) -> int:
-    """The number of trials removed. Their labels stay, and return if the trials do."""
+    """The number of trials removed."""
+    return _remove(store, among("job_id", job_ids))
+
+
+def remove_trial_at(store: Store, folder: Path) -> None:
+    _remove(store, f"path = {sql_text(folder)}")
+
+
+def _remove(store: Store, condition: str) -> int:
+    """The trials' labels stay, and return if the trials do."""
     with store.writing() as cursor:
-        found = cursor.execute(f"select trial_id from stored.trials where {among('job_id', job_ids)}")
+        found = cursor.execute(f"select trial_id from stored.trials where {condition}")
         ids = [row[0] for row in found.fetchall()]
         _delete(cursor, ids, ("trials", "sources", *PART_TABLES))
         cursor.execute(f"update stored.labels set trial_id = null where {among('trial_id', ids)}")

@@ -27,9 +27,10 @@ from runner.experiment.transcript import digest, intact, turns
 from runner.importing import open_store
 from runner.importing.reviewer import load_settings
 from store.database import Store
-from store.queries.experiments import forget_run, scored_paths
+from store.queries.experiments import scored_paths
 from store.readers import Found, read
 from store.records import Fork, Role, Trial, UserError
+from store.saving import remove_trial_at
 from store.sidecar import SIDECAR, Sidecar
 
 
@@ -145,7 +146,7 @@ class Branches:
     async def _forget(self, folder: Path) -> None:
         """Left in the store, a run that is being replaced would make its pair count twice."""
         if str(folder) in self._stored:
-            await asyncio.to_thread(forget_run, self.store, folder)
+            await asyncio.to_thread(remove_trial_at, self.store, folder)
 
     def _kept(self, branch: Branch, origin: dict[str, Any] | None) -> Trial | None:
         """The run that an earlier command left, unless its parent or baseline has been replaced since."""

@@ -12,6 +12,7 @@ from store.database import Store, StoreBusy
 from store.readers import discover
 from store.readers.values import text
 from store.renewal import broken_tasks, renew, set_window, stale_trials
+from store.rows import Reading
 from store.saving import Saved, save
 from store.sources import known_sources
 
@@ -43,15 +44,21 @@ def import_now(store: Store, roots: Sequence[Path], window: int | None, progress
     orders = _changed(store, [root for root in roots if root.exists()], window, account)
     report = progress or (lambda done, total: None)
     report(done := 0, len(orders))
-    readings = read_all(orders, reviewer)
-    for parcel in parcels(
-        readings, lambda reading: max(reading.size, _LEAST_TRIAL_BYTES), _TRANSACTION_BYTES
-    ):
-        for reading, saved in zip(parcel, save(store, parcel), strict=True):
-            _count(account, saved, reading.rows.trial["path"], reading.rows.trial["problem"])
-        report(done := done + len(parcel), len(orders))
+    # A failed oracle bears on other trials' tags. Stored first, it saves reviewing those twice.
+    for oracles in (True, False):
+        group = [order for order in orders if order.found.seems_oracle is oracles]
+        for parcel in parcels(read_all(group, reviewer), _weight, _TRANSACTION_BYTES):
+            for reading, saved in zip(parcel, save(store, parcel), strict=True):
+                _count(account, saved, reading.rows.trial["path"], reading.rows.trial["problem"])
+            report(done := done + len(parcel), len(orders))
+        if oracles and group:
+            reviewer = _reviewer(store)
     renew_findings(store)
     return account
+
+
+def _weight(reading: Reading) -> int:
+    return max(reading.size, _LEAST_TRIAL_BYTES)
 
 
 def renew_findings(store: Store, progress: Progress | None = None) -> None:

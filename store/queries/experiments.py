@@ -3,8 +3,6 @@
 from pathlib import Path
 
 from store.database import Store
-from store.saving import replace_trials
-from store.selection import among
 
 
 def episodes_by_game(store: Store, job_id: int) -> list[list[int]]:
@@ -24,13 +22,3 @@ def scored_paths(store: Store, job_folder: Path) -> set[str]:
     """The folders in this job whose stored trial has a verdict."""
     sql = "select path from trials where starts_with(path, ?) and reward is not null"
     return {path for (path,) in store.query(sql, [f"{job_folder}/"])}
-
-
-def forget_run(store: Store, folder: Path) -> None:
-    """Take out the trial at a folder that is about to be run again. Its labels stay, linked to no trial."""
-    with store.writing() as cursor:
-        found = cursor.execute("select trial_id from stored.trials where path = ?", [str(folder)])
-        ids = [trial_id for (trial_id,) in found.fetchall()]
-        replace_trials(cursor, {}, ids)
-        cursor.execute(f"delete from stored.sources where {among('trial_id', ids)}")
-        cursor.execute(f"update stored.labels set trial_id = null where {among('trial_id', ids)}")

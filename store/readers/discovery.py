@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from store.readers import layout, loose
-from store.readers.files import Files
+from store.readers.files import Files, located
 from store.records import UserError
 
 _NEVER_TRIALS = {".git", ".venv", "node_modules", "__pycache__", "__MACOSX"}
@@ -20,13 +20,14 @@ class Found:
     """Changes whenever anything that `read` uses changes."""
     size: int
     """Roughly the bytes that `read` will take in."""
+    seems_oracle: bool = False
 
 
 def discover(paths: Iterable[str | Path]) -> Iterator[Found]:
     """Each trial once, however the paths overlap."""
     folders, named = [], []
     for given in paths:
-        path = Path(os.path.realpath(given))
+        path = located(given)
         if not os.path.lexists(path):
             raise UserError(f"{given}: no such file or folder")
         if trial := _trial_around(path):
@@ -82,7 +83,7 @@ def _walk(root: str, seen: set[str]) -> Iterator[Found]:
             yield _found(folder, layout.trial_files(folder, inside), keys[job] or "")
             continue
         children = [inside[name] for name in sorted(inside) if name not in _NEVER_TRIALS]
-        logs = [os.path.realpath(entry.path) for entry in children if loose.could_be_log(entry.name)]
+        logs = [str(located(entry.path)) for entry in children if loose.could_be_log(entry.name)]
         yield from _loose(logs, seen, named=False)
         waiting += filter(None, map(_subfolder, reversed(children)))
 
@@ -112,4 +113,5 @@ def _loose(paths: list[str], seen: set[str], *, named: bool) -> Iterator[Found]:
 
 
 def _found(path: str, files: Files, job_key: str = "") -> Found:
-    return Found(path, files.stamp() + job_key, sum(status.st_size for status in files.entries.values()))
+    size = sum(status.st_size for status in files.entries.values())
+    return Found(path, files.stamp() + job_key, size, f"agent/{layout.ORACLE_LOG}" in files)

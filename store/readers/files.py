@@ -22,6 +22,16 @@ def decode(data: bytes) -> str:
     return data.decode(json.detect_encoding(data), "replace")
 
 
+def located(path: str | Path) -> Path:
+    """The path without its links. A file in a Hugging Face cache keeps its name, since its blob has none."""
+    target = Path(os.path.realpath(path))
+    if target.parent.name == "blobs":
+        link = Path(os.path.realpath(Path(path).parent), Path(path).name)
+        if link.is_relative_to(target.parent.with_name("snapshots")):
+            return link
+    return target
+
+
 @dataclass(slots=True)
 class Files:
     folder: str
@@ -41,7 +51,7 @@ class Files:
         try:
             status = os.lstat(path)
             if stat.S_ISLNK(status.st_mode):
-                target = Path(os.path.realpath(path))
+                target = located(path)
                 if not target.is_relative_to(self.folder):
                     self.refused[name] = "a link out of the trial's folder, not followed"
                     return

@@ -5,11 +5,13 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from store.readers.dialects import console_logs
 from store.readers.files import Files, Unreadable
 from store.readers.values import name
 from store.sidecar import FAILURE_LABEL, SIDECAR
 
 RESULT, CONFIG, EXCEPTION, TRAJECTORY = "result.json", "config.json", "exception.txt", "trajectory.json"
+ORACLE_LOG = "oracle.txt"
 VERIFIER_OUTPUT = ("test-stdout.txt", "test-stderr.txt")
 JOB_FILES = {RESULT, CONFIG, "lock.json", "job.log"}
 PARTS = ("agent", "verifier", "artifacts", "steps")
@@ -17,7 +19,7 @@ MAX_DEPTH = 8
 
 _VERIFIER_FILES = {*VERIFIER_OUTPUT, "ctrf.json", "report.json", "reward.txt", "reward.json", FAILURE_LABEL}
 _LOG_SUFFIXES = (".json", ".jsonl", ".traj")
-_TEXT_FILES = {EXCEPTION, "claude-code.txt", "codex.txt"}
+_TEXT_FILES = {EXCEPTION, ORACLE_LOG, "claude-code.txt", "codex.txt", *console_logs.NAMES}
 # Harbor's own bookkeeping, which can run to hundreds of folders a trial.
 _NOT_LOGS = ("episode-", "command-", "setup", "user-agent", "node_modules", ".")
 

@@ -178,3 +178,9 @@ def test_remove_asks_before_it_drops_the_only_copy(runner, tmp_path):
     shutil.rmtree(tmp_path / "job")
     assert "only copy" in runner("remove", "job", ok=False).stderr
     assert "Removed 1 " in runner("remove", "job", "--yes").stderr
+
+
+def test_a_folder_whose_name_is_not_utf8_is_imported_once(store, tmp_path):
+    write_trial(tmp_path / "job/a").rename(tmp_path / "job" / os.fsdecode(b"caf\xe9"))
+    first, second = (import_paths(store, [tmp_path / "job"]) for _ in range(2))
+    assert (first.new, first.problems, second.unchanged) == (1, [], 1)

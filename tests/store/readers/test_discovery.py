@@ -96,3 +96,15 @@ def test_the_stamp_changes_with_all_that_is_read(tmp_path):
     save(folder / "trial.log", "noise")
     save(tmp_path / "job/result.json", {"id": "j", "stats": {"n_trials": 2}})
     assert next(discover([tmp_path])).stamp == stamps[-1]
+
+
+def test_a_hugging_face_cache_reads_like_a_plain_copy(tmp_path):
+    snapshot, blobs = tmp_path / "snapshots/abc", tmp_path / "blobs"
+    trial_folder(snapshot / "job/a", atif(USER, says("one")), task_name="sort")
+    save(snapshot / "loose/b.json", atif(USER, says("two")))
+    plain = read_all(snapshot)
+    blobs.mkdir()
+    for number, file in enumerate(list(snapshot.rglob("*.json"))):
+        file.symlink_to(os.path.relpath(file.rename(blobs / str(number)), file.parent))
+    assert read_all(snapshot) == plain
+    assert read_one(snapshot / "loose/b.json").name == "b"
