@@ -18,7 +18,7 @@ from store.selection import Selection
 from store.spreadsheet import write_csv
 from store.trials import load_trial, load_trials
 
-_SUFFIXES = {".csv": ExportFormat.CSV, ".parquet": ExportFormat.PARQUET}
+_SUFFIXES = {".csv": ExportFormat.CSV, ".parquet": ExportFormat.PARQUET, ".json": ExportFormat.ATIF}
 
 
 @dataclass(slots=True)
@@ -32,7 +32,7 @@ class Export:
 
     def write(self, format: ExportFormat | None, view: View | None) -> None:
         suffix = self.target.suffix.lower() if self.target else ".csv"
-        format = format or _SUFFIXES.get(suffix, ExportFormat.ATIF)
+        format = format or self._format_of(suffix)
         if format is ExportFormat.ATIF and view:
             raise UserError(
                 "--view is for tables. End the file's name in .csv or .parquet, or give --format."
@@ -56,6 +56,14 @@ class Export:
             done = self._trajectory(ids)
         if self.target:
             say(f"Wrote {done} to {self.target}, with {'keys' if self.masked else 'nothing'} masked.")
+
+    def _format_of(self, suffix: str) -> ExportFormat:
+        """Whoever asks for out.xlsx does not mean a folder of ATIF files by that name."""
+        if suffix not in _SUFFIXES and suffix[1:].isalpha() and not (self.target and self.target.is_dir()):
+            raise UserError(
+                f"There is no {suffix} export. End the name in .csv, .parquet or .json, or give --format."
+            )
+        return _SUFFIXES.get(suffix, ExportFormat.ATIF)
 
     def _table(self, table: Table, format: ExportFormat) -> str:
         if self.target is None:
@@ -85,7 +93,7 @@ class Export:
         return "1 trial"
 
     def _folder(self, ids: list[int], folder: Path) -> str:
-        with progress_bar("Exporting") as progress:
+        with progress_bar("exporting") as progress:
             written = write_folder(self._counted(ids, progress), folder, masked=self.masked)
         return f"{written:,} trial{'s' * (written != 1)}"
 

@@ -10,6 +10,7 @@ from typing import TextIO
 
 from pydantic import TypeAdapter, ValidationError
 
+from runner.cli.naming import tag_named
 from store.database import Store, StoreBusy
 from store.export.masking import mask
 from store.labels import all_labels, waiting_labels
@@ -45,10 +46,9 @@ def find_label(store: Store, start: str) -> Label:
     labels = labels or {
         label.label_id: label for _, label in all_labels(store) if label.label_id.startswith(start)
     }
-    if len(labels) != 1:
-        raise UserError(
-            f"{len(labels)} labels have an id that starts with {start!r}. See `runner label list`."
-        )
+    if len(labels) != 1 or not start:
+        how_many = "Several labels have" if labels and start else "No label has"
+        raise UserError(f"{how_many} an id that starts with {start!r}. See `runner label list`.")
     return labels.popitem()[1]
 
 
@@ -92,8 +92,7 @@ def _utc(time: datetime) -> datetime:
 
 
 def _tag_name(text: str) -> str:
-    name = "_".join(text.lower().replace("-", " ").split())
-    if not name:
+    if not (name := tag_named(text)):
         raise UserError("A tag needs a name.")
     if name not in Tag and (close := get_close_matches(name, Tag, n=1, cutoff=0.85)):
         raise UserError(f"There is no tag {name}. Did you mean {close[0]}?")

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
 from rules.ending import LIMITS
+from rules.tags.about import ABOUT
 from runner.cli.options import Format
 from runner.cli.output import console, print_json, print_rows, say
-from store.records import Action, Call, EndedBy, Kind, Outcome, Status, Step, StoredTrial, UserError
+from store.records import Action, Call, EndedBy, Kind, Outcome, Status, Step, StoredTrial, Tag, UserError
 from store.text import one_line, visible
 
 _SHORT_LINES, _SHORT_WIDTH, _FAILED_TESTS = 7, 200, 10
@@ -121,6 +122,12 @@ def _heading(text: str, style: str = "") -> None:
     console().print(one_line(text, 400), style=f"bold {style}", soft_wrap=True)
 
 
+def _titled(tag: str) -> str:
+    """With the title that the summary and the reviewer give it, where that says more."""
+    title = ABOUT[Tag(tag)].title.lower() if tag in Tag else ""
+    return f"{tag} ({title})" if title and title != tag.replace("_", " ") else tag
+
+
 def _joined(*parts: object) -> str:
     return " · ".join(str(part) for part in parts if part)
 
@@ -133,7 +140,7 @@ def _print_summary(stored: StoredTrial) -> None:
     for tag in stored.tags:
         place = f"step{'s' * (len(tag.steps) > 1)} {', '.join(map(str, tag.steps))}" if tag.steps else ""
         print()
-        _heading(_joined(tag.tag, place, tag.origin == "human" and "set by a person"), "yellow")
+        _heading(_joined(_titled(tag.tag), place, tag.origin == "human" and "set by a person"), "yellow")
         print(f"  {one_line(tag.reason, 1000)}")
         _print_text("", tag.evidence, full=True)
 

@@ -40,9 +40,9 @@ def write_workspace(stored: StoredTrial, step: int | None, folder: Path) -> None
         folder.mkdir(parents=True, exist_ok=True)
         occupied = any(folder.iterdir())
     except OSError as error:
-        raise UserError(f"cannot use {folder} as a folder: {error.strerror}; name a new one") from None
+        raise UserError(f"Could not use {folder} as a folder: {error.strerror}. Name a new one.") from None
     if occupied:
-        raise UserError(f"{folder} is not empty; name a new folder, so that nothing is overwritten")
+        raise UserError(f"{folder} is not empty. Name a new folder, so that nothing is written over.")
     written = 0
     for file in files_at(stored.review.files, step).values():
         if file.change is Change.DELETED:

@@ -1,5 +1,6 @@
 """A variant, as the agent of a Harbor trial."""
 
+import re
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -61,6 +62,7 @@ def checked(variant: Variant, env: dict[str, str]) -> Variant:
         AgentFactory.run_preflight(config)
     except (ValueError, RuntimeError, ImportError, SystemExit) as error:
         cause = str(error).partition("See harbor agent schema")[0]
+        cause = re.sub(r"^Invalid kwargs for agent '[^']*'", "The agent's options", cause)
         own = set(agent.options_model.model_fields if agent.options_model else ()) - _not_own(agent)
         known = f" Its options: {', '.join(sorted(own))}." if "Unknown option" in cause else ""
         raise UserError(one_line(cause, 600) + known) from None

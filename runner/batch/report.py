@@ -1,10 +1,12 @@
 """What a batch prints when it ends, and in place of running."""
 
+import os
+import shlex
 from collections import Counter
 
 from runner.batch.command import Batch
 from runner.batch.reaching import Servers
-from runner.cli.options import Format
+from runner.cli.options import DEFAULT_DB, Format
 from runner.cli.output import print_rows, say
 from store.records import Outcome
 
@@ -44,3 +46,6 @@ def print_results(batch: Batch, format: Format) -> None:
         say(f"Still to run: {missing}. The same command runs those, and only those.")
     elif not batch.ran:
         say("This job was complete already. For a fresh run, give a new --job-name.")
+    else:
+        store = [] if batch.db == DEFAULT_DB else ["--db", str(batch.db)]
+        say(f"To review it: {shlex.join(['runner', 'view', os.path.relpath(batch.plan.job.path), *store])}")

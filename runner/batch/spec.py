@@ -83,7 +83,8 @@ def validated[T: BaseModel](model: type[T], fields: Settings, source: str) -> T:
                 f"{source}: unknown key {name}. Settings go under [settings]; the other keys are "
                 f"{', '.join(model.model_fields)}."
             ) from None
-        raise UserError(f"{source}: {name}: {first['msg']}") from None
+        cause = re.sub(r"^: (Input|String) should", " should", f": {first['msg']}")
+        raise UserError(f"{source}: {name}{cause}.") from None
 
 
 def _read(file: Path) -> Spec:

@@ -142,8 +142,9 @@ def make_variant(name: str, settings: Settings, serve: bool = False) -> Variant:
 
 def _endpoint(known: _Known, serve: bool) -> Endpoint:
     if not known.model:
+        other = "careful" if known.agent == "react" else "oracle"
         raise UserError(
-            "Name a model with -m and --base-url, or an agent that needs none, such as -a oracle."
+            f"Name a model with -m and --base-url, or an agent that needs none, such as -a {other}."
         )
     if serve and known.base_url:
         raise UserError("--serve starts its own server, so leave --base-url out.")

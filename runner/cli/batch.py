@@ -15,7 +15,10 @@ For games: react (the default), careful or credulous."""
 def batch(
     tasks: Annotated[
         list[str] | None,
-        typer.Argument(metavar="TASKS...", help="Folders of Harbor tasks or ALFWorld games, or `harness`."),
+        typer.Argument(metavar="TASKS", help="Folders of Harbor tasks or ALFWorld games, or `harness`."),
+    ] = None,
+    paths: Annotated[
+        list[str] | None, Option("-p", "--path", metavar="TASKS", help="The same, as Harbor spells it.")
     ] = None,
     config: Annotated[
         Path | None, Option("-c", "--config", metavar="FILE", help="A TOML file. Flags win over it.")
@@ -26,7 +29,8 @@ def batch(
     ] = None,
     base_url: shared.BaseUrl = None,
     attempts: Annotated[
-        int | None, Option("-k", "--n-attempts", metavar="N", help="For each task and variant. Default: 1.")
+        int | None,
+        Option("-k", "--n-attempts", metavar="N", min=1, help="For each task and variant. Default: 1."),
     ] = None,
     concurrency: shared.Concurrency = None,
     job_name: shared.JobName = None,
@@ -126,8 +130,9 @@ def batch(
     axes = given(router=router, fault=[word.strip() for text in fault or () for word in text.split(",")])
     axes |= {name: _listed(text) for name, text in pairs(vary, "--vary").items()}
     flags = given(
-        tasks=tasks, datasets=dataset, registry=registry, include=include, exclude=exclude, n_tasks=n_tasks,
-        failed_in=failed_in, settings=settings | values(agent_options, "--ak"),
+        tasks=[*(tasks or ()), *(paths or ())], datasets=dataset, registry=registry, include=include,
+        exclude=exclude, n_tasks=n_tasks, failed_in=failed_in,
+        settings=settings | values(agent_options, "--ak"),
         matrix=given(agent=agent, model=model, harness=harness) | axes, attempts=attempts, scripts=scripts,
         agent_env=pairs(agent_env, "--ae"), backend=backend, backend_options=values(backend_options, "--ek"),
         oracle=oracle, skip_broken=skip_broken or None, serve=serve or None, serve_args=words(serve_args),

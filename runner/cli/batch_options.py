@@ -18,10 +18,10 @@ Exclude = Annotated[
     list[str] | None, Option("-x", "--exclude-task-name", metavar="GLOB", help="Leave such tasks out.")
 ]
 TaskCount = Annotated[
-    int | None, Option("-l", "--n-tasks", metavar="N", help="Only the first N tasks, by name.")
+    int | None, Option("-l", "--n-tasks", metavar="N", min=1, help="Only the first N tasks, by name.")
 ]
 Concurrency = Annotated[
-    int | None, Option("-n", "--n-concurrent", metavar="N", help="Trials at once. Default: 4.")
+    int | None, Option("-n", "--n-concurrent", metavar="N", min=1, help="Trials at once. Default: 4.")
 ]
 JobName = Annotated[
     str | None, Option(metavar="NAME", help="Default: a name that follows from the configuration.")

@@ -23,12 +23,10 @@ class Style(StrEnum):
 def compare(
     a: Annotated[
         str | None,
-        typer.Argument(
-            metavar="[A]", help="The baseline: JOB, VARIANT or JOB:VARIANT. Alone, an experiment."
-        ),
+        typer.Argument(metavar="A", help="The baseline: JOB, VARIANT or JOB:VARIANT. Alone, an experiment."),
     ] = None,
     b: Annotated[
-        str | None, typer.Argument(metavar="[B]", help="The job or variant to judge against A.")
+        str | None, typer.Argument(metavar="B", help="The job or variant to judge against A.")
     ] = None,
     pairs: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Read the pairs from a CSV file, with no store.")
@@ -59,12 +57,12 @@ def compare(
         regressed = reports.print_pairs_file(pairs, format)
     else:
         from runner.importing import open_store
-        from store.names import find_job
+        from runner.reports.naming import find_experiment
 
         assert a is not None
         store = open_store(db)
         if b is None:
-            regressed = reports.print_experiment(store, find_job(store, a), format, operation)
+            regressed = reports.print_experiment(store, find_experiment(store, a), format, operation)
         else:
             regressed = reports.print_comparison(store, a, b, format)
     if regressed and fail_on_regression:

@@ -15,7 +15,7 @@ from runner.cli.output import say
 def demo(
     context: typer.Context,
     folder: Annotated[
-        Path, typer.Argument(metavar="[DIR]", help="A new or empty folder, or that of an earlier demo.")
+        Path, typer.Argument(metavar="DIR", help="A new or empty folder, or that of an earlier demo.")
     ] = Path("demo"),
 ) -> None:
     """Run the samples and open the reviewer. Needs no model.

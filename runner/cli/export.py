@@ -19,16 +19,19 @@ def export(
     ] = None,
     format: Annotated[
         ExportFormat | None,
-        typer.Option("--format", help="By default, what PATH ends in: .csv, .parquet, and otherwise ATIF."),
+        typer.Option("--format", help="Default: by PATH, which is a .csv, a .parquet, a .json or a folder."),
     ] = None,
     view: Annotated[
-        View | None, typer.Option(help="The rows of a CSV or Parquet file. By default, trials.")
+        View | None, typer.Option(help="The rows of a CSV or Parquet file. Default: trials.")
     ] = None,
     job: JobOption = None,
     trial: Annotated[
         list[str] | None, typer.Option("--trial", metavar="TRIAL", help="Only this trial.")
     ] = None,
-    outcome: Annotated[list[Outcome] | None, typer.Option(help="Only trials with this outcome.")] = None,
+    outcome: Annotated[
+        list[Outcome] | None,
+        typer.Option(metavar="NAME", help="Only trials that are passed, failed, errored or unknown."),
+    ] = None,
     tag: Annotated[
         list[str] | None, typer.Option("--tag", metavar="TAG", help="Only trials with this tag.")
     ] = None,
@@ -41,17 +44,18 @@ def export(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Write trials as ATIF, or one view of them as CSV or Parquet."""
+    from runner.cli.naming import find_jobs, tag_named
     from runner.export import Export
     from runner.importing import open_store
-    from store.names import find_job, find_trial
+    from store.names import find_trial
     from store.selection import Selection
 
     store = open_store(db)
     selection = Selection(
-        job_ids=tuple(find_job(store, name) for name in job or ()),
+        job_ids=tuple(find_jobs(store, job or ())),
         trial_ids=tuple(find_trial(store, name) for name in trial or ()),
         outcomes=tuple(outcome or ()),
-        tags=tuple(tag or ()),
+        tags=tuple(name for text in tag or () for name in (text, tag_named(text))),
         tasks=tuple(task or ()),
         variants=tuple(variant or ()),
     )

@@ -41,7 +41,12 @@ def add(
 
 
 @app.command()
-def claim(trial: TrialArgument, claim: Claim, note: NoteOption = "", db: DbOption = DEFAULT_DB) -> None:
+def claim(
+    trial: TrialArgument,
+    claim: Annotated[Claim, typer.Argument(metavar="CLAIM")],
+    note: NoteOption = "",
+    db: DbOption = DEFAULT_DB,
+) -> None:
     """Change what the agent is taken to have claimed."""
     _give(db, trial, Verdict.CLAIM, note, claim=claim)
 

@@ -1,5 +1,6 @@
 """The entry point: the table of commands, and the one place where errors become messages."""
 
+import getpass
 import io
 import os
 import sys
@@ -79,14 +80,40 @@ def _before_any_command(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    _name_the_user()
     try:
-        app()
+        code = app(standalone_mode=False)
+        sys.stdout.flush()
+    except typer.TyperException as error:
+        code = error.exit_code
+        say(_usage_message(error))
     except UserError as error:
+        code = 1
         say(f"error: {error}")
-        sys.exit(1)
-    except BrokenPipeError:
+    except typer.Abort as error:  # Typer's name for an EOFError.
+        code = 1
+        say(f"error: the input ended early. {error.__cause__}")
+    except OSError as error:
+        code = 1
+        if not isinstance(error, BrokenPipeError):
+            say(f"error: {error.filename}: {error.strerror}." if error.filename else f"error: {error}")
         # Python flushes stdout once more on exit, which would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except OSError as error:
-        say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
-        sys.exit(1)
+    sys.exit(code)
+
+
+def _usage_message(error: typer.TyperException) -> str:
+    message = error.format_message()
+    if message.startswith("Usage:"):  # A group of commands, named alone, answers with its help.
+        return message
+    context = getattr(error, "ctx", None)
+    command = context.command_path if context else "runner"
+    return f"error: {message.replace('Value error, ', '')}\nSee `{command} --help`."
+
+
+def _name_the_user() -> None:
+    """Labels carry the login name, and the user of a container often has none."""
+    try:
+        getpass.getuser()
+    except (KeyError, OSError):
+        os.environ["LOGNAME"] = f"uid-{os.getuid()}"

@@ -4,6 +4,7 @@ import json
 import math
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from functools import cache
 from typing import TYPE_CHECKING
@@ -25,6 +26,8 @@ def console(*, stderr: bool = False) -> "Console":
 
 
 def say(message: str) -> None:
+    with suppress(OSError):
+        sys.stdout.flush()  # In a log that takes both streams, a message follows the data that it is about.
     print(visible(message), file=sys.stderr)
 
 

@@ -7,7 +7,7 @@ from runner.cli.output import say
 
 
 def remove(
-    jobs: Annotated[list[str], typer.Argument(metavar="JOB...", help="A job's name, id or folder.")],
+    jobs: Annotated[list[str], typer.Argument(metavar="JOB", help="A job's name, id or folder.")],
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Also if the store holds the only copy.")] = False,
     db: DbOption = DEFAULT_DB,
 ) -> None:

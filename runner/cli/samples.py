@@ -10,7 +10,7 @@ from runner.cli.output import say
 
 
 def samples(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new folder.")] = Path("samples"),
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder.")] = Path("samples"),
 ) -> None:
     """Copy the sample tasks, games and recorded job here."""
     copy_samples(folder.expanduser())

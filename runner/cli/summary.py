@@ -10,24 +10,22 @@ from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption, JobOp
 def summary(
     jobs: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="[JOB]...", help="Only these jobs: names, ids or folders.", show_default=False
-        ),
+        typer.Argument(metavar="JOB", help="Only these jobs: names, ids or folders.", show_default=False),
     ] = None,
     job: JobOption = None,
     k: Annotated[
         int | None,
         typer.Option(
-            "-k", min=1, metavar="N", help="The k of pass@k. By default what most tasks have, up to 10."
+            "-k", min=1, metavar="N", help="The k of pass@k. Default: what most tasks have, up to 10."
         ),
     ] = None,
     format: FormatOption = Format.TABLE,
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Show pass rates, coverage, cost and the commonest failures, by job and variant."""
+    from runner.cli.naming import find_jobs
     from runner.importing import open_store
     from runner.reports.summary import print_summary
-    from store.names import find_job
 
     store = open_store(db)
-    print_summary(store, [find_job(store, name) for name in (*(jobs or ()), *(job or ()))], format, k)
+    print_summary(store, find_jobs(store, [*(jobs or ()), *(job or ())]), format, k)

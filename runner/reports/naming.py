@@ -1,5 +1,7 @@
 """From the two names that a person types to the two sides of a comparison."""
 
+import shlex
+
 from store.database import Store
 from store.names import find_job
 from store.queries import scores
@@ -20,6 +22,18 @@ def find_sides(store: Store, first: str, second: str) -> tuple[Side, Side]:
             f"{one_line(a.name)} and {one_line(b.name)} hold the same trials. Name two that differ."
         )
     return a, b
+
+
+def find_experiment(store: Store, text: str) -> int:
+    """A job of several variants is no experiment, and the message says how to compare those."""
+    job_id = find_job(store, text)
+    if store.query("select 1 from pairs where job_id = ? limit 1", [job_id]):
+        return job_id
+    job = jobs(scores.arms(store)).get(job_id)
+    if job and len(sides := variants(job)) > 1:
+        two = [f"{job_id}:{variant_of(side.arms[0])}" for side in sides[:2]]
+        raise UserError(f"{text} has {len(sides)} variants. Name two: runner compare {shlex.join(two)}")
+    return job_id
 
 
 def _candidates(store: Store, whole: dict[int, Side], text: str) -> list[Side]:

@@ -96,7 +96,7 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     except csv.Error as error:
         raise UserError(f"{path}, line {reader.line_num}: {error}") from None
     if not header:
-        raise UserError(f"{path} has no header row. It needs the columns {','.join(COLUMNS)}.")
+        raise UserError(f"{path} has no header row with the columns {','.join(COLUMNS)}.")
 
 
 def _check_shape(place: str, header: list[str], values: list[str]) -> None:

@@ -52,7 +52,7 @@ def _last_resort() -> Backend:
     try:
         find_bubblewrap()
     except UserError as error:
-        raise UserError(f"no sandbox: Docker's engine does not answer, and {error}") from None
+        raise UserError(f"There is no sandbox: Docker's engine does not answer, and {error}") from None
     return BUBBLEWRAP
 
 
@@ -61,7 +61,7 @@ def _known_to_harbor(name: str) -> Backend:
 
     names = sorted([BUBBLEWRAP.name, *(kind.value for kind in EnvironmentType)])
     if name not in names:
-        raise UserError(f"there is no back end named {name!r}. Choose from: {', '.join(names)}.")
+        raise UserError(f"There is no back end named {name!r}. Choose from: {', '.join(names)}.")
     return Backend(name)
 
 

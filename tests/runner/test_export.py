@@ -101,6 +101,7 @@ def test_nothing_is_written_over(store, tmp_path, db):
     [
         ("a.csv", {"tasks": ("other",)}, "No trial matches"),
         ("a.json", {}, "holds one trial, and 5 match"),
+        ("a.xlsx", {}, "no .xlsx export"),
         ("a", {"view": View.CALLS}, "--view is for tables"),
         (None, {"format": ExportFormat.PARQUET}, "needs a file"),
     ],

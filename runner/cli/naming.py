@@ -1,0 +1,38 @@
+"""From the jobs and tags that a person types to those of the store."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from rules.tags.about import ABOUT
+from store.database import Store
+from store.names import find_job
+from store.records import UserError
+from store.selection import under
+
+
+def find_jobs(store: Store, names: Iterable[str]) -> list[int]:
+    """A folder that is no job stands for the jobs below it, as it does for `runner import`."""
+    return list(dict.fromkeys(job_id for name in names for job_id in _jobs(store, name)))
+
+
+def _jobs(store: Store, name: str) -> list[int]:
+    try:
+        return [find_job(store, name)]
+    except UserError:
+        if not name or not Path(name).is_dir() or store.query("from stored.jobs where name = ?", [name]):
+            raise
+    below, folders = under("path", [os.path.realpath(name)])
+    if not (rows := store.query(f"select job_id from stored.jobs where {below} order by 1", folders)):
+        raise UserError(f"The store holds no job from {name}. `runner import {name}` adds what is there.")
+    return [job_id for (job_id,) in rows]
+
+
+def tag_named(text: str) -> str:
+    """Reports show a tag by its title, so `did not check` means one_shot."""
+    titles = {_identifier(about.title): tag.value for tag, about in ABOUT.items()}
+    return titles.get(name := _identifier(text), name)
+
+
+def _identifier(text: str) -> str:
+    return "_".join(text.lower().replace("-", " ").split())

@@ -1,0 +1,23 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+_THE_USERS_OWN = ("STEPGRID_DB", "OPENAI_BASE_URL", "OPENAI_API_KEY")
+
+
+def shell(line, folder, ok=True, **variables):
+    """Run a line as a user would type it."""
+    env = {name: value for name, value in os.environ.items() if name not in _THE_USERS_OWN}
+    env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"
+    done = subprocess.run(
+        ["bash", "-c", line],
+        cwd=folder,
+        env=env | variables,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+    assert "Traceback (most recent call last)" not in done.stderr, f"{line}\n{done.stderr}"
+    assert (done.returncode == 0) == ok, f"{line}\n{done.stderr}"
+    return done

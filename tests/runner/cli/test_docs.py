@@ -1,0 +1,165 @@
+"""The commands, queries and links in README.md and docs/."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import pytest
+import typer
+from markdown_it import MarkdownIt
+
+from runner.cli.main import app
+from store.database import Store
+from store.user_sql import UserQuery
+from tests.runner.cli.support import shell
+from tests.runner.sandbox.support import needs_sandbox
+
+ROOT = Path(__file__).parents[3]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+# What the pages' example names stand for, in the folder that the fixture `examples` makes.
+STAND_INS = {
+    "TRIAL": "log-summary__loses-the-thread",
+    "TASKS": "samples/tasks",
+    "GAMES": "samples/games",
+    "N": "2",
+    "jobs/nightly": "jobs/scripted",
+    "nightly": "scripted",
+    "nightly-41": "matrix:careful",
+    "nightly-42": "recovery",
+    "matrix:short": "matrix:careful",
+    "matrix:long": "matrix:credulous",
+    "recovery-demo": "recovery",
+}
+# These need a terminal or the official engine, or make the folder itself. Each has tests of its own.
+ONLY_PARSED = {"view", "replay", "demo", "samples"}
+NEED_MORE = {"-m", "--model", "--base-url", "--serve", "-d", "--dataset", "--install-completion"}
+
+
+def tokens(page):
+    return MarkdownIt("gfm-like", {"linkify": False}).parse(page.read_text())
+
+
+def blocks(page, *languages):
+    return [token.content for token in tokens(page) if token.type == "fence" and token.info in languages]
+
+
+def spans(page, *kinds):
+    return [child for token in tokens(page) for child in token.children or () if child.type in kinds]
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh", "bash", "")).replace("\\\n", " ").splitlines()
+    found = (re.match(r"(?:\S*/)?(runner .*)", part.strip()) for line in lines for part in line.split("&&"))
+    return [
+        re.sub(r"(?<= )\S+", lambda word: STAND_INS.get(word[0], word[0]), command[1])
+        for command in found
+        if command
+    ]
+
+
+def words_of(line):
+    """The arguments of `runner`, without comments, redirections and pipes."""
+    words = shlex.split(line, comments=True)[1:]
+    return words[: next((n for n, word in enumerate(words) if word in ("<", ">", ">>", "|")), None)]
+
+
+def resolve(words):
+    """The command that the first words name, and the other words."""
+    command = typer.main.get_command(app)
+    while words and hasattr(command, "commands") and not words[0].startswith("-"):
+        assert words[0] in command.commands, f"there is no command {words[0]}"
+        command, words = command.commands[words[0]], words[1:]
+    return command, words
+
+
+def assert_flags_exist(command, words):
+    known = {flag for param in command.params for flag in (*param.opts, *param.secondary_opts)}
+    flags = {word.partition("=")[0] for word in words if re.match(r"--?[a-z]\S*$", word)}
+    assert flags <= known | {"-h", "--help"}
+
+
+def runs_here(line):
+    words = words_of(line)
+    has_a_placeholder = any(re.fullmatch(r"[A-Z_]{2,}(\.\.\.)?", word) for word in words)
+    needs_more = NEED_MORE.intersection(words) and "--dry-run" not in words
+    return words[0] not in ONLY_PARSED and not has_a_placeholder and not needs_more
+
+
+def each_page(having=lambda page: True):
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if having(page)], ids=lambda page: page.name
+    )
+
+
+@pytest.fixture(scope="module")
+def examples(demo, tmp_path_factory):
+    """The demo, with a job of two variants, a label, and the files that examples read."""
+    folder = shutil.copytree(demo[0], tmp_path_factory.mktemp("docs") / "demo")
+    (folder / "query.sql").write_text("from trials")
+    for line in (
+        "runner batch samples/games -a careful -a credulous --job-name matrix",
+        "runner label reject log-summary__never-looks one_shot --note 'It did look.'",
+        "runner compare recovery --format csv > pairs.csv",
+        "runner export --trial 1 -o run.atif.json",
+    ):
+        shell(line, folder)
+    return folder
+
+
+@each_page(commands)
+def test_commands_parse(page):
+    for line in commands(page):
+        command, words = resolve(words_of(line))
+        if hasattr(command, "commands") or "--help" in words:
+            assert_flags_exist(command, words)  # Parsing would carry these out.
+        else:
+            command.make_context(line, words)
+
+
+@each_page()
+def test_commands_in_the_text_exist(page):
+    for span in spans(page, "code_inline"):
+        if re.match("runner [a-z-]", span.content):
+            assert_flags_exist(*resolve(words_of(span.content)))
+
+
+@needs_sandbox
+@each_page(lambda page: any(map(runs_here, commands(page))))
+def test_commands_run_on_the_samples(page, examples, tmp_path):
+    """In the page's order, so that one may use what another made. Batches are cut down to one task."""
+    folder = shutil.copytree(examples, tmp_path / "demo")
+    for line in filter(runs_here, commands(page)):
+        shell(re.sub("^runner (batch|paired)", r"\g<0> -l 1", line), folder, XDG_CACHE_HOME=str(tmp_path))
+
+
+@needs_sandbox
+@pytest.mark.parametrize("query", blocks(ROOT / "docs/sql.md", "sql"), ids=lambda query: query[:40])
+def test_each_example_query_finds_rows_in_the_sample_jobs(query, examples):
+    assert list(UserQuery(Store(examples / "stepgrid.duckdb"), query).run().rows)
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    parsed = tokens(page)
+    titles = (parsed[n + 1].content for n, token in enumerate(parsed) if token.type == "heading_open")
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+@each_page()
+def test_links_resolve(page):
+    broken = []
+    for span in spans(page, "link_open", "image"):
+        url = urlsplit(unquote(span.attrs.get("href") or span.attrs["src"]))
+        target = page.parent / url.path if url.path else page
+        if not url.scheme and (not target.exists() or (url.fragment and url.fragment not in anchors(target))):
+            broken.append(url.geturl())
+    assert not broken
+
+
+@each_page()
+def test_no_page_installs_stepgrid_by_its_bare_name(page):
+    """It is not on PyPI, so that name could be anyone's."""
+    assert not re.search(r"""install( -\S+)* ['"]?stepgrid(\[\S*\])?(?![-\w/\[]| @)""", page.read_text())
