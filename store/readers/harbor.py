@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from store.readers import layout, result
+from store.readers.dialects import console_logs
 from store.readers.files import Files, Unreadable
 from store.readers.formats import FORMATS, format_of
 from store.readers.stages import add_stage, stage_folders
@@ -73,6 +74,10 @@ def _read_logs(files: Files, folder: str, part: Trial) -> None:
         if name != used and format is not FORMATS[0] and part.stop in (None, Stop.FINISHED):
             with suppress(Unreadable):
                 format.read_ending(files.edges(name), part)
+    for name in (f"{folder}agent/{log}" for log in console_logs.NAMES):
+        if name in files:
+            with suppress(Unreadable):
+                console_logs.read_ending(files.edges(name), part)
 
 
 def _crash_in(traceback: str) -> Crash | None:

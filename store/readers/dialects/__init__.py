@@ -8,6 +8,7 @@ from store.readers.dialects import (
     claude_code,
     codex,
     gemini,
+    inline_thinking,
     joined_results,
     json_results,
     mini_swe_agent,
@@ -22,6 +23,7 @@ from store.records import Step, Stop
 
 # Calls are found before results are read, and exact shapes before general ones.
 _DIALECTS = (
+    inline_thinking.mend,
     terminus.mend,
     joined_results.split,
     mini_swe_agent.mend,

@@ -10,7 +10,7 @@ from store.records import Call, Step
 _CODE_KEYS = ("exit_code", "exitCode", "returncode", "return_code", "returnCode")
 _CODE = re.compile(rf'"(?:{"|".join(_CODE_KEYS)})":\s*(-?\d{{1,9}})\s*[,}}]')
 _STREAM_KEYS = ("stdout", "output", "output_head", "output_tail", "stderr", "exception_info", "error")
-_STREAM = re.compile(r'"(?:stdout|stderr|output)":')
+_STREAM = re.compile(r'"(?:stdout|stderr|output)":\s*"((?:[^"\\]++|\\u[0-9a-fA-F]{4}|\\[^u])*+)')
 _SHOWS_A_FILE = re.compile("read|view|^cat|fetch|^get", re.IGNORECASE)
 # Cursor wraps each result in one key that says how the call went.
 _WRAPPERS = {"success": False, "failure": True, "error": True, "rejected": True, "timeout": True}
@@ -22,8 +22,16 @@ def mend(steps: list[Step]) -> None:
             continue
         if isinstance(result := parsed(output), dict):
             _read(call, result)
-        elif call.command is not None and _STREAM.search(output) and (match := _CODE.search(output)):
-            settle(call, code=int(match[1]))
+        elif call.command is not None and (match := _CODE.search(output)):
+            _read_cut_off(call, output, int(match[1]))
+
+
+def _read_cut_off(call: Call, output: str, code: int) -> None:
+    if written := _STREAM.findall(output):
+        settle(call, code=code)
+        shown = [parsed(f'["{stream}"]') for stream in written]
+        if all(isinstance(stream, list) for stream in shown):
+            call.output = streams(*map(content, shown))
 
 
 def _read(call: Call, result: Json) -> None:
@@ -34,6 +42,7 @@ def _read(call: Call, result: Json) -> None:
         result = mapping(result[wrapper])
     elif result.get("status") == "error" and result.get("tool") == call.tool:
         settle(call, failed=True)
+        call.output = content(result.get("error")) or call.output
     if call.command is None and _SHOWS_A_FILE.search(call.tool):
         return
     codes = (integer(result.get(key, at(result, "metadata", key))) for key in _CODE_KEYS)

@@ -1,4 +1,4 @@
-"""OpenClaw and pi: placeholders for what was not said, and the exit code on a result's last line."""
+"""OpenClaw, pi and others: placeholders for what was not said, and the exit code on a result's last line."""
 
 import re
 
@@ -7,7 +7,15 @@ from store.readers.dialects.shapes import answered
 from store.readers.stops import stop_of_error
 from store.records import Source, Step
 
-_FILLER = ("(no assistant text)", "(tool use)", "(empty user message)", "[tool call]")
+_FILLER = (
+    "(no assistant text)",
+    "(no assistant text in JSON output)",
+    "(empty user message)",
+    "(tool use)",
+    "(tool calls)",
+    "[tool call]",
+    "[empty response]",
+)
 _EXIT_CODE = re.compile(r"\(?(?:Command|Process) exited with code (-?\d{1,9})\.?\)?")
 
 

@@ -13,10 +13,12 @@ MAX_ERROR_LENGTH = 2000
 _REFUSED = re.compile(
     r"Command was automatically cancelled|Command timed out|(?:exec_command|write_stdin) failed"
     r"|failed to parse function arguments|unsupported call: |Tool \"?[\w.-]+\"? not found|params must have"
-    r"|Validation failed for tool"
+    r"|Validation failed for tool|The arguments provided to the tool are invalid"
+    r"|(?:Error: )?The \w+ tool was called with invalid|Error: (?:No such|Unknown) tool|<system>ERROR: "
 )
 _FAILED = re.compile(
-    r"Error\b|ERROR:\n|ERROR: (?:Invalid|No replacement|The path)|Failed to |Could not find|File not found"
+    r"Error\b|ERROR:\n|ERROR: (?:Invalid|No replacement|The path)|Failed to |Could not (?:find|read)"
+    r"|File not found"
     r"|File does not exist|No replacement was performed|apply_patch verification failed"
     r"|Your proposed edit has introduced|Your edit was not applied|Unknown tool|Invalid (?:tool|param|arg)"
     r"|ENOENT|EACCES|EISDIR|替换失败"

@@ -3,11 +3,23 @@ import json
 import pytest
 
 from store.records import Source, Stop
-from tests.store.readers.support import calls, calls_of, read_steps, says, tool_call
+from tests.store.readers.support import (
+    USER,
+    atif,
+    calls,
+    calls_of,
+    read_one,
+    read_steps,
+    save,
+    says,
+    tool_call,
+    trial_folder,
+)
 
 CODEX = "Chunk ID: a1\nWall time: 0.1 seconds\nProcess {}\nOriginal token count: 2\nOutput:\n"
 QWEN = "Command: make\nDirectory: (root)\nOutput: {}\nError: (none)\nExit Code: {}\nSignal: {}"
 RUNNING = CODEX.format("running with session ID 4")
+INVALID = "The bash tool was called with invalid arguments: x"
 CUT_OFF = '{"exitCode": 3, "stdout": "abc'
 
 
@@ -53,8 +65,11 @@ CUT_OFF = '{"exitCode": 3, "stdout": "abc'
         ),
         ("bash", "<returncode>-9</returncode>\n<output>\nx\n</output>", -9, "failed", "x\n"),
         ("bash", '{"returncode": 0, "output": "v2"}', 0, "ok", "v2"),
-        ("bash", CUT_OFF, 3, "failed", CUT_OFF),
+        ("bash", CUT_OFF, 3, "failed", "abc"),
+        ("bash", CUT_OFF + '\\nd", "stderr": "no\\u00', 3, "failed", "abc\nd\nno"),
+        ("exec", '{"status": "error", "tool": "exec", "error": "a\\nb"}', None, "failed", "a\nb"),
         ("bash", '{"exit_code": 1, "job": "x"}', None, "unknown", '{"exit_code": 1, "job": "x"}'),
+        ("bash", INVALID, None, "failed", INVALID),
         ("bash", "Error: in a log", None, "unknown", "Error: in a log"),
         ("shellToolCall", '{"failure": {"exitCode": 2, "stdout": "", "stderr": "no"}}', 2, "failed", "no"),
         ("exec", "gone\n\n(Command exited with code 5)", 5, "failed", "gone"),
@@ -237,3 +252,28 @@ def test_swe_agent_tools_are_not_shell(tmp_path):
     assert (edited.tool, edited.arguments["path"], edited.command) == ("edit", "a b.py", None)
     assert [edited.arguments[key] for key in ("start_line", "end_line", "new")] == [1, 1, "x = 1 > 2\n"]
     assert [created.arguments[key] for key in ("command", "path", "file_text")] == ["create", "/c", "x y"]
+
+
+def test_thinking_in_tags_is_not_the_message(tmp_path):
+    steps = read_steps(tmp_path, says("<think>Is it done?</think>\nDone."), says("<think>So the")).steps
+    assert [(step.reasoning, step.message) for step in steps[1:]] == [
+        ("Is it done?", "Done."),
+        ("So the", ""),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "log", "stop"),
+    [
+        ("opencode.txt", '{"type": "error", "error": {"data": {"message": "No credit"}}}', Stop.MODEL_ERROR),
+        ("opencode.txt", '{"type": "step_finish", "part": {"reason": "length"}}', Stop.OUTPUT_LENGTH),
+        ("opencode.txt", '{"type": "error"}\n{"type": "step_finish", "part": {"reason": "stop"}}', None),
+        ("qwen-code.txt", "Let me look.\n[API Error: 400 prompt is too long]", Stop.CONTEXT_OVERFLOW),
+        ("gemini-cli.txt", "Reached max session turns for this session.", Stop.ROUNDS),
+        ("gemini-cli.txt", "[API Error: 503]\nDone.", None),
+    ],
+)
+def test_the_last_line_of_a_console_log_says_why_the_run_stopped(tmp_path, name, log, stop):
+    trial_folder(tmp_path / "t", atif(USER, calls()))
+    save(tmp_path / "t" / "agent" / name, log + "\n")
+    assert read_one(tmp_path / "t").stop is stop
