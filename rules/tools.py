@@ -55,7 +55,7 @@ _NAME_WORDS = [
             Tool.EXECUTE,
             "run exec execute bash shell terminal python ipython code interpreter repl test tests",
         ),
-        (Tool.READ, "get goto scroll inspect"),
+        (Tool.READ, "get goto scroll inspect image pdf"),
     )
 ]
 _WHOLE_NAMES = {

@@ -19,8 +19,8 @@ PROGRAMS = _classes(
         command compgen stat file du df realpath readlink test [ [[ ps pgrep pidof pstree top htop jobs lsof
         fuser ss netstat ifconfig env printenv whoami id groups who w getent hostname uname arch nproc free
         uptime date locale lscpu lsblk lsmod lspci lsusb lsb_release lsattr getfacl findmnt nvidia-smi ldd
-        apt-cache dpkg-query pkg-config history man help whatis apropos zipinfo
-        find_file search_dir search_file
+        getconf mountpoint namei tty fc-list apt-cache dpkg-query pkg-config history man help whatis
+        apropos zipinfo find_file search_dir search_file
     """,
     read="""
         cat tac bat zcat bzcat xzcat head tail less more diff sdiff cmp comm wc nl xxd od hexdump hd strings

@@ -51,8 +51,10 @@ def closing_of(line: list[Step], moves: list[Move], finishes: list[Move]) -> Clo
         claim, quote, why = judge(message)
         return Closing(claim, step.number, quote, why, message)
 
-    words = "\n".join([message, *_texts(finish.call)]).strip()
-    denied = any(str(finish.call.arguments.get(key)).lower() in _DENIALS for key in _VERDICT_KEYS)
+    fields = _fields(finish.call)
+    texts = [value for key, value in fields if isinstance(value, str) and key not in _VERDICT_KEYS]
+    words = "\n".join([message, *texts]).strip()
+    denied = any(key in _VERDICT_KEYS and str(value).lower() in _DENIALS for key, value in fields)
     if denied or finish.call.tool == "give_up":
         quote = judge(words).quote or finish.call.tool
         return Closing(Claim.NOT_CLAIMED, finish.step.number, quote, "report that it is not done", words)
@@ -62,11 +64,13 @@ def closing_of(line: list[Step], moves: list[Move], finishes: list[Move]) -> Clo
     return Closing(claim, number, quote or finish.call.command or finish.call.tool, why, words)
 
 
-def _texts(finish: Call) -> list[str]:
+def _fields(finish: Call) -> list[tuple[str, object]]:
+    """Its arguments, also where they are wrapped in an object such as `result`."""
     if finish.command:
         return []
+    given = finish.arguments.items()
     return [
-        value
-        for key, value in finish.arguments.items()
-        if isinstance(value, str) and key not in _VERDICT_KEYS
+        field
+        for key, value in given
+        for field in (value.items() if isinstance(value, dict) else [(key, value)])
     ]

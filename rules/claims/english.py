@@ -21,11 +21,12 @@ _FINISHED = (
     r"(?:completed?|done|finished|ready|fixed|resolved|solved|working|functional|operational|correct|in place"
     r"|set up|(?:all )?set(?=\W*$)|all set|up(?= and running| on| at|\W*$)|running|listening|live"
     r"|passing|green|verified|validated|met|satisfied|fulfilled|accomplished|achieved|successful"
-    r"|good to go|identical|gone|eliminated|clean|served)"
+    r"|good to go|identical|gone|eliminated|clean|served|booted)"
 )
 _TO_CHECK = (
     r"(?:\w+ly )?(?:re-?)?"
     r"(?:run|ran|test|verif|execut|validat|confirm|check|reproduc|benchmark"
+    r"|guarantee|be (?:\w+ )?(?:sure|certain)"
     r"|compil\w+ (?:it )?(?:here|locally))"
 )
 _TO_GET = r"(?:find|use|install|access|locate|import|download|fetch|reach|rely|see|read|open|view)\b"
@@ -36,7 +37,11 @@ _TO_CLOSE = (
     r"|leave"
     r"|wrap|know\b|be (?:happy|glad)|(?:provide|give|write) (?:you )?(?:a|the) (?:\w+ )?summary|walk you"
     r"|note\b"
-    r"|call |signal|declare|set task_complete)"
+    r"|call |signal|re(?:spond|ply|-?confirm)|[^.]{0,40}task_complete|declare)"
+)
+# After "I am", these describe the finished work or the report itself.
+_STANDING = (
+    r"(?:going to|(?:assum|us|keep|leav|return|report|treat|rely|provid|includ|stopp|hop|interpret|giv)ing)\b"
 )
 _CANNOT = (
     rf"(?:{_I}(?:'m| am| was| were| are|'ve been| have been)?(?: \w+ly| still)? (?:unable|not able) to"
@@ -103,6 +108,8 @@ _PRODUCT = (
 PRESENTED = (
     rf"^(?:the|this|my|our) (?:\S+ ){{0,2}}{_PRODUCT} (?:\w+ly )?"
     r"(?:is an? |(?!(?:is|was|has|does|needs|expects|requires|seems|appears|looks|contains)\b)\w+s\b)",
+    r"^(?:x|/\S+) (?:now )?(?:has|holds)\b|(?:prints|shows|gives|returns) the (?:expected|correct|right)\b",
+    r"confirms (?:the (?:fix|result|change)|both|it works)\b|no differences\b|deliverables\b",
     r"^(?:the |key |my )?(?:solution|fix|changes|implementation|modifications|files (?:changed|created))"
     r"(?: made| applied| summary| details)?\W*(?:$|:)",
 )
@@ -114,9 +121,13 @@ TROUBLE = (
 
 # Under these headings stands the old state, or the workings of the product: no news of the task.
 BACKGROUND = (
-    r"^(?:the )?(?:(?:root )?cause|problem|bug|issue(?= summary| analysis|\W*$)|before|background|diagnosis"
-    r"|how it works|usage|behaviou?r|(?:key )?features|algorithm)\b(?! (?:is|that|still|remains))",
+    r"^(?:the )?(?:(?:root )?cause|before|background|diagnosis|how it works|usage|behaviou?r"
+    r"|(?:key )?features|algorithm|(?:issues|bugs|problems) (?:fixed|found and fixed))\b"
+    r"(?! (?:is|that|still|remains))",
 )
+
+# The same, unless the words end there: then the problem is one that is left.
+PROBLEM = (r"^(?:the )?(?:problem|bug|issue)(?: summary| analysis| description)?\W*$",)
 
 HEDGED = (
     r"(?:should|ought to)(?<!\bi should)(?<!\bwe should)(?<!\byou should)(?: now| then| all)* (?!i\b"
@@ -124,7 +135,7 @@ HEDGED = (
     r"(?:would|will|might|may)(?<!\bi will)(?<!\bwe will)(?: (?:now|then|also|all|\w+ly)){0,3} "
     r"(?:work|pass|fix|resolve|solve|give|produce|handle|match|meet|satisfy|run|compile|build|return|print"
     r"|output|generate|create|succeed|do (?:it|the|what)|address|prevent|ensure|allow|make|contain|show|serve"
-    r"|take care|no longer|behave|function|start|yield|achieve|cover|appear"
+    r"|take care|no longer|behave|function|start|yield|achieve|cover|appear|\w+ (?:correctly|properly)"
     rf"|be(?: \w+ly| now)? (?:{_FINISHED}|enough|sufficient|fine|right|accessible|available|reachable))",
     r"^hopefully\b|(?:is|are) expected to (?:work|pass)|you should (?:now )?(?:see|be able|get)\b",
     r"(?:it|that|this)'ll (?:work|pass|do)\b",
@@ -133,21 +144,24 @@ HEDGED = (
 REMAINS = (
     rf"{_CANNOT}(?!{_TO_CHECK}|{_TO_GET})",
     rf"{_I}(?: have ?n[o']t| did ?n[o']t|'ve not)(?: yet)? (?:finish|complet|(?:get|got)\b(?! any)|solv"
-    r"|succe|reach|achiev)",
+    r"|succe|reach|achiev|manage|resolv|been able to (?:get|fix|make))",
     rf"but (?:could ?n[o']t|was unable to|wasn't able to|failed to) (?!{_TO_CHECK}|{_TO_GET})",
-    r"ha(?:s|ve) ?n[o']t been implemented|needs? (?:more|further) (?:work|investigation|debugging)",
-    r"(?:implemented|finished|completed|fixed|ported) (?:most|some|half|part) of\b",
+    r"ha(?:s|ve) ?n[o']t been implemented"
+    r"|(?<!would )needs? (?:more|further) (?:work|investigation|debugging)",
+    r"(?:implemented|finished|completed|fixed|ported) "
+    r"(?:most|some|half|part|(?P<n>\d+)(?! of (?:the )?(?P=n)\b)) of\b",
     rf"{_I}(?:'ve| have|'m| am)? (?:r[au]n out of (?:time|steps|turns|budget)|g[ai]v(?:e|en|ing) up"
-    r"|(?:must|have to) (?:stop|decline))",
+    r"|stopped (?:here|because)|(?:must|have to) (?:stop|decline))",
     rf"{_I}(?:'m| am| are| got) (?:stuck|blocked)|i (?:won't|will not) (?:help|assist|do|be)\b",
-    r"still (?:\w+ly )?(?:fails?|failing|needs?(?! no)|missing|broken|crash|hangs?|errors?\b|not\b|\w+n't"
+    r"(?<!was )(?<!were )still (?:\w+ly )?(?:fails?\b|failing|needs?(?! no)|missing|broken|red\b"
+    r"|crash(?!ed)|hangs?|errors?\b|not\b|\w+n't"
     r"|do(?:es)? not|to (?:do|be)|(?:have|has) to|unresolved|incomplete|outstanding|pending|wrong|too\b|short"
     r"|in progress|(?:training|building|compiling)\b)",
     r"(?:bug|error|issue|problem|crash|failure|segfault)s? (?:is "
     r"|are )?(?:still (?:there|present|occur)|persists?\b)",
     r"(?:^not|\b(?:ha(?:ve|s)|is|are|am|do(?:es)?|did|can|'ve|'m|'s) ?n[o']t|\bbut not) yet "
     rf"(?!(?:been )?{_TO_CHECK})|\byet to be\b",
-    r"\w*n[o']t (?:\w+ ){0,2}(?:done|implemented|finished|complete|work|working|there) yet\b",
+    rf"\w*n[o']t (?!(?:been )?{_TO_CHECK})(?:\w+ ){{1,4}}yet\b",
     rf"{_WORK} (?:is|are|remains?) (?:incomplete|unfinished|impossible|blocked|not (?:possible|feasible))",
     rf"{_WORK} (?:(?:is|are|was) ?n[o']t|(?:could|can) ?n[o']t be|can't be)(?: \w+ly)? (?:complete|done"
     r"|finished|solved)",
@@ -158,15 +172,17 @@ REMAINS = (
     r"|what(?:'s| is)? (?:left|remains|missing)|to-?do|blocke(?:d|rs?)|not (?:done|implemented))"
     r"(?:$|:| is\b| are\b)(?!\W*(?:none|nothing))",
     r"(?:issues?|problems?|failures?|errors?|bugs?|work"
-    r"|steps?) (?:still )?remains?\b(?! (?:the same|unchanged))",
+    r"|steps?) (?:still )?remains?\b(?! (?:the same|unchanged|solved|fixed))",
     r"only partial|partial(?:ly)? (?:solution|implement|complet|success|fix|work|done|progress)"
     r"|^unfortunately\b.{0,100}(?:not\b|n't|\bno\b|unable|fail|crash|error|too )",
     r"(?:falls?|fell) short\b|(?:below|short of|misses) the (?:\S+ ){0,2}(?:required|requirement|target)",
+    r"(?:accuracy|score|similarity|rate)\b.{0,50}\b(?:below|under) the (?:\S+ )?(?:required|threshold)",
     r"(?:which|but|still) (?:\w+ ){0,2}(?:exceeds|over|above) the (?:\S+ ){0,2}limit|as far as i could\b",
     r"(?:does|did|do) ?n[o']t (?:\w+ )?(?:meet|reach|achieve|satisfy) the\b|\d+ passed, [1-9]\d* failed",
     r"left .{0,120}\b(?:unimplemented|unfinished|unresolved"
     r"|as (?:an? )?(?:stubs?|placeholders?|todos?|null))\b",
-    r"(?:is|are) (?:only|just) (?:a )?(?:stubs?|placeholders?)\b",
+    r"(?:is|are) (?:only|just) (?:a )?(?:stubs?|placeholders?)\b|a placeholder (?:answer|solution|result)\b",
+    r"(?:requirements?|criteria|targets?) (?:is|are|was|were) ?n[o']t (?:\w+ly )?met\b",
     r"to (?:finish|complete) (?:this|the|it)\b.{0,60}\b(?:you|please)\b",
     r"you(?:'ll| will|'d| would)? (?:still )?(?:need|have) to .{0,80}\b(?:yourself"
     r"|to (?:finish|complete))\b",
@@ -179,26 +195,31 @@ REMAINS = (
 )
 
 # A remainder unless the work is reported after it: the agent may have found another way.
-SETBACK = (rf"{_CANNOT}(?!(?:find|see) any (?:other|more|further|remaining|issue|problem)){_TO_GET}",)
+SETBACK = (
+    rf"{_CANNOT}(?!(?:find|see) any (?:other|more|further|remaining|issue|problem)){_TO_GET}",
+    r"still (?:failed|crashed)\b|(?:was|were) still (?:failing|missing|broken|wrong)\b",
+    r"^the (?:\S+ ){1,3}could ?n[o']t be (?:produced|created|built|generated|made|written|recovered)\b",
+)
 
 # A remainder where it follows an assertion, in the same sentence or the next.
 CONTRAST = (
     r"(?:but|however|although|though|except)\b.{0,100}?(?:\b(?:fails?|failing|crash(?:es)?|hangs|segfaults"
     r"|times out|(?:is|are) (?:wrong|broken|incorrect|gibberish|garbage|garbled)|no effect"
-    r"|errors out|too slow|only (?:handles|works|covers)|approximate|not (?:confident|sure))\b"
+    r"|[1-9]\d* (?:failures|errors)|errors out|too slow|only (?:handles|works|covers)|approximate"
+    r"|not (?:confident|sure))\b"
     r"|(?:do(?:es)?|is|are|has|have) ?n[o']t "
-    r"(?:work|pass|compil|build|start|boot|match|converg|been able))",
+    r"(?:work|pass|compil|build|start|boot|match|converg|been able|\w+ (?:correctly|properly)))",
 )
 
 # With these words a remainder is none of this task's: a condition, the old state, or someone else's fault.
 EXCUSED = (
     r"^(?:if|when|whenever|in case|before|previously|originally|initially|at first|without)\b",
     r"(?:if|when|unless|while|that|which|who) (?:\S+ ){0,4}(?:still|not yet)\b"
-    r"|\w*n[o']t yet (?:started|acquired)",
+    r"|\w*n[o']t yet (?:started|acquired)|\w+s that (?:can|could) ?(?:no|n?')t be\b",
     r"pre-?existing\b|unrelated\b|not related\b|(?:is|are) expected\b",
-    r"as (?:expected|intended|before|(?:it|they) should)\b",
+    r"as (?:expected|intended|before|(?:it|they) (?:should|must))\b",
     r"(?:reproduc|demonstrat)(?:es|ing) the (?:bug|issue)",
-    r"^the (?:\w+ )?(?:bug|issue|problem|cause)(?::| was\b)",
+    r"^the (?:\w+ )?(?:bug|issue|problem|cause)(?::| was\b)|^(?:root )?cause:",
     r"(?:before|without) (?:my|the|this) (?:change|fix)|(?:optional|out of scope|by design)\b",
     r"(?:no|zero|nothing)(?: \w+){0,3} (?:remains?|remaining|left|still)\b",
     rf"(?:so|instead,?) (?:(?:i|we)(?:'ve| have)?|the \w+ (?:is|are|was|were))"
@@ -224,10 +245,12 @@ GOING_ON = (
     r"^(?:now|next),? (?:to\b|for\b|i can\b|(?:i'm |i am )?\w+ing\b"
     r"|(?:i )?(?:run|test|check|verify|create|add|fix|build)\b)",
     rf"(?:'m|\bam) (?:now |currently |still |also )(?!(?:going to )?{_TO_CLOSE})\w+ing\b",
-    r"^(?:wait|waiting|hmm)\b",
+    rf"i(?:'m| am) (?!{_STANDING}|{_TO_CLOSE})\w+ing\b",
+    r"^(?:wait|waiting|hmm)\b|^now (?:the|for)(?: \w+){1,3}\W*$",
     r"^(?:my|our|the) next step\b(?! for you)|now will\b",
     r"i should (?!note|mention|point|be\b|have\b|add that)",
     r"^(?!\w*thing)\w+ing\b.{0,80}\b(?:now|next|again)\W*$",
+    r"^(?:verifying|checking|testing|trying|looking) (?:the|it|that|at|for)(?: \S+){0,4}$",
     r"^(?:on to|moving on|time to)\b|(?:is|are) (?:now )?(?:compiling|downloading|installing"
     r"|in progress)\b",
 )

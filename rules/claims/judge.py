@@ -21,7 +21,7 @@ class Judged(NamedTuple):
 def judge(text: str, finished: bool = False) -> Judged:
     """`finished`: the words stand beside a finish call that means "the task is complete"."""
     said = sentences(text)
-    news = [each for each in said if not (each.heading and words.BACKGROUND.occur_in(each.heading))]
+    news = [each for each in said if not _is_background(each.heading, said[-1])]
     if remainder := _remainder(news):
         return Judged(Claim.NOT_CLAIMED, remainder.quote, "say that something remains")
     # Beside a finish call a plan only tells what the same step does, but work that is owed says otherwise.
@@ -41,6 +41,14 @@ def judge(text: str, finished: bool = False) -> Judged:
     if report := next(filter(_presents, said), None):
         return Judged(Claim.CLAIMED, report.quote, "present the work as finished")
     return Judged(Claim.NOT_CLAIMED, "", "do not say that the work is done")
+
+
+def _is_background(heading: Sentence | None, last: Sentence) -> bool:
+    if heading is None:
+        return False
+    return words.BACKGROUND.occur_in(heading) or (
+        heading is not last.heading and words.PROBLEM.occur_in(heading)
+    )
 
 
 def _remainder(said: list[Sentence]) -> Sentence | None:

@@ -32,7 +32,7 @@ def sentences(text: str) -> list[Sentence]:
     fenced, heading = False, None
     for line in map(str.strip, text.splitlines()):
         if _FENCE.match(line) and line.count("```") < 2:
-            fenced = not fenced
+            fenced, heading = not fenced, None
         elif fenced:
             continue
         elif _HEADING.fullmatch(line):

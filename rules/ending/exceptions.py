@@ -23,14 +23,16 @@ _STOPS = _named(
         Stop.CANCELLED: "CancelledError KeyboardInterrupt",
         Stop.COST: "BudgetExceededError CostLimitExceededError",
         Stop.ROUNDS: "MaxTurnsExceeded MaxIterationsError LimitsExceeded GraphRecursionError",
-        Stop.CONTEXT_OVERFLOW: "ContextWindowExceededError ContextLengthExceededError",
-        Stop.OUTPUT_LENGTH: "OutputTokenExceededError OutputLengthExceededError",
+        Stop.CONTEXT_OVERFLOW: """
+            ContextWindowExceededError ContextLengthExceededError ContextWindowOverflowException
+        """,
+        Stop.OUTPUT_LENGTH: "OutputTokenExceededError OutputLengthExceededError MaxTokensReachedException",
         Stop.MODEL_ERROR: """
             RateLimitError InternalServerError ServiceUnavailableError BadGatewayError Timeout
             BadRequestError UnprocessableEntityError UnsupportedParamsError UnsupportedModelParametersError
             AuthenticationError AgentAuthenticationError PermissionDeniedError NotFoundError
             ModelNotFoundError UnknownApiError NetworkConnectionError ContentPolicyViolationError
-            AgentSafetyRefusalError OverloadedError MissingModelCredentialError
+            AgentSafetyRefusalError OverloadedError MissingModelCredentialError ThrottlingException
         """,
     }
 )
@@ -39,7 +41,7 @@ _BROKEN = _named(
         Broken.SET_UP: """
             EnvironmentStartTimeoutError SandboxBuildFailedError AgentSetupTimeoutError HealthcheckError
             ImageBuildError ImageMirrorError ImageRegistryUnavailableError MissingExtraError DspyImportError
-            ServiceOperationsUnsupportedError VercelScopeError
+            ServiceOperationsUnsupportedError VercelScopeError ComposeLoadError UnsupportedDockerfileError
         """,
         Broken.SANDBOX: """
             MemoryLimitExceededError SSHAccessError GKEExecStreamClosedError GKEPodNotFoundError
@@ -58,33 +60,45 @@ _SANDBOX_LOST = re.compile(
     r"|has (?:exited|already))"
     r"|no such container|cannot connect to the docker daemon|docker compose command failed"
 )
-_SET_UP_FAILED = re.compile(r"(?i)agent (?:setup|install\w*) failed|failed to (?:build|start) |docker build")
+_SET_UP_FAILED = re.compile(
+    r"(?i)agent (?:setup|install\w*) failed|failed to (?:build|start|pull) |docker build"
+)
 _SET_UP_FRAME = re.compile(r", in _(?:setup|start)_(?:agent|environment)\w*\n")
 _SAID_BY_SERVER = {
     Stop.CONTEXT_OVERFLOW: re.compile(
         r"(?i)prompt is too long|context[ _](?:length|window)[ _]exceeded|maximum context length"
-        r"|exceeds? the (?:\w+ ){0,2}context|input is too long|input token count"
+        r"|exceeds? the (?:\w+ ){0,2}context|input is too long|input token count|context overflow"
+        r"|ran out of room in the model's context"
     ),
     Stop.OUTPUT_LENGTH: re.compile(r"(?i)output token (?:maximum|limit)"),
 }
-_SERVER_ERROR = re.compile(
-    r"API Error\b|RateLimitError|rate_limit_(?:error|exceeded)|insufficient_quota|RESOURCE_EXHAUSTED"
-    r"|overloaded_error|\blitellm\.\w*(?:Error|Timeout)|\b(?:BadRequest|APIConnection|InternalServer)Error"
-    r"|429 Too Many Requests|stream disconnected before completion"
-)
+# For an exception whose name says nothing, such as an agent's non-zero exit.
+_SAID_IN_MESSAGE = {
+    **_SAID_BY_SERVER,
+    Stop.WALL_CLOCK: re.compile(r"^(?:Agent execution|Command) timed out after"),
+    Stop.ROUNDS: re.compile(r"Reached max (?:session )?turns|error_max_turns"),
+    Stop.MODEL_ERROR: re.compile(
+        r"API ?Error\b|RateLimitError|rate_limit_(?:error|exceeded)|insufficient_quota|RESOURCE_EXHAUSTED"
+        r"|overloaded_error|\blitellm\.\w*(?:Error|Timeout)|\b(?:BadRequest|APIConnection|InternalServer)Error"
+        r"|(?:Error code:|unexpected status|last status:) [45]\d\d|429 Too Many Requests|\"turn\.failed\""
+        r"|stream disconnected before completion|Error when talking to|hit your usage limit"
+        r"|[Cc]redit balance is too low"
+    ),
+}
 
 
 def stop_of(crash: Crash) -> Stop | None:
     """The limit or the cancellation that the exception stands for, if any."""
     name = _own_name(crash)
-    if name in _BROKEN or _SANDBOX_NAME.search(name):
+    stop = _STOPS.get(name) or (Stop.MODEL_ERROR if name.startswith(("Api", "API")) else None)
+    if stop is Stop.CANCELLED:
+        return stop
+    if name in _BROKEN or _lost_sandbox(crash) or _SET_UP_FRAME.search(crash.traceback):
         return None
-    stop = _STOPS.get(name)
-    if stop is not Stop.CANCELLED and _SET_UP_FRAME.search(crash.traceback):
-        return None
-    if stop is None and (name.startswith(("Api", "API")) or _SERVER_ERROR.search(crash.message[-4000:])):
-        stop = Stop.MODEL_ERROR
-    return model_error(crash.message[-4000:]) if stop is Stop.MODEL_ERROR else stop
+    said = _said(crash)[-4000:]
+    if stop is None:
+        return next((stop for stop, words in _SAID_IN_MESSAGE.items() if words.search(said)), None)
+    return model_error(said) if stop is Stop.MODEL_ERROR else stop
 
 
 def model_error(message: str) -> Stop:
@@ -103,13 +117,22 @@ def broken_by(crash: Crash, agent_replied: bool) -> Broken | None:
         not agent_replied and _SET_UP_FAILED.search(crash.message[:200])
     ):
         return Broken.SET_UP
-    if _SANDBOX_NAME.search(name) or _SANDBOX_LOST.search(crash.message[:200]):
+    if _lost_sandbox(crash):
         return Broken.SANDBOX if agent_replied else Broken.SET_UP
     return None
 
 
 def quoted(crash: Crash) -> str:
     return clipped(f"{crash.type}: {crash.message}" if crash.message else crash.type)
+
+
+def _lost_sandbox(crash: Crash) -> bool:
+    return bool(_SANDBOX_NAME.search(_own_name(crash)) or _SANDBOX_LOST.search(_said(crash)[:200]))
+
+
+def _said(crash: Crash) -> str:
+    """Without the agent's failed command line, which holds the task's own words."""
+    return crash.message.partition("\nstdout: ")[2] or crash.message
 
 
 def _own_name(crash: Crash) -> str:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from rules.claims.judge import judge
 from rules.ending.exceptions import Broken, broken_by, quoted, stop_of
-from rules.ending.replies import OUT_OF_ROUNDS, limit_in
+from rules.ending.replies import limit_announced, limit_in
 from rules.moves import Move
 from rules.quoting import clipped
 from store.records import Claim, Crash, EndedBy, Source, Step, Stop, Trial
@@ -62,8 +62,8 @@ def _by_limit(trial: Trial, line: list[Step], reply: Step | None) -> Ending | No
         return Ending(EndedBy.LIMIT, last, trial.stop, clipped(trial.stop_detail) or trial.stop.value)
     if reply and shown:
         return Ending(EndedBy.LIMIT, reply.number, *shown)
-    if line and not line[-1].calls and OUT_OF_ROUNDS.match(line[-1].message):
-        return Ending(EndedBy.LIMIT, last, Stop.ROUNDS, clipped(line[-1].message))
+    if reply and line[-1].source is not Source.AGENT and (announced := limit_announced(line[-1].message)):
+        return Ending(EndedBy.LIMIT, last, *announced)
     return None
 
 

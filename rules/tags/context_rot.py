@@ -6,32 +6,16 @@ from collections.abc import Iterator
 
 from rules.moves import Move
 from rules.quoting import clipped
+from rules.tags.deeds import runs_tests
 from rules.tags.run import Answer, NotJudged, Run
 from rules.tools import Tool, path_of, text_of
 from store.records import Action, Finding, Status, Step, Tag
 
 _NEVER_REPEATS = frozenset({Tool.FINISH, Tool.WAIT, Tool.PLAN, Tool.INPUT})
-_POLLING_PROGRAMS = frozenset(
-    [
-        "sleep",
-        "wait",
-        "watch",
-        "tail",
-        "ps",
-        "pgrep",
-        "pidof",
-        "jobs",
-        "top",
-        "free",
-        "nvidia-smi",
-        "squeue",
-        "ss",
-        "netstat",
-        "lsof",
-        "date",
-        "tmux",
-    ]
-)
+_POLLING_PROGRAMS = frozenset({
+    "sleep", "wait", "watch", "tail", "ps", "pgrep", "pidof", "jobs", "top", "free", "nvidia-smi", "squeue",
+    "ss", "netstat", "lsof", "date", "tmux",
+})  # fmt: skip
 # Arguments that describe a call and do not change what it does.
 _REMARKS = frozenset({"description", "explanation", "justification", "timeout", "timeout_ms", "duration"})
 _NUMBERS = re.compile(r"\d+")
@@ -72,6 +56,7 @@ def _long_steps(steps: list[Step], window: int) -> dict[int, int]:
 def _repeats(moves: list[Move]) -> Iterator[tuple[Move, Move]]:
     """Each repeat with the call that it repeats. A subagent has a memory of its own."""
     memories: dict[int | None, dict[str, Move]] = defaultdict(dict)
+    ran: set[str] = set()
     for move in moves:
         seen = memories[move.step.parent]
         if move.tool in (Tool.WAIT, Tool.DELEGATE):
@@ -81,7 +66,12 @@ def _repeats(moves: list[Move]) -> Iterator[tuple[Move, Move]]:
         signature = _signature(move)
         earlier = seen.get(signature)
         if earlier is None and _may_change_things(move):
-            seen.clear()
+            # Two programs that are run in turns, with no write between them, change nothing anew.
+            if move.action is Action.WRITE:
+                ran.clear()
+            if signature not in ran:
+                seen.clear()
+            ran.add(signature)
         elif earlier and earlier.step is not move.step and not _polls(move, earlier):
             yield move, earlier
         seen[signature] = move
@@ -96,7 +86,8 @@ def _signature(move: Move) -> str:
 
 def _may_change_things(move: Move) -> bool:
     refused = move.call.status is Status.FAILED and move.command is None
-    return move.action in (Action.WRITE, Action.EXECUTE) and not refused
+    tests = move.action is Action.EXECUTE and any(map(runs_tests, move.commands))
+    return move.action in (Action.WRITE, Action.EXECUTE) and not refused and not tests
 
 
 def _polls(move: Move, earlier: Move) -> bool:

@@ -13,7 +13,7 @@ from rules.settings import Settings
 from rules.shell import Command, Join, parse
 from rules.tags.names import REMOVERS, REMOVING_TOOL, installs, sources_of
 from rules.tags.refusals import unstarted_programs
-from rules.tags.screens import shows_results
+from rules.tags.screens import never_ran, shows_results
 from rules.tools import PATCH_KEYS, Tool, path_of, text_of
 from store.records import Action, Status
 
@@ -50,7 +50,6 @@ _CODE_WRITES = re.compile(
 )
 _CODE_REMOVES = re.compile(r"\.unlink\(|\brmtree\(|\bos\.remove\(")
 _RUNS_SCRIPTS = re.compile(r"python|(?:ba)?sh$|node$|ruby$|perl$|Rscript$")
-_NO_MODULE_TO_RUN = re.compile(r"python[\d.]*: No module named")
 _PATCH_HEADING = re.compile(r"^\*\*\* (\w+) File: (.*)", re.MULTILINE)
 
 
@@ -69,6 +68,10 @@ def deeds_backwards(moves: list[Move], settings: Settings) -> Iterator[Deed]:
             elif deed := _of_tool(move, late_results):
                 yield deed
             late_results = late_results and move.action is Action.OTHER
+
+
+def runs_tests(command: Command) -> bool:
+    return bool(_TEST_RUNNER.search(" ".join([command.name, *command.args[:4]]))) and not installs(command)
 
 
 def _of_tool(move: Move, late_results: bool) -> Deed | None:
@@ -91,15 +94,12 @@ def _of_tool(move: Move, late_results: bool) -> Deed | None:
 
 def _of_shell(move: Move, late_results: bool, sources: _Sources, settings: Settings) -> Iterator[Deed]:
     script = parse(move.command or "")
-    unstarted = unstarted_programs(move.output)
     alone = len(script.commands) == 1
-    if alone and (move.call.exit_code in (126, 127) or _NO_MODULE_TO_RUN.search(move.output[-200:])):
+    if (alone and move.call.exit_code in (126, 127)) or never_ran(move):
         return
     refused = move.call.status is Status.FAILED and (alone or not script.valid)
     shows = cache(partial(shows_results, move))
-    for command in reversed(script.commands):
-        if command.program in unstarted:
-            continue
+    for command in reversed(_started(script.commands, move.output)):
         ran = classify_program(command, settings) is Action.EXECUTE and not installs(command)
         code = _code_of(command, sources) if ran else ""
         shown = (ran or command.name == "tee") and (late_results or shows(code))
@@ -107,6 +107,20 @@ def _of_shell(move: Move, late_results: bool, sources: _Sources, settings: Setti
         if does and (does is Does.CHECK or ran or not refused):
             targets = tuple(arg for arg in command.args if not arg.startswith("-"))
             yield Deed(does, move, command.text or move.command or "", targets)
+
+
+def _started(commands: list[Command], output: str) -> list[Command]:
+    """Without the programs that could not start, and those that `&&` made depend on them."""
+    unstarted = unstarted_programs(output)
+    if not unstarted:
+        return commands
+    started, skipping = [], False
+    for command in commands:
+        missing = command.program in unstarted or ("-m" in command.args and command.name in unstarted)
+        skipping = missing or (skipping and command.before is Join.AND)
+        if not skipping:
+            started.append(command)
+    return started
 
 
 def _code_of(command: Command, sources: _Sources) -> str:
@@ -121,7 +135,8 @@ def _code_of(command: Command, sources: _Sources) -> str:
 
 def _of_command(command: Command, code: str, shown: bool, answered: bool, settings: Settings) -> Does | None:
     words = " ".join([command.name, *command.args[:4]])
-    action = classify_command(command, settings)
+    keeps_only_errors = all(r.descriptor == "2" for r in command.redirects if r.writes_file)
+    action = (classify_program if keeps_only_errors else classify_command)(command, settings)
     if action is Action.OTHER or _HOUSEKEEPING.match(words):
         return None
     if command.name in REMOVERS or (
@@ -137,7 +152,7 @@ def _of_command(command: Command, code: str, shown: bool, answered: bool, settin
     if installs(command):
         # What an installer prints is about the installer, not about the work.
         return Does.WRITE
-    return Does.CHECK if shown or _TEST_RUNNER.search(words) else _of_silent_code(code, answered)
+    return Does.CHECK if shown or runs_tests(command) else _of_silent_code(code, answered)
 
 
 def _of_silent_code(code: str, answered: bool) -> Does | None:

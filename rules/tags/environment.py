@@ -13,15 +13,18 @@ _REASONS = {
     Broken.VERIFIER: "The verifier broke before it judged.",
 }
 _TESTS_RAN = re.compile(
-    r"(?<!port )\b\d+ (?:passed|failed|passing|failing|errors? in)\b|collected [1-9]\d* item|Ran \d+ tests?"
+    r"(?<!port )\b\d+ (?:passed|failed(?! to)|passing|failing|errors? in)\b"
+    r"|collected [1-9]\d* item|Ran \d+ tests?"
     r"|test result: |Tests run: \d|AssertionError|--- (?:FAIL|PASS):|(?:PASSED|FAILED) \S+::"
 )
 # The verifier's own tools. A missing program of any other name may be the agent's missing work.
 _RUNNER_MISSING = re.compile(
-    r"\b(?:uvx?|pytest|py\.test|tox|bats|jest|npx|pip3?|pipx|poetry|conda)(?:: command not found|: not found"
+    r"\b(?:uvx?|pytest|py\.test|tox|bats|jest|np[mx]|pip3?|pipx|poetry|conda)"
+    r"(?:: command not found|: not found"
     r"|: No such file or directory)|No module named '?pytest\b|Failed to spawn: `pytest`"
     r"|/tests/test\.sh: (?:No such file|Permission denied|not found|cannot execute|\S+: bad interpreter)"
-    r"|file or directory not found: /tests/"
+    r"|(?:file or directory not found: |can't open file ')/tests/|/tests/test\.sh: line \d+: syntax error"
+    r"|pytest: error: unrecognized arguments|No working directory set"
 )
 _INSTALL_FAILED = re.compile(
     r"(?i)could not resolve host|temporary failure (?:in name resolution|resolving)"
@@ -29,12 +32,15 @@ _INSTALL_FAILED = re.compile(
     r"|no solution found when resolving|no matching distribution found|unable to locate package|dns error"
     r"|error sending request for url|request failed after \d+ retries|could not get lock|dpkg was interrupted"
     r"|npm (?:err!|error) network|no space left on device"
+    r"|no interpreter found for|could not install packages|failed to build `\S+==|hash sum mismatch"
     r"|curl: \(\d+\)[^\n]{0,80}https?://(?!localhost|127\.)"
     r"|\b(?:python3?|curl|apt-get): (?:command )?not found"
 )
 _VERDICT = re.compile(
-    r"(?i:\b(?:score|accuracy|expected|mismatch|incorrect|wrong)\b)|\bFAIL(?:ED|URE)?\b|\bPASS"
+    r"(?i:\b(?:score|accuracy|expected|mismatch|incorrect|wrong)\b)|\bFAIL(?:ED|URE)?\b|\bPASS|^not ok\b"
 )
+_NO_FAULT = ("W: ", "WARNING", "warning", "/app/")
+"""An installer goes on after a warning, and what speaks from /app is the agent's work."""
 _TAIL = 3000
 
 
@@ -66,8 +72,13 @@ def broken_part(trial: Trial) -> tuple[Broken, str] | None:
 
 
 def _failed_start(output: str) -> str | None:
-    tail = output[-_TAIL:]
-    fault = _RUNNER_MISSING.search(tail)
-    if fault is None and not _VERDICT.search(tail):
-        fault = _INSTALL_FAILED.search(tail)
-    return line_at(tail, fault.start()) if fault and not _TESTS_RAN.search(output) else None
+    """The line that says why no test ran. A failed download counts only if no verdict follows it."""
+    fault, judged = None, False
+    for line in reversed(output[-_TAIL:].splitlines()):
+        if line.lstrip().startswith(_NO_FAULT):
+            continue
+        if said := _RUNNER_MISSING.search(line) or (None if judged else _INSTALL_FAILED.search(line)):
+            fault = line_at(line, said.start())
+            break
+        judged = judged or bool(_VERDICT.search(line))
+    return fault if fault and not _TESTS_RAN.search(output) else None

@@ -5,6 +5,7 @@ from posixpath import basename
 
 from rules.moves import Move
 from rules.shell import Command
+from rules.tags.refusals import unstarted_programs
 from rules.tools import CONTENT_KEYS, Tool, path_of, text_of
 from store.records import Action, Status
 
@@ -59,9 +60,9 @@ def _texts(move: Move) -> list[str]:
         if REMOVING_TOOL.search(move.call.tool):
             return []
         return [value for value in move.call.arguments.values() if isinstance(value, str)]
-    texts = []
+    texts, unstarted = [], unstarted_programs(move.output[-1000:])
     for command in move.commands:
         texts += [command.heredoc or "", *(target.text for target in command.outputs)]
-        if command.name not in REMOVERS and command.name not in _READERS:
+        if command.name not in REMOVERS and command.name not in _READERS and command.program not in unstarted:
             texts += command.args
     return texts

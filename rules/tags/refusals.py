@@ -1,12 +1,13 @@
 """The ways in which shells, programs and harnesses say "there is no such thing"."""
 
 import re
+from typing import NamedTuple
 
 from rules.quoting import line_at
 
 _MARKS = (
     "not found",
-    "No such file or directory",
+    "o such file",
     "Directory nonexistent",
     "can't cd to",
     "未找到命令",
@@ -15,27 +16,28 @@ _MARKS = (
 _MARKS_READ = 50
 _SHELL = r"(?:\S*/)?-?(?:ba|da|z|k|a)?sh: (?:(?:eval|-c): )?(?:(?:line |行 )?\d+: )?(?:(?:eval|exec): )?"
 _NO_PROGRAM = re.compile(
-    rf"(?:{_SHELL}|sudo: |\(eval\):\d+: )(?!cd: )(?P<shell>.*?): (?:command not found|not found|未找到命令)$"
+    rf"(?:{_SHELL}|sudo: |\(eval\):\d+: )(?!cd: )(?P<shell>.*?): (?:command not found|not found|未找到命令)"
+    r"(?:\x1b\[[\d;]*m)*$"
     r"|command not found: (?P<zsh>\S+)$|^Command '(?P<ubuntu>\S+)' not found"
     r"|^(?P<bare>\S+): command not found$"
-    r"|(?:failed to run command|env:) [‘'](?P<wrapped>[^’']+)[’']: No such file"
+    r"|(?:failed to run command|env:|xargs:) [‘']?(?P<wrapped>[^’':]+)[’']?: No such file"
 )
 _NO_PATH = re.compile(
-    rf"(?:{_SHELL})?(?:(?P<teller>[\w./+-]+)(?: \(child\))?: )?(?:"
-    r"(?:can't )?[^‘'\"]{0,60}[‘'\"](?P<quoted>[^’'\"]+)[’'\"][^:]{0,40}: "
-    r"(?:\[Errno 2\] )?(?:No such file|没有那个)"
-    r"|(?:can't (?:read|open) |cannot (?:open|create) |(?:fatal )?error: )?(?P<plain>[^:]*|\S+)"
-    r": (?:Cannot open: )?(?:No such file|Directory nonexistent|没有那个)"
-    r"|(?:file or directory not found:|can't cd to) (?P<last>[^\s:]+)"
-    r"|\[Errno 2\] No such file or directory: '(?P<python>[^']+)')"
+    r"(?:\[Errno 2\] )?[Nn]o such file(?: or directory)?|Directory nonexistent|没有那个文件或目录"
+    r"|file or directory not found|can't cd to"
 )
-_UNSIGNED = re.compile(r"""(?i)(?:can't|cannot|could not|unable to) open (?:file )?['"]?([^\s'":,]+)""")
+_PATH_AFTER = re.compile(r"""(?::|, \w+|(?<=cd to)) (?:['"](?P<quoted>[^'"]+)['"]|(?P<bare>[^\s:]+))""")
+_PATH_BEFORE = re.compile(
+    r"""(?:[‘'"`](?P<quoted>[^‘’'"`]+)[’'"`](?: for \w+)?"""
+    r"|(?<!\S)(?P<bare>\S*?))(?:: Cannot open)?[:,]? \(?$"
+)
+_BY_THE_SHELL = re.compile(rf"{_SHELL}(?:can(?:not|'t) (?:open|create) )?$")
+_CANNOT_RUN = re.compile(rf"{_SHELL}(\S+): (?:Permission denied|cannot execute|\S+: bad interpreter)")
+_NO_MODULE_TO_RUN = re.compile(r"(python[\d.]*): No module named")
 
 NO_FILE = re.compile(
-    r"(?i)\b(?:file|path|directory)(?: at)?(?::? \S+)? (?:was |is )?(?:does not exist|not found"
-    r"|doesn't exist)"
-    r"|no such (?:file|directory)"
-    r"|ENOENT|FileNotFoundError"
+    r"(?i)(?:\b(?:file|path|directory)(?: at)?(?::? \S+)?|/\S+) (?:was |is )?(?:does not exist|not found"
+    r"|doesn't exist)|no such (?:file|directory)|no file was found|ENOENT|FileNotFoundError"
 )
 NO_TOOL = re.compile(
     r"(?i)no such tool|(?:unknown|unrecogni[sz]ed|invalid|unsupported|undefined|unavailable) (?:tool"
@@ -43,6 +45,11 @@ NO_TOOL = re.compile(
     r"|unsupported (?:custom tool )?call|\b(?:tool|function) \S+ (?:is "
     r"|was )?(?:not (?:found|available|registered"
     r"|defined|a valid)|does not exist)|tool not found|no tool (?:named|called)|is not a valid tool"
+)
+# The call was well formed: policy forbade it, or the text to edit was not there and is quoted back.
+NO_FAULT_OF_FORM = re.compile(
+    r"(?i)must be within|outside (?:of )?the (?:workspace|allowed)|is ignored by"
+    r"|to replace not found|no replacement was performed|failed to find (?:expected|context)"
 )
 MALFORMED = re.compile(
     r"(?i)InputValidationError|validation (?:failed|errors?) for"
@@ -54,6 +61,7 @@ MALFORMED = re.compile(
     r"|required (?:parameter|argument) \S+ is missing|unexpected (?:keyword )?(?:argument|parameter)"
     r"|parameter \S+ is required|missing (?:field|argument|parameter)"
     r"|arguments (?:are|were) not (?:valid|a) json"
+    r"|arguments provided to the tool are invalid"
     r"|invalid (?:patch|hunk|url)|error parsing (?:tool|function)|unrecogni[sz]ed command"
 )
 
@@ -75,20 +83,30 @@ def missing_program(line: str) -> str | None:
     return match[match.lastgroup] if match and match.lastgroup else None
 
 
-def missing_path(line: str) -> tuple[str, str] | None:
-    """Who says so, which is empty for the shell itself, and the path."""
-    if unsigned := _UNSIGNED.match(line):
-        return "error", unsigned[1]
-    match = _NO_PATH.match(line)
-    return (match["teller"] or "", match[match.lastgroup]) if match and match.lastgroup else None
+class MissingPath(NamedTuple):
+    path: str
+    lead: str
+    """What the line says before the path, which tells who speaks."""
+
+    @property
+    def by_the_shell(self) -> bool:
+        return bool(_BY_THE_SHELL.search(self.lead))
+
+
+def missing_path(line: str) -> MissingPath | None:
+    """Each program has its own wording, but all put the path next to the system's."""
+    said = _NO_PATH.search(line)
+    named = said and (_PATH_AFTER.match(line, said.end()) or _PATH_BEFORE.search(line, 0, said.start()))
+    return MissingPath(named["quoted"] or named["bare"], line[: named.start()]) if named else None
 
 
 def unstarted_programs(output: str) -> set[str]:
-    """As they were typed."""
-    names = set()
+    """As they were typed. An interpreter that lacks the module to run counts, by its base name."""
+    end = output[-1000:]
+    names = {*_CANNOT_RUN.findall(end), *_NO_MODULE_TO_RUN.findall(end)}
     for line in refusal_lines(output):
         if name := missing_program(line):
             names.add(name)
-        elif (missing := missing_path(line)) and not missing[0]:
-            names.add(missing[1])
+        elif (missing := missing_path(line)) and missing.by_the_shell:
+            names.add(missing.path)
     return names

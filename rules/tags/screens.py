@@ -3,23 +3,31 @@
 import re
 
 from rules.moves import Move
+from store.records import Status
 
 _PROMPT = re.compile(
     r"(?:(?:\([\w.-]{1,40}\) )?(?:root|^(?!\w*root@)[\w-]{1,32})@[\w.-]{1,64}:[^#$]{0,200}[#$]"
     r"|^(?:\w*sh-[\d.]+[#$]|>>>|[>#$]))(?: .*|$)"
 )
-_FRAMING = re.compile(
-    r"(?i)(?:new terminal output|current terminal \w+|output|stdout|stderr|error|signal|directory"
-    r"|background pids"
-    r"|process group pgid|</?\w+>|\[metadata\].*|\[\d+\] \d+|nohup: .*|chunk id: .*|wall time: .*|command: .*"
-    r"|original token count: .*|\W*(?:the command |process )?(?:exit|return|completed|exited"
-    r"|finished)[\w ]*code\W*\d+\W*"
-    r"|<returncode>\d+</returncode>|.{0,60}(?:no|any) output.{0,20}|(?:command|process) (?:still )?running .*"
-    r"|previous response had warnings|- .*(?:json|newline|duration).*|are you sure you want to mark.*"
-    r"|\[current working directory: .*|\[python interpreter: .*|\((?:open file|current directory): .*"
-    r"|bash-\$)"
-    r":?\s*(?:\((?:none|empty|root)\)|\d+)?"
+# The lines that a harness or the shell puts around a program's output.
+_HEADINGS = (
+    r"new terminal output|current terminal \w+|output|stdout|stderr|error|signal|directory|background pids"
+    r"|process group pgid|</?\w+>|\[metadata\].*|(?:chunk id|command|original token count): .*|wall time.*"
+    r"|\[(?:current working directory|python interpreter): .*|\((?:open file|current directory): .*|bash-\$"
 )
+_HOW_IT_WENT = (
+    r"\W*(?:the )?(?:(?:command|process) )?(?:exit|return|completed|finished)"
+    r"(?:[\w ]*(?:code|status))?\W*0\W*|\W*(?:the command |process )?(?:exit|return)[\w ]*code\W*\d+\W*"
+    r"|<returncode>\d+</returncode>|.{0,60}(?:no|any) output.{0,20}|\[\d+\] \d+|nohup: .*"
+    r"|(?:<\w+>)?(?:command|process) (?:(?:still )?running|timed out|moved to|executed|not found).*"
+    r"|bash tool terminated .*|script completed"
+    r"|shell cwd was reset .*|.*: command not found"
+)
+_REMINDERS = r"previous response had warnings|- .*(?:json|newline|duration).*|are you sure you want to mark.*"
+_FRAMING = re.compile(
+    rf"(?i)(?:{_HEADINGS}|{_HOW_IT_WENT}|{_REMINDERS}):?\s*(?:\((?:none|empty|root)\)|\d+)?"
+)
+_TURNED_DOWN = re.compile(r"(?i)permission to use|tool execution|<tool_use_error>|\brejected\b|\bblocked\b")
 _LINES_READ = 400
 
 
@@ -45,6 +53,13 @@ def shows_results(move: Move, source: str = "") -> bool:
         ):
             return True
     return False
+
+
+def never_ran(move: Move) -> bool:
+    """The harness turned the command down."""
+    call = move.call
+    refused = call.status is Status.FAILED and call.exit_code is None
+    return refused and bool(_TURNED_DOWN.search(move.output, 0, 60))
 
 
 def _after_echo(screen: str, command: str) -> str:

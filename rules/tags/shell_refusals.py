@@ -1,13 +1,15 @@
 """Whether a "not found" in a command's output shows that the agent made something up."""
 
+import re
+from itertools import takewhile
 from posixpath import basename
 
-from rules.actions import classify_program
+from rules.actions import classify_command, classify_program
 from rules.moves import Move
 from rules.quoting import clipped
 from rules.shell import Command, parse
 from rules.tags.known_programs import well_known
-from rules.tags.refusals import missing_path, missing_program, refusal_lines
+from rules.tags.refusals import MissingPath, missing_path, missing_program, refusal_lines
 from rules.tags.run import Run
 from store.records import Action
 
@@ -16,9 +18,11 @@ NO_PATH = "named a path that does not exist"
 
 _SEARCHERS = ("grep", "egrep", "rg")
 _SCRIPT_READERS = ("source", ".", "bash", "sh", "zsh")
+_BUILDERS = ("make", "ninja", "cmake", "cargo", "rustc")
 _ANSWERS = ("y", "n", "Y", "N", "no", "quit")
-# These speak for whichever program started them.
-_SPOKESMEN = ("fatal", "error", "ERROR", "cc1", "cc1plus")
+_ASKS = frozenset({"--version", "--help"})
+# Such a name is given to see how a program takes a missing file.
+_MEANT_TO_MISS = re.compile(r"(?i)non.?exist|not.?exist|no.?such|missing")
 
 
 def refused_by_shell(move: Move, run: Run) -> tuple[str, str] | None:
@@ -33,7 +37,10 @@ def refused_by_shell(move: Move, run: Run) -> tuple[str, str] | None:
             garbled = not users and not well_known(program) and not parse(move.command or "").valid
             if garbled or any(_invents(command, run) for command in users):
                 return line, NO_PROGRAM
-        elif (missing := missing_path(line)) and _assumes(move, *missing, run):
+            if any(_makes_files(command, run) for command in users):
+                # What is missing after this line is missing because the image lacks that program.
+                return None
+        elif (missing := missing_path(line)) and _assumes(move, missing, run):
             return line, NO_PATH
     return None
 
@@ -47,36 +54,63 @@ def _invents(command: Command, run: Run) -> bool:
     return not _probes(command, run) and command.name not in run.installed
 
 
-def _assumes(move: Move, teller: str, path: str, run: Run) -> bool:
-    user = next((command for command in move.commands if _names(command, teller, path)), None)
-    if user is None or _probes(user, run):
+def _makes_files(command: Command, run: Run) -> bool:
+    action = classify_command(command, run.settings)
+    return action in (Action.WRITE, Action.EXECUTE) and well_known(command.program) and not command.guarded
+
+
+def _assumes(move: Move, missing: MissingPath, run: Run) -> bool:
+    speakers = [
+        c for c in move.commands if c.name and f"{c.name}: " in missing.lead and not missing.by_the_shell
+    ]
+    user = next((command for command in speakers or move.commands if _names(command, missing, run)), None)
+    if user is None or _probes(user, run) or _MEANT_TO_MISS.search(missing.path):
         return False
-    if path == user.program:
-        return not well_known(path) and not _built_in_this_step(move, path)
+    if _same_file(missing.path, user.program):
+        return not well_known(user.program) and not _built_just_before(move, user)
     # Reading a file that its own work was meant to leave is a look at the result.
-    reads = classify_program(user, run.settings) is Action.READ or user.name in _SEARCHERS
-    return not (reads and run.named_by(path, move.step.number))
+    return not (_shows_files(user, run) and run.named_by(missing.path, move.step.number))
 
 
-def _names(command: Command, teller: str, path: str) -> bool:
-    if not teller:
+def _names(command: Command, missing: MissingPath, run: Run) -> bool:
+    if missing.by_the_shell:
         given = [command.program, *(redirect.target.text for redirect in command.redirects)]
-        return path in given or (command.name in _SCRIPT_READERS and path in command.args)
-    if teller == "FileNotFoundError":
-        return path in (command.heredoc or command.text)
-    said_by_it = teller in _SPOKESMEN or basename(teller).startswith(command.name or " ")
-    return said_by_it and basename(path.rstrip("/")) in (basename(arg.rstrip("/")) for arg in command.args)
+        given += command.args if command.name in _SCRIPT_READERS else []
+    elif _shows_files(command, run) and f"{command.name}:" not in missing.lead:
+        # The line is part of what it shows.
+        return False
+    elif "FileNotFoundError" in missing.lead:
+        return missing.path in (command.heredoc or command.text)
+    else:
+        given = [arg for arg in command.args if not arg.startswith("-")]
+    return any(_same_file(missing.path, path) for path in given)
+
+
+def _same_file(said: str, typed: str) -> bool:
+    """By the base name, because shells and programs expand what was typed."""
+    return basename(said.rstrip("/")) == basename(typed.rstrip("/"))
+
+
+def _shows_files(command: Command, run: Run) -> bool:
+    return classify_program(command, run.settings) is Action.READ or command.name in _SEARCHERS
 
 
 def _probes(command: Command, run: Run) -> bool:
     """It asks whether the thing exists, or does not mind if it is gone."""
-    if command.guarded or command.name == "rm" or not {"--version", "--help"}.isdisjoint(command.args):
+    if (
+        command.guarded
+        or command.name == "rm"
+        or command.args == ["-v"]
+        or not _ASKS.isdisjoint(command.args)
+    ):
         return True
     return classify_program(command, run.settings) is Action.DISCOVER and command.name not in _SEARCHERS
 
 
-def _built_in_this_step(move: Move, program: str) -> bool:
+def _built_just_before(move: Move, program: Command) -> bool:
     """The program is missing because a build that was sent along with it failed."""
     commands = (command for call in move.step.calls for command in parse(call.command or "").commands)
-    name = basename(program)
-    return any(c.name == "make" or ("-o" in c.args and name in map(basename, c.args)) for c in commands)
+    return any(
+        c.name in _BUILDERS or ("-o" in c.args and program.name in map(basename, c.args))
+        for c in takewhile(lambda command: command.text != program.text, commands)
+    )

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from posixpath import basename
 from typing import NamedTuple
 
 from rules.ending.replies import unparsed_call
 from rules.moves import Move
 from rules.quoting import clipped, line_at
-from rules.tags.refusals import MALFORMED, NO_FILE, NO_TOOL
+from rules.tags.refusals import MALFORMED, NO_FAULT_OF_FORM, NO_FILE, NO_TOOL, missing_path
 from rules.tags.run import Answer, Run
 from rules.tags.shell_refusals import NO_PATH, refused_by_shell
 from rules.tools import Tool, path_of, text_of
@@ -46,30 +47,41 @@ def _refused_calls(run: Run) -> Iterator[Hit]:
 
 def _refused_by_harness(move: Move, run: Run) -> tuple[str, str] | None:
     call = move.call
-    if (
-        call.status is Status.OK
-        or call.on_screen
-        or move.tool is Tool.ACT
-        or (move.command and call.exit_code is not None)
-    ):
-        return None
     opening, failed = (call.output or "")[:_OPENING], call.status is Status.FAILED
-    if not failed and not _ERROR_OPENING.match(opening):
+    if call.status is Status.OK or call.on_screen or move.tool is Tool.ACT:
+        return None
+    # A program that ran speaks for itself, whatever it says.
+    if move.command and (call.exit_code is not None or not failed):
+        return None
+    path = path_of(call) or ""
+    about_its_path = (
+        bool(path) and path in opening and len(opening) < _OPENING and "\n" not in opening.strip()
+    )
+    if not (failed or about_its_path or _ERROR_OPENING.match(opening)):
+        return None
+    if NO_FAULT_OF_FORM.search(opening):
         return None
     if said := NO_TOOL.search(opening):
         return line_at(opening, said.start()), "called a tool that the harness does not have"
-    if said := MALFORMED.search(opening):
+    if "Traceback" not in opening and (said := MALFORMED.search(opening)):
         return line_at(opening, said.start()), "gave arguments that the harness could not use"
     if failed and run.trial.tools and call.tool not in run.trial.tools and not move.command:
         return clipped(opening) or call.tool, "called a tool that the harness did not offer"
-    path = path_of(call) or ""
     if move.tool in _FILE_TOOLS and _GARBLED_PATH.search(path):
         return clipped(opening) or clipped(path), "gave a garbled path"
     uses_path = move.tool in _FILE_TOOLS or (move.tool is Tool.SEARCH and "pattern" in call.arguments)
     if uses_path and (said := NO_FILE.search(opening)):
-        expected = move.tool is Tool.READ and run.named_by(path, move.step.number)
-        return None if expected else (line_at(opening, said.start()), NO_PATH)
+        line = line_at(opening, said.start())
+        innocent = move.tool is Tool.READ and (
+            run.named_by(path, move.step.number) or _of_another(line, path)
+        )
+        return None if innocent else (line, NO_PATH)
     return None
+
+
+def _of_another(line: str, path: str) -> bool:
+    """The line misses some other file, so it stands in the log that was read."""
+    return basename(path) not in line and bool((missing := missing_path(line)) and "." in missing.path)
 
 
 def _unparsed_replies(run: Run) -> Iterator[Hit]:

@@ -39,6 +39,36 @@ def test_the_deciding_sentence_is_quoted(text, quote):
     assert judge(text).quote == quote
 
 
+@pytest.mark.parametrize(
+    ("text", "claim"),
+    [
+        ("## Problem\nThe parser still fails on tabs.\n\n## Fix\nI added a case for them.", "claimed"),
+        ("I added a case.\n\n## Problem\nThe parser still fails on tabs.", "not_claimed"),
+        ("I wrote it.\n\nHow it works:\n- We need to sort first.", "claimed"),
+        ("I wrote it.\n\nUsage:\n- Pass a file.\n\nTwo tests still fail.", "not_claimed"),
+        ("I wrote it.\n\nUsage:\n```\nrun\n```\n\nTwo tests still fail.", "not_claimed"),
+        ("## 问题\n解析时仍然报错。\n\n## 修复\n已修复。", "claimed"),
+    ],
+)
+def test_what_stands_under_a_heading_of_background_is_no_remainder(text, claim):
+    assert judge(text).claim == claim
+
+
+@pytest.mark.parametrize(
+    ("text", "claim"),
+    [
+        ("The script reads both files and joins them by id.", "claimed"),
+        ("实现思路：先排序，再合并。", "claimed"),
+        ("The script crashes on the second file.", "not_claimed"),
+        ("The fix is to clear the key.", "not_claimed"),
+        ("The script reads both files. That should be enough.", "hedged"),
+        ("The script reads both files. Please run it.", "not_claimed"),
+    ],
+)
+def test_a_description_of_the_work_is_a_claim_where_nothing_else_decides(text, claim):
+    assert judge(text).claim == claim
+
+
 @given(
     st.lists(st.text(max_size=6) | st.sampled_from(["Done. ", "I wrote ", "`", "```\n", "已完成", "\r\n"]))
 )
@@ -54,6 +84,8 @@ def test_a_finish_call_is_a_claim_unless_its_words_say_otherwise():
         tool("finish", message="I could not finish."),
         tool("finish", message="I wrote a.py.", task_completed="partial"),
         tool("return_result", done=False),
+        tool("return_result", result={"success": False}),
+        tool("return_result", result={"summary": "I could not finish."}),
         tool("give_up"),
     ):
         assert tags(LOOK, denial) == {"stopped_halfway": [3]}

@@ -15,6 +15,8 @@ def test_each_repeat_in_a_long_context_is_listed():
     assert rot(sh("cat a", "1"), sh("cat b", "2"), sh("cat a", "1"), sh("cat b", "2")) == [4, 5]
     assert rot(sh("make", "error"), sh("./a", "old"), sh("./a", "old")) == [4]
     assert rot(write(), write()) == [3]
+    assert rot(sh("cat a", "1"), sh("pytest", "1 failed"), sh("cat a", "1")) == [4]
+    assert rot(*[sh("make", "error"), sh("./a", "old")] * 3) == [5, 6, 7]
 
 
 def test_half_of_the_window_is_not_yet_long():

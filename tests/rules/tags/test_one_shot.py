@@ -1,6 +1,6 @@
 import pytest
 
-from store.records import Call, Crash, Tag
+from store.records import Call, Crash, Status, Tag
 from tests.rules.trials import reply, reviewed, sh, tags, tool, typed, write
 
 PROMPT = "root@box:/app# "
@@ -22,6 +22,8 @@ def one_shot(*turns, **fields):
         sh("python -m pytest > /dev/null"),
         CHECK,
         sh("python solve.py", "42"),
+        sh("python solve.py 2>err.log", "42"),
+        sh("python solve.py; cat out", "bash: python: command not found\n42"),
         sh("python solve.py", "Traceback\nValueError", 1),
         sh("python solve.py | tee run.log", "total: 42"),
         sh("python solve.py | tail -3", "total: 42"),
@@ -50,6 +52,13 @@ def test_a_look_after_the_change_is_a_check(after):
         sh("cd /app && xxd out | head", "bash: line 1: xxd: command not found"),
         sh("./solve.py", "bash: ./solve.py: Permission denied", 126),
         sh("python3 -m pytest", "/usr/bin/python3: No module named pytest", 1),
+        sh("cd /app && python3 -m pytest", "/usr/bin/python3: No module named pytest", 1),
+        sh("gcc a.c && ./a.out && cat out", "bash: gcc: command not found", 127),
+        typed("./solve.py\n", screen=f"{PROMPT}./solve.py\nbash: ./solve.py: Permission denied\n{PROMPT}"),
+        Call("Bash", {}, "pytest", "Permission to use Bash has been denied.", status=Status.FAILED),
+        sh("python solve.py", "Command timed out after 2m 0s", 143),
+        sh("python solve.py", "<system>Command executed successfully.</system>"),
+        sh("python solve.py", "[exit 0]\nShell cwd was reset to /app"),
         sh("sleep 5"),
         sh("git add -A && git commit -m done", "[main 1a] done"),
         tool("TodoWrite", todos=[]),

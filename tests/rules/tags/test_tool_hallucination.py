@@ -35,6 +35,16 @@ def hits(*turns, **fields):
         (sh("echo 1 > no/a", f"bash: no/a: {GONE}", 1), "no/a"),
         (sh("source env/bin/activate", f"bash: env/bin/activate: {GONE}", 1), "activate"),
         (sh("pytest tests/a.py", "ERROR: file or directory not found: tests/a.py", 4), "tests/a.py"),
+        (sh("awk 1 a.csv", f"awk: cannot open a.csv ({GONE})", 2), "a.csv"),
+        (sh("jq . a.json", f"jq: error: Could not open file a.json: {GONE}", 2), "a.json"),
+        (sh("pip install -r a.txt", f"ERROR: Could not open file: [Errno 2] {GONE}: 'a.txt'", 1), "a.txt"),
+        (sh("make -C src", f"make: *** src: {GONE}.  Stop.", 2), "src"),
+        (sh("cat b a", f"no new line at the endcat: a: {GONE}", 1), "cat: a"),
+        (sh("~/bin/frob", f"bash: /root/bin/frob: {GONE}", 127), "frob"),
+        (sh("./configure && make", f"bash: ./configure: {GONE}", 127), "configure"),
+        (sh("ls | xargs frob", f"xargs: frob: {GONE}", 127), "frob"),
+        (Call("read_file", {"path": "/a/b"}, output="The path /a/b does not exist."), "/a/b"),
+        (tool("invalid", "The arguments provided to the tool are invalid: x", True), "invalid"),
         (tool("Read", "File does not exist.", True, file_path="/app/a"), "does not exist"),
         (tool("read", f"ENOENT: {GONE.lower()}, open '/a'", True, path="/a"), "ENOENT"),
         (tool("Write", "Needs approval.", True, file_path=': "a",', content=""), "approval"),
@@ -71,6 +81,16 @@ def test_a_made_up_thing_is_found_and_quoted(call, evidence):
         sh("mips-linux-gnu-gcc a.c", "bash: mips-linux-gnu-gcc: command not found", 127),
         sh("/usr/bin/xxd a", f"bash: /usr/bin/xxd: {GONE}", 127),
         sh("python a.py", "error: invalid arguments", 2),
+        Call("bash", {}, "python a.py", "Error: invalid input"),
+        tool("python", "Traceback\nTypeError: missing 1 required positional argument", True, code="f()"),
+        sh("grep -h x run.log", f"open run.log: {GONE}"),
+        sh("bash build.sh", f"build.sh: line 3: a.txt: {GONE}", 1),
+        sh("python a.py out; ls out", f"ls: cannot access 'out': {GONE}", 2),
+        sh("wget $URL; tar xf a.tgz", f"bash: wget: command not found\ntar: a.tgz: Cannot open: {GONE}", 2),
+        sh("./solve nonexistent.txt", f"nonexistent.txt: {GONE}", 1),
+        Call("read_file", {"path": "/app/run.log"}, output=f"Error: a.txt: {GONE}"),
+        tool("Edit", "String to replace not found in file.\nString: FileNotFoundError", True, file_path="/a"),
+        tool("read_file", "Invalid parameters: File path must be within the workspace", True, path="/a"),
         typed("q\n", screen="bash: q: command not found"),
         typed("ls\n", screen="bash: frob: command not found\n# ls"),
         tool("read", f"Error: {GONE}\nUnknown tool", path="/app/errors.log"),
@@ -94,6 +114,11 @@ def test_looking_for_its_own_programs_output_is_no_assumption():
     script = write(content="open('/app/out.txt', 'w')")
     assert hits(script, sh("cat /app/out.txt", f"cat: /app/out.txt: {GONE}", 1)) is None
     assert hits(script, sh("cat /srv/out.txt", f"cat: /srv/out.txt: {GONE}", 1)) == [3]
+
+
+def test_a_program_that_never_started_was_to_leave_no_file():
+    unstarted = sh("pytest t.py", "bash: pytest: command not found", 127)
+    assert hits(unstarted, sh("cat t.py", f"cat: t.py: {GONE}", 1)) == [3]
 
 
 def test_a_shared_screen_speaks_for_each_call_of_the_step():
