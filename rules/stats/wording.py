@@ -101,6 +101,9 @@ def headline(effect: Effect, treated: str, baseline: str) -> str:
 def figures(found: Estimate) -> str:
     p = p_value(found.p)
     p = f"p < {p[1:]}" if p.startswith("<") else f"p = {p}"
+    if not found.changed:
+        # The bootstrap's 0 to 0 would read as certainty.
+        return f"{points(found.points)} points, no net change on any task, {p}"
     return f"{points(found.points)} points, 95% interval {interval(found)}, {p}"
 
 

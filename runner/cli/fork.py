@@ -66,6 +66,8 @@ def fork(
 
     if model_url and not model:
         raise UserError("--model-url goes with -m. If the trial's own server has moved, use --base-url.")
+    if message is not None and not message.strip():
+        raise UserError("--message is empty. Leave it out to fork without one.")
     changes = given(
         model=model, base_url=model_url, max_tokens=max_tokens, max_rounds=max_rounds, time_limit=time_limit,
         temperature=temperature, thinking=thinking,

@@ -1,5 +1,6 @@
 """`runner router`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -29,9 +30,12 @@ def fit(
     clean_harm_limit: Annotated[
         float, Option(metavar="X", help="ε: the share of clean training runs that may be harmed.")
     ] = 0.02,
+    format: FormatOption = Format.TABLE,
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Fit a router on an experiment's refresh pairs."""
+    # The regressions are tiny: further threads only spin, and on a busy machine they triple the wait.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     from runner.importing import open_store
     from runner.router.commands import check_output, fit_router
     from store.names import find_job
@@ -42,7 +46,7 @@ def fit(
         raise UserError("--clean-harm-limit is a share from 0 to 1, such as 0.02.")
     check_output(output := output.expanduser(), force)
     store = open_store(db)
-    fit_router(store, find_job(store, experiment), output, harm_weight, clean_harm_limit)
+    fit_router(store, find_job(store, experiment), output, harm_weight, clean_harm_limit, format)
 
 
 @app.command("eval")
@@ -60,6 +64,7 @@ def evaluate(
     from runner.importing import open_store
     from runner.router.commands import evaluate_router
     from store.names import find_job
+    from tui.compare.router.files import load_router
 
-    store = open_store(db)
-    evaluate_router(store, find_job(store, experiment), router, format)
+    loaded, store = load_router(router), open_store(db)
+    evaluate_router(store, find_job(store, experiment), loaded, router.name, format)

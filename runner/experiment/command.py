@@ -12,6 +12,7 @@ from rules.stats.wording import counted
 from runner.atomic import write_json
 from runner.batch.choosing import choose_tasks, open_suite
 from runner.batch.job import JobFolder, slug
+from runner.batch.reaching import Servers
 from runner.batch.spec import Spec
 from runner.batch.suite import Attempt, Suite, Task
 from runner.batch.variants import Variant, expand
@@ -71,6 +72,8 @@ class Experiment:
         say(f"Dry run of {self.job.path}")
         pairs, runs = counted(count * design.pairs_a_task, "pair"), count * design.runs_a_task
         say(f"{counted(count, 'task')}: at most {pairs}, in {runs} runs")
+        for command in Servers([self.variant], self.spec).commands():
+            say(f"Server: {command}")
         if done := sum(1 for _ in self.job.path.glob("*/result.json")):
             say(f"Runs there already: {done}. The estimate is for the whole experiment.")
         lengths = sorted({longest, *(length for length in _LENGTHS if length < longest)})

@@ -1,6 +1,6 @@
 """One what-if from one step of a stored trial."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from runner.experiment.intervention import Intervention, RestoreError
 from runner.experiment.jobs import experiment_job, print_pairs
 from runner.experiment.paired import all_of
 from runner.experiment.source import check_forkable, recorded_settings, recorded_spec
-from runner.experiment.transcript import FAULT, answered, turns
+from runner.experiment.transcript import FAULT, OPERATION, answered, turns
 from store.records import Fork, Source, Step, Stop, Trial, UserError
 from store.text import one_line
 
@@ -91,6 +91,8 @@ async def fork_trial(trial: Trial, what_if: WhatIf, spec: Spec, db: Path, format
             return await branches.obtain(branch(variants[1], number, treatment, fork)) is not None
 
         say(f"{job.path}: {what_if.name} after step {prefix[-1].number}, beside an untouched continuation")
+        for note in _left_behind(trial, prefix):
+            say(f"note: {note}")
         branches.progress.total = 2 * spec.attempts
         with branches.progress.shown():
             made = sum(await all_of(pair(number) for number in range(1, spec.attempts + 1)))
@@ -100,6 +102,17 @@ async def fork_trial(trial: Trial, what_if: WhatIf, spec: Spec, db: Path, format
     if made < spec.attempts:
         say(f"Pairs missing: {spec.attempts - made}, which the same command tries again.")
     return made == spec.attempts
+
+
+def _left_behind(trial: Trial, prefix: Sequence[Step]) -> Iterator[str]:
+    """What the harness did to the trial after the prefix, and does to neither branch."""
+    for step in trial.steps[len(prefix) :]:
+        if FAULT in step.notes:
+            yield f"The fault at step {step.number} came after the fork, so neither branch has it."
+        if OPERATION in step.notes:
+            yield f"The harness spoke at step {step.number}, after the fork, and does not do so again."
+    if "router" in trial.setup:
+        yield "Both branches go on without the trial's router."
 
 
 def _cause(failure: Ending | None) -> str:

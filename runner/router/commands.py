@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from rules.router.evaluation import ALL, Result
-from rules.router.fitting import fit
-from rules.router.model import Router
+from rules.router.fitting import Fit, fit
+from rules.router.model import Router, Thresholds
 from rules.stats.effect import Shift
 from runner.atomic import write_json
 from runner.cli.options import Format
@@ -13,16 +13,21 @@ from runner.reports.printing import print_page
 from store.database import Store
 from store.records import UserError
 from tui.compare.pages.blocks import Answer
-from tui.compare.router.files import load_router, shelf
-from tui.compare.router.page import evaluation_page, fit_page
+from tui.compare.router.files import shelf
+from tui.compare.router.page import POLICY_NAMES, evaluation_page, fit_page
 from tui.compare.router.reading import RouterStudy, read_material, study_router
 
 
-def fit_router(store: Store, job_id: int, output: Path, harm_weight: float, clean_harm_limit: float) -> None:
+def fit_router(
+    store: Store, job_id: int, output: Path, harm_weight: float, clean_harm_limit: float, format: Format
+) -> None:
     material = read_material(store, job_id)
     fitted = fit(material.episodes, material.about, harm_weight, clean_harm_limit)
     write_json(output, fitted.router.model_dump())
-    print_page(fit_page(output.name, fitted, material))
+    if format is Format.TABLE:
+        print_page(fit_page(output.name, fitted, material))
+    else:
+        _print_records(_fit_rows(fitted), material.notes, format)
     say(f"Wrote {output}.")
 
 
@@ -34,8 +39,8 @@ def check_output(output: Path, overwrite: bool) -> None:
         raise UserError(f"{output} exists. Give another name with -o, or replace it with --force.")
 
 
-def evaluate_router(store: Store, job_id: int, path: Path, format: Format) -> None:
-    study = study_router(store, job_id, load_router(path), path.name)
+def evaluate_router(store: Store, job_id: int, router: Router, name: str, format: Format) -> None:
+    study = study_router(store, job_id, router, name)
     if format is Format.TABLE:
         page = evaluation_page(study)
         answers = [page[n : n + 2] for n, block in enumerate(page) if isinstance(block, Answer)]
@@ -43,15 +48,32 @@ def evaluate_router(store: Store, job_id: int, path: Path, format: Format) -> No
     elif format is Format.JSON:
         print_json(_report(study))
     else:
-        rows = _rows(study)
-        print_rows(list(rows[0]), [list(row.values()) for row in rows], format)
-        for note in study.material.notes:
-            say(note)
-    _shelve(study.router, shelf(store, job_id) / path.name)
+        _print_records(_rows(study), study.material.notes, format)
+    _shelve(router, shelf(store, job_id) / name)
+
+
+def _print_records(rows: list[dict[str, object]], notes: list[str], format: Format) -> None:
+    print_rows(list(rows[0]), [list(row.values()) for row in rows], format)
+    for note in notes:
+        say(note)
+
+
+def _fit_rows(fitted: Fit) -> list[dict[str, object]]:
+    """A policy without thresholds never refreshes."""
+    return [
+        {
+            "policy": POLICY_NAMES[key],
+            **{name: getattr(rule, name, None) for name in Thresholds.model_fields},
+            **{f"out_of_fold_{name}": n for name, n in fitted.tallies[key]._asdict().items()},
+        }
+        for key, rule in fitted.router.policies
+    ]
 
 
 def _shelve(router: Router, copy: Path) -> None:
     try:
+        # As private as the store, whose tasks it names.
+        copy.parents[1].mkdir(mode=0o700, exist_ok=True)
         write_json(copy, router.model_dump())
     except OSError as error:
         say(f"The reviewer will not list this evaluation: {copy.parent}: {error.strerror}.")

@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 from store.database import Store
 
+# Runs of one kind differ only by chance. The seed is no part of it, since each job has its own.
 _SCORED = """
 with scored as (
     select * exclude (details, verifier_output), outcome = 'passed' as passed,
-        [task_checksum, agent, model, setup ->> 'options', setup ->> '$.sampling.temperature'] as kind
+        [task_checksum, agent, model, setup ->> 'options', setup ->> 'time_limit_s', context_window::text,
+            json_merge_patch(setup -> '$.endpoint.sampling', '{"seed": null}')::text] as kind
     from stored.trials where outcome in ('passed', 'failed')
 )
 """
@@ -70,6 +72,12 @@ class LiveRun(NamedTuple):
     trial_id: int
     passed: bool
     refreshed_at: int | None
+
+
+def lasting_name(store: Store, job_id: int) -> str:
+    """Fit for a folder. Unlike the id, it never passes to another job when the store is made anew."""
+    [(name,)] = store.query("select md5(coalesce(key, path)) from stored.jobs where job_id = ?", [job_id])
+    return str(name)
 
 
 def refreshes(store: Store, job_id: int) -> list[Refresh]:

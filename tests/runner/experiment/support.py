@@ -1,7 +1,29 @@
-"""Reading an experiment back from its store."""
+"""A stand-in for a model, and reading an experiment back from its store."""
 
+import asyncio
+
+from runner.alfworld.players import act, command_of
+from runner.alfworld.rule_agents import Credulous
 from store.database import Store
+from store.records import Source, Step
 from store.trials import load_trials
+from tests.runner.model_server import say
+
+
+def credulous_model(request):
+    """The rule agent behind a chat endpoint, so that its every turn is a request."""
+    steps = []
+    for message in request["messages"][1:]:
+        if message["role"] == "assistant":
+            steps.append(Step(0, Source.AGENT, calls=[act(message["content"].partition("Action: ")[2])]))
+        elif not steps:
+            steps.append(Step(0, Source.USER, message["content"]))
+        else:
+            observation, *told = message["content"].split("\n\n")
+            steps[-1].calls[0].output = observation.removeprefix("Observation: ")
+            steps += [Step(0, Source.USER, text) for text in told]
+    reply = asyncio.run(Credulous("move {o} to {r}").reply(steps))
+    return say(f"Thought: on.\nAction: {command_of(reply.calls[0]) if reply.calls else 'look'}")
 
 
 def effects(db, where="true"):

@@ -1,4 +1,3 @@
-import asyncio
 import json
 import shutil
 import signal
@@ -11,35 +10,17 @@ import pytest
 from harbor.models.trajectories import Trajectory
 from harbor.models.trial.result import TrialResult
 
-from runner.alfworld.players import act, command_of
-from runner.alfworld.rule_agents import Credulous
 from runner.experiment import wording
 from runner.experiment.design import Design
 from runner.experiment.estimate import estimate
 from store.database import Store
-from store.records import Role, Source, Step
+from store.records import Role, Source
 from tests.runner.alfworld.support import GAMES, needs_official, sample
-from tests.runner.experiment.support import effects, pairs
+from tests.runner.experiment.support import credulous_model, effects, pairs
 from tests.runner.model_server import Failure, ModelServer, say, turn_of
 
 KITCHEN = sample("kitchen-cool-apple").path
 SMALL = ("--condition", "clean,missing", "--delay", "0,1", "--job-name", "e")
-
-
-def credulous_model(request):
-    """The rule agent behind a chat endpoint, so that its every turn is a request."""
-    steps = []
-    for message in request["messages"][1:]:
-        if message["role"] == "assistant":
-            steps.append(Step(0, Source.AGENT, calls=[act(message["content"].partition("Action: ")[2])]))
-        elif not steps:
-            steps.append(Step(0, Source.USER, message["content"]))
-        else:
-            observation, *told = message["content"].split("\n\n")
-            steps[-1].calls[0].output = observation.removeprefix("Observation: ")
-            steps += [Step(0, Source.USER, text) for text in told]
-    reply = asyncio.run(Credulous("move {o} to {r}").reply(steps))
-    return say(f"Thought: on.\nAction: {command_of(reply.calls[0]) if reply.calls else 'look'}")
 
 
 def test_the_whole_design_on_the_samples(runner, db, tmp_path):
@@ -193,6 +174,7 @@ def test_a_dry_run_estimates_and_writes_nothing(runner, tmp_path):
     model = ("-m", "tiny", "--base-url", "http://127.0.0.1:1/v1")
     rows = json.loads(runner("paired", GAMES, *model, "--dry-run", "--format", "json").stdout)
     assert rows[1] == {"turns_a_run": 25, "model_calls": 8 * 358, "without_shared_prefixes": 8 * 800}
+    assert "Server: vllm serve tiny" in runner("paired", GAMES, "-m", "tiny", "--serve", "--dry-run").stderr
     assert list(tmp_path.iterdir()) == []
     assert estimate(Design(), 7).shared == 7
 
@@ -234,6 +216,7 @@ def test_a_fork_of_a_game_with_more_turns(runner, db):
     won = pairs(db)[0][2].name
     assert "nothing can follow" in runner("fork", won, ok=False).stderr
     assert "and no step 99" in runner("fork", won, "--step", 99, ok=False).stderr
+    assert "--message is empty" in runner("fork", won, "--message", " ", ok=False).stderr
     assert "has no model" in runner("fork", won, "--step", 2, "-m", "tiny", ok=False).stderr
 
 

@@ -15,10 +15,13 @@ from store.database import Store
 from store.names import find_job
 from store.queries.routers import undisturbed_lengths
 from store.trials import load_trial
-from tests.runner.alfworld.support import play
+from tests.runner.alfworld.support import play, sample
+from tests.runner.experiment.support import credulous_model
+from tests.runner.model_server import ModelServer
 from tests.runner.router.rooms import experiments
 from tui.compare.router.files import load_router
 from tui.compare.router.reading import read_material
+from tui.compare.screen import options
 
 
 @pytest.fixture
@@ -37,10 +40,10 @@ def edit(db, sql):
 
 
 def test_features_change_with_neither_the_future_nor_the_label(rooms, db):
-    def first_features():
-        return {episode.trial_id: episode.candidates[0].features for episode in material(db).episodes}
+    def features_at(candidate):
+        return {episode.trial_id: episode.candidates[candidate].features for episode in material(db).episodes}
 
-    before = first_features()
+    before, later = features_at(0), features_at(1)
     edit(
         db,
         """
@@ -51,8 +54,9 @@ def test_features_change_with_neither_the_future_nor_the_label(rooms, db):
         update stored.trials set outcome = if(outcome = 'passed', 'failed', 'passed');
         """,
     )
-    assert first_features() == before
-    assert len(set(before.values())) > 10
+    assert features_at(0) == before
+    # For the next candidate the edited step is the past, so there it must show.
+    assert all(found != later[trial_id] for trial_id, found in features_at(1).items())
 
 
 @dataclass
@@ -107,6 +111,48 @@ def test_a_live_batch_stands_beside_the_look_up_and_a_run_without_the_router(roo
     assert (overall["rescued"], overall["harmed"]) == (live["rescued"], live["harmed"]) != (0, 0)
 
 
+def test_a_live_run_is_paired_only_where_the_model_was_asked_in_the_same_way(rooms, runner):
+    with ModelServer(credulous_model) as server:
+        model = (rooms, "-l", 1, "-m", "tiny", "--base-url", server.url, "--no-thinking")
+        runner("paired", *model, "--condition", "clean", "--delay", "1,2,4", "--job-name", "asked")
+        for name, *change in ("same",), ("other", "--vary", "max_tokens=50,60"), ("deep", "--thinking"):
+            runner("batch", *model, *change, "--router", "router.json", "--job-name", name)
+    report = json.loads(runner("router", "eval", "router.json", "asked", "--format", "json").stdout)
+    assert {row["policy"] for row in report["policies"] if "live" in row["policy"]} == {"live in same"}
+    assert [note.partition(".")[0] for note in report["notes"][1:]] == [
+        "Left out: 1 live run of deep",
+        "Left out: 2 live runs of other",
+    ]
+
+
+def test_a_fit_prints_its_thresholds_as_data(rooms, runner, tmp_path):
+    cir, *others = json.loads(runner("router", "fit", "train", "-o", "new.json", "--format", "json").stdout)
+    assert [row["policy"] for row in (cir, *others)] == ["CIR", "anomaly", "rate-matched"]
+    assert cir.items() >= json.loads((tmp_path / "new.json").read_text())["policies"]["cir"].items()
+    assert cir["out_of_fold_gain"] > 0
+
+
+def test_an_evaluation_stays_with_its_experiment_when_the_store_is_made_anew(rooms, runner, db):
+    def listed():
+        return [option.name for option in options(Store(db)) if option.note == "router"]
+
+    runner("router", "eval", "router.json", "test")
+    assert listed() == ["router.json on test"]
+    db.unlink()
+    for name in ("test", "train"):
+        runner("import", rooms.parent / "jobs" / name)
+    assert listed() == ["router.json on test"]
+
+
+def test_a_fork_says_what_it_leaves_behind(rooms, runner, db):
+    runner("batch", rooms, "-l", 1, "-a", "credulous", "--router", "router.json", "--fault", "missing")
+    [(trial,)] = Store(db).query("select max(trial_id) from trials")
+    early, late = (runner("fork", trial, "--step", step).stderr for step in (2, 3))
+    assert "The fault at step 3 came after the fork" in early
+    assert "The fault" not in late
+    assert "without the trial's router" in late
+
+
 def test_a_job_does_not_resume_with_another_router(rooms, runner, tmp_path):
     words = ("batch", rooms, "-l", 1, "-a", "careful", "--router", "router.json", "--job-name", "live")
     assert "was fitted on credulous (rule-based), and may misjudge careful" in runner(*words).stderr
@@ -117,7 +163,8 @@ def test_a_job_does_not_resume_with_another_router(rooms, runner, tmp_path):
 def test_a_missing_pair_costs_its_episode_alone(rooms, runner, db):
     edit(
         db,
-        "update stored.trials set outcome = 'errored' where trial_id = (select max(treated_id) from pairs)",
+        "update stored.trials set outcome = 'errored', reward = null "
+        "where trial_id = (select max(treated_id) from pairs)",
     )
     done = runner("router", "eval", "router.json", "test", "--format", "csv")
     assert next(csv.DictReader(done.stdout.splitlines()))["episodes"] == "29"
@@ -125,10 +172,16 @@ def test_a_missing_pair_costs_its_episode_alone(rooms, runner, db):
 
 
 def test_an_experiment_without_a_gain_gives_never(rooms, runner, db, tmp_path):
-    edit(db, "update stored.trials set outcome = 'passed'")
+    edit(db, "update stored.trials set outcome = 'passed', reward = 1")
     assert '"never"' in runner("router", "fit", "train", "-o", "never.json").stdout
     assert json.loads((tmp_path / "never.json").read_text())["policies"]["cir"] is None
     assert "CIR made no refresh." in runner("router", "eval", "never.json", "test").stdout
+
+
+@pytest.mark.parametrize("words", [["batch"], ["paired", "--operation", "replan"], ["paired", "--delay", 0]])
+def test_a_job_without_refreshes_at_a_delay_names_the_command_that_makes_them(runner, words):
+    runner(*words, sample("kitchen-cool-apple").path, "-a", "credulous", "--job-name", "j")
+    assert "--operation refresh --delay 1,2,4" in runner("router", "fit", "j", ok=False).stderr
 
 
 @pytest.mark.parametrize(
@@ -136,6 +189,7 @@ def test_an_experiment_without_a_gain_gives_never(rooms, runner, db, tmp_path):
     [
         ("router eval router.json train", "trained on 16 of these 16 tasks"),
         ("router eval absent.json test", "There is no file absent.json"),
+        ("router eval test router.json", "There is no file test"),
         ("router fit train", "router.json exists"),
         ("batch ROOMS -a credulous --router stepgrid.duckdb", "not valid JSON"),
         ("batch ROOMS -a credulous --fault missing --fault-at train", "No fault can be timed"),

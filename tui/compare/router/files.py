@@ -4,6 +4,7 @@ from pathlib import Path
 
 from rules.router.model import Router
 from store.database import Store
+from store.queries.routers import lasting_name
 from store.records import UserError
 
 _LARGEST_MB = 50
@@ -20,4 +21,4 @@ def load_router(path: Path) -> Router:
 
 def shelf(store: Store, job_id: int) -> Path:
     """The folder of the routers that were evaluated on this experiment."""
-    return Path(f"{store.path}.routers", str(job_id))
+    return Path(f"{store.path}.routers", lasting_name(store, job_id))

@@ -28,7 +28,7 @@ _LEGEND = (
     "and so does rate-matched, which refreshed as often as CIR in training. These look only at the "
     "experiment's candidate steps, just after the fault; live is CIR run anew, looking at every step."
 )
-_NAMES = {"cir": CIR, "anomaly": "anomaly", "matched": "rate-matched"}
+POLICY_NAMES = {"cir": CIR, "anomaly": "anomaly", "matched": "rate-matched"}
 
 type Line = tuple[str, Result] | Heading
 
@@ -39,10 +39,11 @@ def fit_page(name: str, fit: Fit, material: Material) -> list[Block]:
     if router.policies.cir:
         answer = Answer(f"CIR refreshes when {_rule_text(router.policies.cir)}.", Tone.STRONG)
     else:
-        answer = Answer(f'No setting gains under faults while {limit}, so CIR is "never".', Tone.WARN)
+        weighed = f"At --harm-weight {router.models.harm_weight:g}"
+        answer = Answer(f'CIR is "never". {weighed}, no setting gains under faults while {limit}.', Tone.WARN)
     table = Table(
         [Column("", "<"), *map(Column, ("net gain under faults", "clean harms", "refreshes"))],
-        [[_NAMES[key], *map(count, tally)] for key, tally in fit.tallies.items()],
+        [[POLICY_NAMES[key], *map(count, tally)] for key, tally in fit.tallies.items()],
     )
     return [
         title(name, material, "fitted on"),
@@ -158,7 +159,7 @@ def _rule_text(rule: Rule) -> str:
 
 
 def _rules(router: Router) -> list[Block]:
-    rows = [[_NAMES[key], _rule_text(rule)] for key, rule in router.policies]
+    rows = [[POLICY_NAMES[key], _rule_text(rule)] for key, rule in router.policies]
     about = f"from {router.training.experiment}, with λ = {router.models.harm_weight:g}"
     return [Heading("Rules", about), Table([Column("", "<")] * 2, rows)]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from rules.router.episodes import Episode
 from rules.router.model import NOTE, Router, Scores
@@ -16,6 +16,13 @@ from tui.drawing.decisions import PROBABILITIES, drivers, figure, ruling
 from tui.drawing.spans import Span, Spans
 
 _TITLES = ("step", *Scores._fields)
+
+
+class _Asked(NamedTuple):
+    row: int
+    """Of the pair."""
+    step: int
+    note: dict[str, Any]
 
 
 class RouterPairScreen(PairScreen):
@@ -36,42 +43,49 @@ class RouterPairScreen(PairScreen):
         return both
 
     def _show(self, both: Both) -> None:
+        """Opens at the step after which the router refreshed, or else at the first where it was asked."""
         super()._show(both)
-        if both.alignment.first_difference is None and (first := next(iter(_decisions(both)), None)):
-            self._go(first[0])
+        if found := _decisions(both):
+            self._go((_taken(found) or found[0]).row)
 
     def _head_rows(self, width: int) -> list[Spans]:
         head = super()._head_rows(width)
         if not self.both or not (found := _decisions(self.both)):
             return head
         room = 6 if self.has_class("-tall") else 3
-        reached = sum(row <= self.row for row, *_ in found)
+        reached = sum(asked.row <= self.row for asked in found)
         start = max(min(reached - 1 - room // 2, len(found) - room), 0)
-        rows = [_cells(number, note, width) for _, number, note in found[start : start + room]]
+        rows = [_cells(asked, asked is _taken(found), width) for asked in found[start : start + room]]
         targets = _targets(width)
         titles = [*map(Column, _TITLES), Column("CIR", "<"), *(Column(f"drove {t}", "<") for t in targets)]
         lines = table_rows(Table(titles, rows), 1000, one_line_each=True)
         return [*head, *([Span(" "), *inked(line[0])] for line in lines)]
 
 
-def _decisions(both: Both) -> list[tuple[int, int, dict[str, Any]]]:
-    """Each with its row of the pair and its step's number."""
+def _decisions(both: Both) -> list[_Asked]:
     return [
-        (row, step.number, step.notes[NOTE])
+        _Asked(row, step.number, step.notes[NOTE])
         for row, aligned in enumerate(both.alignment.rows)
         for side, at in zip((both.left, both.right), aligned.sides, strict=True)
         if at is not None and NOTE in (step := side.trial.steps[at]).notes
     ]
 
 
+def _taken(found: list[_Asked]) -> _Asked | None:
+    """There is one refresh at most. Later candidates show what CIR would say if it had not come yet."""
+    return next((asked for asked in found if asked.note.get("refresh")), None)
+
+
 def _targets(width: int) -> tuple[str, ...]:
     return PROBABILITIES if width >= 140 else ()
 
 
-def _cells(number: int, note: dict[str, Any], width: int) -> list[Cell]:
+def _cells(asked: _Asked, taken: bool, width: int) -> list[Cell]:
+    note = asked.note
+    said = "would refresh" if note.get("refresh") and not taken else ruling(note)
     return [
-        str(number),
+        str(asked.step),
         *(figure(name, note) for name in Scores._fields),
-        Words(ruling(note), Tone.ACCENT if note["refresh"] else Tone.DIM),
+        Words(said, Tone.ACCENT if taken else Tone.DIM),
         *(Words(drivers(target, note, 2), Tone.DIM) for target in _targets(width)),
     ]

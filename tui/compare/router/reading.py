@@ -10,7 +10,7 @@ from rules.router.model import Router, Training
 from rules.stats import wording
 from rules.stats.effect import grouped
 from store.database import Store
-from store.queries import routers
+from store.queries import routers, scores
 from store.records import Trial, UserError
 from store.text import one_line
 from store.trials import load_trials
@@ -35,14 +35,16 @@ class RouterStudy(NamedTuple):
 
 def read_material(store: Store, job_id: int, delays: Sequence[int] | None = None) -> Material:
     """`delays` are the candidates. By default they are all of the experiment's but 0."""
-    study, pairs = read_study(store, job_id, "refresh"), routers.refreshes(store, job_id)
-    name, run = one_line(study.name), {pair.delay for pair in pairs}
+    pairs = routers.refreshes(store, job_id)
+    name, run = one_line(scores.job_name(store, job_id)), {pair.delay for pair in pairs}
     wanted = sorted(delays or run)
     if not wanted or not run.issuperset(wanted):
         needed = ",".join(map(str, wanted or (1, 2, 4)))
         raise UserError(
-            f"{name} lacks pairs that the router needs: run `runner paired` with --delay {needed}."
+            f"{name} lacks the pairs that a router needs. "
+            f"`runner paired TASKS --operation refresh --delay {needed}` makes them."
         )
+    study = read_study(store, job_id, "refresh")
     groups = grouped((pair for pair in pairs if pair.delay in wanted), lambda pair: pair.baseline_id)
     # Without one of its branches, an episode could not say what every policy would have got.
     whole = {baseline: own for baseline, own in groups.items() if len(own) == len(wanted)}
