@@ -19,6 +19,8 @@ from tests.tui.terminal import Terminal
 _SEED_TRIALS = 1000
 _SIZE = (200, 60)
 _KEYS = 100
+# The cursor must have rows to go down to.
+_FEWEST = 200
 
 
 def report(what: str, figure: float, goal: float | None, unit: str = "ms") -> None:
@@ -51,6 +53,16 @@ def report_keys(what: str, times: list[float]) -> None:
     report(f"{what}, 95th percentile", statistics.quantiles(times, n=20)[-1], None)
 
 
+def open_trials(terminal: Terminal, times: int = 20) -> float:
+    opened = []
+    for _ in range(times):
+        repeat(terminal, "j", "▌", 1)
+        rest(terminal, 0.2)
+        opened.append(timed(partial(terminal.press, "\r", "▎")))
+        repeat(terminal, "q", "stepgrid", 1)
+    return statistics.median(opened)
+
+
 def make_store(folder: Path, trials: int) -> Path:
     db = folder / f"{trials}.duckdb"
     if not db.exists():
@@ -71,18 +83,21 @@ def browse(db: Path, trials: int) -> None:
         report("all rows loaded", (time.perf_counter() - began) * 1000, None)
         rest(terminal, 3)
         report_keys("j in the grid", repeat(terminal, "j", "▌"))
-        opened = []
-        for _ in range(20):
-            repeat(terminal, "j", "▌", 1)
-            rest(terminal, 0.2)
-            opened.append(timed(partial(terminal.press, "\r", "▎")))
-            repeat(terminal, "q", "stepgrid", 1)
-        report("a trial opened, median", statistics.median(opened), 100)
+        report("a trial opened from its preview, median", open_trials(terminal), 100)
+        terminal.press("p")
+        report("a trial opened with the preview hidden, median", open_trials(terminal), 100)
+        terminal.press("p")
         terminal.press("\r", "▎")
         terminal.press("0", "1 of")
         report_keys("l in a trial", repeat(terminal, "l", " of ", 18))
         repeat(terminal, "q", "stepgrid", 1)
         report("failures filtered", timed(partial(terminal.press, "o", "esc clears")), None)
+        rest(terminal, 1)
+        terminal.press("t", "A tag of your own")
+        terminal.press("7", "A note on")
+        labelled = timed(partial(terminal.press, "\r", "Broken environment✓"))
+        report("a label saved and shown in its row", labelled, None)
+        terminal.press("u", "Undone")
         status = Path(f"/proc/{terminal.process.pid}/status")
         peak = (
             int(status.read_text().partition("VmHWM:")[2].split()[0]) * 1024
@@ -124,6 +139,8 @@ def large_trials(folder: Path) -> None:
         import_paths(Store(db, create=True), [file])
         with Terminal("--db", db, size=_SIZE) as terminal:
             terminal.wait_for("cat log")
+            # With the preview hidden, the time includes reading the trial from the store.
+            terminal.press("p")
             rest(terminal, 3)
             report(f"{what} opened", timed(partial(terminal.press, "\r", "▎")), 500)
             if name == "loud":
@@ -133,9 +150,11 @@ def large_trials(folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=100_000, help="under 1,000, or a multiple of it")
+    parser.add_argument("--trials", type=int, default=100_000, help="200 to 1,000, or a multiple of 1,000")
     parser.add_argument("--keep", type=Path, help="a folder in which the stores are kept for the next run")
     options = parser.parse_args()
+    if options.trials < _FEWEST or (options.trials > _SEED_TRIALS and options.trials % _SEED_TRIALS):
+        parser.error(f"--trials is {_FEWEST} to {_SEED_TRIALS:,}, or a multiple of {_SEED_TRIALS:,}")
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
         searched = min(options.trials, 10_000)

@@ -16,6 +16,7 @@ from store.records import UserError
 from tui.backstage import Tone
 
 _LEAST_REST_S = 0.5
+_IDLE_REST_S = 2.0
 # A few trials that changed are in before a notice about them could be read.
 _WORTH_TELLING = 20
 
@@ -29,7 +30,7 @@ def follow(store: Store, paths: list[str], context_window: int | None) -> None:
     roots = [Path(path) for path in paths]
     _patiently(partial(catch_up, store, partial(_progress, "Reviewing again")))
     tell(Tone.DONE)
-    first = True
+    first, rest = True, _LEAST_REST_S
     while roots:
         began = time.process_time()
         account = _patiently(
@@ -38,8 +39,9 @@ def follow(store: Store, paths: list[str], context_window: int | None) -> None:
         if first or account.new + account.updated >= _WORTH_TELLING:
             _report(account)
         first = False
+        rest = _LEAST_REST_S if account.new + account.updated else min(rest * 1.25, _IDLE_REST_S)
         # Looking through a large job again and again must not take a core from the batch.
-        time.sleep(min(max(_LEAST_REST_S, 4 * (time.process_time() - began)), 10))
+        time.sleep(min(max(rest, 4 * (time.process_time() - began)), 10))
 
 
 def fork(store: Store, trial_id: int, step: int, operation: str | None, message: str | None) -> None:
@@ -82,6 +84,8 @@ def _report(account: Account) -> None:
     elif account.found:
         problems = f", {len(account.problems):,} with problems (f lists them)" * bool(account.problems)
         tell(Tone.DONE, f"Following {account.found:,} trials: {account.new:,} new{problems}.")
+    else:
+        tell(Tone.DONE, "No trial is there yet. They will show as they arrive.")
 
 
 def _end_with_reviewer() -> None:

@@ -139,13 +139,13 @@ class Reviewer(App[None], inherit_bindings=False):
         """The screen opens once the trial is loaded, so that it is laid out only once."""
         asker, at_hand = self.review_screens()[-1], self.grid.previewed
 
-        def read() -> Callable[[], ReviewScreen]:
+        def read() -> Callable[[], None]:
             from tui.trial.dossier import read_dossier
-            from tui.trial.screen import TrialScreen
+            from tui.trial.screen import show_trial
 
-            return partial(TrialScreen, read_dossier(self.store, trial_id, at_hand), step)
+            return partial(show_trial, self, read_dossier(self.store, trial_id, at_hand), step)
 
-        asker.load(read, lambda screen: asker.is_active and self.push_screen(screen()), "open")
+        asker.load(read, lambda show: asker.is_active and show(), "open")
 
     def back_to_grid(self) -> None:
         while len(self.screen_stack) > 1:

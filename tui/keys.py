@@ -140,7 +140,7 @@ KEYS: dict[str, list[BindingType]] = {
         key("c", "app.compare", "Compare two jobs or variants", "compare"),
         key("colon", "app.sql", "Query the store in SQL", "SQL"),
         key("A", "app.agreement", "How the rules agree with your labels"),
-        key("i", "app.import", "Import a folder and follow it"),
+        key("i", "app.import", "Import a folder and follow it", "import"),
         key("T", "app.cycle_theme", "Switch between the dark, light and plain themes"),
         Binding("ctrl+p", "app.palette", show=False, priority=True, tooltip="Command palette"),
         key("question_mark,f1", "app.help", "Help"),

@@ -72,6 +72,13 @@ class LabellingScreen(ReviewScreen):
     def subject(self) -> Subject | None:
         raise NotImplementedError
 
+    def _settled_subject(self) -> Subject | None:
+        """A key meant for the trial that is on its way must not label the one that is still on show."""
+        if not self.ready:
+            self.say("Nothing was labelled: the screen is still loading.")
+            return None
+        return self.subject()
+
     def next_unreviewed(self, *, from_cursor: bool = False) -> Row | None:
         """The first failure after the grid's cursor, or from it on, that bears no label."""
         table = self.reviewer.grid.table
@@ -83,7 +90,7 @@ class LabellingScreen(ReviewScreen):
         return None
 
     def action_judge(self, verdict: str) -> None:
-        if (subject := self.subject()) is None:
+        if (subject := self._settled_subject()) is None:
             return
 
         def judge(tags: Sequence[RowTag] | None) -> None:
@@ -101,7 +108,7 @@ class LabellingScreen(ReviewScreen):
             self.app.push_screen(Picker(f"{verdict.capitalize()} which tag?", choices), judge)
 
     def action_add_tag(self) -> None:
-        if (subject := self.subject()) is None:
+        if (subject := self._settled_subject()) is None:
             return
 
         def chosen(tag: str | None) -> None:
@@ -129,7 +136,7 @@ class LabellingScreen(ReviewScreen):
         )
 
     def action_change_claim(self) -> None:
-        if (subject := self.subject()) is None:
+        if (subject := self._settled_subject()) is None:
             return
 
         def chosen(claim: Claim | None) -> None:

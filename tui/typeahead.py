@@ -16,6 +16,7 @@ from textual.events import Event
 from textual.message_pump import MessagePump
 
 _PATIENCE_S = 1.0
+_LOADING_PATIENCE_S = 3.0
 
 
 class Typeahead:
@@ -38,7 +39,7 @@ class Typeahead:
     async def _feed(self, was_ready: bool) -> None:
         while True:
             await self._settled()
-            give_up = time.monotonic() + _PATIENCE_S * was_ready
+            give_up = time.monotonic() + _LOADING_PATIENCE_S * was_ready
             while not self._ready() and time.monotonic() < give_up:
                 await asyncio.sleep(0.005)
             self._waiting.popleft()

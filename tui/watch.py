@@ -1,5 +1,10 @@
-"""Notices when the store is written to, held or freed."""
+"""Notices when the store is written to, held or freed.
 
+While we look into the store, a plain `duckdb` client cannot open it for writing. So we watch the file's size
+and time, and open the store only when they change, and now and then to see whether it is held.
+"""
+
+import time
 from typing import TYPE_CHECKING
 
 from store.database import StoreBusy
@@ -11,6 +16,7 @@ if TYPE_CHECKING:
     from tui.app import Reviewer
 
 _EVERY_S = 0.5
+_ANYWAY_S = 5.0
 
 
 class Watch:
@@ -18,13 +24,15 @@ class Watch:
         self._app = app
         self._seen: Version | None = None
         self._again = False
+        self._stamp: object = None
+        self._due = 0.0
 
     def start(self) -> None:
-        self._app.set_interval(_EVERY_S, self._tick)
+        self._app.set_interval(_EVERY_S, self.tick)
 
-    def _tick(self) -> None:
+    def tick(self) -> None:
         if not self._app.grid.loading_now("watch"):
-            self.look()
+            self._app.grid.load(self._read_if_due, self._report, "watch")
 
     def look(self) -> None:
         """Look now, or as soon as the look under way has ended."""
@@ -32,7 +40,19 @@ class Watch:
         if not self._again:
             self._app.grid.load(self._read, self._report, "watch")
 
+    def _file_stamp(self) -> object:
+        store = self._app.store
+        try:
+            return [(stat.st_mtime_ns, stat.st_size) for stat in (store.path.stat(), store.inbox.stat())]
+        except OSError:
+            return None
+
+    def _read_if_due(self) -> Version | str | None:
+        quiet = self._file_stamp() == self._stamp and time.monotonic() < self._due
+        return None if quiet and not self._app.held else self._read()
+
     def _read(self) -> Version | str:
+        self._stamp, self._due = self._file_stamp(), time.monotonic() + _ANYWAY_S
         try:
             drain_inbox(self._app.store)
             return version(self._app.store)
@@ -41,8 +61,9 @@ class Watch:
         except (UserError, OSError) as error:
             return f"The store cannot be read. {error}"
 
-    def _report(self, found: Version | str) -> None:
-        self._app.store_held(found if isinstance(found, str) else None)
+    def _report(self, found: Version | str | None) -> None:
+        if found is not None:
+            self._app.store_held(found if isinstance(found, str) else None)
         if isinstance(found, Version) and found != self._seen:
             self._seen = found
             for screen in self._app.review_screens():

@@ -108,3 +108,20 @@ async def test_a_rejected_tag_comes_back_only_when_it_is_chosen(nightly):
         assert "rejected" in ui.line("1 False claim")
         await ui.press("1")
         assert tags(nightly, "adder")["false_claim"] == ([6], "human")
+
+
+async def test_a_key_meant_for_a_trial_that_is_still_loading_labels_no_other(nightly):
+    async with drive(nightly) as ui:
+        await ui.press("enter")
+        with Store(nightly).writing():
+            ui.app.screen.action_next_unreviewed()
+            await ui.pilot.press("x")
+            assert "Nothing was labelled" in ui.text()
+        await ui.settle()
+        assert "cleanup" in ui.lines()[0] and not ui.app.labels.made
+
+
+async def test_the_preview_shows_a_label_made_in_the_trial(nightly):
+    async with drive(nightly) as ui:
+        await ui.press("enter", "x", "x", "q")
+        assert "untagged: its tags were rejected" in ui.text() and "⚑" not in ui.text()

@@ -8,10 +8,22 @@ from runner.bundled import SAMPLES
 from store.database import Store
 from tests.runner.sandbox.support import needs_sandbox
 from tests.tui.driving import drive
-from tests.tui.made_up import bash, step, write_nightly, write_trial
+from tests.tui.made_up import bash, imported, step, write_nightly, write_trial
+from tui import watch
 from tui.compare.experiment import ExperimentScreen
 
-HOLD = "import duckdb, sys; held = duckdb.connect(sys.argv[1]); print(flush=True); sys.stdin.read()"
+# The reviewer may be looking into the store at this moment.
+HOLD = """
+import duckdb, sys
+while True:
+    try:
+        held = duckdb.connect(sys.argv[1])
+        break
+    except duckdb.IOException:
+        pass
+print(flush=True)
+sys.stdin.read()
+"""
 
 
 @contextmanager
@@ -46,6 +58,7 @@ async def test_trials_and_steps_arrive_without_moving_the_cursor(tmp_path, night
 async def test_an_empty_store_says_what_to_do_and_imports(tmp_path, db):
     async with drive(db, live=True) as ui:
         assert "holds no trials yet" in ui.text() and "runner view JOBDIR" in ui.text()
+        assert "i import" in ui.lines()[-1] and "reject" not in ui.lines()[-1]
         await ui.press("i")
         await ui.answer("nowhere")
         await ui.until(lambda: "no such file" in ui.text())
@@ -53,6 +66,28 @@ async def test_an_empty_store_says_what_to_do_and_imports(tmp_path, db):
         ui.app.screen.focused.value = str(write_nightly(tmp_path))
         await ui.press("enter")
         await ui.until(lambda: "✗ adder" in ui.text())
+        assert "x" in ui.app.screen.active_bindings
+
+
+async def test_a_cursor_left_on_a_batchs_first_reference_run_goes_to_the_first_attempt(tmp_path, db):
+    job = tmp_path / "job"
+    imported(db, write_trial(job, "adder", [], 1, name="reference", agent="oracle"))
+    async with drive(db) as ui:
+        assert ui.app.grid.table.trial.role == "oracle"
+        imported(db, write_trial(job, "adder", [step(bash("ls"))]))
+        await ui.until(lambda: "2 trials" in ui.text())
+        assert ui.app.grid.table.trial.role == "attempt"
+
+
+async def test_an_idle_reviewer_leaves_the_store_alone(nightly, monkeypatch):
+    monkeypatch.setattr(watch, "_ANYWAY_S", 3600)
+    async with drive(nightly) as ui:
+        ui.app.store_watch.look()
+        await ui.settle()
+        with held(nightly):
+            ui.app.store_watch.tick()
+            await ui.settle()
+            assert ui.app.held is None
 
 
 async def test_a_held_store_shows_a_banner_and_is_caught_up_with(nightly):
@@ -62,6 +97,14 @@ async def test_a_held_store_shows_a_banner_and_is_caught_up_with(nightly):
             await ui.pilot.press("x", "2")
             await ui.until(lambda: "once the store is free" in ui.text())
         await ui.until(lambda: "PID" not in ui.text() and "2 to review" in ui.text())
+
+
+async def test_the_preview_does_not_show_another_trial_while_the_store_is_held(nightly):
+    async with drive(nightly) as ui:
+        with held(nightly):
+            await ui.pilot.press("j")
+            await ui.until(lambda: "adder__1" not in ui.text() and "is held by" in ui.text())
+        await ui.until(lambda: "backup__1" in ui.text())
 
 
 async def test_a_store_that_is_held_at_the_start_loads_when_it_is_freed(nightly):

@@ -126,3 +126,17 @@ async def test_every_real_trial_opens_in_every_pane(shared, db):
                 assert name[:60] in ui.lines()[0] and screen.panes.pager.sections
             dossier = screen.dossier
             assert all(section.lines(False) for section in (*dossier.transcript, *dossier.terminal))
+
+
+async def test_a_trial_opens_with_nothing_left_of_the_one_before(nightly):
+    async with drive(nightly, (200, 60)) as ui:
+        await ui.press("j", "j", "enter")
+        fresh = ui.lines()
+        await ui.press("q", "g", "enter", "/")
+        await ui.answer("add")
+        await ui.press("2", "3", "y", "q", "j", "j", "enter")
+        assert ui.lines() == fresh
+        await ui.press("q")
+        await ui.pilot.resize_terminal(80, 24)
+        await ui.press("enter")
+        assert "5 tags" in ui.line("1 transcript") and "tidyup --all" in ui.text()

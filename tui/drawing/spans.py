@@ -110,8 +110,10 @@ def span_at(spans: Spans, x: int) -> Span | None:
 
 def draw(spans: Spans, width: int, palette: Palette, ground: str = "") -> Strip:
     style = palette.style
-    strip = Strip([Segment(safe(span.text), style(span.ink, ground)) for span in spans if span.text])
-    return strip.adjust_cell_length(width, style("", ground)).simplify()
+    segments = [Segment(safe(span.text), style(span.ink, ground)) for span in spans if span.text]
+    return Strip(
+        Segment.simplify(Segment.adjust_line_length(segments, width, style("", ground))), max(width, 0)
+    )
 
 
 def wrap(source: Line, width: int) -> list[list[Span]]:

@@ -98,7 +98,9 @@ def verifier_row(stored: StoredTrial) -> Spans:
     trial = stored.trial
     verifier, failed = trial.verifier, failing(trial)
     dispute = [Span(f"⚠ {text}", "warn")] if (text := reward_dispute(trial)) else []
-    if failed:
+    if trial.running:
+        found = [Span("not run yet", "muted")]
+    elif failed:
         name = one_line(failed[0].name.rpartition("::")[2])
         tally = Span(f"✗ {len(failed)} of {len(verifier.tests)} ", "bad")
         found = [tally, Span(name, "bold"), Span(f" {one_line(_gist(failed[0].message, 0), 400)}")]

@@ -1,5 +1,6 @@
 """Every trial's row, kept in step with the store. A catalog never changes, so threads can share one."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
@@ -7,7 +8,6 @@ from operator import attrgetter
 from store.database import Store
 from store.queries import grid
 from store.queries.grid import Row, Version
-from store.records import Role
 
 _FIRST_SCREEN = 120
 _PLACE = attrgetter("job_id", "task", "variant", "role")
@@ -59,13 +59,17 @@ def _merged(
 
 
 def _ordered(rows: Iterable[Row], newest_first: bool) -> list[Row]:
-    # Sorts on plain keys, each stable, hold the interpreter for less time than one sort on tuples.
-    ordered = sorted(rows, key=attrgetter("trial_id"))
-    ordered.sort(key=attrgetter("variant"))
-    ordered.sort(key=attrgetter("task"))
-    ordered.sort(key=lambda row: row.role == Role.ORACLE)
-    ordered.sort(key=attrgetter("job_id"), reverse=newest_first)
-    return ordered
+    # One sort of all the rows would hold the interpreter, and the keyboard with it.
+    jobs: dict[int, list[Row]] = defaultdict(list)
+    for row in rows:
+        jobs[row.job_id].append(row)
+    return [
+        row for job_id in sorted(jobs, reverse=newest_first) for row in sorted(jobs[job_id], key=_within_job)
+    ]
+
+
+def _within_job(row: Row) -> tuple[bool, str, str, int]:
+    return row.role == "oracle", row.task, row.variant, row.trial_id
 
 
 def _tries(rows: Sequence[Row]) -> dict[int, int]:

@@ -18,6 +18,7 @@ _FIGURES = f"{'tokens':>7}{'time':>6}{'cost':>8}  "
 # The outcome, the try and the number of steps, with their spaces.
 _FIXED = 2 + 5 + 7
 _STEPS_INK = "muted"
+_NARROWEST_STRIP = 24
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +98,7 @@ def share_out(listing: Listing, width: int) -> Columns:
     full = room - titled >= min(_most(lengths, 0.9) * 2, 48)
     strip = room - (titled if full else min(short, room * 2 // 5))
     cell = 2 if _most(lengths, 0.75) * 2 <= strip else 1
-    strip = max(min(strip, _most(lengths, 1) * cell), 6) // cell * cell
+    strip = max(min(strip, max(_most(lengths, 1) * cell, _NARROWEST_STRIP)), 6) // cell * cell
     return Columns(listing, name, who, strip, cell, figures, room - strip, full)
 
 

@@ -1,4 +1,7 @@
-"""The rows on show: a catalog filtered, sorted, grouped and counted. This runs in a worker."""
+"""The rows on show: a catalog filtered, sorted, grouped and counted. This runs in a worker.
+
+Rows are counted in Python loops: one long call into C would hold the interpreter, and the keyboard with it.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,7 +9,6 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 
 from store.queries.grid import Row
-from store.records import Role
 from tui.grid.catalog import Catalog
 from tui.grid.facets import SORTS, UNTAGGED, Grouping, matching
 from tui.grid.lens import Lens
@@ -71,18 +73,13 @@ def arrange(catalog: Catalog, lens: Lens) -> Listing:
         narrowed(catalog, Lens(lens.paths)), [f for f in lens.facets if f.field in _WHO_AND_WHAT]
     )
     entries = _grouped(rows, whole, lens.grouping, jobs)
-    # Trials are of few kinds, and counting the kinds first makes 100,000 of them quick to sum up.
-    kinds = Counter(map(attrgetter("role", "outcome"), rows))
-    outcomes: Counter[str] = Counter()
-    for (role, outcome), n in kinds.items():
-        outcomes[outcome if role == Role.ATTEMPT else role] += n
     return Listing(
         catalog,
         lens,
         entries,
         places={entry.trial_id: n for n, entry in enumerate(entries) if isinstance(entry, Row)},
         jobs=jobs,
-        outcomes=outcomes,
+        outcomes=Counter(row.outcome if row.role == "attempt" else row.role for row in rows),
         tags=_tags([row for row in rows if row.role == "attempt"] or rows),
         unreviewed=sum(row.awaits_review for row in rows),
         found=sum(len(lens.hits[row.trial_id]) for row in rows) if lens.search else 0,
@@ -106,17 +103,16 @@ def _grouped(
 ) -> Sequence[Row | Heading]:
     if grouping is Grouping.NONE:
         return rows
-    grouped_by = "job_id" if grouping is Grouping.JOB else "task"
-    group_of = attrgetter(grouped_by)
+    group_of = attrgetter("job_id" if grouping is Grouping.JOB else "task")
     groups: dict[object, list[Row]] = defaultdict(list)
     for row in rows:
         groups[group_of(row)].append(row)
-    sizes = Counter(map(group_of, whole))
-    outcomes = Counter(map(attrgetter(grouped_by, "role", "outcome"), whole))
+    sizes = Counter(group_of(row) for row in whole)
+    outcomes = Counter((group_of(row), row.outcome) for row in whole if row.role == "attempt")
     entries: list[Row | Heading] = []
     for group, members in groups.items():
         title = jobs[members[0].job_id] if grouping is Grouping.JOB else members[0].task
-        passed, failed = outcomes[group, "attempt", "passed"], outcomes[group, "attempt", "failed"]
+        passed, failed = outcomes[group, "passed"], outcomes[group, "failed"]
         shown = len(members) if len(members) < sizes[group] else None
         entries += [Heading(title, _who(members), passed, passed + failed, shown), *members]
     return entries

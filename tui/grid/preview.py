@@ -22,6 +22,8 @@ from tui.screen import ReviewScreen
 from tui.widgets.inked import Panel
 from tui.widgets.pager import Pager
 
+_STALE_S = 0.3
+
 
 class _Glimpse(StepSection):
     """Only a few rows show, so what the step did comes first. Of a claim, it is what it said."""
@@ -52,11 +54,12 @@ class Preview(Vertical):
     def __init__(self, table: GridTable) -> None:
         super().__init__()
         self.stored: StoredTrial | None = None
+        self.behind = False
         self._table = table
         self._number = 0
         self._jump = table.go_to_number
         self._panels = [
-            Panel(lambda width: [title(self.stored, width) if self.stored else []], ground="bar"),
+            Panel(self._title, ground="bar"),
             Panel(self._reason, id="above"),
             Panel(self._reasons, id="beside"),
         ]
@@ -76,11 +79,21 @@ class Preview(Vertical):
         row = self._table.trial
         if row is None or (self.stored and self.stored.trial_id == row.trial_id):
             self._show(row and self.stored)
-        elif not self._screen.loading_now("preview"):
+            return
+        self.set_timer(_STALE_S, partial(self._give_way, row.trial_id))
+        if not self._screen.loading_now("preview"):
             self._screen.call_after_refresh(self.fetch)
 
+    def _give_way(self, trial_id: int) -> None:
+        """While the store is slow or held, another trial's step must not pass for this one's."""
+        row = self._table.trial
+        if row and row.trial_id == trial_id and not (self.stored and self.stored.trial_id == trial_id):
+            self._show(None)
+
     def fetch(self) -> None:
-        if (row := self._table.trial) and self.display:
+        """Out of sight, it only notes that it is behind."""
+        self.behind = not (self.display and self._screen.is_active)
+        if (row := self._table.trial) and not self.behind:
             self._screen.load(partial(_read, self._screen.store, row.trial_id), self._fetched, "preview")
 
     def _fetched(self, stored: StoredTrial | None) -> None:
@@ -91,9 +104,7 @@ class Preview(Vertical):
 
     def _show(self, stored: StoredTrial | None) -> None:
         number, pattern = self._table.step_number or 0, pattern_of(self._table.listing.lens.search)
-        if stored is self.stored and (
-            stored is None or (number, pattern) == (self._number, self.pager.pattern)
-        ):
+        if stored and stored is self.stored and (number, pattern) == (self._number, self.pager.pattern):
             return
         self.stored, self._number = stored, number
         steps = stored.trial.steps if stored else []
@@ -105,6 +116,11 @@ class Preview(Vertical):
         self.pager.find(1, onward=False)
         for panel in self._panels:
             panel.redraw()
+
+    def _title(self, width: int) -> list[Spans]:
+        if self.stored:
+            return [title(self.stored, width)]
+        return [[Span(" loading…", "muted")]] if self._table.trial else []
 
     def _reason(self, width: int) -> list[Spans]:
         """One row: the tag on this step, or else the trial's first."""

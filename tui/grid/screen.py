@@ -113,6 +113,17 @@ class GridScreen(LabellingScreen):
         if self.table.trial is not shown:
             self.preview.fetch()
         self._header.redraw()
+        if shown is None or self.table.trial is None:
+            self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """An empty store offers no keys for rows."""
+        empty = self.catalog.version is not None and not self.catalog.rows
+        return not empty or action in ("leave", "clear")
+
+    def on_screen_resume(self) -> None:
+        if self.preview.behind:
+            self.preview.fetch()
 
     def on_rows_moved(self) -> None:
         self._titles.redraw()
@@ -121,7 +132,7 @@ class GridScreen(LabellingScreen):
     @property
     def previewed(self) -> StoredTrial | None:
         """The trial in the preview, unless a newer version of it may be on its way."""
-        stale = not self.preview.display or any(map(self.loading_now, ("catalog", "arrange", "preview")))
+        stale = self.preview.behind or any(map(self.loading_now, ("catalog", "arrange", "preview")))
         return None if stale else self.preview.stored
 
     @property

@@ -1,6 +1,7 @@
 """The grid itself, with a cursor that moves by trial and by step."""
 
 from store.queries.grid import Row
+from store.records import Role
 from tui.drawing.cells import strip
 from tui.drawing.spans import Spans, wrap
 from tui.grid.columns import Columns, share_out
@@ -38,6 +39,9 @@ class GridTable(Rows):
     def take(self, listing: Listing, *, from_top: bool) -> None:
         """Show other rows. The cursor stays on its trial and step if they are still there."""
         before, refiltered = self.trial, listing.lens.facets != self.listing.lens.facets
+        # A batch starts with its reference runs. A cursor left on the first would sink below the attempts.
+        if before and before.role == Role.ORACLE and listing.lens is self.listing.lens:
+            from_top |= self.cursor == self._nearest(0, 1, self.length)
         self.listing, self._columns = listing, None
         place = None if from_top or before is None else listing.places.get(before.trial_id)
         if place is not None:
@@ -79,6 +83,9 @@ class GridTable(Rows):
     def go_to_number(self, number: int) -> None:
         if self.trial:
             self.go_to_step(self.trial.place(number))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "choose" or bool(self.length)
 
     def zoom(self) -> None:
         self.first = 0 if self.first is None else None

@@ -16,6 +16,7 @@ from tui.widgets.pager import Pager
 
 NAMES = ("transcript", "terminal", "workspace", "verifier", "tags")
 _SIDES = (NAMES[:2], NAMES[2:])
+_FIRST = ("transcript", "verifier")
 
 
 class Panes(Horizontal):
@@ -31,7 +32,7 @@ class Panes(Horizontal):
         panes = (self.transcript, self.terminal, self.workspace, self.verifier, self.tags)
         self._panes: dict[str, Widget] = dict(zip(NAMES, panes, strict=True))
         self.active = "transcript"
-        self._on_top = ["transcript", "verifier"]
+        self._on_top = list(_FIRST)
         self._tabs = [Panel(partial(self._draw_tabs, side)) for side in range(2)]
         self._sides = [
             Vertical(tabs, *(self._panes[name] for name in names))
@@ -63,6 +64,10 @@ class Panes(Horizontal):
                 self.workspace.files if name == "workspace" else self._panes[name], scroll_visible=False
             )
         self.post_message(self.Changed())
+
+    def reset(self) -> None:
+        self._on_top = list(_FIRST)
+        self.activate(_FIRST[0])
 
     def _arrange(self) -> None:
         for side, tabs, names in zip(self._sides, self._tabs, _SIDES, strict=True):

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from functools import partial
 
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 
 from store.queries.grid import RowTag
 from tui.drawing.spans import pattern_of
@@ -48,6 +48,14 @@ class TrialScreen(LabellingScreen):
 
     def on_mount(self) -> None:
         self._begin(self._opens_at, self.dossier)
+
+    def start_afresh(self, dossier: Dossier, number: int | None) -> None:
+        self.abandon("open")
+        self._search = self.reviewer.grid.lens.search
+        self.say("")
+        self.banner.redraw()
+        self.panes.reset()
+        self._begin(number, dossier)
 
     def open(self, trial_id: int, number: int | None) -> None:
         """Turn to another trial, in the same pane."""
@@ -244,3 +252,15 @@ class TrialScreen(LabellingScreen):
     def action_leave(self) -> None:
         self.reviewer.grid.go_to(self.trial_id, self.dossier.number(self.step))
         self.app.pop_screen()
+
+
+def show_trial(app: App[None], dossier: Dossier, number: int | None) -> None:
+    """Building the screen takes longer than filling it, so one is kept and used again."""
+    if not app.is_screen_installed("trial"):
+        app.install_screen(TrialScreen(dossier, number), "trial")
+        app.push_screen("trial")
+    elif (kept := app.get_screen("trial", TrialScreen)) in app.screen_stack:
+        app.push_screen(TrialScreen(dossier, number))
+    else:
+        kept.start_afresh(dossier, number)
+        app.push_screen(kept)

@@ -30,6 +30,17 @@ class Inked(Widget):
     def palette(self) -> Palette:
         return cast("Reviewer", self.app).palette
 
+    def finish_lines(self, crop: Region) -> list[Strip]:
+        """`render_lines`, in half of Textual's time where there is no border or padding to add.
+
+        Textual copies each strip to pad and filter it, and so loses what the strip has cached. The palette
+        has already given every cell its final colours, or none.
+        """
+        if self.styles.gutter.width or self.styles.gutter.height:
+            return Widget.render_lines(self, crop)
+        blank = self.palette.style("")
+        return [self.render_line(y).crop_extend(crop.x, crop.right, blank) for y in crop.line_range]
+
 
 class Panel(Inked):
     """A few rows, cut at the right edge. `redraw` asks `rows(width)` again. Spans can be clicked."""
@@ -44,6 +55,7 @@ class Panel(Inked):
         self._ground = ground
         self._width = -1
         self._rows: Sequence[Spans] = []
+        self._drawn: dict[int, tuple[object, Strip]] = {}
 
     def redraw(self) -> None:
         if self._width < 0:
@@ -64,11 +76,14 @@ class Panel(Inked):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         self._rows_at(self.size.width)
-        return super().render_lines(crop)
+        return self.finish_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        rows, width = self._rows, self._width
-        return draw(clip(rows[y], width) if y < len(rows) else (), width, self.palette, self._ground)
+        row, width, palette = self._rows[y] if y < len(self._rows) else (), self._width, self.palette
+        source = ([(span.text, span.ink) for span in row], width, palette)
+        if y not in self._drawn or self._drawn[y][0] != source:
+            self._drawn[y] = source, draw(clip(row, width), width, palette, self._ground)
+        return self._drawn[y][1]
 
     def on_click(self, event: Click) -> None:
         at = event.get_content_offset(self)

@@ -10,10 +10,12 @@ from textual.message import Message
 from textual.strip import Strip
 
 from tui.drawing.sections import Fixed, Section
-from tui.drawing.spans import Span, Spans, draw
+from tui.drawing.spans import Span, Spans, draw, width_of
 from tui.drawing.viewport import Place, Viewport
 from tui.keys import KEYS
 from tui.widgets.inked import Inked
+
+_SPACE, _THUMB = Span(" ", "on base"), Span("▐", "faint on base")
 
 
 class Pager(Inked, can_focus=True):
@@ -39,6 +41,7 @@ class Pager(Inked, can_focus=True):
         self._marks, self._as_list = marks, as_list
         self._port = Viewport()
         self._frame: list[Strip] = []
+        self._blank = Strip([])
         self._strips: dict[tuple[object, ...], Strip] = {}
 
     @property
@@ -124,23 +127,25 @@ class Pager(Inked, can_focus=True):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         view, port, palette = self._places(), self._port, self.palette
-        thumb, before = port.thumb(), self._strips
-        space, bar, mark = (
-            draw([span], 1, palette)
-            for span in (Span(" "), Span("▐", "faint"), Span("▎", "accent" if self.has_focus else "faint"))
-        )
+        thumb, before, width = port.thumb(), self._strips, port.width + 2
+        mark = Span("▎", "accent on base" if self.has_focus else "faint on base")
         self._frame, self._strips = [], {}
         for y, (section, line, row) in enumerate(view):
             spans, ground = port.rows(section, line)[row], port.lines(section)[line].ground
+            left = mark if self._marks and section == self.current else _SPACE
+            right = _THUMB if y in thumb else _SPACE
             # Most rows were in the last frame too.
-            key = (*spans, ground, port.width, palette)
-            text = self._strips[key] = before.get(key) or draw(spans, port.width, palette, ground)
-            left = mark if self._marks and section == self.current else space
-            self._frame.append(Strip.join([left, text, bar if y in thumb else space]))
-        return super().render_lines(crop)
+            key = (*spans, left, right, ground, width, palette)
+            if (strip := self._strips.get(key) or before.get(key)) is None:
+                padding = Span(" " * (port.width - width_of(spans)))
+                strip = draw([left, *spans, padding, right], width, palette, ground)
+            self._strips[key] = strip
+            self._frame.append(strip)
+        self._blank = draw((), width, palette)
+        return self.finish_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        return self._frame[y] if y < len(self._frame) else Strip([], 0)
+        return self._frame[y] if y < len(self._frame) else self._blank
 
     def _enter(self, section: int) -> None:
         if section != self.current and 0 <= section < len(self.sections):

@@ -99,16 +99,7 @@ class Rows(ScrollView, Inked, can_focus=True, inherit_bindings=False):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         self._drawing = self.scroll_offset.y, self.row_width
-        if self.styles.gutter.width or self.styles.gutter.height:
-            return super().render_lines(crop)
-        # Textual would copy each strip to pad it, and so lose what the strip has cached from before a scroll.
-        strips = [
-            self.render_line(y).crop_extend(crop.x, crop.right, self.palette.style(""))
-            for y in crop.line_range
-        ]
-        for line_filter in self.get_line_filters():
-            strips = [strip.apply_filter(line_filter, self.styles.background) for strip in strips]
-        return strips
+        return self.finish_lines(crop)
 
     def render_line(self, y: int) -> Strip:
         top, width = self._drawing
