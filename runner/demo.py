@@ -14,8 +14,9 @@ from store.records import UserError
 _MARK = ".stepgrid-demo"
 """A file that holds the version of stepgrid, in a folder that the demo made."""
 
-_BATCH = "batch samples/tasks -a scripted --job-name scripted"
 _WITHOUT_A_SANDBOX = ("paired samples/games -a credulous --job-name recovery", "import samples/recorded")
+_BATCH = "batch samples/tasks -a scripted --job-name scripted"
+"""Runs last, since the grid shows the newest job first, and this one has all seven tags."""
 
 
 def prepare(folder: Path) -> None:
@@ -39,7 +40,7 @@ def run_demo(run: Callable[[list[str]], bool]) -> bool:
     commands = list(_WITHOUT_A_SANDBOX)
     try:
         choose_backend()
-        commands.insert(0, _BATCH)
+        commands.append(_BATCH)
     except UserError as error:
         say(f"warning: {error}\nThe demo goes on with what needs no sandbox.")
     whole = True

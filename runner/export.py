@@ -32,7 +32,8 @@ class Export:
 
     def write(self, format: ExportFormat | None, view: View | None) -> None:
         suffix = self.target.suffix.lower() if self.target else ".csv"
-        format = format or self._format_of(suffix)
+        unknown_ending = not format and suffix not in _SUFFIXES and suffix[1:].isalpha()
+        format = format or _SUFFIXES.get(suffix, ExportFormat.ATIF)
         if format is ExportFormat.ATIF and view:
             raise UserError(
                 "--view is for tables. End the file's name in .csv or .parquet, or give --format."
@@ -40,6 +41,11 @@ class Export:
         one_file = format is not ExportFormat.ATIF or self.target is None or suffix == ".json"
         if self.target:
             check_target(self.store, self.target, folder=not one_file, force=self.force)
+            # Whoever asks for out.xlsx does not mean a folder of ATIF files by that name.
+            if unknown_ending and not self.target.is_dir():
+                raise UserError(
+                    f"There is no {suffix} export. End the name in .csv, .parquet or .json, or give --format."
+                )
         where, params = self.selection.where()
         ids = [
             row[0]
@@ -56,14 +62,6 @@ class Export:
             done = self._trajectory(ids)
         if self.target:
             say(f"Wrote {done} to {self.target}, with {'keys' if self.masked else 'nothing'} masked.")
-
-    def _format_of(self, suffix: str) -> ExportFormat:
-        """Whoever asks for out.xlsx does not mean a folder of ATIF files by that name."""
-        if suffix not in _SUFFIXES and suffix[1:].isalpha() and not (self.target and self.target.is_dir()):
-            raise UserError(
-                f"There is no {suffix} export. End the name in .csv, .parquet or .json, or give --format."
-            )
-        return _SUFFIXES.get(suffix, ExportFormat.ATIF)
 
     def _table(self, table: Table, format: ExportFormat) -> str:
         if self.target is None:

@@ -74,12 +74,12 @@ def test_a_command_that_fails_costs_only_itself():
 
     def run(words):
         ran.append(words[0])
-        if words[0] == "batch":
+        if words[0] == "paired":
             raise UserError("it broke")
         return True
 
     assert not run_demo(run)
-    assert ran == ["batch", "paired", "import"]
+    assert ran == ["paired", "import", "batch"]
 
 
 def test_a_missing_samples_folder_names_the_command_that_makes_it(runner, tmp_path):
