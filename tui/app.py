@@ -36,6 +36,7 @@ class Reviewer(App[None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
     CSS = """
     * { scrollbar-size-vertical: 1; scrollbar-background: $background; scrollbar-color: $foreground 25%; }
+    Rows { scrollbar-size-vertical: 0; }
     ToastRack { margin-bottom: 1; }
     """
 

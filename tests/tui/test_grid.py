@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from textual.events import MouseScrollDown
 
 from store.labels import save_label
 from store.records import Label, Verdict
@@ -193,3 +194,17 @@ async def test_tags_that_do_not_fit_are_counted_not_cut(nightly):
             save_label(ui.app.store, Label(row.key, row.digest, Verdict.ADD, name, steps=[2]))
         await ui.until(lambda: len(ui.app.grid.table.trial.tags) == 5)
         assert re.search(r"\w✓? \+[1-4]\b", ui.line("✗ adder ")) and "…" not in ui.line("✗ adder ")
+
+
+async def test_the_wheel_and_the_scrollbar_go_through_a_long_list(tmp_path, db):
+    for n in range(40):
+        write_trial(tmp_path / "job", f"task{n:02}", [step(bash("ls"))])
+    imported(db, tmp_path / "job")
+    async with drive(db) as ui:
+        table = ui.app.grid.table
+        assert ui.line("✗ task00 ").endswith("▐")
+        table.post_message(MouseScrollDown(table, 5, 5, 0, 0, 0, False, False, False))
+        await ui.until(lambda: "task00" not in tasks(ui))
+        await ui.pilot.click(offset=(79, table.region.bottom - 1))
+        await ui.settle()
+        assert at(ui)[0] == "task39" and ui.line("✗ task39 ").endswith("▐")

@@ -108,12 +108,13 @@ def span_at(spans: Spans, x: int) -> Span | None:
     return None
 
 
-def draw(spans: Spans, width: int, palette: Palette, ground: str = "") -> Strip:
-    style = palette.style
+def draw(spans: Spans, width: int, palette: Palette, ground: str = "", edge: Span | None = None) -> Strip:
+    """One row. `edge` takes its last cell."""
+    style, room = palette.style, max(width - bool(edge), 0)
     segments = [Segment(safe(span.text), style(span.ink, ground)) for span in spans if span.text]
-    return Strip(
-        Segment.simplify(Segment.adjust_line_length(segments, width, style("", ground))), max(width, 0)
-    )
+    row = Segment.adjust_line_length(segments, room, style("", ground))
+    last = [Segment(edge.text, style(edge.ink))] if edge else []
+    return Strip(Segment.simplify([*row, *last]), room + len(last))
 
 
 def wrap(source: Line, width: int) -> list[list[Span]]:

@@ -14,6 +14,8 @@ from tui.theme import Palette
 if TYPE_CHECKING:
     from tui.app import Reviewer
 
+MARGIN, THUMB = Span(" ", "on base"), Span("▐", "faint on base")
+
 
 def ruled(spans: Spans, width: int) -> Spans:
     """A rule across the screen, with a title set in it."""

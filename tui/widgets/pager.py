@@ -10,12 +10,10 @@ from textual.message import Message
 from textual.strip import Strip
 
 from tui.drawing.sections import Fixed, Section
-from tui.drawing.spans import Span, Spans, draw, width_of
+from tui.drawing.spans import Span, Spans, draw
 from tui.drawing.viewport import Place, Viewport
 from tui.keys import KEYS
-from tui.widgets.inked import Inked
-
-_SPACE, _THUMB = Span(" ", "on base"), Span("▐", "faint on base")
+from tui.widgets.inked import MARGIN, THUMB, Inked
 
 
 class Pager(Inked, can_focus=True):
@@ -132,13 +130,12 @@ class Pager(Inked, can_focus=True):
         self._frame, self._strips = [], {}
         for y, (section, line, row) in enumerate(view):
             spans, ground = port.rows(section, line)[row], port.lines(section)[line].ground
-            left = mark if self._marks and section == self.current else _SPACE
-            right = _THUMB if y in thumb else _SPACE
+            left = mark if self._marks and section == self.current else MARGIN
+            right = THUMB if y in thumb else MARGIN
             # Most rows were in the last frame too.
             key = (*spans, left, right, ground, width, palette)
             if (strip := self._strips.get(key) or before.get(key)) is None:
-                padding = Span(" " * (port.width - width_of(spans)))
-                strip = draw([left, *spans, padding, right], width, palette, ground)
+                strip = draw([left, *spans], width, palette, ground, right)
             self._strips[key] = strip
             self._frame.append(strip)
         self._blank = draw((), width, palette)

@@ -10,14 +10,14 @@ from textual.strip import Strip
 
 from tui.drawing.spans import Span, Spans, draw
 from tui.keys import KEYS
-from tui.widgets.inked import Inked
+from tui.widgets.inked import MARGIN, THUMB, Inked
 
 
 class Rows(ScrollView, Inked, can_focus=True, inherit_bindings=False):
     """Subclasses give `row`, and call `show` whenever their rows change."""
 
     BINDINGS = KEYS["Moving"] + KEYS["Lists"]
-    DEFAULT_CSS = "Rows { overflow-x: hidden; scrollbar-gutter: stable; height: 1fr; }"
+    DEFAULT_CSS = "Rows { overflow-x: hidden; height: 1fr; }"
 
     @dataclass
     class Moved(Message):
@@ -34,7 +34,7 @@ class Rows(ScrollView, Inked, can_focus=True, inherit_bindings=False):
 
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
-        self._drawing = (0, 0)
+        self._drawing = (0, 0, range(0))
         self._strips: dict[tuple[object, ...], Strip] = {}
 
     def row(self, index: int, width: int) -> Spans:
@@ -53,7 +53,7 @@ class Rows(ScrollView, Inked, can_focus=True, inherit_bindings=False):
 
     @property
     def row_width(self) -> int:
-        return self.scrollable_content_region.width - 1
+        return self.size.width - 2
 
     def show(self, length: int, cursor: int = 0) -> None:
         """Take new rows. The cursor stays at the same height on the screen, where it can."""
@@ -97,29 +97,41 @@ class Rows(ScrollView, Inked, can_focus=True, inherit_bindings=False):
         self._reveal()
         self.post_message(self.Moved(self))
 
+    def _thumb(self) -> range:
+        """Textual's own scrollbar would take as long to draw as all the rows."""
+        height = self.size.height
+        if self.length <= height:
+            return range(0)
+        size = max(height * height // self.length, 1)
+        start = round((height - size) * self.scroll_offset.y / (self.length - height))
+        return range(start, start + size)
+
     def render_lines(self, crop: Region) -> list[Strip]:
-        self._drawing = self.scroll_offset.y, self.row_width
+        self._drawing = self.scroll_offset.y, self.row_width, self._thumb()
         return self.finish_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        top, width = self._drawing
-        index = top + y
+        top, width, thumb = self._drawing
+        index, edge = top + y, THUMB if y in thumb else MARGIN
         if index >= self.length:
             shown = [] if self.length else self.instead(width)
-            return draw(shown[y] if y < len(shown) else (), width + 1, self.palette)
+            return draw(shown[y] if y < len(shown) else (), width + 2, self.palette)
         if index == self.cursor and self.selectable(index):
             mark = Span("▌", "accent" if self.has_focus or not self.can_focus else "faint")
-            return draw([mark, *self.row(index, width)], width + 1, self.palette, "cursor")
-        key = (index, width, self.palette)
+            return draw([mark, *self.row(index, width)], width + 2, self.palette, "cursor", edge)
+        key = (index, width, edge, self.palette)
         if key not in self._strips:
             if len(self._strips) > 500:
                 self._strips.clear()
-            self._strips[key] = draw([Span(" "), *self.row(index, width)], width + 1, self.palette)
+            self._strips[key] = draw([MARGIN, *self.row(index, width)], width + 2, self.palette, "", edge)
         return self._strips[key]
 
     def on_click(self, event: Click) -> None:
-        at = event.get_content_offset(self)
-        if at and (index := at.y + self.scroll_offset.y) < self.length and self.selectable(index):
+        if (at := event.get_content_offset(self)) is None:
+            return
+        if at.x > self.row_width and self._thumb():
+            self.move_to(at.y * (self.length - 1) // max(self.size.height - 1, 1))
+        elif (index := at.y + self.scroll_offset.y) < self.length and self.selectable(index):
             if event.chain == 2:
                 self.action_choose()
             else:
