@@ -29,8 +29,6 @@ class RuleAgreement:
     """The rule found it, and a person disagreed."""
     missed: int = 0
     """A person added it where the rule found nothing."""
-    unlabelled: int = 0
-    """The rule found it on a labelled trial, and nobody spoke to this tag."""
 
     @property
     def precision(self) -> float | None:
@@ -48,10 +46,6 @@ class Agreement:
     claims_labelled: int = 0
     claims_agreed: int = 0
 
-    @property
-    def claim_accuracy(self) -> float | None:
-        return _share(self.claims_agreed, self.claims_labelled)
-
 
 def agreement(judgements: Iterable[Judgement]) -> Agreement:
     total = Agreement()
@@ -65,7 +59,6 @@ def agreement(judgements: Iterable[Judgement]) -> Agreement:
             found, holds = tag in judgement.found, verdicts.get(tag)
             rule.confirmed += found and holds is True
             rule.rejected += found and holds is False
-            rule.unlabelled += found and holds is None
             rule.missed += not found and holds is True
     return total
 

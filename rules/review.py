@@ -1,6 +1,7 @@
 """All that the rules conclude about one trial."""
 
 from collections.abc import Callable
+from importlib import import_module
 from itertools import islice
 
 from rules.actions import strongest
@@ -8,28 +9,16 @@ from rules.claims.closing import closing_of
 from rules.ending import ending_of, finish_calls, main_line
 from rules.moves import Move, moves_of
 from rules.settings import Settings
-from rules.tags.context_rot import context_rot
-from rules.tags.environment import environment
-from rules.tags.false_claim import false_claim
-from rules.tags.harness_limit import harness_limit
-from rules.tags.one_shot import last_check, one_shot
+from rules.tags.about import ABOUT
+from rules.tags.one_shot import last_check
 from rules.tags.run import Answer, NotJudged, Run
-from rules.tags.stopped_halfway import stopped_halfway
-from rules.tags.tool_hallucination import tool_hallucination
 from rules.windows import window_of
 from rules.workspace import reconstruct
 from store.records import Action, EndedBy, Kind, Outcome, Review, Source, Step, Stop, Tag, Trial
 
 RULES: dict[Tag, Callable[[Run], Answer]] = {
-    Tag.ONE_SHOT: one_shot,
-    Tag.TOOL_HALLUCINATION: tool_hallucination,
-    Tag.CONTEXT_ROT: context_rot,
-    Tag.FALSE_CLAIM: false_claim,
-    Tag.STOPPED_HALFWAY: stopped_halfway,
-    Tag.HARNESS_LIMIT: harness_limit,
-    Tag.ENVIRONMENT: environment,
+    tag: getattr(import_module(f"rules.tags.{tag}"), tag) for tag in Tag
 }
-_NEED_NO_VERDICT = (Tag.TOOL_HALLUCINATION, Tag.CONTEXT_ROT, Tag.HARNESS_LIMIT)
 
 
 def review(trial: Trial, settings: Settings, oracle_failed: bool = False) -> Review:
@@ -68,7 +57,8 @@ def outcome_of(trial: Trial, settings: Settings) -> Outcome:
 def _tag(run: Run, result: Review) -> None:
     has_verdict = result.outcome is not Outcome.UNKNOWN
     for tag, rule in RULES.items():
-        answer = rule(run) if has_verdict or tag in _NEED_NO_VERDICT else NotJudged("the outcome is unknown")
+        can_judge = has_verdict or not ABOUT[tag].needs_verdict
+        answer = rule(run) if can_judge else NotJudged("the outcome is unknown")
         if isinstance(answer, NotJudged):
             result.not_judged[tag] = answer.cause
         elif answer:

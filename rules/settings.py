@@ -1,6 +1,5 @@
 """What a user may tell the rules, and how its TOML is read."""
 
-import math
 import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -30,7 +29,7 @@ def parse_settings(text: str) -> Settings:
     """Read a settings file's text. A UserError names the first mistake."""
     try:
         document = tomllib.loads(text.removeprefix("\ufeff"))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise UserError(f"the settings are not valid TOML: {error}") from None
     for key in document:
         _one_of(key, _KEYS, "unknown setting")
@@ -73,7 +72,7 @@ def _one_of(word: object, choices: Collection[str], mistake: str) -> str:
 
 
 def _threshold(value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not -math.inf < value < 1e300:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e300:
         raise UserError(f"pass_threshold must be a number such as 0.8, not {value!r}")
     return float(value)
 

@@ -11,8 +11,9 @@ from typing import Any
 
 import duckdb
 
-from store.layout import FORMAT_VERSION, create_file, sql_text
 from store.records import UserError
+from store.schema import FORMAT_VERSION, create_file
+from store.selection import sql_text
 from store.turns import turn
 
 type Cursor = duckdb.DuckDBPyConnection

@@ -21,14 +21,19 @@ class Known:
     n_steps: int
     scored: bool
     verifier_spoke: bool
+    exported_from: str | None
 
     @classmethod
     def of(cls, rows: Rows) -> "Known":
         row = rows.trial
-        named = (row[name] for name in ("harbor_id", "path", "digest", "running", "n_steps"))
-        harbor_id, path, digest, running, n_steps = named
-        scored, spoke = row["reward"] is not None, bool(row["verifier_output"])
-        return cls(0, row["key"], None, harbor_id, path, digest, running, n_steps, scored, spoke)
+        return cls(
+            trial_id=0,
+            former_key=None,
+            scored=row["reward"] is not None,
+            verifier_spoke=bool(row["verifier_output"]),
+            exported_from=rows.exported_from,
+            **{name: row[name] for name in ("key", "harbor_id", "path", "digest", "running", "n_steps")},
+        )
 
 
 class Register:
@@ -39,6 +44,7 @@ class Register:
         self._by_path: dict[str, Known] = {}
         self._by_digest: dict[str | None, Known] = {}
         names = [rows.trial[name] for rows in readings for name in ("harbor_id", "path", "digest")]
+        names += [rows.exported_from for rows in readings]
         found = cursor.execute(
             """
             with names as (select unnest(?::text[]))
@@ -50,7 +56,7 @@ class Register:
         for row in cursor.execute(
             f"""
             select trial_id, key, former_key, harbor_id, path, digest, running, n_steps, reward is not null,
-                verifier_output <> ''
+                verifier_output <> '', details ->> 'exported_from'
             from stored.trials where {among("trial_id", [row[0] for row in found])} order by trial_id
             """
         ).fetchall():
@@ -70,9 +76,11 @@ class Register:
             del self._by_path[known.path]
 
     def match(self, new: Known) -> Known | None:
-        """By Harbor's id, else by path, else by identical content."""
+        """By Harbor's id, else by path, else by identical content. An export is its original."""
         if new.harbor_id in self._by_id:
             return self._by_id[new.harbor_id]
+        if new.exported_from in self._by_path and not new.harbor_id:
+            return self._by_digest.get(new.digest) or self._by_path[new.exported_from]
         here = self._by_path.get(new.path)
         if here and not (here.harbor_id and new.harbor_id):
             return here

@@ -75,7 +75,9 @@ def judgements(store: Store) -> list[Judgement]:
     )
     return [
         Judgement(
-            [Tag(tag) for tag in found or []], claim and Claim(claim), [label_of(row[3:]) for row in group]
+            [Tag(tag) for tag in found or [] if tag in Tag],
+            claim and Claim(claim),
+            [label_of(row[3:]) for row in group],
         )
         for (_, found, claim), group in groupby(rows, key=lambda row: row[:3])
     ]

@@ -41,6 +41,21 @@ def stale_trials(store: Store, rules_version: str) -> list[int]:
     return [row[0] for row in rows]
 
 
+def text_sizes(store: Store, ids: Sequence[int]) -> dict[int, int]:
+    """Roughly the bytes that each of these trials takes once loaded."""
+    rows = store.query(
+        f"""
+        select trial_id, sum(size) from (
+            select trial_id, strlen(verifier_output) as size from stored.trials
+            union all select trial_id, strlen(message) + strlen(reasoning) from stored.steps
+            union all select trial_id, strlen(arguments) + coalesce(strlen(output), 0) from stored.calls
+            union all select trial_id, strlen(content) from stored.files
+        ) where {among("trial_id", ids)} group by all order by trial_id
+        """
+    )
+    return dict(rows)
+
+
 def set_window(store: Store, ids: Sequence[int], window: int) -> None:
     """Give the trials a context window, which leaves their findings stale."""
     with store.writing() as cursor:

@@ -20,6 +20,7 @@ _json = json.JSONEncoder(ensure_ascii=False, default=str).encode
 @dataclass(slots=True)
 class Rows:
     job: Job
+    exported_from: str | None
     trial: dict[str, Any]
     """By column."""
     parts: dict[str, list[tuple[object, ...]]]
@@ -71,11 +72,12 @@ def rows_of(trial: Trial, review: Review, *, rules_version: str, oracle_failed: 
         "findings": [(found.tag, found.steps, found.evidence, found.reason) for found in review.findings],
         "forks": [astuple(trial.fork)] if trial.fork else [],
     }  # fmt: skip
-    return Rows(trial.job, columns, parts)
+    return Rows(trial.job, trial.exported_from, columns, parts)
 
 
 def _details(trial: Trial) -> dict[str, object]:
     return {
+        "exported_from": trial.exported_from,
         "tools": trial.tools,
         "workdir": trial.workdir,
         "context_window": trial.context_window,

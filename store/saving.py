@@ -8,9 +8,8 @@ from store.database import MEMORY_MB, Cursor, Store
 from store.identity import Known, Register, has_moved, is_poorer, is_richer
 from store.jobs import JobBook
 from store.labels import link_labels
-from store.layout import sql_text
 from store.rows import PART_TABLES, Reading, Rows
-from store.selection import among
+from store.selection import among, sql_text
 
 
 class Saved(StrEnum):
@@ -128,15 +127,19 @@ class _Placing:
 
     def _update(self, stored: Known, new: Known, rows: Rows) -> Saved:
         moved, same = has_moved(stored, new), new.digest == stored.digest
+        # An export may be masked, so it gives way to its original unless it holds more.
+        if new.exported_from and not stored.exported_from and not is_richer(new, stored):
+            return Saved.UNCHANGED
         if is_poorer(new, stored, damaged=rows.trial["problem"] is not None):
             return Saved.KEPT
-        # A copy, or a masked export, replaces the trial only if it adds to it.
-        if new.path != stored.path and not is_richer(new, stored) and not (moved and same):
+        unmasks = bool(stored.exported_from) and not new.exported_from
+        # A copy replaces the trial only if it adds to it.
+        if new.path != stored.path and not (is_richer(new, stored) or (moved and same) or unmasks):
             return Saved.UNCHANGED if same else Saved.KEPT
         new.former_key = stored.former_key if new.key == stored.key else stored.key
         self._outdate(stored)
         self._take(new, rows)
-        return Saved.UNCHANGED if same and not moved else Saved.UPDATED
+        return Saved.UNCHANGED if same and not (moved or unmasks) else Saved.UPDATED
 
     def _outdate(self, stored: Known) -> None:
         self._register.remove(stored)

@@ -1,7 +1,12 @@
-"""Which trials a command or a screen is about."""
+"""Which trials a command or a screen is about, as pieces of SQL."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+
+def sql_text(value: object) -> str:
+    """A string literal, for the statements that take no parameters."""
+    return "'" + str(value).replace("'", "''") + "'"
 
 
 def among(column: str, ids: Sequence[int]) -> str:

@@ -3,7 +3,7 @@
 import re
 
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def _symbol(match: re.Match[str]) -> str:
@@ -13,7 +13,7 @@ def _symbol(match: re.Match[str]) -> str:
 
 def visible(text: str) -> str:
     """Drop colour codes, and show every other control or direction character as a symbol."""
-    return _UNSAFE.sub(_symbol, _COLOUR_CODE.sub("", text).replace("\r\n", "\n"))
+    return _UNSAFE.sub(_symbol, COLOUR_CODE.sub("", text).replace("\r\n", "\n"))
 
 
 def one_line(text: str, limit: int = 200) -> str:

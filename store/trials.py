@@ -96,10 +96,8 @@ def _stored(row: dict[str, Any], parts: _Parts) -> StoredTrial:
 def _steps(parts: _Parts) -> tuple[list[Step], list[list[Action]]]:
     steps = {row[0]: _step(*row) for row in parts["steps"]}
     actions: dict[int, list[Action]] = {number: [] for number in steps}
-    for number, _, tool, arguments, command, action, status, code, output, on_screen, subagent in parts[
-        "calls"
-    ]:
-        call = Call(tool, json.loads(arguments), command, output, code, Status(status), on_screen, subagent)
+    for number, _, tool, arguments, command, action, status, code, output, *rest in parts["calls"]:
+        call = Call(tool, json.loads(arguments), command, output, code, Status(status), *rest)
         steps[number].calls.append(call)
         actions[number].append(Action(action))
     return list(steps.values()), list(actions.values())
@@ -138,6 +136,7 @@ def _trial(row: dict[str, Any], parts: _Parts, steps: list[Step]) -> Trial:
         role=Role(row["role"]),
         job=Job(row["job_name"], row["job_path"], row["job_key"]),
         steps=steps,
+        exported_from=details.get("exported_from"),
         tools=details["tools"],
         workdir=details["workdir"],
         context_window=details["context_window"],
@@ -157,6 +156,7 @@ def _trial(row: dict[str, Any], parts: _Parts, steps: list[Step]) -> Trial:
 
 
 def _review(row: dict[str, Any], parts: _Parts, actions: list[list[Action]]) -> Review:
+    """Another version of the rules may have left tags that this one lacks. Renewal must get past them."""
     return Review(
         outcome=Outcome(row["outcome"]),
         kinds=[Kind(step[2]) for step in parts["steps"]],
@@ -168,8 +168,8 @@ def _review(row: dict[str, Any], parts: _Parts, actions: list[list[Action]]) -> 
         claim_quote=row["claim_quote"],
         last_check=row["last_check"],
         context_window=row["context_window"],
-        findings=[Finding(Tag(tag), *rest) for tag, *rest in parts["findings"]],
-        not_judged={Tag(tag): cause for tag, cause in row["not_judged"].items()},
+        findings=[Finding(Tag(tag), *rest) for tag, *rest in parts["findings"] if tag in Tag],
+        not_judged={Tag(tag): cause for tag, cause in row["not_judged"].items() if tag in Tag},
         untagged=row["untagged"],
         files=[_file(file) for file in parts["files"]],
     )

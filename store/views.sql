@@ -1,3 +1,5 @@
+-- Older clients read these definitions too: DuckDB 2 stores if() in a form that 1.4 cannot call. Use CASE.
+
 create view labels as
 select trial_id, tag, verdict, claim, steps, note, author, created_at, withdrawn_at, label_id, trial_key
 from stored.labels;
@@ -21,8 +23,8 @@ reclaimed as (
 ),
 found as (
     select trial_id, new_tag as tag, steps, evidence,
-        if(new_tag = tag, reason, author || ' changed the claim to ' || claim) as reason,
-        if(new_tag = tag, 'rule', 'human') as origin
+        case when new_tag = tag then reason else author || ' changed the claim to ' || claim end as reason,
+        case when new_tag = tag then 'rule' else 'human' end as origin
     from reclaimed
 ),
 verdicts as (
@@ -31,9 +33,9 @@ verdicts as (
         and not coalesce(l.tag in ('false_claim', 'stopped_halfway') and c.created_at > l.created_at, false)
 )
 select trial_id, tag,
-    if(len(v.steps) > 0, v.steps, coalesce(f.steps, [])) as steps,
-    coalesce(if(v.verdict = 'add', nullif(v.note, ''), null), f.evidence, v.note) as evidence,
-    if(v.verdict is null, f.origin, 'human') as origin,
+    case when len(v.steps) > 0 then v.steps else coalesce(f.steps, []) end as steps,
+    coalesce(case when v.verdict = 'add' and v.note <> '' then v.note end, f.evidence, v.note) as evidence,
+    case when v.verdict is null then f.origin else 'human' end as origin,
     coalesce(f.reason, 'added by ' || v.author) as reason
 from found f full join verdicts v using (trial_id, tag)
 where v.verdict is distinct from 'reject';
@@ -54,9 +56,10 @@ with blame as (
 select t.trial_id, t.job_id, j.name as job, role, t.name, t.path, task, agent, model, variant, reward, outcome,
     exception, ended_by, coalesce(c.claim, t.claim) as claim, problem, n_steps, input_tokens, output_tokens,
     cost_usd, duration_s, failure_label,
-    if(outcome in ('failed', 'errored'), coalesce(b.owner, 'unknown'), null) as owner,
-    if(outcome in ('failed', 'errored') and b.owner is null,
-        coalesce(t.untagged, 'its tags were rejected'), null) as untagged,
+    case when outcome in ('failed', 'errored') then coalesce(b.owner, 'unknown') end as owner,
+    case when outcome in ('failed', 'errored') and b.owner is null
+        then coalesce(t.untagged, 'its tags were rejected')
+    end as untagged,
     not_judged, limit_hit, claim_step, claim_quote, last_check, context_window, running, started_at, agent_s,
     time_limit_s, task_checksum, backend, agent_version, setup, t.key
 from stored.trials t
@@ -82,8 +85,10 @@ create view pairs as
 select f.experiment, t.task, f.condition, f.delay, f.operation, f.fork_step,
     b.trial_id as baseline_id, t.trial_id as treated_id,
     case
-        when b.outcome = 'passed' then if(t.outcome = 'passed', 'both_passed', 'harmed')
-        else if(t.outcome = 'passed', 'rescued', 'both_failed')
+        when b.outcome = 'passed' and t.outcome = 'passed' then 'both_passed'
+        when b.outcome = 'passed' then 'harmed'
+        when t.outcome = 'passed' then 'rescued'
+        else 'both_failed'
     end as effect,
     t.job_id, f.fault_step, f.executed, f.fault_invisible,
     u.trial_id as factual_id, u.outcome = 'passed' as factual_passed

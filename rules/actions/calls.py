@@ -1,15 +1,12 @@
 """The class of a whole call."""
 
-from collections.abc import Iterable
-
-from rules.actions.commands import classify_command
+from rules.actions.commands import classify_command, strongest
 from rules.actions.vocabulary import GAME_VERBS
 from rules.settings import Settings
 from rules.shell import parse
 from rules.tools import Tool, command_of, text_of, tool_of
 from store.records import Action, Call
 
-_STRENGTH = {action: n for n, action in enumerate(Action)}
 _BY_TOOL = {
     Tool.SEARCH: Action.DISCOVER,
     Tool.READ: Action.READ,
@@ -19,10 +16,6 @@ _BY_TOOL = {
     Tool.EXECUTE: Action.EXECUTE,
     Tool.INPUT: Action.EXECUTE,
 }
-
-
-def strongest(actions: Iterable[Action]) -> Action:
-    return max(actions, key=_STRENGTH.__getitem__, default=Action.OTHER)
 
 
 def classify(call: Call, settings: Settings) -> Action:

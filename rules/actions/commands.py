@@ -1,7 +1,7 @@
 """The class of one simple command."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from rules.actions.vocabulary import ASKING_OPTIONS, LISTING_OPTIONS, PROGRAMS, SHORT_VERSION, SUBCOMMANDS
 from rules.settings import Settings
@@ -9,6 +9,7 @@ from rules.shell import Command
 from rules.shell.script import is_file
 from store.records import Action
 
+_STRENGTH = {action: n for n, action in enumerate(Action)}
 _KEYS = re.compile(
     r"(?:(?:[CM]-|\^|(?i:ctrl)[-+])[a-zA-Z\\\[]|[\x00-\x1f])+|Enter|Escape|Tab|Up|Down|Left|Right|Space|[qynYN]|:w?q!?"
 )
@@ -19,6 +20,10 @@ _GIT_CHANGING = frozenset(
     {"-d", "-D", "-m", "-M", "--delete", "--unset", "add", "remove", "set-url", "expire"}
 )
 _FIND_RUNS = ("-exec", "-execdir", "-ok")
+
+
+def strongest(actions: Iterable[Action]) -> Action:
+    return max(actions, key=_STRENGTH.__getitem__, default=Action.OTHER)
 
 
 def classify_command(command: Command, settings: Settings) -> Action:
@@ -85,7 +90,7 @@ def _find(args: list[str], settings: Settings) -> Action:
     for n, arg in enumerate(args[:-1]):
         if arg in _FIND_RUNS and (program := args[n + 1].rpartition("/")[2]) != "find":
             found.add(_classify(program, args[n + 2 : n + 6], settings))
-    return max(found, key=list(Action).index)
+    return strongest(found)
 
 
 def _git(args: list[str]) -> Action | None:

@@ -29,9 +29,8 @@ def finish_calls(moves: list[Move]) -> list[Move]:
     own = [move for move in moves if move.step.parent is None and move.tool is not Tool.PLAN]
     last_work = next((move.step.number for move in reversed(own) if move.tool is not Tool.FINISH), 0)
     finishes = [move for move in own if move.tool is Tool.FINISH and move.call.status is not Status.FAILED]
-    return [move for move in finishes if move.step.number >= last_work] or list(filter(_accepted, finishes))[
-        -1:
-    ]
+    after_work = [move for move in finishes if move.step.number >= last_work]
+    return after_work or list(filter(_accepted, finishes))[-1:]
 
 
 def _accepted(finish: Move) -> bool:

@@ -81,6 +81,11 @@ class Command:
         return [word.text for word in self.words[1:]]
 
     @property
+    def opening(self) -> str:
+        """The name and the first few arguments, which is where a subcommand stands."""
+        return " ".join([self.name, *(word.text for word in self.words[1:5])])
+
+    @property
     def outputs(self) -> list[Word]:
         """The files that its redirects write."""
         return [redirect.target for redirect in self.redirects if redirect.writes_file]

@@ -1,1 +1,1 @@
-"""The seven failure tags: one rule a file."""
+"""The failure tags. The rule for the tag `x` is the function `x` in the file `x.py`."""

@@ -1,4 +1,4 @@
-"""What each tag means, for screens and docs."""
+"""What each tag means, for screens and docs. Apart from the rules, which are slow to load."""
 
 from typing import NamedTuple
 
@@ -11,6 +11,8 @@ class About(NamedTuple):
     """At most six characters, for the grid."""
     question: str
     explanation: str
+    needs_verdict: bool = True
+    """It is not judged where the outcome is unknown."""
 
 
 ABOUT = {
@@ -29,6 +31,7 @@ ABOUT = {
         "A call was refused because the program, tool or path that it names does not exist, or because its "
         "arguments were malformed. Probes, well-known programs that the image lacks and errors quoted from "
         "a file do not count.",
+        needs_verdict=False,
     ),
     Tag.CONTEXT_ROT: About(
         "Repeats in a long context",
@@ -37,6 +40,7 @@ ABOUT = {
         "After its input had passed half of the context window, the agent made a call that it had made "
         "before, with no change in between. Polls, waits and finish calls do not count. Without a known "
         "window this is not judged.",
+        needs_verdict=False,
     ),
     Tag.FALSE_CLAIM: About(
         "False claim",
@@ -58,6 +62,7 @@ ABOUT = {
         "Did a limit end the run?",
         "The run was ended for the agent: by output length, rounds, the clock, cost, a full context, a tool "
         "call that the harness dropped, or an error from the model's server.",
+        needs_verdict=False,
     ),
     Tag.ENVIRONMENT: About(
         "Broken environment",

@@ -6,7 +6,7 @@ from posixpath import basename
 from rules.moves import Move
 from rules.quoting import clipped
 from rules.settings import Settings
-from rules.tags.deeds import Deed, Does, deeds_backwards
+from rules.tags.clues.deeds import Deed, Does, deeds_backwards
 from rules.tags.run import Answer, NotJudged, Run
 from rules.tools import Tool
 from store.records import EndedBy, Finding, Tag

@@ -8,7 +8,7 @@ from rules.claims.closing import Closing
 from rules.ending import Ending
 from rules.moves import Move
 from rules.settings import Settings
-from rules.tags.names import first_named, installed_by
+from rules.tags.clues.names import first_named, installed_by
 from store.records import Finding, Trial
 
 

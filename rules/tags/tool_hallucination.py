@@ -8,9 +8,9 @@ from typing import NamedTuple
 from rules.ending.replies import unparsed_call
 from rules.moves import Move
 from rules.quoting import clipped, line_at
-from rules.tags.refusals import MALFORMED, NO_FAULT_OF_FORM, NO_FILE, NO_TOOL, missing_path
+from rules.tags.clues.refusals import MALFORMED, NO_FAULT_OF_FORM, NO_FILE, NO_TOOL, missing_path
+from rules.tags.clues.shell_refusals import NO_PATH, refused_by_shell
 from rules.tags.run import Answer, Run
-from rules.tags.shell_refusals import NO_PATH, refused_by_shell
 from rules.tools import Tool, path_of, text_of
 from store.records import Action, Finding, Source, Status, Tag
 

@@ -147,15 +147,12 @@ class Disk:
     def doubt(self, place: Place, why: str) -> None:
         """Something unseen may have happened at this path or below it."""
         self._disturb(place)
-        self._doubt_tree(place.path, why)
+        self.doubt_tree(place.path, why)
         for path in _upwards(place.path):
             if entry := self._entries.get(path):
                 entry.complete = False
                 if entry.kind is Is.ABSENT:
                     self._distrust(path, why)
-
-    def doubt_below(self, path: str, why: str) -> None:
-        self._doubt_tree(path, why)
 
     def doubt_all(self, why: str, but: str | None = None) -> None:
         if not self._trusted:
@@ -184,9 +181,9 @@ class Disk:
             self.doubt_all("a command at an uncertain path may have changed it")
         for start in self._trusted.keys() - {anchor(place.path)}:
             for path in self._trusted[start].pop(place.name, ()):
-                self._doubt_tree(path, f"it may be the same file as {place.path}")
+                self.doubt_tree(path, f"it may be the same file as {place.path}")
 
-    def _doubt_tree(self, path: str, why: str) -> None:
+    def doubt_tree(self, path: str, why: str) -> None:
         stack = [path]
         while stack:
             path = stack.pop()
@@ -221,7 +218,7 @@ class Disk:
                         return
                     self.history.mark(path, Change.DELETED, "it proved to be a folder")
                 if not sure:
-                    self._doubt_tree(path, place.doubt)
+                    self.doubt_tree(path, place.doubt)
                 if exists and path != place.path and self.history.buried(path + "/"):
                     self.history.mark(path + "/", Change.CREATED, place.doubt)
                 entry.complete = entry.trusted and entry.kind is Is.ABSENT
@@ -250,7 +247,7 @@ class Disk:
                 if self.history.lists(listed):
                     self.history.mark(listed, Change.DELETED, place.doubt)
             if place.doubt:
-                self._doubt_tree(path, place.doubt)
+                self.doubt_tree(path, place.doubt)
             if path != place.path:
                 self._held -= len(entry.text.value or "")
                 entry.kind, entry.text = Is.ABSENT, EMPTY

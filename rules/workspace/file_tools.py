@@ -76,6 +76,8 @@ def _edit(here: Standpoint, call: Call, place: Place) -> None:
             after, before = replace(text, [Replacement("", inserted)])
         else:
             lines, before = split_lines(text.value), text.value
+            if lines and span.start >= len(lines):
+                lines[-1] = lines[-1].removesuffix("\n") + "\n"
             lines[span] = [inserted]
             after = Text("".join(lines), text.doubt or "editors differ on how an edit by line number ends")
         disk.write(place, after, existed=True, before=before)

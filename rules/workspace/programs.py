@@ -119,7 +119,7 @@ def _is_contained(here: Standpoint, command: Command, stdin: Text) -> bool:
         return False
     if name in _INSTALLERS and not any(arg.startswith((".", "/", "-e", "-t")) for arg in args):
         for folder in _SYSTEM_FOLDERS:
-            here.disk.doubt_below(folder, f"{name} ran later and may have changed it")
+            here.disk.doubt_tree(folder, f"{name} ran later and may have changed it")
         return True
     if _PYTHON.fullmatch(name):
         code = _code(here, command, stdin)

@@ -9,7 +9,7 @@ from rules.workspace import file_tools, programs, terminal
 from rules.workspace.disk import Disk
 from rules.workspace.evidence import Evidence
 from rules.workspace.shell_run import run_list
-from rules.workspace.simple_commands import Setting, Shell, is_followed
+from rules.workspace.simple_commands import Context, Shell, is_followed
 from rules.workspace.standpoint import Standpoint
 from rules.workspace.text import UNSEEN, Place
 from store.records import Call, Source, Status, Step, Trial
@@ -111,7 +111,7 @@ class Shells:
         elif evidence.aborted:
             doubt = doubt or "the shell reported an error of its own"
         shell = Shell(self.disk, self.settings, evidence, folder)
-        run_list(shell, script.body, Setting(doubt, hint=evidence.status))
+        run_list(shell, script.body, Context(doubt, hint=evidence.status))
         self.busy |= evidence.detached and evidence.started_program
         return shell.folder
 

@@ -5,8 +5,8 @@ from rules.workspace.redirects import deliver, open_streams, silences
 from rules.workspace.simple_commands import (
     PIPED,
     UNCONFIRMED,
+    Context,
     Result,
-    Setting,
     Shell,
     cannot_fail,
     expand,
@@ -25,18 +25,18 @@ _BY_NEST = {
 }
 
 
-def run_list(shell: Shell, items: list[Item], setting: Setting) -> Result:
+def run_list(shell: Shell, items: list[Item], context: Context) -> Result:
     pipelines: list[list[Item]] = []
     for item in items:
         if item.before is Join.PIPE and pipelines:
             pipelines[-1].append(item)
         else:
             pipelines.append([item])
-    proven, detached = _proven(pipelines, setting.hint), _detached(pipelines)
+    proven, detached = _proven(pipelines, context.hint), _detached(pipelines)
     status: bool | None = True
     output = EMPTY
     for n, stages in enumerate(pipelines):
-        join, doubt = stages[0].before, setting.doubt
+        join, doubt = stages[0].before, context.doubt
         needed = {Join.AND: True, Join.OR: False}.get(join)
         if n < proven:
             if needed is not None and status is (not needed):
@@ -47,17 +47,11 @@ def run_list(shell: Shell, items: list[Item], setting: Setting) -> Result:
                 or shell.evidence.stalled
                 or (_CONDITIONAL if needed is not None and status is None else "")
             )
-        last_failed = setting.hint is False and stages is pipelines[-1] and len(stages) == 1
-        hint = (
-            None
-            if stages[0].negated or detached[n]
-            else True
-            if n >= proven
-            else False
-            if last_failed
-            else None
-        )
-        inner = Setting(doubt, setting.stdin if len(pipelines) == 1 else PIPED, setting.quiet, hint)
+        last_failed = context.hint is False and stages is pipelines[-1] and len(stages) == 1
+        hint = None
+        if not stages[0].negated and not detached[n] and (n >= proven or last_failed):
+            hint = n >= proven
+        inner = Context(doubt, context.stdin if len(pipelines) == 1 else PIPED, context.quiet, hint)
         if detached[n]:
             shell.evidence.detached = True
             result = _pipeline(shell.fork(), stages, inner._replace(doubt="it ran in the background"))
@@ -92,22 +86,22 @@ def _detached(pipelines: list[list[Item]]) -> list[bool]:
     return flags[::-1]
 
 
-def _pipeline(shell: Shell, stages: list[Item], setting: Setting) -> Result:
+def _pipeline(shell: Shell, stages: list[Item], context: Context) -> Result:
     if len(stages) == 1:
-        return _item(shell, stages[0], setting)
+        return _item(shell, stages[0], context)
     # The stages run at once. Their order is certain only if none but the last can touch a file.
     racing = not all(speaks_only(stage) for stage in stages[:-1])
-    doubt = setting.doubt or ("it ran alongside the rest of a pipeline" if racing else "")
-    result = Result(None, setting.stdin)
+    doubt = context.doubt or ("it ran alongside the rest of a pipeline" if racing else "")
+    result = Result(None, context.stdin)
     for stage in stages:
         last = stage is stages[-1]
-        quiet = setting.quiet or silences(stage.redirects, not last)
+        quiet = context.quiet or silences(stage.redirects, not last)
         if last and not doubt and _reads_its_target(stages):
             doubt = "the pipeline read the file that it wrote"
         result = _item(
-            shell.fork(), stage, Setting(doubt, result.output, quiet, setting.hint if last else None)
+            shell.fork(), stage, Context(doubt, result.output, quiet, context.hint if last else None)
         )
-    return Result(None if shell.stops_on_error and not setting.hint else result.ok, result.output)
+    return Result(None if shell.stops_on_error and not context.hint else result.ok, result.output)
 
 
 def _reads_its_target(stages: list[Item]) -> bool:
@@ -120,42 +114,42 @@ def _reads_its_target(stages: list[Item]) -> bool:
     return not read.isdisjoint(written) or bool(read and "$" in read | written)
 
 
-def _item(shell: Shell, item: Item, setting: Setting) -> Result:
+def _item(shell: Shell, item: Item, context: Context) -> Result:
     if isinstance(item, Block) and item.nest is Nest.FUNCTION:
         shell.functions.add(item.name)
         return Result(True)
     if isinstance(item, Command):
         for block in item.substitutions:
             run_list(
-                shell.fork(), block.body, Setting(setting.doubt or "it ran in a substitution", quiet=True)
+                shell.fork(), block.body, Context(context.doubt or "it ran in a substitution", quiet=True)
             )
         item = expand(item, shell.variables)
     if not item.redirects:
-        return _body(shell, item, setting)
+        return _body(shell, item, context)
     if any(
         r.body and r.target.raw == r.target.text and ("$(" in r.body or "`" in r.body) for r in item.redirects
     ):
         shell.disk.doubt_all("a command inside a heredoc may have changed it")
-    quiet = setting.quiet or silences(item.redirects, piped=False)
+    quiet = context.quiet or silences(item.redirects, piped=False)
     targets = [
         r.target for r in item.redirects if r.body is None and not r.duplicates and r.operator != "<<<"
     ]
-    opened = {shell.opened(target, setting.hint, quiet) for target in targets}
-    if False in opened or (setting.hint is False and cannot_fail(item)):
+    opened = {shell.opened(target, context.hint, quiet) for target in targets}
+    if False in opened or (context.hint is False and cannot_fail(item)):
         if len(targets) > 1:
             shell.disk.doubt_all("a redirect that failed halfway may have emptied it")
         return Result(False)
-    doubt = setting.doubt or (UNCONFIRMED if None in opened else "")
+    doubt = context.doubt or (UNCONFIRMED if None in opened else "")
     here = Standpoint(shell.disk, shell.folder, doubt)
-    streams = open_streams(here, item.redirects, setting.stdin, shell.variables)
-    result = _body(shell, item, Setting(doubt, streams.stdin, quiet, setting.hint))
+    streams = open_streams(here, item.redirects, context.stdin, shell.variables)
+    result = _body(shell, item, Context(doubt, streams.stdin, quiet, context.hint))
     ok = None if None in opened and result.ok else result.ok
     return Result(ok, deliver(here, streams, item.redirects, result.output))
 
 
-def _body(shell: Shell, item: Item, setting: Setting) -> Result:
+def _body(shell: Shell, item: Item, context: Context) -> Result:
     if isinstance(item, Command):
-        return perform(shell, item, setting)
+        return perform(shell, item, context)
     if opener := item.opener:
         inner = shell.fork()
         inner.variables = {}
@@ -166,12 +160,12 @@ def _body(shell: Shell, item: Item, setting: Setting) -> Result:
         doubt = "" if plain and not bash_only and opener.args[0] in ("-c", "-lc") else "another shell ran it"
         if not plain:
             shell.disk.doubt_all("a command that another shell ran may have changed it")
-        return run_list(inner, item.body, setting._replace(doubt=setting.doubt or doubt))
+        return run_list(inner, item.body, context._replace(doubt=context.doubt or doubt))
     if item.nest is Nest.SUBSHELL:
-        return run_list(shell.fork(), item.body, setting)
+        return run_list(shell.fork(), item.body, context)
     if item.nest is Nest.GROUP and item.body:
-        return run_list(shell, item.body, setting)
+        return run_list(shell, item.body, context)
     shell.variables.clear()
-    doubt = setting.doubt or _BY_NEST.get(item.nest, "")
-    output = run_list(shell, item.body, Setting(doubt, quiet=setting.quiet)).output
-    return Result(setting.hint, output)
+    doubt = context.doubt or _BY_NEST.get(item.nest, "")
+    output = run_list(shell, item.body, Context(doubt, quiet=context.quiet)).output
+    return Result(context.hint, output)

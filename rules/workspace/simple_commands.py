@@ -30,7 +30,7 @@ _COMPLAINING = frozenset({"cat", "tee", "chmod", *_MOVES, *FILE_COMMANDS})
 _FOLLOWED = frozenset({"", "export", "tee", "eval", *_MOVES, *_PATCHERS, *FILE_COMMANDS})
 
 
-class Setting(NamedTuple):
+class Context(NamedTuple):
     """What a command inherits from those around it."""
 
     doubt: str = ""
@@ -103,36 +103,36 @@ def cannot_fail(item: Command | Block) -> bool:
     return item.name in ("echo", "", ":") or (item.name == "cat" and not item.args)
 
 
-def perform(shell: Shell, command: Command, setting: Setting) -> Result:
+def perform(shell: Shell, command: Command, context: Context) -> Result:
     name = command.name
     standard = "/" not in command.program or command.program.startswith(("/bin/", "/usr/bin/"))
     if name in shell.functions or not standard or not _CLEAR_WRAPPERS.issuperset(command.wrappers):
-        return _program(shell, command, setting)
+        return _program(shell, command, context)
     if name in ("", "export"):
-        _assign(shell, command.words[1:] if name else command.assignments, setting.doubt)
-        return Result(setting.hint if command.substitutions else True)
+        _assign(shell, command.words[1:] if name else command.assignments, context.doubt)
+        return Result(context.hint if command.substitutions else True)
     if name in _PRINTERS and not (name == "printf" and command.args[:1] == ["-v"]):
         text = _PRINTERS[name](command.words[1:])
-        ok = True if name == "echo" or not text.doubt else setting.hint
-        return Result(ok, text.doubted("it failed" * (setting.hint is False)))
+        ok = True if name == "echo" or not text.doubt else context.hint
+        return Result(ok, text.doubted("it failed" * (context.hint is False)))
     if name in ("true", ":", "false"):
         return Result(name != "false")
     if name in _COMPLAINING or (name == "sed" and edits_in_place(command.args)):
-        return _complaining(shell, command, setting)
+        return _complaining(shell, command, context)
     if name in _PATCHERS or (name == "git" and command.args[:1] == ["apply"]):
-        return _patch(shell, command, setting)
-    return _program(shell, command, setting)
+        return _patch(shell, command, context)
+    return _program(shell, command, context)
 
 
-def _complaining(shell: Shell, command: Command, setting: Setting) -> Result:
+def _complaining(shell: Shell, command: Command, context: Context) -> Result:
     """A command that says so when it fails."""
     name, words = command.name, command.words[1:]
-    ok = shell.evidence.succeeded(command, command.args, setting.hint, setting.quiet)
-    here = Standpoint(shell.disk, shell.folder, setting.doubt or ("" if ok else UNCONFIRMED))
+    ok = shell.evidence.succeeded(command, command.args, context.hint, context.quiet)
+    here = Standpoint(shell.disk, shell.folder, context.doubt or ("" if ok else UNCONFIRMED))
     if name == "cat":
-        return Result(ok, _cat(here, words, setting.stdin).doubted(here.doubt))
+        return Result(ok, _cat(here, words, context.stdin).doubted(here.doubt))
     if name == "tee":
-        return Result(ok, _tee(here, words, setting.stdin, ok))
+        return Result(ok, _tee(here, words, context.stdin, ok))
     if name in FILE_COMMANDS:
         _file_command(here, name, words, ok)
     elif name == "sed" and (ok is not False or len(words) > 3):
@@ -143,25 +143,25 @@ def _complaining(shell: Shell, command: Command, setting: Setting) -> Result:
     return Result(ok, EMPTY if silent else _output_of(name))
 
 
-def _patch(shell: Shell, command: Command, setting: Setting) -> Result:
-    here = Standpoint(shell.disk, shell.folder, setting.doubt or ("" if setting.hint else UNCONFIRMED))
-    if setting.hint is not False and "--check" not in command.args and "--dry-run" not in command.args:
-        file_tools.patch(here, _patch_text(here, command, setting.stdin))
+def _patch(shell: Shell, command: Command, context: Context) -> Result:
+    here = Standpoint(shell.disk, shell.folder, context.doubt or ("" if context.hint else UNCONFIRMED))
+    if context.hint is not False and "--check" not in command.args and "--dry-run" not in command.args:
+        file_tools.patch(here, _patch_text(here, command, context.stdin))
     elif command.name == "patch":
         shell.disk.doubt_all("a patch that failed halfway may have changed it")
-    return Result(setting.hint, _output_of(command.name))
+    return Result(context.hint, _output_of(command.name))
 
 
-def _program(shell: Shell, command: Command, setting: Setting) -> Result:
+def _program(shell: Shell, command: Command, context: Context) -> Result:
     name, args, evidence = command.name, command.args, shell.evidence
     own_function, sourced = name in shell.functions, name in ("source", ".")
     activates = sourced and programs.activates(command)
     if own_function or name in _SETS_VARIABLES:
         shell.variables.clear()
-    here = Standpoint(shell.disk, shell.folder, setting.doubt)
+    here = Standpoint(shell.disk, shell.folder, context.doubt)
     if own_function:
         shell.disk.doubt_all(f"the function {name} may have changed it")
-    elif programs.run(here, command, setting.stdin, shell.settings):
+    elif programs.run(here, command, context.stdin, shell.settings):
         evidence.started_program = True
     if own_function or name == "eval" or (sourced and not activates):
         shell.folder = shell.folder.doubted(f"{name} may have changed the working directory", vague=True)
@@ -171,9 +171,9 @@ def _program(shell: Shell, command: Command, setting: Setting) -> Result:
         shell.halted = f"it comes after `{name}`"
     elif evidence.unfinished and name != "clear":
         evidence.stalled = f"it comes after {name}, which may not have finished"
-    entered = activates and evidence.opened("".join(args[:1]), None, setting.quiet)
+    entered = activates and evidence.opened("".join(args[:1]), None, context.quiet)
     return Result(
-        True if setting.hint is None and (name == "set" or entered) else setting.hint, _output_of(name)
+        True if context.hint is None and (name == "set" or entered) else context.hint, _output_of(name)
     )
 
 

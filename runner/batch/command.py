@@ -21,7 +21,7 @@ from runner.batch.suite import Attempt, Suite
 from runner.batch.variants import Variant, expand
 from runner.cli.output import say
 from runner.importing import open_store
-from runner.importing.reviewer import load_settings
+from runner.importing.settings import load_settings
 from runner.router.preparing import settle
 from store.database import Store, StoreBusy
 from store.queries.batches import oracle_verdicts

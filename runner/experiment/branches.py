@@ -25,7 +25,7 @@ from runner.cli.output import say
 from runner.experiment.intervention import Intervention
 from runner.experiment.transcript import digest, intact, turns
 from runner.importing import open_store
-from runner.importing.reviewer import load_settings
+from runner.importing.settings import load_settings
 from store.database import Store
 from store.queries.experiments import scored_paths
 from store.readers import Found, read

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from runner.importing.account import Account, Problem, Progress
 from runner.importing.reading import Order, parcels, read_all
-from runner.importing.reviewer import Reviewer, load_settings, readers_version, rules_version
+from runner.importing.rulebook import Rulebook
+from runner.importing.settings import load_settings
+from runner.importing.versions import readers_version, rules_version
 from store import inbox
 from store.database import Store, StoreBusy
 from store.readers import discover
 from store.readers.values import text
-from store.renewal import broken_tasks, renew, set_window, stale_trials
+from store.renewal import broken_tasks, renew, set_window, stale_trials, text_sizes
 from store.rows import Reading
 from store.saving import Saved, save
 from store.sources import known_sources
@@ -40,19 +42,19 @@ def import_now(store: Store, roots: Sequence[Path], window: int | None, progress
     account = Account(
         problems=[Problem(str(root), "no such file or folder") for root in roots if not root.exists()]
     )
-    reviewer = _reviewer(store)
+    rulebook = _rulebook(store)
     orders = _changed(store, [root for root in roots if root.exists()], window, account)
     report = progress or (lambda done, total: None)
     report(done := 0, len(orders))
     # A failed oracle bears on other trials' tags. Stored first, it saves reviewing those twice.
     for oracles in (True, False):
         group = [order for order in orders if order.found.seems_oracle is oracles]
-        for parcel in parcels(read_all(group, reviewer), _weight, _TRANSACTION_BYTES):
+        for parcel in parcels(read_all(group, rulebook), _weight, _TRANSACTION_BYTES):
             for reading, saved in zip(parcel, save(store, parcel), strict=True):
                 _count(account, saved, reading.rows.trial["path"], reading.rows.trial["problem"])
             report(done := done + len(parcel), len(orders))
         if oracles and group:
-            reviewer = _reviewer(store)
+            rulebook = _rulebook(store)
     renew_findings(store)
     return account
 
@@ -65,19 +67,21 @@ def renew_findings(store: Store, progress: Progress | None = None) -> None:
     """Review again, from the store alone, the trials that new rules, settings or oracles bear on."""
     # A new pass threshold can change the oracles' outcomes, and those other trials' tags: hence twice.
     for _ in range(2):
-        reviewer = _reviewer(store)
-        stale = stale_trials(store, reviewer.version)
+        rulebook = _rulebook(store)
+        stale = stale_trials(store, rulebook.version)
         if not stale:
             return
         for number, ids in enumerate(batched(stale, _RENEWED_AT_ONCE)):
             if progress:
                 progress(number * _RENEWED_AT_ONCE, len(stale))
-            renew(store, ids, reviewer.rows)
+            sizes = text_sizes(store, ids)
+            for parcel in parcels(sizes, sizes.__getitem__, _TRANSACTION_BYTES):
+                renew(store, parcel, rulebook.rows)
 
 
-def _reviewer(store: Store) -> Reviewer:
+def _rulebook(store: Store) -> Rulebook:
     settings = load_settings(store.path)
-    return Reviewer(settings, rules_version(settings), broken_tasks(store))
+    return Rulebook(settings, rules_version(settings), broken_tasks(store))
 
 
 def _changed(store: Store, roots: Sequence[Path], window: int | None, account: Account) -> list[Order]:

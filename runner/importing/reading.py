@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from typing import NamedTuple
 
-from runner.importing.reviewer import Reviewer
+from runner.importing.rulebook import Rulebook
 from store.readers import Found, read
 from store.records import UserError
 from store.rows import Reading
@@ -30,18 +30,18 @@ class Order(NamedTuple):
     given_window: int | None
 
 
-def read_all(orders: Sequence[Order], reviewer: Reviewer) -> Iterator[Reading]:
+def read_all(orders: Sequence[Order], rulebook: Rulebook) -> Iterator[Reading]:
     _collect_rarely()
     workers = min(os.cpu_count() or 1, _MOST_WORKERS)
     if workers == 1 or sum(map(_cost, orders)) < _PARALLEL_BYTES or multiprocessing.current_process().daemon:
-        yield from (_read(order, reviewer) for order in orders)
+        yield from (_read(order, rulebook) for order in orders)
         return
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=_end_with_parent)
     try:
         # Only a few parcels are ahead of the writer, so memory does not grow with the import.
         ahead: deque[Future[list[Reading]]] = deque()
         for parcel in parcels(orders, _cost, _PARCEL_BYTES):
-            ahead.append(pool.submit(_read_parcel, parcel, reviewer))
+            ahead.append(pool.submit(_read_parcel, parcel, rulebook))
             if len(ahead) > workers + 6:
                 yield from ahead.popleft().result()
         while ahead:
@@ -70,15 +70,15 @@ def _cost(order: Order) -> int:
     return order.found.size + _TRIAL_BYTES
 
 
-def _read(order: Order, reviewer: Reviewer) -> Reading:
+def _read(order: Order, rulebook: Rulebook) -> Reading:
     trial = read(order.found)
     trial.given_window = order.given_window
-    return Reading(reviewer.rows(trial), order.stamp, order.found.size)
+    return Reading(rulebook.rows(trial), order.stamp, order.found.size)
 
 
-def _read_parcel(orders: Sequence[Order], reviewer: Reviewer) -> list[Reading]:
+def _read_parcel(orders: Sequence[Order], rulebook: Rulebook) -> list[Reading]:
     _collect_rarely()
-    return [_read(order, reviewer) for order in orders]
+    return [_read(order, rulebook) for order in orders]
 
 
 def _collect_rarely() -> None:

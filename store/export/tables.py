@@ -12,9 +12,8 @@ import duckdb
 from store.database import Store, first_line
 from store.export.choices import View
 from store.export.masking import mask_all
-from store.layout import sql_text
 from store.records import UserError
-from store.selection import among
+from store.selection import among, sql_text
 
 _JSON_COLUMNS = ("arguments", "setup")
 _ORDER = {

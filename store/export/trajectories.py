@@ -14,7 +14,9 @@ from store.records import StoredTrial, UserError
 
 def atif_text(stored: StoredTrial, *, masked: bool) -> str:
     """In ASCII, which is safe to print."""
-    document = to_atif(stored.trial)
+    trial = stored.trial
+    document = to_atif(trial)
+    document["extra"]["original"] = {"key": trial.exported_from or trial.key, "digest": trial.digest}
     document["extra"]["review"] = {
         "outcome": stored.review.outcome,
         "ended_by": stored.review.ended_by,

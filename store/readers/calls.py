@@ -7,6 +7,7 @@ from functools import lru_cache
 from store.readers.values import Json, content, parsed, storable, text
 from store.records import Call, Status
 
+EXIT_CODE_KEYS = ("exit_code", "exitCode", "exec_exit_code", "returncode", "return_code", "returnCode")
 _COMMAND_KEYS = ("command", "cmd", "keystrokes", "raw_action", "CommandLine", "commands")
 _EDITOR_VERBS = ("view", "create", "str_replace", "insert", "undo_edit")
 _SHELL = re.compile("bash|shell|terminal", re.IGNORECASE)

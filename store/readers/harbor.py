@@ -4,10 +4,9 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from store.readers import layout, result
-from store.readers.dialects import console_logs
+from store.readers import atif, console_logs, layout, result
 from store.readers.files import Files, Unreadable
-from store.readers.formats import FORMATS, format_of
+from store.readers.known_formats import FORMATS, format_of
 from store.readers.stages import add_stage, stage_folders
 from store.readers.values import at, mapping
 from store.readers.verifier import add_verifier
@@ -71,7 +70,7 @@ def _read_logs(files: Files, folder: str, part: Trial) -> None:
             used = name
             break
     for format, name in logs:
-        if name != used and format is not FORMATS[0] and part.stop in (None, Stop.FINISHED):
+        if name != used and format is not atif.FORMAT and part.stop in (None, Stop.FINISHED):
             with suppress(Unreadable):
                 format.read_ending(files.edges(name), part)
     for name in (f"{folder}agent/{log}" for log in console_logs.NAMES):

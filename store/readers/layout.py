@@ -5,8 +5,9 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from store.readers.dialects import console_logs
+from store.readers import console_logs
 from store.readers.files import Files, Unreadable
+from store.readers.known_formats import named_by_a_format
 from store.readers.values import name
 from store.sidecar import FAILURE_LABEL, SIDECAR
 
@@ -19,7 +20,7 @@ MAX_DEPTH = 8
 
 _VERIFIER_FILES = {*VERIFIER_OUTPUT, "ctrf.json", "report.json", "reward.txt", "reward.json", FAILURE_LABEL}
 _LOG_SUFFIXES = (".json", ".jsonl", ".traj")
-_TEXT_FILES = {EXCEPTION, ORACLE_LOG, "claude-code.txt", "codex.txt", *console_logs.NAMES}
+_TEXT_FILES = {EXCEPTION, ORACLE_LOG, *console_logs.NAMES}
 # Harbor's own bookkeeping, which can run to hundreds of folders a trial.
 _NOT_LOGS = ("episode-", "command-", "setup", "user-agent", "node_modules", ".")
 
@@ -66,7 +67,7 @@ def _list(files: Files, prefix: str, inside: dict[str, os.DirEntry[str]]) -> Non
         if prefix.endswith("verifier/"):
             if child in _VERIFIER_FILES:
                 files.add(prefix + child)
-        elif child.endswith(_LOG_SUFFIXES) or child in _TEXT_FILES:
+        elif child.endswith(_LOG_SUFFIXES) or child in _TEXT_FILES or named_by_a_format(child):
             if child != "lock.json" and (not prefix.endswith("artifacts/") or "trajectory" in child):
                 files.add(prefix + child)
         elif entry.is_dir(follow_symlinks=False):

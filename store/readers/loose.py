@@ -6,7 +6,7 @@ from pathlib import Path
 from store.readers import swe_bench
 from store.readers.files import Files, Unreadable
 from store.readers.format import Format
-from store.readers.formats import format_of
+from store.readers.known_formats import format_of, named_by_a_format
 from store.readers.values import text
 from store.records import Trial
 
@@ -14,9 +14,7 @@ _SUFFIXES = (".traj.json", ".atif.json", ".trajectory.json", ".traj", ".jsonl", 
 
 
 def could_be_log(name: str) -> bool:
-    return not name.startswith("._") and (
-        name.endswith(_SUFFIXES) or name in ("claude-code.txt", "codex.txt")
-    )
+    return not name.startswith("._") and (name.endswith(_SUFFIXES) or named_by_a_format(name))
 
 
 def named_as_log(path: str) -> bool:

@@ -28,7 +28,7 @@ def read(found: Found) -> Trial:
         trial.steps = []
         trial.problem = text(f"{trial.name}: could not be read ({type(error).__name__}: {error})")
     else:
-        trial.digest = files.digest()
+        trial.digest = trial.digest if trial.exported_from else files.digest()
         problems = [*filter(None, [trial.problem]), *files.problems]
         more = [f"and {len(problems) - MAX_PROBLEMS} more"] if len(problems) > MAX_PROBLEMS else []
         trial.problem = "; ".join(problems[:MAX_PROBLEMS] + more) or None

@@ -2,6 +2,7 @@
 
 from pathlib import PurePosixPath
 
+from store.readers.dialects import terminus
 from store.readers.values import (
     Json,
     at,
@@ -122,7 +123,7 @@ def _apply_round_limit(result: Json, trial: Trial) -> None:
     limit = count(options.get("max_turns")) or count(options.get("max_episodes"))
     used = count(at(result, "agent_result", "metadata", "n_episodes"))
     main = [step for step in trial.steps if step.parent is None]
-    finished = any(call.tool == "mark_task_complete" for step in main[-1:] for call in step.calls)
+    finished = any(call.tool == terminus.FINISH for step in main[-1:] for call in step.calls)
     if limit and used and used >= limit and not finished and not trial.stop and not trial.crash:
         trial.stop, trial.stop_detail = Stop.ROUNDS, f"n_episodes: {used}, max_turns: {limit}"
 

@@ -7,13 +7,13 @@ from store.readers.files import Files
 from store.readers.layout import VERIFIER_OUTPUT
 from store.readers.values import Json, at, mapping, mappings, number, text
 from store.records import TestResult, Verifier
+from store.text import COLOUR_CODE
 
 OUTPUT_BYTES = 500_000
 """Kept from each end of the verifier's output."""
 
 _STATUSES = {"passed": "passed", "xpass": "passed", "failed": "failed", "error": "error"}
 _WORDS = "PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS"
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _SUMMARY_LINE = re.compile(rf"({_WORDS}) ([^\s:]+\.py(?:::.*?)?)(?: - (.*))?")
 _PROGRESS_LINE = re.compile(rf"([^\s:]+\.py::.*?) ({_WORDS})\b")
 
@@ -60,7 +60,7 @@ def pytest_results(output: str) -> list[TestResult]:
     if ".py" not in output:
         return []
     tests = {}
-    for line in _COLOUR.sub("", output).splitlines():
+    for line in COLOUR_CODE.sub("", output).splitlines():
         if ".py" not in line:
             continue
         if match := _SUMMARY_LINE.fullmatch(line.rstrip()):

@@ -27,7 +27,7 @@ class Label:
     trial_digest: str | None
     verdict: Verdict
     tag: str | None = None
-    """One of the seven, or a name of the person's own. None for a claim."""
+    """A Tag, or a name of the person's own. None for a claim."""
     claim: Claim | None = None
     steps: list[int] = field(default_factory=list)
     note: str = ""

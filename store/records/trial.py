@@ -130,6 +130,8 @@ class Trial:
     harbor_id: str | None = None
     digest: str | None = None
     """A hash of the result and the trajectory, which recognises a moved trial. None if both are unread."""
+    exported_from: str | None = None
+    """For one of our exports, the key of its original. The digest is then the original's too."""
     role: Role = Role.ATTEMPT
     running: bool = False
     """A trial folder with no result yet."""

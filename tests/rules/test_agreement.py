@@ -29,14 +29,13 @@ def test_only_labelled_tags_count():
         ]
     )
     rule = total.rules[Tag.ONE_SHOT]
-    assert rule == RuleAgreement(Tag.ONE_SHOT, confirmed=3, rejected=1, missed=2, unlabelled=1)
+    assert rule == RuleAgreement(Tag.ONE_SHOT, confirmed=3, rejected=1, missed=2)
     assert (rule.precision, rule.recall, total.trials) == (0.75, 0.6, 8)
 
 
 def test_with_no_label_the_figures_are_unknown():
     total = agreement([])
     assert (total.rules[Tag.ONE_SHOT].precision, total.rules[Tag.ONE_SHOT].recall) == (None, None)
-    assert total.claim_accuracy is None
 
 
 def test_a_changed_claim_speaks_to_both_tags_that_rest_on_it():

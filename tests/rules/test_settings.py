@@ -42,6 +42,8 @@ def test_the_users_tools_and_programs_reach_the_tags():
         ("pass_threshold = 'high'", "must be a number"),
         ("pass_threshold = nan", "must be a number"),
         ("pass_threshold = true", "must be a number"),
+        pytest.param("pass_threshold = -" + "9" * 400, "must be a number", id="past a float"),
+        pytest.param("pass_threshold = " + "9" * 5000, "not valid TOML", id="past an integer"),
         ("tools = 3", "tools must be a table"),
         ("[tools]\npass_threshold = 1", "move it to the top"),
         ("[tools]\nx = 'finsh'", "did you mean 'finish'"),

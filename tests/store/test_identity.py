@@ -6,12 +6,14 @@ from pathlib import Path
 import pytest
 
 from runner.importing import import_paths
+from store.database import Store
+from store.export.trajectories import write_folder
 from store.labels import save_label
 from store.names import find_job, find_trial
 from store.records import Label, UserError, Verdict
 from store.saving import remove_jobs
 from store.selection import Selection
-from store.trials import load_trial
+from store.trials import load_trial, load_trials
 from tests.jobs import write_trial
 
 either_identity = pytest.mark.parametrize("id", ["0b0e", None], ids=["with an id", "without"])
@@ -184,3 +186,39 @@ def test_a_folder_whose_name_is_not_utf8_is_imported_once(store, tmp_path):
     write_trial(tmp_path / "job/a").rename(tmp_path / "job" / os.fsdecode(b"caf\xe9"))
     first, second = (import_paths(store, [tmp_path / "job"]) for _ in range(2))
     assert (first.new, first.problems, second.unchanged) == (1, [], 1)
+
+
+def exported(store, folder):
+    write_folder(load_trials(store, range(1, 9)), folder, masked=True)
+    return folder
+
+
+@either_identity
+@pytest.mark.parametrize("since", ["nothing", "deleted", "grown"])
+def test_an_export_is_the_trial_that_it_came_from(store, tmp_path, id, since):
+    folder = write_trial(tmp_path / "job/a", id=id, ending="API_KEY=hunter2hunter2")
+    import_paths(store, [folder])
+    export = exported(store, tmp_path / "out")
+    if since == "deleted":
+        shutil.rmtree(folder)
+    elif since == "grown":
+        import_paths(store, [write_trial(folder, id=id, commands=["ls", "pwd"])])
+    before = load_trial(store, 1)
+    for _ in range(2):
+        account = import_paths(store, [export])
+        assert (counts(account), account.problems) == ((0, 0, 1), [])
+    assert load_trial(store, 1) == before
+
+
+@either_identity
+def test_an_export_takes_the_originals_labels_and_gives_way_to_it(store, tmp_path, id):
+    folder = write_trial(tmp_path / "job/a", id=id, ending="API_KEY=hunter2hunter2")
+    import_paths(store, [folder])
+    label(store)
+    theirs = Store(tmp_path / "theirs.duckdb", create=True)
+    import_paths(theirs, [exported(store, tmp_path / "out")])
+    save_label(theirs, load_trial(store, 1).labels[0])
+    assert labelled(theirs) == [(str(tmp_path / "out/job/a.atif.json"),)]
+    assert counts(import_paths(theirs, [folder])) == (0, 1, 0)
+    assert load_trial(theirs, 1).trial == load_trial(store, 1).trial
+    assert labelled(theirs) == [(str(folder),)]

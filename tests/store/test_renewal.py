@@ -1,6 +1,6 @@
 import shutil
 
-from runner.importing import import_paths, open_store, reviewer
+from runner.importing import import_paths, importer, open_store, rulebook
 from store.labels import save_label
 from store.records import Label, Verdict
 from store.saving import remove_jobs
@@ -48,16 +48,32 @@ def test_a_given_window_reaches_unchanged_trials_and_stays(store, tmp_path):
 
 
 def test_a_fault_in_the_rules_costs_only_that_trials_tags(store, tmp_path, monkeypatch):
-    review = reviewer.review
+    review = rulebook.review
 
     def faulty(trial, *rest, **more):
         if trial.name == "a" and trial.steps:
             raise IndexError("odd")
         return review(trial, *rest, **more)
 
-    monkeypatch.setattr(reviewer, "review", faulty)
+    monkeypatch.setattr(rulebook, "review", faulty)
     import_paths(store, [write_trial(tmp_path / "job" / name) for name in "ab"])
     first, second = load_trial(store, 1), load_trial(store, 2)
     assert (len(first.trial.steps), first.review.outcome) == (3, "failed")
     assert "the rules failed" in first.review.untagged
     assert [tag.tag for tag in second.tags] == ["false_claim"]
+
+
+def test_a_tag_that_the_rules_no_longer_have_is_renewed_away(store, tmp_path):
+    import_paths(store, [write_trial(tmp_path / "job/a")])
+    with store.writing() as cursor:
+        cursor.execute("update stored.findings set tag = 'retired'")
+        cursor.execute("update stored.trials set rules_version = 'x', not_judged = map {'retired': 'why'}")
+    assert tags(open_store(store.path)) == ["false_claim"]
+
+
+def test_large_trials_are_renewed_a_few_at_a_time(store, tmp_path, monkeypatch):
+    import_paths(store, [write_trial(tmp_path / "job" / name, ending="word " * 200) for name in "abcd"])
+    monkeypatch.setattr(importer, "_TRANSACTION_BYTES", 2000)
+    (tmp_path / "stepgrid.toml").write_text("pass_threshold = 0")
+    transactions = "select count(*) from stored.trials where outcome = 'passed' group by revision"
+    assert open_store(store.path).query(transactions) == [(2,), (2,)]

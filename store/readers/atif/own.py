@@ -45,6 +45,8 @@ def read_own(document: Json, trial: Trial) -> None:
 
     result.apply_sidecar(facts, trial)
     trial.harbor_id = name(facts.get("id"))
+    trial.exported_from = name(at(document, "extra", "original", "key"))
+    trial.digest = name(at(document, "extra", "original", "digest"))
     trial.name = name(facts.get("name")) or trial.name
     trial.task = name(facts.get("task"))
     trial.task_checksum = name(facts.get("task_checksum"))

@@ -3,13 +3,12 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from store.readers.calls import settle
+from store.readers.calls import EXIT_CODE_KEYS, settle
 from store.readers.values import Json, at, content, identifier, integer, mappings, name, text
 from store.records import Call, Step
 
-_CODE_KEYS = ("exit_code", "exitCode", "exec_exit_code", "returncode", "return_code")
 _ERROR_KEYS = ("tool_result_is_error", "is_error", "isError")
-_FLAG_KEYS = frozenset((*_CODE_KEYS, *_ERROR_KEYS, "tool_metadata"))
+_FLAG_KEYS = frozenset((*EXIT_CODE_KEYS, *_ERROR_KEYS, "tool_metadata"))
 
 
 @dataclass(slots=True)
@@ -123,7 +122,7 @@ def _read_flags(call: Call, extra: object) -> None:
     for key in _ERROR_KEYS:
         if isinstance(flag := extra.get(key), bool):
             settle(call, failed=flag)
-    for key in _CODE_KEYS:
+    for key in EXIT_CODE_KEYS:
         if key in extra:
             settle(call, code=integer(extra[key]))
     if "tool_metadata" in extra:

@@ -2,13 +2,12 @@
 
 import re
 
-from store.readers.calls import settle
+from store.readers.calls import EXIT_CODE_KEYS, settle
 from store.readers.dialects.shapes import answered, streams
 from store.readers.values import Json, at, content, integer, mapping, parsed
 from store.records import Call, Step
 
-_CODE_KEYS = ("exit_code", "exitCode", "returncode", "return_code", "returnCode")
-_CODE = re.compile(rf'"(?:{"|".join(_CODE_KEYS)})":\s*(-?\d{{1,9}})\s*[,}}]')
+_CODE = re.compile(rf'"(?:{"|".join(EXIT_CODE_KEYS)})":\s*(-?\d{{1,9}})\s*[,}}]')
 _STREAM_KEYS = ("stdout", "output", "output_head", "output_tail", "stderr", "exception_info", "error")
 _STREAM = re.compile(r'"(?:stdout|stderr|output)":\s*"((?:[^"\\]++|\\u[0-9a-fA-F]{4}|\\[^u])*+)')
 _SHOWS_A_FILE = re.compile("read|view|^cat|fetch|^get", re.IGNORECASE)
@@ -45,7 +44,7 @@ def _read(call: Call, result: Json) -> None:
         call.output = content(result.get("error")) or call.output
     if call.command is None and _SHOWS_A_FILE.search(call.tool):
         return
-    codes = (integer(result.get(key, at(result, "metadata", key))) for key in _CODE_KEYS)
+    codes = (integer(result.get(key, at(result, "metadata", key))) for key in EXIT_CODE_KEYS)
     code = next((code for code in codes if code is not None), None)
     # A command may itself print JSON with such a key, but hardly with its own streams beside it.
     if code is not None and result.keys() & {"stdout", "stderr", "output", "output_head"}:

@@ -2,10 +2,11 @@
 
 import re
 import shlex
+from dataclasses import dataclass
 from itertools import pairwise
 
 from store.readers.values import Json, integer
-from store.records import Step
+from store.records import Call, Step
 
 # Each of its own tools, as the name under which others know it and the meaning of its words.
 _TOOLS = {
@@ -22,14 +23,16 @@ _TOOLS = {
     "submit": ("submit", ()),
     "str_replace_editor": ("str_replace_editor", ("command", "path")),
 }
-_OPTIONS = ("--file_text", "--old_str", "--new_str", "--insert_line")
+_OPTIONS = ("--file_text", "--old_str", "--new_str", "--insert_line", "--view_range")
 _LINE_EDIT = re.compile(r"edit (\d{1,9}):(\d{1,9})[ \t]*\n(.*)end_of_edit", re.DOTALL)
+_WINDOW = re.compile(r"^\[File: (.{1,1000}) \((\d{1,9}) lines total\)\]", re.MULTILINE)
+_NUMBERED = re.compile(r"^(\d{1,9}):", re.MULTILINE)
 # shlex takes quadratic time over one long word.
 _MAX_ACTION = 100_000
 
 
 def mend(steps: list[Step]) -> None:
-    open_file = None
+    editor = _Editor()
     for step in steps:
         for call in step.calls:
             if "raw_action" not in call.arguments or not call.command:
@@ -42,11 +45,39 @@ def mend(steps: list[Step]) -> None:
                 continue
             call.tool, meanings = _TOOLS[verb]
             call.arguments |= _arguments(verb, call.command, meanings)
-            if verb in ("open", "create"):
-                open_file = call.arguments.get("path")
-            elif call.tool == "edit" and open_file:
-                call.arguments["path"] = open_file
             call.command = None
+            editor.follow(verb, call)
+
+
+@dataclass(slots=True)
+class _Editor:
+    """Its edits name no file: they change the one that is open, which it shows through a window."""
+
+    path: str | None = None
+    lines: int | None = None
+
+    def follow(self, verb: str, call: Call) -> None:
+        window = _WINDOW.search(call.output or "")
+        if verb in ("open", "create") and (window or not call.output):
+            self.path, self.lines = window[1] if window else call.arguments.get("path"), None
+            call.arguments["path"] = self.path
+        elif call.tool == "edit" and self.path:
+            call.arguments["path"] = self.path
+        if verb == "insert":
+            call.arguments.setdefault("insert_line", self.lines)
+        if window and window[1] == self.path:
+            self.lines = int(window[2])
+            if verb == "open":
+                _read_window(call, self.lines)
+
+
+def _read_window(call: Call, total: int) -> None:
+    """Number its lines as `cat -n` does, and say which they are if they are not the whole file."""
+    shown = (call.output or "").replace("\r\n", "\n")
+    numbers = [int(number) for number in _NUMBERED.findall(shown)]
+    call.output = _NUMBERED.sub(r"\1\t", shown)
+    if len(numbers) < total:
+        call.arguments["view_range"] = numbers[:1] + numbers[-1:] or [0, 0]
 
 
 def _arguments(verb: str, action: str, meanings: tuple[str, ...]) -> Json:

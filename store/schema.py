@@ -5,13 +5,9 @@ from pathlib import Path
 import duckdb
 
 from store.records import UserError
+from store.selection import sql_text
 
 FORMAT_VERSION = 1
-
-
-def sql_text(value: object) -> str:
-    """A string literal, for the statements that take no parameters."""
-    return "'" + str(value).replace("'", "''") + "'"
 
 
 def create_file(path: Path, draft: Path) -> None:

@@ -1,5 +1,7 @@
 """The formats that are read. Where a trial has several logs, the first listed here is used."""
 
+import re
+
 from store.readers import atif
 from store.readers.format import Format
 from store.readers.native import claude_code, codex, mini_swe_agent, swe_agent
@@ -13,6 +15,14 @@ FORMATS = (
     mini_swe_agent.FORMAT,
     swe_agent.FORMAT,
 )
+
+
+_NAMES = re.compile("|".join(format.names.pattern for format in FORMATS))
+
+
+def named_by_a_format(file_name: str) -> bool:
+    """Such a file is looked at, whatever its suffix."""
+    return bool(_NAMES.fullmatch(file_name))
 
 
 def format_of(edges: str) -> Format | None:

@@ -8,8 +8,8 @@ from rules.actions import classify_command, classify_program
 from rules.moves import Move
 from rules.quoting import clipped
 from rules.shell import Command, parse
-from rules.tags.known_programs import well_known
-from rules.tags.refusals import MissingPath, missing_path, missing_program, refusal_lines
+from rules.tags.clues.known_programs import well_known
+from rules.tags.clues.refusals import MissingPath, missing_path, missing_program, refusal_lines
 from rules.tags.run import Run
 from store.records import Action
 

@@ -5,7 +5,7 @@ from posixpath import basename
 
 from rules.moves import Move
 from rules.shell import Command
-from rules.tags.refusals import unstarted_programs
+from rules.tags.clues.refusals import unstarted_programs
 from rules.tools import CONTENT_KEYS, Tool, path_of, text_of
 from store.records import Action, Status
 
@@ -43,7 +43,7 @@ def sources_of(moves: list[Move]) -> dict[str, str]:
 
 
 def installs(command: Command) -> bool:
-    return bool(_INSTALLER.search(" ".join([command.name, *command.args[:4]])))
+    return bool(_INSTALLER.search(command.opening))
 
 
 def installed_by(moves: list[Move]) -> set[str]:

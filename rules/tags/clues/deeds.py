@@ -11,9 +11,9 @@ from rules.actions import classify_command, classify_program
 from rules.moves import Move
 from rules.settings import Settings
 from rules.shell import Command, Join, parse
-from rules.tags.names import REMOVERS, REMOVING_TOOL, installs, sources_of
-from rules.tags.refusals import unstarted_programs
-from rules.tags.screens import never_ran, shows_results
+from rules.tags.clues.names import REMOVERS, REMOVING_TOOL, installs, sources_of
+from rules.tags.clues.refusals import unstarted_programs
+from rules.tags.clues.screens import never_ran, shows_results
 from rules.tools import PATCH_KEYS, Tool, path_of, text_of
 from store.records import Action, Status
 
@@ -71,7 +71,7 @@ def deeds_backwards(moves: list[Move], settings: Settings) -> Iterator[Deed]:
 
 
 def runs_tests(command: Command) -> bool:
-    return bool(_TEST_RUNNER.search(" ".join([command.name, *command.args[:4]]))) and not installs(command)
+    return bool(_TEST_RUNNER.search(command.opening)) and not installs(command)
 
 
 def _of_tool(move: Move, late_results: bool) -> Deed | None:
@@ -134,10 +134,9 @@ def _code_of(command: Command, sources: _Sources) -> str:
 
 
 def _of_command(command: Command, code: str, shown: bool, answered: bool, settings: Settings) -> Does | None:
-    words = " ".join([command.name, *command.args[:4]])
     keeps_only_errors = all(r.descriptor == "2" for r in command.redirects if r.writes_file)
     action = (classify_program if keeps_only_errors else classify_command)(command, settings)
-    if action is Action.OTHER or _HOUSEKEEPING.match(words):
+    if action is Action.OTHER or _HOUSEKEEPING.match(command.opening):
         return None
     if command.name in REMOVERS or (
         command.name == "find" and not {"-delete", "rm"}.isdisjoint(command.args)

@@ -1,0 +1,1 @@
+"""What the tags' rules read from calls and their output."""

@@ -1,0 +1,34 @@
+"""The rules and the user's settings, applied to one trial. Import workers run this."""
+
+from dataclasses import dataclass, replace
+
+from rules.review import review
+from rules.settings import Settings
+from store.records import Action, EndedBy, Kind, Review, Tag, Trial
+from store.rows import Rows, rows_of
+
+
+@dataclass(frozen=True, slots=True)
+class Rulebook:
+    settings: Settings
+    version: str
+    broken_tasks: frozenset[tuple[str | None, str | None]]
+
+    def rows(self, trial: Trial) -> Rows:
+        oracle_failed = (trial.task_checksum, trial.backend) in self.broken_tasks
+        try:
+            found = review(trial, self.settings, oracle_failed=oracle_failed)
+        except Exception as error:  # A fault in a rule must not cost the trial, or its neighbours.
+            found = self._unjudged(trial, error)
+        return rows_of(trial, found, rules_version=self.version, oracle_failed=oracle_failed)
+
+    def _unjudged(self, trial: Trial, error: Exception) -> Review:
+        cause = f"the rules failed on this trial ({error!r})"
+        return Review(
+            review(replace(trial, steps=[]), self.settings).outcome,
+            kinds=[Kind.OTHER] * len(trial.steps),
+            actions=[[Action.OTHER] * len(step.calls) for step in trial.steps],
+            ended_by=EndedBy.OTHER,
+            not_judged=dict.fromkeys(Tag, cause),
+            untagged=cause,
+        )
