@@ -1,6 +1,7 @@
 """Two trajectories side by side, stepping together."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from textual.app import ComposeResult
@@ -57,7 +58,13 @@ class PairScreen(ReviewScreen):
 
     def _read(self, left_id: int, right_id: int) -> Both:
         left, right = load_trial(self.store, left_id), load_trial(self.store, right_id)
-        return Both(left, right, align(left, right))
+        found = align(left, right)
+        if found.fault is None:
+            # A batch's fault belongs to no fork: only its step tells of it.
+            shown = ((n, row.sides[1]) for n, row in enumerate(found.rows))
+            faults = (n for n, at in shown if at is not None and "fault" in right.trial.steps[at].notes)
+            found = replace(found, fault=next(faults, None))
+        return Both(left, right, found)
 
     def _show(self, both: Both) -> None:
         self.both = both
@@ -91,7 +98,8 @@ class PairScreen(ReviewScreen):
             [Span("  no step differs", "muted")] if both and both.alignment.first_difference is None else []
         )
         left = [Span(" "), *entry.verdict(), Span(f"  {entry.task}", "bold"), *same]
-        return [spread(left, [Span(f" {self._at + 1:,} of {len(self._entries):,} ", "muted")], width)]
+        place = " · ".join(filter(None, [entry.setting, f"{self._at + 1:,} of {len(self._entries):,}"]))
+        return [spread(left, [Span(f" {place} ", "muted")], width)]
 
     def _head_rows(self, width: int) -> list[Spans]:
         sides = (self._entry.left, self._entry.right)

@@ -32,6 +32,8 @@ class Entry(NamedTuple):
     left: Sequence[Attempt]
     right: Sequence[Attempt]
     note: str = ""
+    setting: str = ""
+    """Tells the pairs of one task apart."""
 
     def verdict(self) -> list[Span]:
         mark = _MARKS[self.shift] if self.shift else Span(" ", "muted")
@@ -54,7 +56,8 @@ def pair_entry(pair: Pair) -> Entry:
         )
 
     left, right = side(pair.baseline_id, pair.before), side(pair.treated_id, pair.after)
-    return Entry(pair.task, pair.shift, wording.shift_name(pair.shift), left, right, place(pair))
+    setting = place(pair)
+    return Entry(pair.task, pair.shift, wording.shift_name(pair.shift), left, right, setting, setting)
 
 
 class TaskRows(ResultRows):
@@ -65,15 +68,15 @@ class TaskRows(ResultRows):
         self._longest = self._side = 0
 
     def take(self, entries: Sequence[Entry]) -> None:
-        """The cursor stays on its task."""
-        task = self.entries[self.cursor].task if self.cursor else None
+        """The cursor stays on its task and setting."""
+        was = (self.entries[self.cursor].task, self.entries[self.cursor].setting) if self.cursor else None
         self.entries = entries
         self._longest = max((len(entry.task) for entry in entries), default=0)
         most = max((len(side) for entry in entries for side in (entry.left, entry.right)), default=0)
         self._side = 2 + max(
             most if most <= _MOST_MARKS else 2 * len(str(most)) + 1, *map(len, self._names[:2])
         )
-        self.show(len(entries), next((n for n, entry in enumerate(entries) if entry.task == task), 0))
+        self.show(len(entries), next((n for n, e in enumerate(entries) if (e.task, e.setting) == was), 0))
 
     def titles(self, width: int) -> Spans:
         left, right, note = ([Span(name, "muted")] for name in self._names)

@@ -6,13 +6,19 @@ import subprocess
 import sys
 from pathlib import Path
 
+_THINGS = {
+    "train": "basket bottle button candle carpet carrot cookie folder hammer helmet jacket kettle magnet "
+    "pencil pillow sponge",
+    "test": "apple brush clock glove knife lemon phone plate spoon towel",
+}
 
-def _write_rooms(folder, count):
+
+def _write_rooms(folder):
     """Where the mug lies early, a fault can hide it. The things beside it tell the rooms apart."""
     folder.mkdir()
     chance = random.Random(folder.name)
-    for n in range(count):
-        shelves = {k: [f"{folder.name}{chr(97 + n)} {k}"] for k in range(1, 9)}
+    for n, thing in enumerate(_THINGS[folder.name].split()):
+        shelves = {k: [f"{thing} {k}"] for k in range(1, 9)}
         for mug, shelf in enumerate((chance.choice([2, 2, 3]), chance.randint(4, 8)), 1):
             shelves[shelf].append(f"mug {mug}")
         places = "".join(f'"shelf {k}" = {things}\n' for k, things in shelves.items())
@@ -20,21 +26,27 @@ def _write_rooms(folder, count):
         (folder / f"{folder.name}-{n}.room.toml").write_text(text)
 
 
+def run_experiments(home):
+    """The jobs `train` and `test`, and router.json. Returns a way to run more commands on their store."""
+
+    def run(*words):
+        program = Path(sys.executable).with_name("runner")
+        subprocess.run([program, *words, "--db", "stepgrid.duckdb"], cwd=home, check=True)
+
+    for name in _THINGS:
+        _write_rooms(home / name)
+        design = ("--condition", "clean,stale-2,missing", "--delay", "1,2,4")
+        run("paired", name, "-a", "credulous", *design, "--job-name", name)
+    run("router", "fit", "train")
+    return run
+
+
 def experiments(tmp_path_factory, into):
     """Copy the store and router.json into a test's folder, and return the folder of the test rooms."""
     home = tmp_path_factory.getbasetemp() / "router-rooms"
     if not (home / "router.json").exists():
         home.mkdir()
-
-        def run(*words):
-            program = Path(sys.executable).with_name("runner")
-            subprocess.run([program, *words, "--db", "stepgrid.duckdb"], cwd=home, check=True)
-
-        for name, count in ("train", 16), ("test", 10):
-            _write_rooms(home / name, count)
-            design = ("--condition", "clean,stale-2,missing", "--delay", "1,2,4")
-            run("paired", name, "-a", "credulous", *design, "--job-name", name)
-        run("router", "fit", "train")
+        run_experiments(home)
     for name in ("stepgrid.duckdb", "router.json"):
         shutil.copy(home / name, into)
     return home / "test"

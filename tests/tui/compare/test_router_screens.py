@@ -32,6 +32,8 @@ async def test_policies_stand_side_by_side_and_a_pair_shows_each_decision(rooms,
         assert [row[5] for row in rows[:2]] == ["wait,", "refresh"]
         assert f"p_err {rows[1][1]}" in ui.text()
         assert "» router: refresh" in ui.text()
+        assert "stale-2 · 1 of 30" in ui.text()
+        assert not any("…" in line for line in ui.lines()[at : at + 4])
 
 
 async def test_a_live_run_shows_the_decisions_that_it_recorded(rooms, runner, db):
@@ -55,6 +57,8 @@ async def test_a_live_run_shows_the_decisions_that_it_recorded(rooms, runner, db
         await ui.press("enter", "enter")
         at = ui.lines().index(ui.line("drove p_err"))
         assert [line.split()[0] for line in ui.lines()[at + 1 : at + 4]] == ["2", "3", "4"]
+        await ui.press("0", "]")
+        assert "↯ fault: the agent was shown" in ui.text()
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from rules.router.episodes import Episode
 from rules.router.model import NOTE, Router, Scores
 from tui.compare.columns import Both
 from tui.compare.pages.blocks import Cell, Column, Table, Tone, Words
-from tui.compare.pages.terminal import table_rows
+from tui.compare.pages.terminal import Row, table_rows
 from tui.compare.pair import PairScreen
 from tui.compare.tasks import TaskRows
 from tui.compare.widgets import inked
@@ -55,11 +55,12 @@ class RouterPairScreen(PairScreen):
         room = 6 if self.has_class("-tall") else 3
         reached = sum(asked.row <= self.row for asked in found)
         start = max(min(reached - 1 - room // 2, len(found) - room), 0)
-        rows = [_cells(asked, asked is _taken(found), width) for asked in found[start : start + room]]
-        targets = _targets(width)
-        titles = [*map(Column, _TITLES), Column("CIR", "<"), *(Column(f"drove {t}", "<") for t in targets)]
-        lines = table_rows(Table(titles, rows), 1000, one_line_each=True)
-        return [*head, *([Span(" "), *inked(line[0])] for line in lines)]
+        for most in (2, 1, 0):
+            lines = _table(found, most)
+            if max(len("".join(run.text for run in line).rstrip()) for line in lines) < width:
+                break
+        shown = [lines[0], *lines[1 + start : 1 + start + room]]
+        return [*head, *([Span(" "), *inked(line)] for line in shown)]
 
 
 def _decisions(both: Both) -> list[_Asked]:
@@ -76,16 +77,19 @@ def _taken(found: list[_Asked]) -> _Asked | None:
     return next((asked for asked in found if asked.note.get("refresh")), None)
 
 
-def _targets(width: int) -> tuple[str, ...]:
-    return PROBABILITIES if width >= 140 else ()
+def _table(found: list[_Asked], most: int) -> list[Row]:
+    """The titles, then a line for each decision, with `most` features for each probability."""
+    targets, taken = PROBABILITIES if most else (), _taken(found)
 
+    def cells(asked: _Asked) -> list[Cell]:
+        note = asked.note
+        said = "would refresh" if note.get("refresh") and asked is not taken else ruling(note)
+        return [
+            str(asked.step),
+            *(figure(name, note) for name in Scores._fields),
+            Words(said, Tone.ACCENT if asked is taken else Tone.DIM),
+            *(Words(drivers(target, note, most), Tone.DIM) for target in targets),
+        ]
 
-def _cells(asked: _Asked, taken: bool, width: int) -> list[Cell]:
-    note = asked.note
-    said = "would refresh" if note.get("refresh") and not taken else ruling(note)
-    return [
-        str(asked.step),
-        *(figure(name, note) for name in Scores._fields),
-        Words(said, Tone.ACCENT if taken else Tone.DIM),
-        *(Words(drivers(target, note, 2), Tone.DIM) for target in _targets(width)),
-    ]
+    titles = [*map(Column, _TITLES), Column("CIR", "<"), *(Column(f"drove {t}", "<") for t in targets)]
+    return [lines[0] for lines in table_rows(Table(titles, [*map(cells, found)]), 1000, one_line_each=True)]

@@ -54,7 +54,10 @@ class EpisodesScreen(ResultScreen[list[Entry]]):
         self._plays = sorted(self._found.plays, key=lambda p: (p.step is None, order.index(p.pair.shift)))
 
     def read(self) -> list[Entry]:
-        return [pair_entry(play.pair)._replace(note=self._note(play)) for play in self._plays]
+        return [
+            pair_entry(play.pair)._replace(note=self._note(play), setting=play.episode.condition)
+            for play in self._plays
+        ]
 
     def _note(self, play: Play) -> str:
         when = "none" if play.step is None else f"step {play.step}"
