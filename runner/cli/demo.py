@@ -21,7 +21,7 @@ def demo(
     """Run the samples and open the reviewer. Needs no model.
 
     Scripted and rule-based agents run, and a job that a real model made is imported. Everything goes into
-    DIR, and nothing is ever deleted: a second run goes on from the first. Without a terminal, the summary is
+    DIR, which is never deleted: a second run goes on from the first. Without a terminal, the summary is
     printed in place of the reviewer.
     """
     from runner.batch.interrupts import INTERRUPTED
@@ -39,6 +39,6 @@ def demo(
     with chdir(folder):
         whole = run_demo(run)
         whole &= run(["view" if sys.stdin.isatty() and sys.stdout.isatty() else "summary"])
-    say(f"\nThe demo is in {folder}. To go on: cd {shlex.quote(str(folder))} && runner view")
+    say(f"\nTo go on with these jobs: cd {shlex.quote(str(folder))} && runner view")
     if not whole:
         raise typer.Exit(1)
