@@ -1,3 +1,4 @@
+import re
 import stat
 
 import duckdb
@@ -64,3 +65,10 @@ def test_every_real_trial_comes_back_as_it_was_read(store, shared, monkeypatch):
         assert stored.trial == trial
         assert stored.review.files == review(trial, Settings()).files
         assert "the rules failed" not in (stored.review.untagged or "")
+
+
+def test_the_views_call_no_function_that_older_clients_lack(store):
+    """DuckDB 1.4 knows if() only as syntax, and fails on a view that DuckDB 2 stored with it."""
+    views = store.query("select view_name, sql from duckdb_views() where not internal")
+    assert views
+    assert [name for name, sql in views if re.search(r'(?i)\bif"?\(', sql)] == []

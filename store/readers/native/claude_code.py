@@ -8,7 +8,7 @@ from pathlib import Path
 from store.readers.atif import read_document
 from store.readers.files import Files, Unreadable
 from store.readers.format import Format
-from store.readers.native.library import convert, last_lines
+from store.readers.native.library import LAST_LINES, convert, last_lines, mend_usage
 from store.readers.stops import stop_named, stop_of_error
 from store.readers.values import Json, at, count, mapping, mappings, text
 from store.records import Source, Stop, Trial
@@ -49,7 +49,7 @@ def _read_stream(files: Files, name: str, trial: Trial) -> None:
     if "Task" in trial.tools:
         # It is listed under its former name and called by its new one.
         trial.tools.append("Agent")
-    _read_ending(files.edges(name), trial)
+    _read_ending(lines, trial)
 
 
 def _threads(lines: list[Json], thread_of: Callable[[Json], str]) -> dict[str, list[Json]]:
@@ -85,9 +85,7 @@ def _convert(name: str, lines: list[Json], kind: str) -> Json:
     """The library drops each reply's stop reason, and the flag of a result that is no error."""
     lines = [line for line in lines if isinstance(line.get("message", {}), dict)]
     for line in lines:
-        # It would give up the whole log over one count that is no number.
-        if usage := at(line, "message", "usage"):
-            line["message"]["usage"] = {key: count(value) for key, value in mapping(usage).items()}
+        mend_usage(line.get("message"), "usage")
     document = convert(name, lines, kind)
     document.setdefault("steps", [])
     reasons: dict[object, object] = {}
@@ -122,8 +120,8 @@ def _mend_call_ids(lines: list[Json]) -> dict[str, str]:
     return spawned
 
 
-def _read_ending(edges: str, trial: Trial) -> None:
-    lines = last_lines(edges)
+def _read_ending(lines: list[Json], trial: Trial) -> None:
+    lines = lines[-LAST_LINES:][::-1]
     if lines and lines[0].get("subtype") == "api_retry":
         # The run was ended while it still waited for the model.
         last = lines[0]
@@ -162,5 +160,5 @@ STREAM = Format(
     mark=re.compile(r'"parent_tool_use_id":|"claude_code_version":'),
     names=re.compile(r"claude-code\.txt"),
     read=_read_stream,
-    read_ending=_read_ending,
+    read_ending=lambda edges, trial: _read_ending(last_lines(edges), trial),
 )

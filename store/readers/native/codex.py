@@ -5,7 +5,7 @@ import re
 from store.readers.atif import read_document
 from store.readers.files import Files
 from store.readers.format import Format
-from store.readers.native.library import convert, last_lines
+from store.readers.native.library import LAST_LINES, convert, last_lines, mend_usage
 from store.readers.stops import stop_of_error
 from store.readers.values import Json, at, count, mapping, mappings, text
 from store.records import Stop, Trial
@@ -15,11 +15,13 @@ def _read_rollout(files: Files, name: str, trial: Trial) -> None:
     lines = files.lines(name)
     for line in lines:
         _as_function_call(mapping(line.get("payload")))
+        for key in ("last_token_usage", "total_token_usage"):
+            mend_usage(at(line, "payload", "info"), key)
     document = convert(name, _usage_first(lines), "codex-rollout")
     read_document({"steps": []} | document, files, name, trial)
     windows = (count(at(line, "payload", "info", "model_context_window")) for line in reversed(lines))
     trial.context_window = next(filter(None, windows), None)
-    _read_ending(files.edges(name), trial)
+    _read_ending(lines, trial)
 
 
 def _as_function_call(item: Json) -> None:
@@ -50,6 +52,7 @@ def _read_events(files: Files, name: str, trial: Trial) -> None:
     lines = files.lines(name)
     done = {text(at(line, "item", "id")) for line in lines if line.get("type") == "item.completed"}
     for line in lines:
+        mend_usage(line, "usage")
         # A command that never ended is often why the run did.
         if (
             line.get("type") == "item.started"
@@ -63,11 +66,11 @@ def _read_events(files: Files, name: str, trial: Trial) -> None:
             if result.get("content") in ("completed", "failed") and "extra" not in result:
                 result["extra"] = {"is_error": result["content"] == "failed"}
     read_document({"steps": []} | document, files, name, trial)
-    _read_ending(files.edges(name), trial)
+    _read_ending(lines, trial)
 
 
-def _read_ending(edges: str, trial: Trial) -> None:
-    events = [mapping(line.get("payload")) or line for line in last_lines(edges)]
+def _read_ending(lines: list[Json], trial: Trial) -> None:
+    events = [mapping(line.get("payload")) or line for line in reversed(lines[-LAST_LINES:])]
     events = [event for event in events if event.get("type") != "token_count"]
     # A rollout closes even a failed turn with task_complete.
     if len(events) > 1 and events[0].get("type") == "task_complete" and events[1].get("type") == "error":
@@ -87,11 +90,11 @@ ROLLOUT = Format(
     mark=re.compile(r'"type":\s*"session_meta"'),
     names=re.compile(r"sessions/(?:[^/]+/)*rollout-[^/]+\.jsonl"),
     read=_read_rollout,
-    read_ending=_read_ending,
+    read_ending=lambda edges, trial: _read_ending(last_lines(edges), trial),
 )
 EVENTS = Format(
     mark=re.compile(r'"type":\s*"thread\.started"'),
     names=re.compile(r"codex\.txt"),
     read=_read_events,
-    read_ending=_read_ending,
+    read_ending=lambda edges, trial: _read_ending(last_lines(edges), trial),
 )

@@ -5,7 +5,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from store.readers.files import Unreadable
-from store.readers.values import Json, parsed
+from store.readers.values import Json, count, mapping, parsed
+
+LAST_LINES = 20
+"""Why a run stopped stands among this many."""
 
 
 def convert(name: str, lines: list[Json], kind: str) -> Json:
@@ -22,7 +25,13 @@ def convert(name: str, lines: list[Json], kind: str) -> Json:
     return document
 
 
-def last_lines(edges: str, limit: int = 20) -> list[Json]:
-    """The objects at the end of a log, the last first."""
-    found = (parsed(line) for line in reversed(edges.rsplit("\n", limit)[-limit:]) if line.startswith("{"))
+def last_lines(edges: str) -> list[Json]:
+    """The objects at the end of a log that is not read whole."""
+    found = (parsed(line) for line in edges.rsplit("\n", LAST_LINES)[-LAST_LINES:] if line.startswith("{"))
     return [line for line in found if isinstance(line, dict)]
+
+
+def mend_usage(holder: object, key: str) -> None:
+    """The library would give up the whole log over one count that is no number."""
+    if isinstance(holder, dict) and (usage := holder.get(key)):
+        holder[key] = {name: count(value) for name, value in mapping(usage).items()}

@@ -76,6 +76,8 @@ def _read_ending(edges: str, trial: Trial) -> None:
 FORMAT = Format(
     mark=re.compile(
         r'"trajectory":\s*\[\s*(?:\{\s*"(?:action|thought|response|observation)"|\]\s*,\s*"history")'
+        # With its keys in another order, the start of the list may lie deep inside the file.
+        r'|"model_stats":\s*\{[^{}]{0,400}"tokens_sent"|"thought":\s*"(?:[^"\\]++|\\.)*+"\s*\}\s*\]\s*\}\s*\Z'
     ),
     names=re.compile(r"swe-agent\.trajectory\.json|(?:[^/]+/)*[^/]+\.traj"),
     read=_read,

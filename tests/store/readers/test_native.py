@@ -1,3 +1,7 @@
+import json
+import re
+from dataclasses import replace
+
 import pytest
 
 from store.records import Stop, TestResult
@@ -29,6 +33,31 @@ def test_codex_usage_belongs_to_the_reply_before_it(tmp_path):
     trial = read_one(save_lines(tmp_path / "r.jsonl", logs.codex_rollout()))
     assert [step.input_tokens for step in trial.steps] == [None, 100, 200, 300]
     assert trial.context_window == 1000
+
+
+@pytest.mark.parametrize("name", logs.LOGS)
+def test_a_log_that_went_through_jq_reads_the_same(tmp_path, name):
+    log = logs.LOGS[name]()
+    clean = read_one(save_log(tmp_path / "log.json", log))
+    listed = [line for line in log if isinstance(line, dict)] if isinstance(log, list) else log
+    again = read_one(save(tmp_path / "log.json", json.dumps(listed, indent=2, sort_keys=True)))
+    assert replace(again, digest=clean.digest) == clean
+
+
+def test_a_long_swe_agent_log_is_recognised_with_its_keys_sorted(tmp_path):
+    log = logs.swe_agent()
+    log["history"][0]["content"] = log["trajectory"][0]["observation"] = "x" * 200_000
+    assert len(calls_of(read_one(save(tmp_path / "a.traj", json.dumps(log, sort_keys=True))))) == 2
+
+
+@pytest.mark.parametrize("log", [logs.codex_rollout, logs.codex_events, logs.claude_session])
+@pytest.mark.parametrize("written", [r'"\2"', '"N/A"'])
+def test_a_count_that_is_no_number_costs_no_step(tmp_path, log, written):
+    file = save_lines(tmp_path / "r.jsonl", log())
+    clean = read_one(file)
+    odd = read_one(save(file, re.sub(r'(_tokens": )(\d+)', rf"\1{written}", file.read_text())))
+    assert (calls_of(odd), odd.problem) == (calls_of(clean), None)
+    assert odd.input_tokens == (None if "N/A" in written else clean.input_tokens)
 
 
 def test_a_command_that_never_ended_is_kept(tmp_path):
