@@ -1,9 +1,24 @@
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 _THE_USERS_OWN = ("STEPGRID_DB", "OPENAI_BASE_URL", "OPENAI_API_KEY")
+
+
+@contextmanager
+def restored(folder):
+    """Undo all that is done to the folder. A copy elsewhere would not do: the store knows its jobs' paths."""
+    with tempfile.TemporaryDirectory() as scratch:
+        saved = shutil.copytree(folder, Path(scratch, "saved"))
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder)
+            shutil.move(saved, folder)
 
 
 def shell(line, folder, ok=True, **variables):

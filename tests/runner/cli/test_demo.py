@@ -1,12 +1,10 @@
-import shutil
-
 import pytest
 
 from runner import bundled
 from runner.demo import prepare, run_demo
 from store.database import Store
 from store.records import Tag, UserError
-from tests.runner.cli.support import shell
+from tests.runner.cli.support import restored, shell
 from tests.runner.sandbox.support import needs_sandbox
 
 
@@ -34,15 +32,15 @@ def test_the_demo_fills_a_store_of_its_own(demo):
 
 
 @needs_sandbox
-def test_a_second_run_keeps_what_the_user_added_and_runs_nothing_again(demo, tmp_path):
-    folder = shutil.copytree(demo[0], tmp_path / "demo")
-    (folder / "notes.txt").write_text("mine")
-    shell("runner label add 1 mine", folder)
-    before = {name: file for name, file in files(folder / "jobs").items() if len(name.parts) > 2}
-    shell("runner demo", tmp_path)
-    assert (folder / "notes.txt").read_text() == "mine"
-    assert Store(folder / "stepgrid.duckdb").query("select tag from labels") == [("mine",)]
-    assert before and before.items() <= files(folder / "jobs").items()
+def test_a_second_run_keeps_what_the_user_added_and_runs_nothing_again(demo):
+    with restored(demo[0]) as folder:
+        (folder / "notes.txt").write_text("mine")
+        shell("runner label add 1 mine", folder)
+        before = {name: file for name, file in files(folder / "jobs").items() if len(name.parts) > 2}
+        shell("runner demo", folder.parent)
+        assert (folder / "notes.txt").read_text() == "mine"
+        assert Store(folder / "stepgrid.duckdb").query("select tag from labels") == [("mine",)]
+        assert before and before.items() <= files(folder / "jobs").items()
 
 
 @pytest.mark.parametrize("mine", ["demo/notes.txt", "demo/.hidden", "demo"])

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import shutil
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -13,11 +12,12 @@ from markdown_it import MarkdownIt
 from runner.cli.main import app
 from store.database import Store
 from store.user_sql import UserQuery
-from tests.runner.cli.support import shell
+from tests.runner.cli.support import restored, shell
 from tests.runner.sandbox.support import needs_sandbox
 
 ROOT = Path(__file__).parents[3]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SHELL = ("sh", "bash", "")
 
 # What the pages' example names stand for, in the folder that the fixture `examples` makes.
 STAND_INS = {
@@ -35,7 +35,16 @@ STAND_INS = {
 }
 # These need a terminal or the official engine, or make the folder itself. Each has tests of its own.
 ONLY_PARSED = {"view", "replay", "demo", "samples"}
-NEED_MORE = {"-m", "--model", "--base-url", "--serve", "-d", "--dataset", "--install-completion"}
+NEED_MORE = {
+    "-m",
+    "--model",
+    "--base-url",
+    "--serve",
+    "-d",
+    "--dataset",
+    "--max-tokens",
+    "--install-completion",
+}
 
 
 def tokens(page):
@@ -50,14 +59,14 @@ def spans(page, *kinds):
     return [child for token in tokens(page) for child in token.children or () if child.type in kinds]
 
 
+def commands_in(block):
+    parts = re.split(r"&&|\n", block.replace("\\\n", " "))
+    found = filter(None, (re.match(r"(?:\S*/)?(runner .*)", part.strip()) for part in parts))
+    return [re.sub(r"(?<= )\S+", lambda word: STAND_INS.get(word[0], word[0]), line[1]) for line in found]
+
+
 def commands(page):
-    lines = "".join(blocks(page, "sh", "bash", "")).replace("\\\n", " ").splitlines()
-    found = (re.match(r"(?:\S*/)?(runner .*)", part.strip()) for line in lines for part in line.split("&&"))
-    return [
-        re.sub(r"(?<= )\S+", lambda word: STAND_INS.get(word[0], word[0]), command[1])
-        for command in found
-        if command
-    ]
+    return [line for block in blocks(page, *SHELL) for line in commands_in(block)]
 
 
 def words_of(line):
@@ -81,11 +90,22 @@ def assert_flags_exist(command, words):
     assert flags <= known | {"-h", "--help"}
 
 
-def runs_here(line):
-    words = words_of(line)
-    has_a_placeholder = any(re.fullmatch(r"[A-Z_]{2,}(\.\.\.)?", word) for word in words)
-    needs_more = NEED_MORE.intersection(words) and "--dry-run" not in words
-    return words[0] not in ONLY_PARSED and not has_a_placeholder and not needs_more
+def needs_more(words):
+    """A model, a download, or something of the reader's own that the samples have no stand-in for."""
+    has_a_placeholder = any(re.search(r"^[A-Z_]{2,}(\.\.\.)?$|\$|^~", word) for word in words)
+    return has_a_placeholder or (NEED_MORE.intersection(words) and "--dry-run" not in words)
+
+
+def runnable(page):
+    found = []
+    for block in blocks(page, *SHELL):
+        for line in commands_in(block):
+            words = words_of(line)
+            if needs_more(words) and words[0] in ("batch", "paired"):
+                break  # The rest of the block may be about its job.
+            if not needs_more(words) and words[0] not in ONLY_PARSED:
+                found.append(line)
+    return found
 
 
 def each_page(having=lambda page: True):
@@ -95,26 +115,27 @@ def each_page(having=lambda page: True):
 
 
 @pytest.fixture(scope="module")
-def examples(demo, tmp_path_factory):
+def examples(demo):
     """The demo, with a job of two variants, a label, and the files that examples read."""
-    folder = shutil.copytree(demo[0], tmp_path_factory.mktemp("docs") / "demo")
-    (folder / "query.sql").write_text("from trials")
-    for line in (
-        "runner batch samples/games -a careful -a credulous --job-name matrix",
-        "runner label reject log-summary__never-looks one_shot --note 'It did look.'",
-        "runner compare recovery --format csv > pairs.csv",
-        "runner export --trial 1 -o run.atif.json",
-    ):
-        shell(line, folder)
-    return folder
+    with restored(demo[0]) as folder:
+        (folder / "query.sql").write_text("from trials")
+        for line in (
+            "cp stepgrid.duckdb theirs.duckdb",
+            "runner batch samples/games -a careful -a credulous --job-name matrix",
+            "runner label reject log-summary__never-looks one_shot --note 'It did look.'",
+            "runner compare recovery --format csv > pairs.csv",
+            "runner export --trial 1 -o run.atif.json",
+        ):
+            shell(line, folder)
+        yield folder
 
 
 @each_page(commands)
 def test_commands_parse(page):
     for line in commands(page):
         command, words = resolve(words_of(line))
-        if hasattr(command, "commands") or "--help" in words:
-            assert_flags_exist(command, words)  # Parsing would carry these out.
+        if hasattr(command, "commands") or "--help" in words or "$" in line:
+            assert_flags_exist(command, words)  # Parsing would act on the first two, and misread the last.
         else:
             command.make_context(line, words)
 
@@ -127,12 +148,12 @@ def test_commands_in_the_text_exist(page):
 
 
 @needs_sandbox
-@each_page(lambda page: any(map(runs_here, commands(page))))
+@each_page(runnable)
 def test_commands_run_on_the_samples(page, examples, tmp_path):
     """In the page's order, so that one may use what another made. Batches are cut down to one task."""
-    folder = shutil.copytree(examples, tmp_path / "demo")
-    for line in filter(runs_here, commands(page)):
-        shell(re.sub("^runner (batch|paired)", r"\g<0> -l 1", line), folder, XDG_CACHE_HOME=str(tmp_path))
+    with restored(examples) as folder:
+        for line in runnable(page):
+            shell(re.sub("^runner (batch|paired)", r"\g<0> -l 1", line), folder, XDG_CACHE_HOME=str(tmp_path))
 
 
 @needs_sandbox
