@@ -1,4 +1,4 @@
-"""Remake docs/images from the samples: `python -m docs.screenshots`. It needs a sandbox."""
+"""Remake docs/images from the samples: `python -m docs.screenshots [NAME...]`. It needs a sandbox."""
 
 import asyncio
 import subprocess
@@ -13,11 +13,12 @@ from tests.tui.driving import drive
 IMAGES = Path(__file__).parent / "images"
 
 # For each command that fills a store: its pictures, each with a size, a theme and the keys that lead to it.
+# One trial at a time keeps the rows in the same order from run to run.
 SCENES = {
-    ("batch", SAMPLES / "tasks", "-a", "scripted", "--job-name", "samples"): {
-        "grid": ((112, 34), "dark", [*"jjjjj"]),
-        "trial": ((150, 34), "dark", ["f", *"false", "enter", "G", "$", "enter"]),
-        "workspace": ((100, 24), "light", ["f", *"pagination", "enter", "o", "enter", "0", ">"]),
+    ("batch", SAMPLES / "tasks", "-a", "scripted", "-n", "1", "--job-name", "samples"): {
+        "grid": ((149, 37), "dark", [*"j" * 15]),
+        "trial": ((140, 32), "dark", ["f", *"false", "enter", "f", *"tls", "enter", "enter"]),
+        "workspace": ((100, 24), "light", ["f", *"pagination", "enter", "o", "o", "enter", "$", "<"]),
         "sql": ((100, 18), "dark", [":", "ctrl+o", "3"]),
     },
     ("paired", SAMPLES / "games", "-a", "credulous", "--job-name", "recovery-demo"): {
@@ -34,7 +35,10 @@ async def shoot(db: Path, name: str, size: tuple[int, int], theme: str, keys: li
 
 
 def main() -> None:
-    for command, scenes in SCENES.items():
+    for command, all_scenes in SCENES.items():
+        scenes = {name: scene for name, scene in all_scenes.items() if name in (sys.argv[1:] or all_scenes)}
+        if not scenes:
+            continue
         with tempfile.TemporaryDirectory() as scratch:
             db = Path(scratch, "stepgrid.duckdb")
             runner = Path(sys.executable).with_name("runner")

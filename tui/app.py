@@ -140,7 +140,7 @@ class Reviewer(App[None], inherit_bindings=False):
         """The screen opens once the trial is loaded, so that it is laid out only once."""
         asker, at_hand = self.review_screens()[-1], self.grid.previewed
 
-        def read() -> Callable[[], None]:
+        def read() -> Callable[[], object]:
             from tui.trial.dossier import read_dossier
             from tui.trial.screen import show_trial
 
@@ -161,6 +161,10 @@ class Reviewer(App[None], inherit_bindings=False):
             self.push_screen(wanted)
         while self.screen is not wanted:
             self.pop_screen()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """A screen does not offer the key that leads to it."""
+        return not (self.is_screen_installed(action) and self.screen is self.get_screen(action))
 
     def action_sql(self) -> None:
         self._open("tui.sql.screen", lambda module: self._show("sql", module.SqlScreen))

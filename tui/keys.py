@@ -18,7 +18,7 @@ def key_names(binding: Binding) -> str:
 # A narrow footer has room for few keys. These come first, and the rest follow in the table's order.
 FOOTER_FIRST = [
     "back", "run", "pane", "diff/file", "filter", "search", "open",
-    "confirm", "reject", "review", "unfold", "undo",
+    "confirm", "reject", "review", "step", "unfold", "undo",
 ]  # fmt: skip
 
 KEYS: dict[str, list[BindingType]] = {

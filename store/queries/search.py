@@ -8,13 +8,13 @@ from store.database import Store
 from store.selection import among
 
 type Hits = dict[int, list[int]]
-"""For each trial, the numbers of its matching steps, in order."""
+"""For each trial, the numbers of its matching steps, in order. A trial may match with none."""
 
 _SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
 
 
 def search(store: Store, text: str, trial_ids: Sequence[int]) -> Hits:
-    """Where the text occurs, in any case: in messages, reasoning, commands, arguments or outputs."""
+    """Where the text occurs, in any case: in messages, reasoning, calls, outputs or the verifier's output."""
     wanted = among("trial_id", trial_ids)
     # A case-blind regular expression takes half the time of ILIKE. Arguments are stored as JSON.
     plain, quoted = (
@@ -22,7 +22,7 @@ def search(store: Store, text: str, trial_ids: Sequence[int]) -> Hits:
     )
     rows = store.query(
         f"""
-        select trial_id, list(step order by step) from (
+        select trial_id, coalesce(list(step order by step) filter (step is not null), []) from (
             select trial_id, step from stored.steps where {wanted} and (
                 regexp_matches(message, $1) or regexp_matches(reasoning, $1) or regexp_matches(feedback, $1)
             )
@@ -31,6 +31,8 @@ def search(store: Store, text: str, trial_ids: Sequence[int]) -> Hits:
                 regexp_matches(output, $1) or regexp_matches(command, $1)
                 or (command is null and regexp_matches(tool || ' ' || arguments, $2))
             )
+            union
+            select trial_id, null from stored.trials where {wanted} and regexp_matches(verifier_output, $1)
         ) group by trial_id
         """,
         [plain, quoted],

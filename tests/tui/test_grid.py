@@ -131,7 +131,7 @@ async def test_the_mouse(nightly):
         assert at(ui) == ("cleanup", 2)
         await ui.click("False claim 1")
         assert tasks(ui) == ["adder"]
-        await ui.click("≡ ◆", times=2)
+        await ui.click("≡  ◆", times=2)
         assert "4 of 6" in ui.text()
         await ui.click("4 verifier")
         assert "1 of 2 tests failed" in ui.text()
@@ -208,3 +208,18 @@ async def test_the_wheel_and_the_scrollbar_go_through_a_long_list(tmp_path, db):
         await ui.pilot.click(offset=(79, table.region.bottom - 1))
         await ui.settle()
         assert at(ui)[0] == "task39" and ui.line("✗ task39 ").endswith("▐")
+
+
+@pytest.mark.parametrize("size", [(80, 24), (160, 24), (200, 60)])
+async def test_the_preview_gives_the_tags_reason_at_any_size(nightly, size):
+    async with drive(nightly, size) as ui:
+        assert "Step 5 made its last change" in ui.line("⚑ Did not check")
+
+
+async def test_a_match_in_the_verifiers_output_opens_there(nightly):
+    async with drive(nightly) as ui:
+        await ui.press("/")
+        await ui.answer("short test summary")
+        assert tasks(ui) == ["adder"] and "0 steps, 1 verifier output" in ui.text()
+        await ui.press("enter")
+        assert "short test summary info" in ui.text() and ui.app.screen.panes.active == "verifier"

@@ -1,5 +1,6 @@
 """The reviewer beside other processes: the importer, a fork, and someone who holds the store."""
 
+import re
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -46,7 +47,7 @@ async def test_trials_and_steps_arrive_without_moving_the_cursor(tmp_path, night
         await ui.press("h")
         write_trial(job, "middle", [*steps, step(bash("touch done"))], reward=None)
         write_trial(job, "first", steps, 1)
-        await ui.until(lambda: "✓ first" in ui.text() and "○ ≡ ◆" in ui.text())
+        await ui.until(lambda: "✓ first" in ui.text() and re.search("○ +≡ +◆", ui.text()))
         assert (ui.app.grid.table.trial.task, ui.app.grid.step_number) == ("middle", 2)
         await ui.press("enter")
         write_trial(job, "middle", [*steps, step(bash("touch done")), step(message="It is done.")])

@@ -11,7 +11,7 @@ async def test_a_typed_query_opens_in_the_grid_at_its_step(nightly):
     async with drive(nightly) as ui:
         await ui.press(":")
         await ui.answer("from calls where step=4;")
-        assert "2 rows" in ui.text()
+        assert "2 rows" in ui.text() and ": SQL" not in ui.text()
         await ui.press("j", "enter")
         grid = ui.app.grid
         assert "2 of 5 trials" in ui.text()

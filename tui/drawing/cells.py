@@ -38,7 +38,7 @@ class Scale:
     steps: int
     width: int
     size: int = 1
-    """Columns a cell. At two, a cell has room to say that its step failed or made several calls."""
+    """Columns a cell. From two on, a cell has room to say that its step failed or made several calls."""
     first: int | None = None
     """The first step shown at full size. None fits a long run to the width."""
 
@@ -100,7 +100,7 @@ def _cell(character: str, size: int) -> tuple[str, str]:
     ink = f"bold base on {kind}_failed" if failed else f"{kind} on {kind}_tint"
     if size == 1:
         return "×" if failed else GLYPHS[kind], ink
-    return GLYPHS[kind] + ("×" if failed else "+" if several else " "), ink
+    return (GLYPHS[kind] + ("×" if failed else "+" if several else " ")).rjust(size), ink
 
 
 def legend() -> list[list[Span]]:

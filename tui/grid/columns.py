@@ -97,7 +97,7 @@ def share_out(listing: Listing, width: int) -> Columns:
     )
     full = room - titled >= min(_most(lengths, 0.9) * 2, 48)
     strip = room - (titled if full else min(short, room * 2 // 5))
-    cell = 2 if _most(lengths, 0.75) * 2 <= strip else 1
+    cell = 3 if full and _most(lengths, 1) * 3 <= strip else 2 if _most(lengths, 0.75) * 2 <= strip else 1
     strip = max(min(strip, max(_most(lengths, 1) * cell, _NARROWEST_STRIP)), 6) // cell * cell
     return Columns(listing, name, who, strip, cell, figures, room - strip, full)
 

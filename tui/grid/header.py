@@ -62,6 +62,8 @@ def _chosen(listing: Listing, width: int, toggle: Toggle) -> Spans:
     chips: list[Spans] = []
     if lens.search:
         tally = "searching…" if lens.searching else count(listing.found, "step")
+        if listing.found_in_verifier and not lens.searching:
+            tally += f", {count(listing.found_in_verifier, 'verifier output')}"
         chips.append([Span(f"/{lens.search}", "bold match"), Span(f" {tally}", "muted")])
     for facet in lens.facets:
         name = Span(title(facet, listing.jobs), "accent", partial(toggle, facet))

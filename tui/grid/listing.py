@@ -42,6 +42,8 @@ class Listing:
     tags: Counter[str] = field(default_factory=Counter)
     unreviewed: int = 0
     found: int = 0
+    found_in_verifier: int = 0
+    """Trials in which the search matches no step, only the verifier's output."""
     sample: Sequence[Row] = ()
 
     def onward(self, start: int, way: int) -> Iterator[tuple[int, Row]]:
@@ -83,6 +85,7 @@ def arrange(catalog: Catalog, lens: Lens) -> Listing:
         tags=_tags([row for row in rows if row.role == "attempt"] or rows),
         unreviewed=sum(row.awaits_review for row in rows),
         found=sum(len(lens.hits[row.trial_id]) for row in rows) if lens.search else 0,
+        found_in_verifier=sum(not lens.hits[row.trial_id] for row in rows) if lens.search else 0,
         sample=rows[:: len(rows) // _SAMPLE + 1],
     )
 

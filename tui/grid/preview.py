@@ -13,7 +13,7 @@ from store.text import one_line
 from store.trials import load_trials
 from tui.drawing.calls import learn_languages
 from tui.drawing.sections import Fixed
-from tui.drawing.spans import Line, Span, Spans, line, pattern_of, wrap
+from tui.drawing.spans import Line, Span, Spans, clip, line, pattern_of, wrap
 from tui.drawing.steps import StepSection
 from tui.drawing.verdict import summary, title, untagged, verifier_row
 from tui.drawing.words import step_list, tag_title
@@ -32,6 +32,11 @@ class _Glimpse(StepSection):
         thought, said, deeds = self.parts(unfolded)
         claims = self.step.number == self.stored.review.claim_step
         return [Line(self.heading()), *(said + deeds if claims else deeds + said), *thought]
+
+
+def _two_rows(text: Line, width: int) -> list[list[Span]]:
+    rows = wrap(text, width)
+    return rows if len(rows) <= 2 else [rows[0], clip([*rows[1], Span("…")], width)]
 
 
 def _read(store: Store, trial_id: int) -> StoredTrial | None:
@@ -154,4 +159,10 @@ class Preview(Vertical):
             return []
         facts = [Line(row, hang=7) for row in summary(self.stored, self._jump, width)[:3]]
         tags = [tag._replace(lead=[Span(" ")]) for tag in self._tag_lines()]
-        return [row for shown in (*facts, Line(), *tags) for row in wrap(shown, width - 1)[:2]]
+        roomy = [row for shown in (*facts, Line(), *tags) for row in _two_rows(shown, width - 1)]
+        if len(roomy) < self.size.height:
+            return list(roomy)
+        return [[*shown.lead, *shown.spans] for shown in (*facts, *tags)]
+
+    def on_resize(self) -> None:
+        self._panels[2].redraw()

@@ -196,7 +196,7 @@ class GridScreen(LabellingScreen):
         self._seek(Row.tagged, way, "No step here is tagged.")
 
     def action_match(self, way: int) -> None:
-        self._seek(self.table.listing.lens.found, way, "There is no match. / searches.")
+        self._seek(self.table.listing.lens.found, way, "No step matches. / searches.")
 
     def action_next_unreviewed(self) -> None:
         if row := self.next_unreviewed():
@@ -214,7 +214,9 @@ class GridScreen(LabellingScreen):
                     replace(self.lens, search=text, hits={}, searching=self._search.running), from_top=True
                 )
 
-        self.app.push_screen(Prompt("Search", "text in messages, commands and outputs"), start)
+        self.app.push_screen(
+            Prompt("Search", "text in messages, commands, outputs and the verifier's output"), start
+        )
 
     def _found(self, hits: Hits) -> None:
         self.look_through(replace(self.lens, hits=hits, searching=self._search.running))

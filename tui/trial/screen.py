@@ -67,7 +67,11 @@ class TrialScreen(LabellingScreen):
         self._take(dossier, keep_place=False)
         last = len(dossier.transcript) - 1
         self.go_to((self.map.tagged or [last])[0] if number is None else dossier.place(number))
-        self._light(seek=True)
+        if self._search and self.reviewer.grid.lens.hits.get(self.trial_id) == []:
+            self.panes.activate("verifier")
+            self._light(seek=True, leave=True)
+        else:
+            self._light(seek=True)
 
     def store_changed(self) -> None:
         self._behind = self.loading_now("renew")
