@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import statistics
 import tempfile
 import time
@@ -63,6 +64,16 @@ def open_trials(terminal: Terminal, times: int = 20) -> float:
     return statistics.median(opened)
 
 
+def label(terminal: Terminal) -> float:
+    """Tag the failure under the cursor, wait until the header has one fewer to review, and undo it."""
+    waiting = int(re.findall(rb" ([\d,]+) to review", terminal.written)[-1].replace(b",", b""))
+    terminal.press("t", "A tag of your own")
+    terminal.press("7", "A note on")
+    took = timed(partial(terminal.press, "\r", f" {waiting - 1:,} to review"))
+    terminal.press("u", "Undone")
+    return took
+
+
 def make_store(folder: Path, trials: int) -> Path:
     db = folder / f"{trials}.duckdb"
     if not db.exists():
@@ -93,11 +104,7 @@ def browse(db: Path, trials: int) -> None:
         repeat(terminal, "q", "stepgrid", 1)
         report("failures filtered", timed(partial(terminal.press, "o", "esc clears")), None)
         rest(terminal, 1)
-        terminal.press("t", "A tag of your own")
-        terminal.press("7", "A note on")
-        labelled = timed(partial(terminal.press, "\r", "Broken environment✓"))
-        report("a label saved and shown in its row", labelled, None)
-        terminal.press("u", "Undone")
+        report("a label saved and counted", label(terminal), None)
         status = Path(f"/proc/{terminal.process.pid}/status")
         peak = (
             int(status.read_text().partition("VmHWM:")[2].split()[0]) * 1024
