@@ -33,5 +33,5 @@ def moves_of(trial: Trial, settings: Settings) -> list[Move]:
             tool = tool_of(call, settings)
             command = command_of(call, settings) if tool in (Tool.SHELL, Tool.INPUT) else None
             output = (step.calls[-1] if shared else call).output or ""
-            moves.append(Move(step, call, tool, classify(call, settings), command, output))
+            moves.append(Move(step, call, tool, classify(call, tool, settings), command, output))
     return moves

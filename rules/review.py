@@ -19,6 +19,7 @@ from store.records import Action, EndedBy, Kind, Outcome, Review, Source, Step, 
 RULES: dict[Tag, Callable[[Run], Answer]] = {
     tag: getattr(import_module(f"rules.tags.{tag}"), tag) for tag in Tag
 }
+_KINDS = {action: Kind(action) for action in Action}
 
 
 def review(trial: Trial, settings: Settings, oracle_failed: bool = False) -> Review:
@@ -39,7 +40,7 @@ def review(trial: Trial, settings: Settings, oracle_failed: bool = False) -> Rev
         limit=ending.limit,
         last_check=last_check(moves, settings),
         context_window=window,
-        files=reconstruct(trial, settings),
+        files=reconstruct(trial, every_move, settings),
     )
     if closing and not trial.running:
         result.claim, result.claim_step, result.claim_quote = closing.claim, closing.step, closing.quote
@@ -75,7 +76,7 @@ def _actions_by_step(trial: Trial, moves: list[Move]) -> list[list[Action]]:
 
 def _kind(step: Step, actions: list[Action], final: int | None) -> Kind:
     if actions:
-        return Kind(strongest(actions).value)
+        return _KINDS[actions[0] if len(actions) == 1 else strongest(actions)]
     if step.source is not Source.AGENT:
         return Kind.HARNESS
     if step.stop is Stop.OUTPUT_LENGTH:

@@ -137,6 +137,8 @@ class Store:
                 "python_enable_replacements": False,
                 # Merging more row groups at a checkpoint held the lock for over a minute.
                 "max_vacuum_tasks": 1,
+                # Each write ends in a checkpoint anyway, so a large one need not go through the log first.
+                "checkpoint_threshold": "1MB",
                 "temp_directory": str(self.inbox / f"spill-{os.getpid()}"),
             }
         )

@@ -1,8 +1,9 @@
 """A reviewed trial laid out as table rows. This needs no database, so import workers do it."""
 
-import json
 from dataclasses import asdict, astuple, dataclass
 from typing import Any
+
+import msgspec
 
 from store.records import FileChange, Job, Review, Step, Trial, cells_of
 
@@ -14,7 +15,7 @@ TRIAL_FIELDS = (
 )  # fmt: skip
 PART_TABLES = ("steps", "calls", "files", "tests", "findings", "forks")
 
-_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
+_ENCODER = msgspec.json.Encoder(enc_hook=str)
 
 
 @dataclass(slots=True)
@@ -73,6 +74,10 @@ def rows_of(trial: Trial, review: Review, *, rules_version: str, oracle_failed: 
         "forks": [astuple(trial.fork)] if trial.fork else [],
     }  # fmt: skip
     return Rows(trial.job, trial.exported_from, columns, parts)
+
+
+def _json(value: object) -> str:
+    return _ENCODER.encode(value).decode()
 
 
 def _details(trial: Trial) -> dict[str, object]:

@@ -4,7 +4,7 @@ from rules.actions.commands import classify_command, strongest
 from rules.actions.vocabulary import GAME_VERBS
 from rules.settings import Settings
 from rules.shell import parse
-from rules.tools import Tool, command_of, text_of, tool_of
+from rules.tools import Tool, command_of, text_of
 from store.records import Action, Call
 
 _BY_TOOL = {
@@ -18,8 +18,8 @@ _BY_TOOL = {
 }
 
 
-def classify(call: Call, settings: Settings) -> Action:
-    tool, text = tool_of(call, settings), command_of(call, settings)
+def classify(call: Call, tool: Tool, settings: Settings) -> Action:
+    text = command_of(call, settings)
     if tool is Tool.ACT:
         verb = (text_of(call, ("action",)) or "").strip().partition(" ")[0]
         return GAME_VERBS.get(verb.lower(), Action.OTHER)

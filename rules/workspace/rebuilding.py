@@ -1,7 +1,8 @@
 """Goes through a trial's calls, and lists what each step did to the files."""
 
+from rules.moves import Move
 from rules.settings import Settings
-from rules.tools import Tool, command_of, tool_of
+from rules.tools import Tool, command_of
 from rules.workspace import file_tools
 from rules.workspace.disk import Disk, Exhausted
 from rules.workspace.shell_calls import Shells
@@ -12,15 +13,16 @@ from store.records import Call, FileChange, Source, Status, Step, Trial
 _LATE = "a subagent did it, before some of the steps that are listed ahead of it"
 
 
-def reconstruct(trial: Trial, settings: Settings) -> list[FileChange]:
+def reconstruct(trial: Trial, moves: list[Move], settings: Settings) -> list[FileChange]:
     """Every change to a file, in step order. Changes that the runner recorded are taken as they are."""
     disk = Disk()
     shells = Shells(trial, disk, settings)
     last = max((step.number for step in trial.steps if step.source is Source.AGENT), default=0)
-    main_line = 0
+    main_line, tools = 0, (move.tool for move in moves)
     try:
         for step in trial.steps:
             disk.start_step(step.number)
+            calls = list(zip(step.calls, tools, strict=False))
             if step.parent is None:
                 main_line = step.number
             if step.changes is not None:
@@ -28,21 +30,23 @@ def reconstruct(trial: Trial, settings: Settings) -> list[FileChange]:
                     disk.adopt(change)
             else:
                 late = step.parent is not None and step.parent < main_line
-                _rebuild(step, shells, _LATE if late else "", final=step.number == last)
+                _rebuild(step, calls, shells, _LATE if late else "", final=step.number == last)
             disk.history.end_step()
     except Exhausted:
         disk.history.give_up(LOST.path, "rebuilding stopped here: the trial changes too many paths")
     return disk.history.changes()
 
 
-def _rebuild(step: Step, shells: Shells, step_doubt: str, final: bool) -> None:
+def _rebuild(
+    step: Step, calls: list[tuple[Call, Tool]], shells: Shells, step_doubt: str, final: bool
+) -> None:
     disk, settings = shells.disk, shells.settings
-    for call in step.calls:
+    for call, tool in calls:
         # Harnesses drop empty results, so a call without one worked if the agent went on.
         doubt = step_doubt or ("no result was recorded" if final and _unanswered(call) else "")
         if shells.busy:
             disk.doubt_all("a program in the background may have changed it")
-        tool, text = tool_of(call, settings), command_of(call, settings)
+        text = command_of(call, settings)
         if text is not None and (tool is Tool.SHELL or tool is Tool.FINISH):
             shells.run(step, call, text, doubt)
         else:

@@ -1,3 +1,4 @@
+import gc
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -22,6 +23,8 @@ def import_(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Add job folders, trial folders, ATIF files and native logs to the store."""
+    # An import makes millions of objects and next to no cycles.
+    gc.disable()
     from runner.cli.progress import progress_bar
     from runner.importing import import_paths, open_store
 

@@ -1,5 +1,6 @@
 """The entry point: the table of commands, and the one place where errors become messages."""
 
+import gc
 import getpass
 import io
 import os
@@ -99,6 +100,8 @@ def main() -> None:
             say(f"error: {error.filename}: {error.strerror}." if error.filename else f"error: {error}")
         # Python flushes stdout once more on exit, which would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    # Python would search every object for cycles on its way out, which takes a tenth of a second.
+    gc.freeze()
     sys.exit(code)
 
 

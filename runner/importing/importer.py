@@ -11,7 +11,7 @@ from runner.importing.settings import load_settings
 from runner.importing.versions import readers_version, rules_version
 from store import inbox
 from store.database import Store, StoreBusy
-from store.readers import discover
+from store.readers import discover, read
 from store.readers.values import text
 from store.renewal import broken_tasks, renew, set_window, stale_trials, text_sizes
 from store.rows import Reading
@@ -46,15 +46,11 @@ def import_now(store: Store, roots: Sequence[Path], window: int | None, progress
     orders = _changed(store, [root for root in roots if root.exists()], window, account)
     report = progress or (lambda done, total: None)
     report(done := 0, len(orders))
-    # A failed oracle bears on other trials' tags. Stored first, it saves reviewing those twice.
-    for oracles in (True, False):
-        group = [order for order in orders if order.found.seems_oracle is oracles]
-        for parcel in parcels(read_all(group, rulebook), _weight, _TRANSACTION_BYTES):
-            for reading, saved in zip(parcel, save(store, parcel), strict=True):
-                _count(account, saved, reading.rows.trial["path"], reading.rows.trial["problem"])
-            report(done := done + len(parcel), len(orders))
-        if oracles and group:
-            rulebook = _rulebook(store)
+    rulebook = rulebook.expecting(read(order.found) for order in orders if order.found.seems_oracle)
+    for parcel in parcels(read_all(orders, rulebook), _weight, _TRANSACTION_BYTES):
+        for reading, saved in zip(parcel, save(store, parcel), strict=True):
+            _count(account, saved, reading.rows.trial["path"], reading.rows.trial["problem"])
+        report(done := done + len(parcel), len(orders))
     renew_findings(store)
     return account
 

@@ -4,9 +4,12 @@ import hashlib
 import json
 import os
 import stat
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from store.readers.values import Json, mappings, parsed, text
 
@@ -89,7 +92,7 @@ class Files:
     def note(self, problem: object) -> None:
         self.problems[text(str(problem))] = None
 
-    def text(self, name: str, *, identifies: bool = True) -> str:
+    def whole(self, name: str, *, identifies: bool = True) -> bytes:
         if self._read + self.size(name) > MAX_BYTES:
             size, limit = self.size(name) / 1e6, MAX_BYTES / 1e6
             raise Unreadable(f"{name}: {size:,.0f} MB is past the limit of {limit:,.0f} MB a trial")
@@ -97,7 +100,7 @@ class Files:
         data = self._bytes(name, 0, self.size(name))
         if identifies and data:
             self._hashes.append(hashlib.sha256(data).digest())
-        return decode(data)
+        return data
 
     def head(self, name: str, limit: int = EDGE_BYTES) -> str:
         return decode(self._bytes(name, 0, min(limit, self.size(name))))
@@ -111,7 +114,7 @@ class Files:
         return self.head(name, limit) + gap + decode(self._bytes(name, size - limit, limit))
 
     def json(self, name: str, *, identifies: bool = True) -> Json:
-        document = _parse(name, self.text(name, identifies=identifies))
+        document = _parse(name, self.whole(name, identifies=identifies))
         if not isinstance(document, dict):
             raise Unreadable(f"{name}: not a JSON object")
         return document
@@ -133,7 +136,7 @@ class Files:
 
     def lines(self, name: str) -> list[Json]:
         """The objects of a log, one a line or in one list. Agents print plain warnings between them."""
-        source = self.text(name)
+        source = decode(self.whole(name))
         if source.startswith("[") and (listed := mappings(parsed(source))):
             return listed
         found, broken = [], []
@@ -161,7 +164,11 @@ class Files:
             raise Unreadable(f"{name}: {error.strerror}") from error
 
 
-def _parse(name: str, source: str) -> Any:
+def _parse(name: str, written: bytes | str) -> Any:
+    # Twice as quick, but strict. Real logs also hold NaN, raw control characters and other encodings.
+    with suppress(ValueError, RecursionError):
+        return msgspec.json.decode(written)
+    source = written if isinstance(written, str) else decode(written)
     try:
         return json.loads(source, strict=False)
     except json.JSONDecodeError as error:

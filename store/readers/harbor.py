@@ -51,12 +51,14 @@ def read_trial(files: Files, trial: Trial) -> None:
 def _read_logs(files: Files, folder: str, part: Trial) -> None:
     """The first log that can be read gives the steps. The others may still say why the run stopped."""
     names = files.names()
-    logs = [
-        (format, name)
-        for format in FORMATS
+    placed = [
+        (name, len(folder + place))
         for place in _LOG_FOLDERS
         for name in names
-        if name.startswith(folder + place) and format.names.fullmatch(name, len(folder + place))
+        if name.startswith(folder + place)
+    ]
+    logs = [
+        (format, name) for format in FORMATS for name, start in placed if format.names.fullmatch(name, start)
     ]
     used = None
     for expected, name in logs:

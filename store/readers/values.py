@@ -85,7 +85,8 @@ def moment(value: object) -> datetime | None:
     if not isinstance(value, str):
         return None
     try:
-        parsed = datetime.fromisoformat(value)
+        # Most times are in UTC already, and converting them is slow.
+        parsed = datetime.fromisoformat(value.removesuffix("Z").removesuffix("+00:00"))
         return parsed.astimezone(UTC).replace(tzinfo=None) if parsed.tzinfo else parsed
     except (ValueError, OverflowError):
         return None

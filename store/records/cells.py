@@ -18,11 +18,11 @@ class Cell(NamedTuple):
 CELLS = {
     chr(ord("0") + n): Cell(*parts) for n, parts in enumerate(product(Kind, (False, True), (False, True)))
 }
-_CHARACTERS = {cell: character for character, cell in CELLS.items()}
+_CHARACTERS: dict[tuple[Kind, bool, bool], str] = {cell: character for character, cell in CELLS.items()}
 
 
 def cells_of(trial: Trial, review: Review) -> str:
     return "".join(
-        _CHARACTERS[Cell(kind, any(call.status is Status.FAILED for call in step.calls), len(step.calls) > 1)]
+        _CHARACTERS[kind, Status.FAILED in [call.status for call in step.calls], len(step.calls) > 1]
         for step, kind in zip(trial.steps, review.kinds, strict=True)
     )

@@ -4,6 +4,7 @@ import pytest
 
 from rules.actions import classify
 from rules.settings import Settings
+from rules.tools import tool_of
 from store.records import Action, Call
 
 COMMANDS = {
@@ -34,9 +35,13 @@ COMMANDS = {
 }  # fmt: skip
 
 
+def action_of(call, settings):
+    return classify(call, tool_of(call, settings), settings)
+
+
 @pytest.mark.parametrize(("command", "action"), [(c, a) for a, listed in COMMANDS.items() for c in listed])
 def test_shell(command, action):
-    assert classify(Call("bash", {"command": command}, command), Settings()) is action
+    assert action_of(Call("bash", {"command": command}, command), Settings()) is action
 
 
 @pytest.mark.parametrize(
@@ -49,25 +54,25 @@ def test_shell(command, action):
     ],
 )
 def test_game_moves(move, action):
-    assert classify(Call("act", {"action": move}), Settings()) == action
+    assert action_of(Call("act", {"action": move}), Settings()) == action
 
 
 def test_handing_in_keeps_the_class_of_what_else_the_command_does():
     command = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT && git add -A"
-    assert classify(Call("bash", {}, command), Settings()) is Action.WRITE
+    assert action_of(Call("bash", {}, command), Settings()) is Action.WRITE
 
 
 def test_a_users_programs_and_tools_come_first():
     settings = Settings(
         programs={"peek": Action.READ, "git push": Action.WRITE}, tools={"zap": "shell", "run": "read"}
     )
-    assert classify(Call("bash", {}, "sudo peek x"), settings) is Action.READ
-    assert classify(Call("bash", {}, "git push"), settings) is Action.WRITE
-    assert classify(Call("zap", {"line": "ls"}), settings) is Action.DISCOVER
-    assert classify(Call("run", {}, "rm x"), settings) is Action.READ
+    assert action_of(Call("bash", {}, "sudo peek x"), settings) is Action.READ
+    assert action_of(Call("bash", {}, "git push"), settings) is Action.WRITE
+    assert action_of(Call("zap", {"line": "ls"}), settings) is Action.DISCOVER
+    assert action_of(Call("run", {}, "rm x"), settings) is Action.READ
 
 
 def test_agreement_with_the_model_labelled_commands(shared):
     items = [json.loads(line) for line in (shared / "labels/actions.jsonl").read_text().splitlines()]
-    right = sum(classify(Call("bash", {}, item["command"]), Settings()) == item["action"] for item in items)
+    right = sum(action_of(Call("bash", {}, item["command"]), Settings()) == item["action"] for item in items)
     assert right / len(items) >= 0.97

@@ -103,7 +103,9 @@ def missing_path(line: str) -> MissingPath | None:
 def unstarted_programs(output: str) -> set[str]:
     """As they were typed. An interpreter that lacks the module to run counts, by its base name."""
     end = output[-1000:]
-    names = {*_CANNOT_RUN.findall(end), *_NO_MODULE_TO_RUN.findall(end)}
+    names = set(_NO_MODULE_TO_RUN.findall(end))
+    if "sh: " in end:
+        names.update(_CANNOT_RUN.findall(end))
     for line in refusal_lines(output):
         if name := missing_program(line):
             names.add(name)

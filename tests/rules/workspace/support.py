@@ -1,7 +1,8 @@
 """Small trials with one call a step."""
 
+from rules.review import review
 from rules.settings import Settings
-from rules.workspace import files_at, reconstruct
+from rules.workspace import files_at
 from store.records import Call, Job, Source, Status, Step, Trial
 
 
@@ -22,7 +23,7 @@ def trial_of(*calls, workdir="/app"):
 
 
 def changes_of(*calls, **facts):
-    return reconstruct(trial_of(*calls, **facts), Settings())
+    return review(trial_of(*calls, **facts), Settings()).files
 
 
 def final(*calls, **facts):

@@ -5,8 +5,9 @@ import os
 from collections import Counter
 from random import Random
 
+from rules.review import review
 from rules.settings import Settings
-from rules.workspace import files_at, reconstruct
+from rules.workspace import files_at
 from runner.sandbox.core import Sandbox
 from store.records import Call, Change, Fidelity, Job, Source, Status, Step, Trial
 from tests.rules.workspace.random_commands import command
@@ -68,7 +69,7 @@ async def test_every_file_called_exact_matches_byte_for_byte():
             results = json.loads(done.output)
             for exit_codes, workdir in ((True, "/app"), (False, "/app"), (True, None)):
                 trial = trial_of(commands, results, exit_codes=exit_codes, workdir=workdir)
-                changes = reconstruct(trial, Settings())
+                changes = review(trial, Settings()).files
                 for step, (_, _, truth) in enumerate(results, 1):
                     for path, file in files_at(changes, step).items():
                         if file.fidelity is Fidelity.EXACT:

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from rules.review import review
 from rules.settings import Settings
-from rules.workspace import reconstruct
 from store.records import Source, Stop
 from tests.store.readers.support import (
     USER,
@@ -259,7 +259,7 @@ def test_swe_agent_tools_are_not_shell(tmp_path):
 def swe_agent_files(tmp_path, *turns):
     steps = [calls("act", {"raw_action": action}, output) for action, output in turns]
     trial = read_steps(tmp_path, *steps, says("Done."))
-    return [(change.path, change.content) for change in reconstruct(trial, Settings())]
+    return [(change.path, change.content) for change in review(trial, Settings()).files]
 
 
 def test_swe_agent_edits_the_file_that_it_saw_whole(tmp_path):
