@@ -32,9 +32,16 @@ def classify_command(command: Command, settings: Settings) -> Action:
 
 def classify_program(command: Command, settings: Settings) -> Action:
     """The class with the redirects left aside."""
-    if not command.name:
-        return Action.OTHER
-    if command.name not in PROGRAMS and _KEYS.fullmatch(command.name):
+    if settings.programs:
+        return _classify_program(command, settings)
+    # Several rules ask about each command, and agents repeat themselves.
+    if command.usual_action is None:
+        command.usual_action = _classify_program(command, settings)
+    return command.usual_action
+
+
+def _classify_program(command: Command, settings: Settings) -> Action:
+    if not command.name or (command.name not in PROGRAMS and _KEYS.fullmatch(command.name)):
         return Action.OTHER
     # The user's `./test` is not the shell's `test`.
     own = command.program.startswith(("./", "../")) and "/bin/" not in command.program

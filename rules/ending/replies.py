@@ -9,7 +9,7 @@ from store.records import Claim, Step, Stop
 
 _CALL_MARKUP = re.compile(
     r"<\|tool_calls?_(?:section_|argument_)?(?:begin|end)\|>|<[|｜]tool▁calls?▁(?:begin|end)[|｜]>"
-    r"|<[|｜]DSML[|｜]|<\|tool_call>|<\|call\|>|\[TOOL_CALLS\]|<\|python_tag\|>|\bto=functions\.\w"
+    r"|<[|｜]DSML[|｜]|<\|tool_call>|<\|call\|>|\[TOOL_CALLS\]|<\|python_tag\|>|to=(?<!\wto=)functions\.\w"
     r"|</?(?:\w+:)?(?:tool_call|function_calls|tool_use|tool_code|execute_bash)>|<function=\w"
     r"|<(?:\w+:)?invoke name=|</arg_value>|</parameter>\s*</(?:function|invoke)>|```tool_code"
 )

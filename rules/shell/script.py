@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from rules.shell.words import Word
+from store.records import Action
 
 _WRITING = frozenset({">", ">>", ">|", "&>", "&>>", ">&"})
 _DEVICES = ("/dev/", "/proc/self/fd/", ">(")
@@ -71,6 +72,8 @@ class Command:
     guarded: bool = False
     """Its failure is provided for, as in `x || echo`, `if x` and `! x`."""
     background: bool = False
+    usual_action: Action | None = field(default=None, init=False, compare=False, repr=False)
+    """Its class where the settings name no program, once that has been worked out."""
 
     @property
     def program(self) -> str:

@@ -18,30 +18,28 @@ def reconstruct(trial: Trial, moves: list[Move], settings: Settings) -> list[Fil
     disk = Disk()
     shells = Shells(trial, disk, settings)
     last = max((step.number for step in trial.steps if step.source is Source.AGENT), default=0)
-    main_line, tools = 0, (move.tool for move in moves)
+    main_line, every_tool = 0, (move.tool for move in moves)
     try:
         for step in trial.steps:
             disk.start_step(step.number)
-            calls = list(zip(step.calls, tools, strict=False))
+            tools = [next(every_tool) for _ in step.calls]
             if step.parent is None:
                 main_line = step.number
             if step.changes is not None:
                 for change in step.changes:
                     disk.adopt(change)
-            else:
+            elif tools:
                 late = step.parent is not None and step.parent < main_line
-                _rebuild(step, calls, shells, _LATE if late else "", final=step.number == last)
+                _rebuild(step, tools, shells, _LATE if late else "", final=step.number == last)
             disk.history.end_step()
     except Exhausted:
         disk.history.give_up(LOST.path, "rebuilding stopped here: the trial changes too many paths")
     return disk.history.changes()
 
 
-def _rebuild(
-    step: Step, calls: list[tuple[Call, Tool]], shells: Shells, step_doubt: str, final: bool
-) -> None:
+def _rebuild(step: Step, tools: list[Tool], shells: Shells, step_doubt: str, final: bool) -> None:
     disk, settings = shells.disk, shells.settings
-    for call, tool in calls:
+    for call, tool in zip(step.calls, tools, strict=True):
         # Harnesses drop empty results, so a call without one worked if the agent went on.
         doubt = step_doubt or ("no result was recorded" if final and _unanswered(call) else "")
         if shells.busy:

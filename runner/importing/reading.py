@@ -34,7 +34,8 @@ def read_all(orders: Sequence[Order], rulebook: Rulebook) -> Iterator[Reading]:
     _collect_rarely()
     workers = min(os.cpu_count() or 1, _MOST_WORKERS)
     if workers == 1 or sum(map(_cost, orders)) < _PARALLEL_BYTES or multiprocessing.current_process().daemon:
-        yield from (_read(order, rulebook) for order in orders)
+        for parcel in parcels(orders, _cost, _PARCEL_BYTES):
+            yield from _read_parcel(parcel, rulebook)
         return
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=_end_with_parent)
     try:
@@ -70,15 +71,12 @@ def _cost(order: Order) -> int:
     return order.found.size + _TRIAL_BYTES
 
 
-def _read(order: Order, rulebook: Rulebook) -> Reading:
-    trial = read(order.found)
-    trial.given_window = order.given_window
-    return Reading(rulebook.rows(trial), order.stamp, order.found.size)
-
-
 def _read_parcel(orders: Sequence[Order], rulebook: Rulebook) -> list[Reading]:
     _collect_rarely()
-    return [_read(order, rulebook) for order in orders]
+    trials = [(order, read(order.found)) for order in orders]
+    for order, trial in trials:
+        trial.given_window = order.given_window
+    return [Reading(rulebook.rows(trial), order.stamp, order.found.size) for order, trial in trials]
 
 
 def _collect_rarely() -> None:

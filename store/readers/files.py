@@ -1,6 +1,5 @@
 """The files of one trial. Readers open nothing that is not listed here, so the stamp covers all they use."""
 
-import hashlib
 import json
 import os
 import stat
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from xxhash import xxh3_128_digest, xxh3_128_hexdigest
 
 from store.readers.values import Json, mappings, parsed, text
 
@@ -81,13 +81,11 @@ class Files:
     def stamp(self) -> str:
         """The change time also moves when a file's permissions are mended."""
         state = [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in sorted(self.entries.items())]
-        return hashlib.sha256(
-            repr((state, sorted(self.refused.items()), self.problems)).encode()
-        ).hexdigest()[:32]
+        return xxh3_128_hexdigest(repr((state, sorted(self.refused.items()), self.problems)).encode())
 
     def digest(self) -> str | None:
         """Of the files that were read as the trial's identity."""
-        return hashlib.sha256(b"".join(self._hashes)).hexdigest() if self._hashes else None
+        return xxh3_128_hexdigest(b"".join(self._hashes)) if self._hashes else None
 
     def note(self, problem: object) -> None:
         self.problems[text(str(problem))] = None
@@ -99,7 +97,7 @@ class Files:
         self._read += self.size(name)
         data = self._bytes(name, 0, self.size(name))
         if identifies and data:
-            self._hashes.append(hashlib.sha256(data).digest())
+            self._hashes.append(xxh3_128_digest(data))
         return data
 
     def head(self, name: str, limit: int = EDGE_BYTES) -> str:

@@ -13,10 +13,11 @@ MAX_PROBLEMS = 5
 def read(found: Found) -> Trial:
     """Never raises: a trial that cannot be read keeps its row, and `problem` says why."""
     path = Path(found.path)
-    job = path.parent if path.is_dir() else loose.job_folder(path)
+    is_folder = path.is_dir()
+    job = path.parent if is_folder else loose.job_folder(path)
     trial = Trial(text(found.path), text(path.name), Job(text(job.name), text(str(job))))
     try:
-        if path.is_dir():
+        if is_folder:
             files = layout.trial_files(found.path, layout.entries(found.path))
             harbor.read_trial(files, trial)
         else:

@@ -17,7 +17,13 @@ def text(value: object) -> str:
     """A string that UTF-8 can hold: half a surrogate pair becomes a question mark."""
     if not isinstance(value, str):
         return ""
-    return value if value.isascii() else value.encode("utf-8", "replace").decode()
+    if value.isascii():
+        return value
+    try:
+        value.encode()
+    except UnicodeEncodeError:
+        return value.encode("utf-8", "replace").decode()
+    return value
 
 
 def name(value: object) -> str | None:
@@ -120,7 +126,7 @@ def content(value: object) -> str:
     if value is None:
         return ""
     if isinstance(value, str):
-        return text(value)
+        return value if value.isascii() else text(value)
     return "\n".join(map(_part, value if isinstance(value, list) else [value]))
 
 

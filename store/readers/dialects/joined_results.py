@@ -10,13 +10,13 @@ _SEAM = re.compile(
 )
 
 
-def _is_joined(step: Step) -> bool:
-    return bool(step.feedback and step.calls) and all(call.output is None for call in step.calls)
+def _joined(steps: list[Step]) -> list[Step]:
+    return [s for s in steps if s.feedback and s.calls and all(call.output is None for call in s.calls)]
 
 
 def split(steps: list[Step]) -> None:
     """Only where the seams give exactly one part a call."""
-    for step in filter(_is_joined, steps):
+    for step in _joined(steps):
         parts = _SEAM.split(step.feedback)
         if len(parts) == len(step.calls):
             step.feedback = ""
@@ -26,5 +26,5 @@ def split(steps: list[Step]) -> None:
 
 def give_to_last_call(steps: list[Step]) -> None:
     """After the exit codes are read, because nothing says which call a code in this text belongs to."""
-    for step in filter(_is_joined, steps):
+    for step in _joined(steps):
         step.calls[-1].output, step.feedback = step.feedback, ""
