@@ -7,8 +7,8 @@ import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 from rules.shell.flattening import flatten
-from rules.shell.masking import mask
-from rules.shell.plain import plain_command
+from rules.shell.masking import MAX_NESTING, mask
+from rules.shell.plain import plain_command, plain_list
 from rules.shell.script import Block, Command, Join, Nest, Redirect, Script
 from rules.shell.words import read_word
 from rules.shell.wrappers import SHELLS, inline_script, unwrap
@@ -41,10 +41,11 @@ _SUBSTITUTES = re.compile(rb"[$<>]\(|`")
 @lru_cache(maxsize=16_384)
 def parse(command: str) -> Script:
     """Read any text as far as it is shell."""
-    if plain := plain_command(command.strip(" \n")):
-        unwrap(plain)
-        if plain.name not in SHELLS:
-            return Script([plain], [plain], True)
+    if len(command) <= MAX_NESTING and (plain := plain_list(command.strip(" \n"))):
+        for each in plain:
+            unwrap(each)
+        if all(each.name not in SHELLS and each.name not in _RESERVED for each in plain):
+            return Script([*plain], flatten([*plain]) if len(plain) > 1 else plain, True)
     body, valid = _read(command, 0)
     return Script(body, flatten(body), valid)
 

@@ -15,8 +15,8 @@ from store.readers import Found, read
 from store.records import UserError
 from store.rows import Reading
 
-# Workers take about half a second to start, which a smaller import would not win back.
-_PARALLEL_BYTES = 64 * 2**20
+# Workers cost a second of CPU to start, and a tenth more work. A smaller import is over in a few seconds.
+_PARALLEL_BYTES = 200 * 2**20
 # What a trial costs beyond its size, in bytes that take as long.
 _TRIAL_BYTES = 20_000
 _PARCEL_BYTES = 4 * 2**20

@@ -98,11 +98,14 @@ def _of_shell(move: Move, late_results: bool, sources: _Sources, settings: Setti
     if (alone and move.call.exit_code in (126, 127)) or never_ran(move):
         return
     refused = move.call.status is Status.FAILED and (alone or not script.valid)
-    shows = cache(partial(shows_results, move))
+    shows: dict[str, bool] = {}
     for command in reversed(_started(script.commands, move.output)):
         ran = classify_program(command, settings) is Action.EXECUTE and not installs(command)
         code = _code_of(command, sources) if ran else ""
-        shown = (ran or command.name == "tee") and (late_results or shows(code))
+        can_show = ran or command.name == "tee"
+        if can_show and code not in shows:
+            shows[code] = late_results or shows_results(move, code)
+        shown = can_show and shows[code]
         does = _of_command(command, code, shown, bool(move.output), settings)
         if does and (does is Does.CHECK or ran or not refused):
             targets = tuple(arg for arg in command.args if not arg.startswith("-"))

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from rules.shell import Join, Nest, parse
 from rules.shell.masking import MAX_NESTING, MAX_TOKENS
+from rules.shell.plain import plain_list
 
 
 def names(text):
@@ -115,9 +116,15 @@ def test_any_text_is_read_and_nothing_is_invented(text):
         assert "-c" in text or all(word.raw in text for word in command.words)
 
 
-@given(
-    st.lists(st.sampled_from(["a", "b=1", " ", "'x y'", '"p\\"q"', "-r", "*", "é", "./", "{}"]), max_size=8)
+WORDS = st.lists(
+    st.sampled_from(["a", "b=1", " ", "'x y'", '"p\\"q"', "-r", "*", "é", "./", "{}"]), max_size=6
 )
-def test_the_quick_way_reads_words_as_the_grammar_does(pieces):
-    text = "run " + "".join(pieces)
-    assert parse(text).commands[0].words == parse(text + " > f").commands[0].words
+OUTPUTS = st.lists(st.sampled_from([" > f", " >>'g h'", " 2>&1", " 2>/dev/null", " >&2"]), max_size=2)
+JOINS = st.sampled_from([" && ", "&&", " ||\n ", " | ", "; ", "\n", "\n\n"])
+
+
+@given(st.lists(st.tuples(WORDS, OUTPUTS, JOINS), min_size=1, max_size=4))
+def test_the_quick_way_reads_a_list_as_the_grammar_does(items):
+    text = "".join(f"run {''.join(words + outputs)}{join}" for words, outputs, join in items) + "end"
+    assert plain_list(text)
+    assert parse(text).commands == parse(text + " # A comment needs the grammar.").commands
