@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from runner.importing import Account, catch_up, import_paths
 from store.database import Store, StoreBusy
@@ -44,7 +45,7 @@ def follow(store: Store, paths: list[str], context_window: int | None) -> None:
         time.sleep(min(max(rest, 4 * (time.process_time() - began)), 10))
 
 
-def fork(store: Store, trial_id: int, step: int, operation: str | None, message: str | None) -> None:
+def fork(store: Store, trial_id: int, step: int, operation: str | None, **changes: Any) -> None:
     from runner.cli.fork import fork as command
     from runner.experiment.design import Operation
 
@@ -54,14 +55,17 @@ def fork(store: Store, trial_id: int, step: int, operation: str | None, message:
         str(trial_id),
         step,
         operation=Operation(operation) if operation else None,
-        message=message,
         job_name=name,
         db=store.path,
+        **changes,
     )
-    pairs = store.query("select effect, job_id from pairs where experiment = ?", [name])
-    for effect, job_id in pairs:
-        tell(Tone.DONE, f"{name}: {effect.replace('_', ' ')}.", job_id)
-    if not pairs:
+    counts = store.query(
+        "select effect, count(*), min(job_id) from pairs where experiment = ? group by 1 order by 1", [name]
+    )
+    if counts:
+        effects = ", ".join(f"{count} {effect.replace('_', ' ')}" for effect, count, _ in counts)
+        tell(Tone.DONE, f"{name}: {effects}.", counts[0][2])
+    else:
         tell(Tone.FAILED, f"A branch of {name} has no verdict.")
 
 

@@ -11,6 +11,7 @@ from runner.cli.options import Format
 from runner.cli.output import console, print_json, print_rows, say
 from store.records import Action, Call, EndedBy, Kind, Outcome, Status, Step, StoredTrial, Tag, UserError
 from store.text import one_line, visible
+from tui.drawing.decisions import figure, ruling
 
 _SHORT_LINES, _SHORT_WIDTH, _FAILED_TESTS = 7, 200, 10
 _COLOURS = {
@@ -207,6 +208,11 @@ def _print_step(stored: StoredTrial, item: _Reviewed, *, full: bool) -> None:
     for call in step.calls:
         _print_call(call, full=full)
     _print_text("harness", step.feedback, full=full)
+    if isinstance(fault := step.notes.get("fault"), dict):
+        shown = f"The agent was shown a false result ({fault.get('condition')}). The true one was:"
+        _print_text("fault", f"{shown}\n{fault.get('true_output')}", full=full)
+    if isinstance(decision := step.notes.get("router"), dict):
+        _print_text("router", f"{ruling(decision)}, utility {figure('utility', decision)}", full=full)
     if not (step.calls or step.feedback or step.message.strip() or step.reasoning.strip()):
         _print_text("", "(empty)", full=full)
 

@@ -34,11 +34,12 @@ def trial_named(cursor: Cursor, text: str) -> int:
 
 
 def find_job(store: Store, text: str) -> int:
-    """By name, by id or by folder, in that order."""
+    """By name, by id, or by folder or lasting key, in that order."""
     rows = store.query(
         """
         select job_id, path,
-            case when name = $1 then 1 when job_id::text = $1 then 2 when path = $2 then 3 end as rank
+            case when name = $1 then 1 when job_id::text = $1 then 2
+                when path = $2 or key = $1 then 3 end as rank
         from stored.jobs qualify rank = min(rank) over () order by job_id
         """,
         [text, os.path.realpath(text)],

@@ -27,6 +27,10 @@ class ForkRequest:
     step: int
     operation: str | None = None
     message: str | None = None
+    model: str | None = None
+    max_tokens: int | None = None
+    max_rounds: int | None = None
+    times: int = 1
 
 
 type Listener = Callable[[News], object]

@@ -71,6 +71,9 @@ class ToolAgent(ModelAgent):
 
     async def act(self, step: Step) -> None:
         """Run the step's calls, and record what they changed."""
+        await self.watcher.expect(
+            " ".join(str(value) for call in step.calls for value in call.arguments.values())
+        )
         for call in step.calls:
             if (left := self.seconds_left()) == 0:
                 break

@@ -1,9 +1,10 @@
 """Sees which files really changed, whatever changed them. It leaves nothing in the sandbox."""
 
 import codecs
+import re
 import shlex
 from base64 import b64decode
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from runner.agent.shell import Shell, printed
@@ -20,6 +21,8 @@ SYSTEM_FOLDERS = (
     "/var/lib", "/var/cache", "/opt/conda",
 )  # fmt: skip
 TOOL_FOLDERS = (".git", "node_modules", "site-packages", "__pycache__", ".cache", ".pytest_cache")
+
+_NAME = re.compile(rb"[\w.+@\x80-\xff-]+")
 
 
 class _Entry(NamedTuple):
@@ -41,6 +44,8 @@ class Watcher:
     shell: Shell
     roots: list[str]
     listing: _Listing | None
+    _originals: dict[bytes, str | None] = field(default_factory=dict)
+    """The text of each file that was named before its first change. None once a change is on record."""
 
     @classmethod
     async def start(cls, shell: Shell, workdir: str) -> Self:
@@ -53,6 +58,17 @@ class Watcher:
             watcher.listing = await watcher._list()
         return watcher
 
+    async def expect(self, words: str) -> None:
+        """Read the files that these words name, so that the first change to one has an old side."""
+        names = set(_NAME.findall(words.encode(errors="replace")))
+        named = {
+            path: entry
+            for path, entry in (self.listing or {}).items()
+            if path.rpartition(b"/")[2] in names and path not in self._originals and entry.size <= FILE_BYTES
+        }
+        contents = await self._contents(named)
+        self._originals |= {path: _described(entry, contents.get(path))[0] for path, entry in named.items()}
+
     async def changes(self, step: int) -> list[FileChange] | None:
         """What changed since the last look. None where that cannot be known."""
         before, now = self.listing, await self._list()
@@ -61,14 +77,16 @@ class Watcher:
             return None
         changed = {path: entry for path, entry in now.items() if before.get(path) != entry}
         contents = await self._contents(changed)
+        deleted, old = before.keys() - now.keys(), self._originals.get
         changes = [
-            FileChange(step, _text(path), Change.DELETED, None, Fidelity.EXACT, recorded=True)
-            for path in before.keys() - now.keys()
+            FileChange(step, _text(path), Change.DELETED, None, Fidelity.EXACT, True, before=old(path))
+            for path in deleted
         ]
         for path, entry in changed.items():
             change = Change.MODIFIED if path in before else Change.CREATED
             content, fidelity, note = _described(entry, contents.get(path))
-            changes.append(FileChange(step, _text(path), change, content, fidelity, True, note))
+            changes.append(FileChange(step, _text(path), change, content, fidelity, True, note, old(path)))
+        self._originals |= dict.fromkeys([*deleted, *changed])
         return sorted(changes, key=lambda change: change.path)
 
     async def _list(self) -> _Listing | None:
@@ -96,9 +114,8 @@ class Watcher:
         chosen: list[bytes] = []
         room = STEP_BYTES
         for size, path in sorted((entry.size, path) for path, entry in changed.items() if not entry.link):
-            room -= min(size, FILE_BYTES) + 8 * len(
-                path
-            )  # Names count extra: they must fit one command line.
+            # Names count extra: they must fit one command line.
+            room -= min(size, FILE_BYTES) + 8 * len(path)
             if room < 0 or len(chosen) == STEP_FILES:
                 break
             chosen.append(path)

@@ -12,7 +12,7 @@ from store.text import one_line
 
 
 def import_(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Folders or files, at any depth.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Folders or files, at any depth.")],
     context_window: Annotated[
         int | None,
         typer.Option(

@@ -15,7 +15,7 @@ _LONGEST_DELAY = 1000
 
 def paired(
     tasks: Annotated[
-        list[str], typer.Argument(metavar="TASKS...", help="Folders of ALFWorld games or of Harbor tasks.")
+        list[str], typer.Argument(metavar="TASKS", help="Folders of ALFWorld games or of Harbor tasks.")
     ],
     agent: Annotated[
         str | None,

@@ -16,7 +16,7 @@ from store.records import UserError
 def view(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[PATH]...", help="Jobs, trials or files to import and follow."),
+        typer.Argument(metavar="PATH", help="Jobs, trials or files to import and follow."),
     ] = None,
     theme: Annotated[
         str, typer.Option(envvar="STEPGRID_THEME", metavar="NAME", help="dark, light or plain (no colour).")

@@ -42,4 +42,4 @@ def experiment_job(
 
 def print_pairs(db: Path, job: JobFolder, format: Format) -> None:
     store = open_store(db)
-    print_experiment(store, find_job(store, str(job.path)), format)
+    print_experiment(store, find_job(store, job.id), format)

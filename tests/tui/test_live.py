@@ -121,10 +121,15 @@ async def test_a_fork_runs_and_opens_as_an_experiment(runner, db, tmp_path, monk
     monkeypatch.chdir(tmp_path)
     runner("batch", SAMPLES / "tasks/tls-certificate", "-a", "scripted")
     async with drive(db, live=True) as ui:
-        await ui.press("0", "l", "l", "enter", "f", "1")
+        await ui.press("0", "l", "l", "enter", "f", "6")
+        await ui.answer("lots")
+        assert "give a whole number" in ui.text()
+        await ui.press("f", "p")
+        await ui.answer("2")
+        await ui.press("1")
         await ui.answer("Look again.")
         await ui.until(lambda: ui.app.working)
         await ui.until(lambda: not ui.app.working)
         assert isinstance(ui.app.screen, ExperimentScreen), ui.text()
     [(asked,)] = Store(db).query("select count(*) from steps where message = 'Look again.'")
-    assert asked == 1
+    assert asked == 2

@@ -10,6 +10,7 @@ from rules.alignment import Likeness, align
 from store.trials import load_trial
 from tui.compare.columns import Both, RowSection, headers, workspace_sections
 from tui.compare.tasks import Entry
+from tui.drawing.calls import learn_languages
 from tui.drawing.spans import Span, Spans, spread
 from tui.keys import KEYS
 from tui.screen import ReviewScreen
@@ -58,6 +59,8 @@ class PairScreen(ReviewScreen):
 
     def _read(self, left_id: int, right_id: int) -> Both:
         left, right = load_trial(self.store, left_id), load_trial(self.store, right_id)
+        learn_languages(left.trial)
+        learn_languages(right.trial)
         found = align(left, right)
         if found.fault is None:
             # A batch's fault belongs to no fork: only its step tells of it.

@@ -7,6 +7,7 @@ from functools import partial
 from textual.app import App, ComposeResult
 
 from store.queries.grid import RowTag
+from tui.backstage import ForkRequest
 from tui.drawing.spans import pattern_of
 from tui.drawing.verdict import summary, title
 from tui.keys import KEYS
@@ -243,7 +244,7 @@ class TrialScreen(LabellingScreen):
 
     def action_fork(self) -> None:
         if (number := self.dossier.number(self.step)) is not None:
-            ask_for_fork(self, self.trial_id, number)
+            ask_for_fork(self, ForkRequest(self.trial_id, number))
 
     def action_back(self) -> None:
         if self.panes.workspace.pager.has_focus:

@@ -132,4 +132,5 @@ def _change(written: Json, step: int) -> FileChange:
         fidelity=member(Fidelity, written.get("fidelity")) or Fidelity.UNKNOWN,
         recorded=written.get("recorded") is True,
         note=text(written.get("note")),
+        before=_optional_text(written.get("before")),
     )

@@ -23,6 +23,7 @@ async def after(shell):
     watcher = await Watcher.start(shell, "/app")
 
     async def changes(command):
+        await watcher.expect(command)
         await shell.run(command)
         return await watcher.changes(1)
 
@@ -31,6 +32,11 @@ async def after(shell):
 
 def brief(changes):
     return [(change.path, change.change, change.content) for change in changes]
+
+
+async def test_the_first_change_to_a_named_file_has_its_old_text(after):
+    assert [change.before for change in await after("sed -i s/old/new/ /app/old; rm k*")] == [None, "old\n"]
+    assert [change.before for change in await after("echo more >> old")] == [None]
 
 
 async def test_what_programs_wrote_is_seen_wherever_it_is(after):

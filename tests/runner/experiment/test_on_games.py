@@ -153,6 +153,19 @@ def test_a_job_can_gain_operations_but_not_another_agent(runner, db):
     assert "another configuration" in runner("paired", KITCHEN, "-a", "careful", *SMALL, ok=False).stderr
 
 
+def test_a_copied_job_still_gives_its_report(runner, tmp_path):
+    first = runner("paired", KITCHEN, "-a", "credulous", *SMALL)
+    shutil.copytree(tmp_path / "jobs", tmp_path / "copy")
+    again = runner("paired", KITCHEN, "-a", "credulous", *SMALL, "-o", "copy")
+    assert again.stdout == first.stdout
+
+
+def test_show_tells_of_a_false_result(runner, db):
+    runner("paired", KITCHEN, "-a", "credulous", *SMALL)
+    [(trial_id,)] = Store(db).query("select min(treated_id) from pairs where condition = 'missing'")
+    assert "fault │ The agent was shown a false result (missing)" in runner("show", trial_id).stdout
+
+
 def test_a_record_that_was_edited_is_no_prefix(runner, db, tmp_path):
     words = ("paired", KITCHEN, "-a", "credulous", *SMALL)
     runner(*words)
