@@ -10,13 +10,13 @@ from typing import TextIO
 
 from pydantic import TypeAdapter, ValidationError
 
-from runner.cli.naming import tag_named
 from store.database import Store, StoreBusy
 from store.export.masking import mask
 from store.labels import all_labels, waiting_labels
 from store.names import find_trial
 from store.records import Label, Tag, UserError, Verdict
 from store.trials import load_trial
+from tui.tag_names import tag_named
 
 
 def checked(store: Store, label: Label) -> Label:

@@ -11,6 +11,7 @@ from tui.drawing.spans import Span
 from tui.drawing.words import spoken, step_list, tag_title
 from tui.grid.facets import UNTAGGED
 from tui.screen import ReviewScreen
+from tui.tag_names import tag_named
 from tui.widgets.dialogs import Choice, Picker, Prompt
 
 _JUDGING_KEYS = {Verdict.CONFIRM: "a", Verdict.REJECT: "x"}
@@ -118,7 +119,7 @@ class LabellingScreen(ReviewScreen):
                 self.app.push_screen(Prompt(f"A note on {tag_title(tag)}", "optional"), partial(noted, tag))
 
         def named(name: str | None) -> None:
-            chosen("_".join((name or "").split()) or None)
+            chosen(tag_named(name or "") or None)
 
         def noted(tag: str, note: str | None) -> None:
             if note is not None:

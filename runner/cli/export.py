@@ -44,11 +44,12 @@ def export(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Write trials as ATIF, or one view of them as CSV or Parquet."""
-    from runner.cli.naming import find_jobs, tag_named
+    from runner.cli.naming import find_jobs
     from runner.export import Export
     from runner.importing import open_store
     from store.names import find_trial
     from store.selection import Selection
+    from tui.tag_names import tag_named
 
     store = open_store(db)
     selection = Selection(

@@ -1,10 +1,9 @@
-"""From the jobs and tags that a person types to those of the store."""
+"""From the jobs that a person types to those of the store."""
 
 import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from rules.tags.about import ABOUT
 from store.database import Store
 from store.names import find_job
 from store.records import UserError
@@ -26,13 +25,3 @@ def _jobs(store: Store, name: str) -> list[int]:
     if not (rows := store.query(f"select job_id from stored.jobs where {below} order by 1", folders)):
         raise UserError(f"The store holds no job from {name}. `runner import {name}` adds what is there.")
     return [job_id for (job_id,) in rows]
-
-
-def tag_named(text: str) -> str:
-    """Reports show a tag by its title, so `did not check` means one_shot."""
-    titles = {_identifier(about.title): tag.value for tag, about in ABOUT.items()}
-    return titles.get(name := _identifier(text), name)
-
-
-def _identifier(text: str) -> str:
-    return "_".join(text.lower().replace("-", " ").split())

@@ -46,6 +46,14 @@ async def test_adding_a_tag_with_a_note_at_two_steps(nightly):
         assert "add misread_it at step 4 “not a sum”" in ui.text()
 
 
+async def test_a_typed_tag_is_spelled_as_on_the_command_line(nightly):
+    async with drive(nightly) as ui:
+        await ui.press("enter", "h", "t", "8")
+        await ui.answer("Off-by One")
+        await ui.press("enter")
+        assert tags(nightly, "adder")["off_by_one"] == ([4], "human")
+
+
 async def test_changing_the_claim_swaps_the_tags(nightly):
     async with drive(nightly) as ui:
         await ui.press("enter", "C", "2")

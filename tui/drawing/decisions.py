@@ -3,21 +3,10 @@
 from collections.abc import Mapping
 
 from store.text import one_line
-from tui.drawing.spans import Line, Span, Spans
 
 type _Note = Mapping[str, object]
 
 PROBABILITIES = ("p_err", "p0", "p1")
-
-
-def decision_lines(note: _Note, lead: Spans) -> list[Line]:
-    ink = "bold accent" if note.get("refresh") else "accent"
-    head = [Span(f"» router: {ruling(note)}", ink), Span(f"  utility {figure('utility', note)}", "accent")]
-    grounds = (
-        [Span(f"  {target:5} {figure(target, note)}", "accent"), Span(f"  {drivers(target, note)}", "muted")]
-        for target in PROBABILITIES
-    )
-    return [Line(spans, lead, hang=4) for spans in (head, *grounds)]
 
 
 def ruling(note: _Note) -> str:

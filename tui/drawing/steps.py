@@ -7,7 +7,7 @@ from store.records import Action, Call, Kind, Source, Step, StoredTrial
 from store.text import one_line
 from tui.drawing.calls import call_lines, call_text, plain, terminal_lines
 from tui.drawing.cells import glyph
-from tui.drawing.decisions import decision_lines
+from tui.drawing.decisions import PROBABILITIES, drivers, figure, ruling
 from tui.drawing.sections import prose
 from tui.drawing.spans import Line, Span, join, line
 from tui.drawing.words import amount, spoken, tag_title
@@ -108,7 +108,7 @@ class TerminalSection(StepSection):
 def _note(name: str, fields: dict[str, object], unfolded: bool) -> list[Line]:
     """What our own runner recorded beside a step: a fault, an operation, the router's decision."""
     if name == "router":
-        return decision_lines(fields, _INDENT)
+        return decision_lines(fields)
     if name == "fault" and "true_output" in fields:
         heading = line(
             f"↯ fault, {one_line(plain(fields.get('condition')))}. The true output was:", "warn", _INDENT
@@ -116,3 +116,13 @@ def _note(name: str, fields: dict[str, object], unfolded: bool) -> list[Line]:
         return [heading, *prose(plain(fields["true_output"]), "muted", unfolded, (Span("  │ ", "warn"),))]
     facts = [f"{key} {plain(value)}" for key, value in fields.items() if key != "name"]
     return [line(one_line(f"» {name} {fields.get('name') or ', '.join(facts)}", 300), "accent", _INDENT)]
+
+
+def decision_lines(note: dict[str, object]) -> list[Line]:
+    ink = "bold accent" if note.get("refresh") else "accent"
+    head = [Span(f"» router: {ruling(note)}", ink), Span(f"  utility {figure('utility', note)}", "accent")]
+    grounds = (
+        [Span(f"  {target:5} {figure(target, note)}", "accent"), Span(f"  {drivers(target, note)}", "muted")]
+        for target in PROBABILITIES
+    )
+    return [Line(spans, _INDENT, hang=4) for spans in (head, *grounds)]

@@ -31,6 +31,12 @@ def test_help_loads_no_heavy_library_and_cuts_no_line_short(runner):
     assert not [line for line in done.stdout.splitlines()[1:] if line.endswith("...")]
 
 
+def test_show_loads_nothing_of_the_reviewer_or_a_batch(runner, store):
+    done = runner("show", "other-trial", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "duckdb" in loaded and not loaded & {"harbor", "sklearn", "textual"}
+
+
 @pytest.mark.parametrize(
     ("typed", "offered"),
     [("runner sum", "summary"), ("runner label wi", "withdraw"), ("runner sql --format j", "json")],

@@ -2,7 +2,7 @@ import pytest
 
 from tests.runner.router.rooms import experiments
 from tests.tui.driving import drive
-from tui.drawing.decisions import decision_lines
+from tui.drawing.steps import decision_lines
 
 
 @pytest.fixture
@@ -65,6 +65,6 @@ async def test_a_live_run_shows_the_decisions_that_it_recorded(rooms, runner, db
     "note", [{}, {"too_low": 3, "p0": "x", "drivers": {"p0": {"\x1b[2J": 1.0, "b": []}}}]
 )
 def test_a_strangers_note_stays_text(note):
-    text = "".join(span.text for line in decision_lines(note, ()) for span in line.spans)
+    text = "".join(span.text for line in decision_lines(note) for span in line.spans)
     assert "wait" in text
     assert "\x1b" not in text
