@@ -6,7 +6,7 @@ from harbor.environments.base import BaseEnvironment
 from pydantic import PositiveInt
 
 from runner.agent.base import ModelAgent, ModelOptions
-from runner.agent.conversation import dropped_call, rounds
+from runner.agent.conversation import dropped_call, turns
 from runner.agent.shell import Shell
 from runner.agent.tools import TOOLS, run_call
 from runner.agent.watcher import Watcher
@@ -55,7 +55,7 @@ class ToolAgent(ModelAgent):
         self.add(Source.USER, instruction)
 
     async def step(self) -> None:
-        if rounds(self.record.steps) >= self.options.max_rounds:
+        if turns(self.record.steps) >= self.options.max_rounds:
             return self.stop(Stop.ROUNDS, f"the limit of {self.options.max_rounds} rounds was reached")
         step = await self.ask(TOOLS)
         if step.stop:

@@ -39,5 +39,6 @@ def dropped_call(step: Step) -> str | None:
     return None if step.calls else stranded_call(step.message.strip() or step.reasoning)
 
 
-def rounds(steps: Sequence[Step]) -> int:
+def turns(steps: Sequence[Step]) -> int:
+    """The model's replies, which `max_rounds` limits."""
     return sum(step.source is Source.AGENT for step in steps)

@@ -50,6 +50,10 @@ class Endpoint:
                 f"--base-url is recorded, so it may hold no secret. Put the key in {self.key_variable}."
             )
 
+    @property
+    def on_loopback(self) -> bool:
+        return urlsplit(self.base_url).hostname in ("localhost", "127.0.0.1", "::1")
+
     def key(self) -> str:
         key = os.environ.get(self.key_variable, "").strip()
         if not (key.isascii() and key.isprintable()):

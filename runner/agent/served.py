@@ -10,7 +10,6 @@ from dataclasses import replace
 from functools import cache
 from ssl import SSLContext
 from typing import Self
-from urllib.parse import urlsplit
 
 import httpx2
 import openai
@@ -51,14 +50,15 @@ class ServedModel:
         self.name = endpoint.model
         self.context_window = endpoint.context_window
         self._key = endpoint.key()
-        local = urlsplit(endpoint.base_url).hostname in ("localhost", "127.0.0.1", "::1")
         self._client = openai.AsyncOpenAI(
             base_url=endpoint.base_url,
             api_key=self._key or "none",
             # Retried here, so that a deadline that passes during an outage is told from a slow reply.
             max_retries=0,
             timeout=openai.Timeout(REPLY_TIMEOUT_S, connect=10),
-            http_client=openai.DefaultAsyncHttpxClient(verify=_certificates(), trust_env=not local),
+            http_client=openai.DefaultAsyncHttpxClient(
+                verify=_certificates(), trust_env=not endpoint.on_loopback
+            ),
         )
 
     async def __aenter__(self) -> Self:

@@ -125,7 +125,7 @@ def _builtin(text: GameText, choice: EngineChoice) -> Engine | None:
         return BuiltinEngine(text)
     except Unsupported as why:
         if choice is EngineChoice.BUILTIN:
-            raise EngineError(f"{why}; leave out --engine to play it on the official one") from why
+            raise EngineError(f"{why}; leave out -e builtin to play it on the official one") from why
         require_official(f"{why}, and ")
         return None
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from runner.agent.conversation import turns
 from runner.agent.model import ContextOverflowError
 from runner.alfworld.builtin import REJECTED
 from runner.alfworld.engines import Act, Engine
 from runner.alfworld.players import Player, command_of
 from runner.experiment.intervention import Director, Intervention, RestoreError
-from runner.experiment.transcript import answered, query_of, true_calls, turns
+from runner.experiment.transcript import answered, query_of, true_calls
 from store.records import Source, Status, Step, Stop, utc_now
 from store.text import one_line
 

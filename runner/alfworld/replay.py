@@ -8,7 +8,7 @@ from runner.alfworld.engines import Engine, EngineChoice, open_engine
 from runner.alfworld.episode import Episode
 from runner.alfworld.games import Game, find_games
 from runner.experiment.intervention import RestoreError
-from runner.experiment.paired import all_of
+from runner.together import for_each
 from store.database import Store
 from store.records import Trial, UserError
 from store.trials import load_trials
@@ -29,20 +29,17 @@ class Replay:
         self, by_game: Sequence[list[int]], concurrency: int, progress: Callable[[int, int], None]
     ) -> None:
         moved = {game.name: game for game in find_games([self.games_folder] if self.games_folder else [])}
-        waiting = iter(by_game)
 
-        async def work() -> None:
-            for ids in waiting:
-                trials = [stored.trial for stored in load_trials(self.store, ids)]
-                try:
-                    await self._game(
-                        moved.get(str(trials[0].task)) or Game(Path(trials[0].setup["task_path"])), trials
-                    )
-                except UserError as error:
-                    self.unchecked.append(f"{trials[0].task}: {error}")
-                progress(self.games + len(self.unchecked), len(by_game))
+        async def check(ids: list[int]) -> None:
+            trials = [stored.trial for stored in load_trials(self.store, ids)]
+            game = moved.get(str(trials[0].task)) or Game(Path(trials[0].setup["task_path"]))
+            try:
+                await self._game(game, trials)
+            except UserError as error:
+                self.unchecked.append(f"{trials[0].task}: {error}")
+            progress(self.games + len(self.unchecked), len(by_game))
 
-        await all_of(work() for _ in range(concurrency))
+        await for_each(by_game, check, concurrency)
 
     async def _game(self, game: Game, trials: list[Trial]) -> None:
         if not game.path.exists():

@@ -10,6 +10,7 @@ from pathlib import Path
 from runner.batch.ending import Ending, read_ending
 from runner.batch.progress import Progress
 from runner.cli.output import say
+from runner.together import for_each
 from store.text import one_line
 
 STRIKES = 3
@@ -35,19 +36,8 @@ class Engine:
     _causes: set[str] = field(default_factory=set)
 
     async def run_all(self, works: Iterable[Work], progress: Progress) -> None:
-        queue = iter(works)
-
-        async def worker() -> None:
-            for work in queue:
-                await self.run(work, progress)
-
-        try:
-            with progress.shown():
-                async with asyncio.TaskGroup() as group:
-                    for _ in range(self.concurrency):
-                        group.create_task(worker())
-        except ExceptionGroup as errors:  # Such as a full disk, which every worker meets.
-            raise errors.exceptions[0] from None
+        with progress.shown():
+            await for_each(works, lambda work: self.run(work, progress), self.concurrency)
 
     async def run(self, work: Work, progress: Progress) -> Ending | None:
         """Replaces whatever is in the folder. None where the trial was not run."""

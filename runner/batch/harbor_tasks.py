@@ -15,6 +15,9 @@ from store.records import UserError
 from store.text import one_line
 
 _DEEPEST = 3
+_INTERPOLATED = re.compile(r"\$\{?(\w+)")
+# A name with no value: `- NAME`, `NAME:` or `[NAME]`.
+_PASSED_THROUGH = re.compile(r"""(?:^|[-\[,]) *["']?([A-Z]\w*)["']?:? *(?=[],#]|$)""", re.MULTILINE)
 
 
 def find_tasks(
@@ -46,7 +49,7 @@ def load_task(folder: Path, dataset: str | None = None) -> Task:
         raise UserError(f"{folder}: Harbor cannot load this task: {one_line(str(error), 400)}") from None
     has_oracle = any(folder.glob("solution/solve.*")) or any(folder.glob("steps/*/solution/solve.*"))
     category = task.config.metadata.get("category")
-    variables = frozenset(_host_variables(task.config.model_dump()))
+    variables = frozenset([*_host_variables(task.config.model_dump()), *_compose_variables(folder)])
     return Task(
         task.name, checksum, task.task_dir, has_oracle, dataset, category and str(category), variables
     )
@@ -77,6 +80,14 @@ def _host_variables(config: object, name: str = "") -> Iterator[str]:
                 yield from re.findall(r"\$\{([^}:$]+)", str(value))
             else:
                 yield from _host_variables(value, key)
+
+
+def _compose_variables(folder: Path) -> Iterator[str]:
+    """Harbor runs Compose with all of the user's variables, so a task's Compose file can ask for them too."""
+    for file in folder.rglob("docker-compose*.y*ml"):
+        text = file.read_text(encoding="utf-8", errors="replace") if file.is_file() else ""
+        yield from _INTERPOLATED.findall(text.replace("$$", ""))
+        yield from _PASSED_THROUGH.findall(text)
 
 
 def _task_folders(path: Path, depth: int) -> Iterator[Path]:

@@ -7,9 +7,10 @@ from pathlib import Path
 from uuid import UUID
 
 from runner.agent.scripted import load_script
+from runner.batch.configuration import PACKAGE_VERSIONS, fixed_facts, job_name, task_versions
 from runner.batch.job import JobFolder, digest, slug
 from runner.batch.spec import Spec
-from runner.batch.suite import VERSIONS, Attempt, Suite, Task
+from runner.batch.suite import Attempt, Suite, Task
 from runner.batch.variants import Variant
 from store.records import Role, UserError
 
@@ -46,7 +47,8 @@ def make_plan(
         for attempt in attempts:
             label = attempt.script.stem if attempt.script else attempt.variant.name
             plan.attempts[plan.job.trial(task.name, label, number, attempt.variant.name)] = attempt
-        if checks and attempts and number == 1 and task.has_oracle:
+        # One shard checks a task for all, unless each must know whether to skip it.
+        if checks and attempts and task.has_oracle and (number == 1 or spec.skip_broken):
             plan.oracles[plan.job.trial(task.name, "oracle")] = Attempt(task, ORACLE_CHECK, role=Role.ORACLE)
     return plan
 
@@ -82,23 +84,13 @@ def _shard(text: str | None) -> tuple[int, int]:
 def _job(
     spec: Spec, suite: Suite, tasks: Sequence[Task], variants: list[Variant], scripts: _Scripts
 ) -> JobFolder:
-    fixed = {
-        "back end": suite.backend,
-        "back end option": spec.backend_options,
-        "agent environment": _without_secrets(spec.agent_env),
-        "variant": {variant.name: variant.essence() for variant in variants},
-    }
-    if spec.serve_args:
-        fixed["arguments of vllm serve"] = digest(spec.serve_args)[:12]
-    contents = {f"task {task.name}": task.checksum for task in tasks} | {
+    fixed = fixed_facts(spec, suite, variants)
+    contents = task_versions(tasks) | {
         f"script {name}/{file.name}": hashed for name in scripts for file, hashed in scripts[name].items()
     }
-    # The same command must find the same job, so the default name holds no date.
     title = variants[0].name.split("/")[-1] if len(variants) == 1 else f"{len(variants)}-variants"
-    name = spec.job_name or f"{slug(title, 32)}-{digest([fixed, contents])[:6]}"
-    if name in (".", "..") or "/" in name:
-        raise UserError("--job-name is a name, not a path. The folder that holds jobs is -o.")
-    growing = contents | {f"version of {package}": number for package, number in VERSIONS.items()}
+    name = job_name(spec, slug(title, 32), fixed, contents)
+    growing = contents | PACKAGE_VERSIONS
     if spec.shard is None:
         return JobFolder.at(spec.jobs_dir / name, fixed, growing)
     # Shards cannot talk to each other, so their one id follows from what they have in common.
@@ -106,9 +98,3 @@ def _job(
     fixed["tasks"] = digest([task.name for task in tasks])[:12]
     job_id = UUID(digest([name, fixed, contents, count])[:32], version=4)
     return JobFolder.at(spec.jobs_dir / f"shard-{index}-of-{count}" / name, fixed, growing, str(job_id))
-
-
-def _without_secrets(env: dict[str, str]) -> dict[str, str | None]:
-    from harbor.utils.env import is_sensitive_env_key
-
-    return {name: None if is_sensitive_env_key(name) else value for name, value in env.items()}

@@ -72,7 +72,9 @@ class Servers:
             yield {variant.name: variant for variant in group}
 
     def _served(self, group: list[Variant]) -> Endpoint | None:
-        return group[0].endpoint if self.spec.serve else None
+        """The one of the lowest temperature, since a server that anyone asks greedily starts differently."""
+        endpoints = [variant.endpoint for variant in group if variant.endpoint and self.spec.serve]
+        return min(endpoints, key=lambda endpoint: endpoint.sampling.temperature, default=None)
 
     def _command(self, endpoint: Endpoint, group: list[Variant]) -> list[str]:
         return vllm_command(endpoint, self.spec.serve_args, tools=any(v.agent == "stepgrid" for v in group))

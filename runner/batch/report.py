@@ -48,5 +48,5 @@ def print_results(batch: Batch, format: Format) -> None:
         say("This job was complete already. For a fresh run, give a new --job-name.")
     else:
         store = [] if batch.db == DEFAULT_DB else ["--db", str(batch.db)]
-        folder = min(os.path.relpath(batch.plan.job.path), str(batch.plan.job.path), key=len)
-        say(f"To review it: {shlex.join(['runner', 'view', folder, *store])}")
+        shortest = min(os.path.relpath(batch.plan.job.path), str(batch.plan.job.path), key=len)
+        say(f"To review it: {shlex.join(['runner', 'view', shortest, *store])}")

@@ -13,7 +13,9 @@ from store.records import UserError
 type Settings = dict[str, Any]
 
 _SECRET_NAME = re.compile(
-    r"(api[_-]?key|password|authorization|(?<![a-z])token|token_secret)$", re.IGNORECASE
+    r"((api|access|secret|private)[_-]?key|(api|client|token)[_-]?secret|password|authorization"
+    r"|(?<![a-z])token|(access|api|auth|session)token)$",
+    re.IGNORECASE,
 )
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from runner.agent.conversation import turns
 from runner.atomic import write_json
 from runner.batch.ending import Ending, read_ending
 from runner.batch.engine import Engine, Work
@@ -23,7 +24,7 @@ from runner.batch.suite import Attempt, Suite
 from runner.batch.variants import Variant
 from runner.cli.output import say
 from runner.experiment.intervention import Intervention
-from runner.experiment.transcript import digest, intact, turns
+from runner.experiment.transcript import digest, intact
 from runner.importing import open_store
 from runner.importing.settings import load_settings
 from store.database import Store

@@ -23,7 +23,8 @@ from runner.experiment.branches import Branches, open_branches
 from runner.experiment.design import DECISIONS, Design
 from runner.experiment.estimate import estimate
 from runner.experiment.jobs import experiment_job, print_pairs
-from runner.experiment.paired import NO_FACTUAL, TaskExperiment, all_of
+from runner.experiment.paired import NO_FACTUAL, TaskExperiment
+from runner.together import for_each
 from store.records import UserError
 
 DESCRIPTION = "experiment.json"
@@ -53,15 +54,9 @@ class Experiment:
             variant = branches.variants[self.variant.name].seeded(UUID(self.job.id).int % 2**30, 1)
             parts = [TaskExperiment(Attempt(task, variant), self.design, branches) for task in self.tasks]
             branches.progress.total = len(parts) * self.design.runs_a_task
-            waiting = iter(parts)
-
-            async def work() -> None:
-                # Few tasks are open at once, so the branches of one prefix find it in the server's cache.
-                for part in waiting:
-                    await part.run(self._described())
-
             with branches.progress.shown():
-                await all_of(work() for _ in range(self.spec.concurrency))
+                # Few tasks are open at once, so the branches of one prefix find it in the server's cache.
+                await for_each(parts, lambda part: part.run(self._described()), self.spec.concurrency)
         if any(part.pairs for part in parts):
             print_pairs(db, self.job, format)
         return self._account(parts, branches)

@@ -19,6 +19,9 @@ class Operation(StrEnum):
     PLACEBO = "placebo"
 
 
+DIRECTED_AGENTS = ("stepgrid", "scripted", "react", "careful", "credulous")
+"""Those that honour an Intervention, and so can be forked, shown a fault or watched by a router."""
+
 EARLIEST_FAULT = 2
 """Before this action, stale-2 would have no observation to show."""
 

@@ -5,9 +5,10 @@ import time
 from collections.abc import Sequence
 
 from runner.agent.agent import ToolAgent
+from runner.agent.conversation import turns
 from runner.experiment.intervention import Director, Intervention, RestoreError
 from runner.experiment.restore import restore
-from runner.experiment.transcript import answered, seal, turns
+from runner.experiment.transcript import answered, seal
 from store.records import Source, Step, Stop
 
 QUERY = r"find . -name .git -prune -o -type f -printf '%P (%s bytes)\n' | sort | head -n 200"

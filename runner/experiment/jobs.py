@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from runner.batch.job import Facts, JobFolder, digest
+from runner.batch.configuration import PACKAGE_VERSIONS, fixed_facts, job_name, task_versions
+from runner.batch.job import Facts, JobFolder
 from runner.batch.spec import Spec
-from runner.batch.suite import VERSIONS, Suite, Task
+from runner.batch.suite import Suite, Task
 from runner.batch.variants import Variant
 from runner.cli.options import Format
 from runner.experiment import wording
 from runner.importing import open_store
 from runner.reports.compare import print_experiment
 from store.names import find_job
-from store.records import UserError
 
 
 def experiment_job(
@@ -25,19 +25,10 @@ def experiment_job(
     naming: Facts,
 ) -> JobFolder:
     """`own` may never change in this job. `naming` only tells default names apart."""
-    fixed = {
-        "back end": suite.backend,
-        "back end option": spec.backend_options,
-        "variant": {variant.name: variant.essence() for variant in variants},
-        "the wording of experiments": wording.VERSION,
-        **own,
-    }
-    contents = {f"task {task.name}": task.checksum for task in tasks}
-    name = spec.job_name or f"{title}-{digest([fixed, contents, naming])[:6]}"
-    if name in (".", "..") or "/" in name:
-        raise UserError("--job-name is a name, not a path. The folder that holds jobs is -o.")
-    versions = {f"version of {package}": number for package, number in VERSIONS.items()}
-    return JobFolder.at(spec.jobs_dir / name, fixed, contents | versions)
+    fixed = {**fixed_facts(spec, suite, variants), "the wording of experiments": wording.VERSION, **own}
+    contents = task_versions(tasks)
+    name = job_name(spec, title, fixed, contents, naming)
+    return JobFolder.at(spec.jobs_dir / name, fixed, contents | PACKAGE_VERSIONS)
 
 
 def print_pairs(db: Path, job: JobFolder, format: Format) -> None:

@@ -1,32 +1,22 @@
 """The experiment on one task: the factual run, a baseline for each condition, and the treated branches."""
 
-import asyncio
-from collections.abc import Coroutine, Iterable
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+from runner.agent.conversation import turns
 from runner.batch.suite import Attempt
 from runner.experiment.branches import Branch, Branches
 from runner.experiment.design import EARLIEST_FAULT, Condition, Design, Operation, fault_action
 from runner.experiment.intervention import Fault, Intervention, with_fault
-from runner.experiment.transcript import actions, places, staged, turns
+from runner.experiment.transcript import actions, places, staged
+from runner.together import all_of
 from store.records import Fork, Trial
 
 TOO_SHORT = f"fewer than {4 * EARLIEST_FAULT} actions in the factual run"
 STAGED = "a task of several stages cannot be restored"
 NO_FACTUAL = "the factual run has no verdict"
-
-
-async def all_of[T](work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """Unlike gather, this leaves nothing running when one of them fails."""
-    try:
-        async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(piece) for piece in work]
-    except* Exception as failures:
-        raise failures.exceptions[0] from None
-    return [task.result() for task in tasks]
 
 
 @dataclass(slots=True)

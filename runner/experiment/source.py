@@ -8,22 +8,19 @@ import os
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from runner.batch.spec import Settings, Spec
 from runner.batch.variants import Variant
+from runner.experiment.design import DIRECTED_AGENTS
 from runner.experiment.transcript import intact, staged
 from store.records import Source, Trial, UserError
 
-_AGENTS = ("stepgrid", "scripted", "react", "careful", "credulous")
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
-
 
 def check_forkable(trial: Trial, spec: Spec) -> None:
-    if trial.setup.get("agent") not in _AGENTS or "task_path" not in trial.setup:
+    if trial.setup.get("agent") not in DIRECTED_AGENTS or "task_path" not in trial.setup:
         raise UserError(
-            f"{trial.name} cannot be forked: only runs of stepgrid's own agents ({', '.join(_AGENTS)}) "
-            "record enough to go on from a step."
+            f"{trial.name} cannot be forked: only runs of stepgrid's own agents "
+            f"({', '.join(DIRECTED_AGENTS)}) record enough to go on from a step."
         )
     if trial.running:
         raise UserError(f"{trial.name} is still running. Fork it when it has ended.")
@@ -62,7 +59,7 @@ def recorded_settings(trial: Trial, server: Settings) -> Settings:
     if not (endpoint := variant.endpoint):
         return settings
     url, key = endpoint.base_url, endpoint.key_variable
-    known = urlsplit(url).hostname in _LOOPBACK or url == os.environ.get("OPENAI_BASE_URL")
+    known = endpoint.on_loopback or url == os.environ.get("OPENAI_BASE_URL")
     if not known and "base_url" not in server:
         raise UserError(f"{trial.name} used the server {url}. To use it, name it with --base-url.")
     if key != "OPENAI_API_KEY" and os.environ.get(key) and "api_key_name" not in server:

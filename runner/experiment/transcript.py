@@ -16,10 +16,6 @@ OPERATION = "operation"
 _SEAL = "transcript_sha256"
 
 
-def turns(steps: Sequence[Step]) -> int:
-    return sum(step.source is Source.AGENT for step in steps)
-
-
 def actions(steps: Sequence[Step]) -> int:
     """The agent's own actions, without the harness's queries."""
     return len(places(steps))

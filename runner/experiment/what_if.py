@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from runner.agent.conversation import turns
 from runner.batch.choosing import choose_tasks, open_suite
 from runner.batch.ending import Ending
 from runner.batch.job import slug
@@ -16,9 +17,9 @@ from runner.experiment.branches import Branch, open_branches
 from runner.experiment.design import Condition, Operation
 from runner.experiment.intervention import Intervention, RestoreError
 from runner.experiment.jobs import experiment_job, print_pairs
-from runner.experiment.paired import all_of
 from runner.experiment.source import check_forkable, recorded_settings, recorded_spec
-from runner.experiment.transcript import FAULT, OPERATION, answered, turns
+from runner.experiment.transcript import FAULT, OPERATION, answered
+from runner.together import all_of
 from store.records import Fork, Source, Step, Stop, Trial, UserError
 from store.text import one_line
 

@@ -19,7 +19,7 @@ from store.queries import scores
 from store.records import UserError
 from store.text import one_line
 from tui.compare.experiments import Study, read_study
-from tui.compare.pages.blocks import Answer, Block, some
+from tui.compare.pages.blocks import Block, some
 from tui.compare.pages.experiment import experiment_page
 from tui.compare.pages.jobs import jobs_page
 
@@ -62,8 +62,6 @@ def _print(
     elif format == Format.CSV:
         print_rows(*pair_rows(pairs), Format.CSV)
     elif format == Format.TABLE:
-        blocks = page()
-        answers = [blocks[n : n + 2] for n, block in enumerate(blocks) if isinstance(block, Answer)]
-        print_page(blocks, recap=[block for answer in answers for block in answer])
+        print_page(page(), recap=True)
     else:
         print(markdown(page()))

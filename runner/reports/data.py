@@ -9,7 +9,7 @@ from rules.stats.harness import ModelResult
 from rules.stats.jobs import Comparison
 from rules.stats.rates import Rate
 from rules.stats.resampling import Estimate
-from runner.reports.variants import COLUMNS, Variant
+from runner.reports.variants import COLUMNS, VariantRates
 from store.queries.scores import JobKind
 from store.queries.summary import Totals
 from tui.compare.experiments import Study
@@ -19,7 +19,7 @@ type Object = dict[str, object]
 
 
 def summary(
-    found: Totals, variants: Sequence[Variant], benchmarks: Mapping[JobKind, Sequence[ModelResult]]
+    found: Totals, variants: Sequence[VariantRates], benchmarks: Mapping[JobKind, Sequence[ModelResult]]
 ) -> Object:
     rankings = {
         "tags": found.tags,

@@ -8,7 +8,7 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 
 from runner.cli.output import console
-from tui.compare.pages.blocks import Block, Heat, Tone, Words
+from tui.compare.pages.blocks import Answer, Block, Heat, Tone, Words
 from tui.compare.pages.terminal import draw
 
 _STYLES = {
@@ -24,12 +24,13 @@ _STYLES = {
 _COLD, _HOT = ColorTriplet(26, 38, 44), ColorTriplet(95, 215, 215)
 
 
-def print_page(blocks: Sequence[Block], recap: Sequence[Block] = ()) -> None:
-    """`recap` is printed again at the end if the page's top would scroll out of sight."""
+def print_page(blocks: Sequence[Block], *, recap: bool = False) -> None:
+    """`recap` repeats each answer and its figures at the end, if the top would scroll out of sight."""
     out = console()
     rows = draw(blocks, out.width)
-    if recap and out.is_terminal and len(rows) >= out.height:
-        rows += [[], *draw(recap, out.width)]
+    answers = [part for n, b in enumerate(blocks) if isinstance(b, Answer) for part in blocks[n : n + 2]]
+    if recap and answers and out.is_terminal and len(rows) >= out.height:
+        rows += [[], *draw(answers, out.width)]
     lines = ([Segment(run.text, _style(run)) for run in row] for row in rows)
     out.print(Segments(segment for line in lines for segment in (*line, Segment.line())), crop=False)
 

@@ -9,7 +9,7 @@ from runner.reports import data
 from runner.reports.failures_page import failures_page
 from runner.reports.printing import print_page
 from runner.reports.summary_page import by_agent, by_job
-from runner.reports.variants import COLUMNS, Variant, describe
+from runner.reports.variants import COLUMNS, VariantRates, describe
 from store.database import Store
 from store.queries import scores
 from store.queries.summary import totals
@@ -48,5 +48,5 @@ def print_summary(
         print_page([*rates, *failures_page(found), *reports])
 
 
-def _benchmark(store: Store, job_id: int, variants: Sequence[Variant]) -> list[ModelResult]:
+def _benchmark(store: Store, job_id: int, variants: Sequence[VariantRates]) -> list[ModelResult]:
     return compare_harnesses(scores.attempts(store, [v.arm for v in variants if v.arm.job_id == job_id]))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from rules.stats import wording
 from rules.stats.effect import grouped
-from runner.reports.variants import Variant
+from runner.reports.variants import VariantRates
 from store.queries.scores import JobKind
 from store.queries.summary import OtherTrials, Total
 from store.records import Arm, Outcome, Role
@@ -26,11 +26,11 @@ from tui.compare.pages.blocks import (
 from tui.compare.sides import job_names, variant_of
 
 type _Rows = list[Sequence[Cell] | Heading]
-type _Named = Sequence[tuple[str, Variant]]
+type _Named = Sequence[tuple[str, VariantRates]]
 
 
 def by_job(
-    variants: Sequence[Variant], others: Sequence[OtherTrials], jobs: Sequence[JobKind]
+    variants: Sequence[VariantRates], others: Sequence[OtherTrials], jobs: Sequence[JobKind]
 ) -> list[Block]:
     names = job_names((job.job_id, job.name) for job in jobs)
     own = grouped(variants, lambda variant: variant.arm.job_id)
@@ -54,8 +54,8 @@ def by_job(
 
 
 def by_agent(
-    variants: Sequence[Variant],
-    pooled: Sequence[Variant],
+    variants: Sequence[VariantRates],
+    pooled: Sequence[VariantRates],
     others: Sequence[OtherTrials],
     jobs: Sequence[JobKind],
 ) -> list[Block]:
@@ -97,14 +97,14 @@ def _with_actor(name: str, arm: Arm) -> str:
     return name if told else f"{name} · {wording.actor(arm.agent, arm.model)}"
 
 
-def _tasks(variants: Sequence[Variant]) -> str:
+def _tasks(variants: Sequence[VariantRates]) -> str:
     sizes = {variant.totals.tasks for variant in variants}
     if not any(sizes):
         return ""
     return "up to " * (len(sizes) > 1) + wording.counted(max(sizes), "task") + " each" * (len(variants) > 1)
 
 
-def _unfinished(variants: Sequence[Variant]) -> str:
+def _unfinished(variants: Sequence[VariantRates]) -> str:
     running = sum(variant.totals.running for variant in variants)
     return f"{running:,} unfinished" if running else ""
 
@@ -117,7 +117,7 @@ def _oracles(others: Sequence[OtherTrials]) -> str:
     return f"oracle checks: {', '.join(counts)}" if counts else ""
 
 
-def _outcomes(name: str, variant: Variant, tone: Tone = Tone.PLAIN) -> list[Cell]:
+def _outcomes(name: str, variant: VariantRates, tone: Tone = Tone.PLAIN) -> list[Cell]:
     t, rate = variant.totals, variant.rate
     return [
         Words(f"  {name}", tone),
@@ -134,7 +134,7 @@ def _outcomes(name: str, variant: Variant, tone: Tone = Tone.PLAIN) -> list[Cell
     ]
 
 
-def _rates(rows: _Rows, variants: Sequence[Variant], jobs: Sequence[JobKind]) -> list[Block]:
+def _rates(rows: _Rows, variants: Sequence[VariantRates], jobs: Sequence[JobKind]) -> list[Block]:
     titles = ("pass", "fail", "error", "?", "scored", "rate", "95% interval") if variants else [""] * 7
     attempts = sum(variant.totals.attempts for variant in variants)
     size = f"{wording.counted(attempts, 'attempt')} in {wording.counted(len(jobs), 'job')}"

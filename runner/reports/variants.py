@@ -16,7 +16,7 @@ COLUMNS = (
 )  # fmt: skip
 
 
-class Variant(NamedTuple):
+class VariantRates(NamedTuple):
     totals: ArmTotals
     rate: Rate | None
     repeats: Repeats | None
@@ -43,8 +43,8 @@ class Variant(NamedTuple):
         ]
 
 
-def describe(totals: ArmTotals, k: int | None) -> Variant:
+def describe(totals: ArmTotals, k: int | None) -> VariantRates:
     scores = {Score(*score): n for score, n in sorted(totals.scores.items())}
-    return Variant(
+    return VariantRates(
         totals, pass_rate(scores), repeats(scores, k or min(usual_attempts(scores), _LARGEST_USUAL_K))
     )

@@ -12,7 +12,6 @@ from runner.cli.output import print_json, print_rows, say
 from runner.reports.printing import print_page
 from store.database import Store
 from store.records import UserError
-from tui.compare.pages.blocks import Answer
 from tui.compare.router.files import shelf
 from tui.compare.router.page import POLICY_NAMES, evaluation_page, fit_page
 from tui.compare.router.reading import RouterStudy, read_material, study_router
@@ -42,9 +41,7 @@ def check_output(output: Path, overwrite: bool) -> None:
 def evaluate_router(store: Store, job_id: int, router: Router, name: str, format: Format) -> None:
     study = study_router(store, job_id, router, name)
     if format is Format.TABLE:
-        page = evaluation_page(study)
-        answers = [page[n : n + 2] for n, block in enumerate(page) if isinstance(block, Answer)]
-        print_page(page, recap=[block for answer in answers for block in answer])
+        print_page(evaluation_page(study), recap=True)
     elif format is Format.JSON:
         print_json(_report(study))
     else:

@@ -7,13 +7,12 @@ from typing import Any, Self
 
 from rules.router.features import features
 from rules.router.model import NOTE, Router
-from runner.experiment.design import EARLIEST_FAULT, Condition
+from runner.experiment.design import DIRECTED_AGENTS, EARLIEST_FAULT, Condition
 from runner.experiment.intervention import Decision, Fault, Intervention
 from store.records import Step, UserError
 from tui.compare.router.files import load_router
 
 NO_ROUTER = "none"
-_AGENTS = ("stepgrid", "scripted", "react", "careful", "credulous")
 
 
 @dataclass(slots=True)
@@ -48,8 +47,10 @@ class Live:
     @classmethod
     def of(cls, agent: str, router: str | None, fault: Condition | None, fault_at: int | str | None) -> Self:
         path = None if router in (None, NO_ROUTER) else Path(str(router))
-        if (path or fault) and agent not in _AGENTS:
-            raise UserError(f"{agent} cannot take a router or a fault. These can: {', '.join(_AGENTS)}.")
+        if (path or fault) and agent not in DIRECTED_AGENTS:
+            raise UserError(
+                f"{agent} cannot take a router or a fault. These can: {', '.join(DIRECTED_AGENTS)}."
+            )
         if fault_at is not None and not fault:
             raise UserError("--fault-at says when a fault comes. Say which with --fault.")
         if isinstance(fault_at, int) and fault_at < 1:

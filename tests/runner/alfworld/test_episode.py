@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from runner.agent.conversation import turns
 from runner.agent.scripted import Script, ScriptedModel
 from runner.alfworld.builtin import House
 from runner.alfworld.episode import Limits, exchanges
@@ -11,7 +12,7 @@ from runner.alfworld.react import ReactPlayer, conversation
 from runner.experiment import wording
 from runner.experiment.design import Condition, Operation
 from runner.experiment.intervention import Decision, Fault, Intervention, RestoreError
-from runner.experiment.transcript import digest, turns
+from runner.experiment.transcript import digest
 from store.records import Source, Status, Stop
 from tests.runner.alfworld.support import GAMES, play, sample
 

@@ -68,6 +68,9 @@ def test_a_variant_can_be_rebuilt_from_what_its_trials_record():
         ({"settings": {"model": "a", "base_url": URL, "top_p": 2}}, "top_p"),
         ({"settings": {"model": "a", "base_url": URL, "harness": "light"}}, "runner batch harness"),
         ({"settings": {"llm_kwargs": {"api_key": "sk-x"}}}, "api_key cannot be one"),
+        ({"settings": NOP, "backend_options": {"aws_secret_access_key": "x"}}, "access_key cannot be one"),
+        ({"settings": {"llm_kwargs": {"client_secret": "x"}}}, "client_secret cannot be one"),
+        ({"settings": {"request": {"accessToken": "x"}}}, "accessToken cannot be one"),
         ({"settings": NOP, "attempts": 0}, "attempts"),
         ({"settings": NOP, "attempts": 10**9}, "Split the batch"),
         ({"settings": NOP, "shard": "0/2"}, "from 1 to n"),
@@ -104,6 +107,37 @@ async def test_shards_share_one_id_and_no_trial(tmp_path):
     assert len({folder.name for shard in shards for folder in shard.attempts}) == 16
     assert [len(shard.attempts) for shard in shards] == [6, 6, 4]
     assert sum(len(shard.oracles) for shard in shards) == 4
+
+
+@needs_sandbox
+async def test_a_shard_that_is_to_skip_broken_tasks_checks_each_of_its_own(tmp_path):
+    make_tasks(tmp_path, 3)
+    flags = {"settings": NOP, "attempts": 2, "oracle": True, "skip_broken": True}
+    shard = (await plan(tmp_path, shard="2/2", **flags)).plan
+    assert sorted(oracle.task.name for oracle in shard.oracles.values()) == ["t0", "t1", "t2"]
+
+
+@needs_sandbox
+@pytest.mark.parametrize(
+    ("lines", "asks"),
+    [
+        ("- KEY=${MY_KEY:-none}", True),
+        ("KEY: $MY_KEY", True),
+        ("- MY_KEY", True),
+        ("MY_KEY:", True),
+        ('["MY_KEY", OTHER]', True),
+        ("- MY_KEY=its-own", False),
+        ("MY_KEY: $$MY_KEY", False),
+    ],
+)
+async def test_a_compose_file_gets_the_users_variable_only_with_leave(tmp_path, monkeypatch, lines, asks):
+    monkeypatch.setenv("MY_KEY", "sk-x")
+    make_tasks(tmp_path, 2)
+    compose = f"services:\n  main:\n    environment:\n      {lines}\n"
+    (tmp_path / "tasks/t0/environment/docker-compose.yaml").write_text(compose)
+    batch = await plan(tmp_path, settings=NOP)
+    assert len(batch.plan.attempts) == 2 - asks
+    assert any("--allow-env MY_KEY" in problem for problem in batch.problems) is asks
 
 
 @needs_sandbox

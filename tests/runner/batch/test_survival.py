@@ -30,8 +30,10 @@ from tests.runner.model_server import ModelServer, say
 name = sys.argv[2]
 if "huge" in name:
     sys.exit("CUDA out of memory")
+invariant = os.environ.get("VLLM_BATCH_INVARIANT")
 worker = subprocess.Popen(["sleep", "300"])
-print(json.dumps({{"argv": sys.argv[1:], "pids": [os.getpid(), worker.pid]}}), flush=True)
+pids = [os.getpid(), worker.pid]
+print(json.dumps({{"argv": sys.argv[1:], "pids": pids, "invariant": invariant}}), flush=True)
 def answer(request):
     if "slow" in name:
         print("asked", flush=True)
@@ -145,6 +147,12 @@ async def test_served_models_take_turns_and_one_that_cannot_start_costs_no_other
     wait_until(
         lambda: not any(psutil.pid_exists(pid) and not gone(psutil.Process(pid)) for pid in started["pids"])
     )
+
+
+async def test_a_server_is_batch_invariant_if_any_of_its_variants_is_greedy(tmp_path, vllm):
+    make_tasks(tmp_path, 1)
+    batch = await run(tmp_path, serve=True, matrix={"model": ["Qwen3-14B"], "temperature": [0.7, 0]})
+    assert json.loads((batch.plan.job.path / "vllm.log").read_text().splitlines()[0])["invariant"] == "1"
 
 
 def test_an_unknown_model_needs_its_parser_named():

@@ -153,6 +153,12 @@ def test_a_job_can_gain_operations_but_not_another_agent(runner, db):
     assert "another configuration" in runner("paired", KITCHEN, "-a", "careful", *SMALL, ok=False).stderr
 
 
+def test_a_job_refuses_other_arguments_of_its_server(runner):
+    runner("paired", KITCHEN, "-a", "credulous", *SMALL)
+    done = runner("paired", KITCHEN, "-a", "credulous", *SMALL, "--serve-args=--quantization fp8", ok=False)
+    assert "arguments of vllm serve is new" in done.stderr
+
+
 def test_a_copied_job_still_gives_its_report(runner, tmp_path):
     first = runner("paired", KITCHEN, "-a", "credulous", *SMALL)
     shutil.copytree(tmp_path / "jobs", tmp_path / "copy")

@@ -1,0 +1,42 @@
+"""What a job is held to, for batches, experiments and forks alike, and the name that follows from it."""
+
+from collections.abc import Sequence
+
+from runner.batch.job import digest
+from runner.batch.spec import Settings, Spec
+from runner.batch.suite import VERSIONS, Suite, Task
+from runner.batch.variants import Variant
+from store.records import UserError
+
+PACKAGE_VERSIONS = {f"version of {package}": number for package, number in VERSIONS.items()}
+
+
+def fixed_facts(spec: Spec, suite: Suite, variants: Sequence[Variant]) -> Settings:
+    """The options that bear on results. Their names are shown when a change is refused."""
+    fixed: Settings = {
+        "back end": suite.backend,
+        "back end option": spec.backend_options,
+        "agent environment": _without_secrets(spec.agent_env) if spec.agent_env else {},
+        "variant": {variant.name: variant.essence() for variant in variants},
+    }
+    if spec.serve_args:
+        fixed["arguments of vllm serve"] = digest(spec.serve_args)[:12]
+    return fixed
+
+
+def task_versions(tasks: Sequence[Task]) -> dict[str, str]:
+    return {f"task {task.name}": task.checksum for task in tasks}
+
+
+def job_name(spec: Spec, title: str, *facts: object) -> str:
+    """The same command must find the same job, so the default name holds no date."""
+    name = spec.job_name or f"{title}-{digest(facts)[:6]}"
+    if name in (".", "..") or "/" in name:
+        raise UserError("--job-name is a name, not a path. The folder that holds jobs is -o.")
+    return name
+
+
+def _without_secrets(env: dict[str, str]) -> dict[str, str | None]:
+    from harbor.utils.env import is_sensitive_env_key
+
+    return {name: None if is_sensitive_env_key(name) else value for name, value in env.items()}

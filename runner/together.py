@@ -1,0 +1,26 @@
+"""Running coroutines side by side."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from typing import Any
+
+
+async def all_of[T](work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """Unlike gather, this leaves nothing running when one of them fails."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(piece) for piece in work]
+    except* Exception as failures:
+        raise failures.exceptions[0] from None
+    return [task.result() for task in tasks]
+
+
+async def for_each[T](items: Iterable[T], work: Callable[[T], Awaitable[object]], at_once: int) -> None:
+    """An item is taken only when a worker is free for it."""
+    waiting = iter(items)
+
+    async def worker() -> None:
+        for item in waiting:
+            await work(item)
+
+    await all_of(worker() for _ in range(at_once))
