@@ -76,6 +76,6 @@ async def test_a_game_that_neither_engine_can_load():
 
 async def test_without_the_extra_an_unknown_game_names_the_cure(monkeypatch):
     monkeypatch.setattr(engines, "find_spec", lambda name: None)
-    with pytest.raises(UserError, match=r"does not know its domain and grammar.*alfworld"):
+    with pytest.raises(UserError, match=r"does not know its domain and grammar.*runner doctor"):
         async with open_engine(in_the_old_grammar(sample("hall-keys").read()), EngineChoice.AUTO):
             pass
