@@ -15,6 +15,10 @@ SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _PATIENCE_S = 40
 
 
+def _shown(written):
+    return SEQUENCE.sub("", written.decode(errors="replace"))
+
+
 class Terminal:
     def __init__(self, *arguments, size=(80, 24), env=None, cwd=None):
         self._fd, far = os.openpty()
@@ -32,7 +36,7 @@ class Terminal:
             start_new_session=True,
         )
         os.close(far)
-        self.written = b""
+        self.written = bytearray()
         """All that the program has sent to the terminal."""
         self._mark = 0
 
@@ -55,7 +59,13 @@ class Terminal:
 
     def wait_for(self, text):
         give_up = time.monotonic() + _PATIENCE_S
-        while text not in (drawn := SEQUENCE.sub("", self.written[self._mark :].decode(errors="replace"))):
+        drawn, start = "", self._mark
+        while True:
+            # Each piece is decoded once, or a benchmark would time this loop. The last may be unfinished.
+            cut = max(self.written.rfind(b"\x1b", start), start)
+            drawn, start = drawn + _shown(self.written[start:cut]), cut
+            if text in drawn + _shown(self.written[start:]):
+                return
             assert self.read(give_up - time.monotonic()), f"{text!r} was never drawn:\n{drawn[-3000:]}"
 
     def read(self, patience):
