@@ -19,13 +19,15 @@ from store.database import Store
 _BUILTIN_REPEATS = 50
 
 # A turn is where a model would be called. A branch's own turns are those after its prefix.
+# Without shared prefixes the factual run is still needed, to place the fault.
 _TURNS = """
 with turns as (
     select trial_id, count(*) as whole,
         count(*) filter (step > coalesce((setup ->> '$.prefix.steps')::int, 0)) as own
     from steps join trials using (trial_id) where source = 'agent' group by trial_id
 )
-select (select sum(own) from turns), (select sum(whole) from turns), sum(b.whole + t.whole)
+select (select sum(own) from turns), (select sum(whole) from turns),
+    sum(b.whole + t.whole) + (select sum(whole) from turns join trials using (trial_id) where role = 'attempt')
 from pairs join turns b on b.trial_id = baseline_id join turns t on t.trial_id = treated_id
 """
 
@@ -68,8 +70,8 @@ def run_experiment(folders: list[Path], count: int) -> None:
     print(f"experiment       {count} games, {runs:,} runs, {sum(effects.values()):,} pairs: {effects}")
     print(f"cost             {cost}, stored and reviewed (goal for 274 games: 120 s, 1,024 MB)")
     print(f"turns taken      {taken:,}")
-    print(f"  against both branches of each pair from the start: {taken / each_pair:.2f} (goal: 0.5 or less)")
-    print(f"  against each distinct run from the start:          {taken / each_run:.2f}")
+    print(f"  against each branch from the start:       {taken / each_pair:.3f} (goal: 0.5 or less)")
+    print(f"  against each distinct run from the start: {taken / each_run:.3f}")
 
 
 def main() -> None:
