@@ -109,6 +109,8 @@ class Store:
             if not self._users:
                 if self._missing():
                     raise UserError(f"The store {self.path} is gone.")
+                # A write is small enough that more threads cost more than they save.
+                connection.execute("set threads = 1" if write else "reset threads")
                 mode = "row_group_size 16384" if write else "read_only"
                 try:
                     connection.execute(f"attach {sql_text(self.path)} as store (type duckdb, {mode})")

@@ -154,6 +154,10 @@ class Disk:
                 if entry.kind is Is.ABSENT:
                     self._distrust(path, why)
 
+    @property
+    def trusts_any(self) -> bool:
+        return bool(self._trusted)
+
     def doubt_all(self, why: str, but: str | None = None) -> None:
         if not self._trusted:
             return

@@ -89,14 +89,15 @@ def run(here: Standpoint, command: Command, stdin: Text, settings: Settings) -> 
         anything = _MAY_WRITE[name](command.args)
     else:
         return False
-    code = _code(here, command, stdin) if anything else UNSEEN
-    if anything:
+    code = _code(here, command, stdin) if anything and _PYTHON.fullmatch(name) else UNSEEN
+    if anything and here.disk.trusts_any:
         here.disk.doubt_all(
             f"{name or 'a program'} ran later and may have changed it", _spared(here, command)
         )
-    for place in here.all_of(_outputs(here, name, command.words[1:], action)):
-        here.disk.write(place, Text(None, f"written by {name}"))
-    if code.value and _PYTHON.fullmatch(name):
+    if outputs := _outputs(here, name, command.words[1:], action):
+        for place in here.all_of(outputs):
+            here.disk.write(place, Text(None, f"written by {name}"))
+    if code.value:
         note_python(here, code.value)
     return anything
 

@@ -69,7 +69,7 @@ MALFORMED = re.compile(
 def refusal_lines(output: str) -> list[str]:
     """The lines that may say that a program or a path is missing."""
     lines = []
-    for mark in _MARKS:
+    for mark in [mark for mark in _MARKS if mark in output]:
         at = -1
         for _ in range(_MARKS_READ):
             if (at := output.find(mark, at + 1)) < 0:

@@ -37,7 +37,19 @@ class Matcher:
     """By call id. Ids can repeat, and the latest call has the id."""
 
     def match(self, step: Step, ids: list[str], results: list[Json], extra: Json) -> None:
-        """For a step with calls. Results with no id go by position if there are enough of them."""
+        """For a step with calls. Most have one, and one result that names it."""
+        if len(ids) == len(results) == 1 and ids[0] and results[0].get("source_call_id") == ids[0]:
+            self._answer_named(step, step.calls[0], ids[0], results, extra)
+        else:
+            self._share_out(step, ids, results, extra)
+        if len(ids) == 1:
+            _read_flags(step.calls[0], extra)
+        for call_id, call in zip(ids, step.calls, strict=True):
+            if call_id and call.output is None:
+                self.unanswered[call_id] = call
+
+    def _share_out(self, step: Step, ids: list[str], results: list[Json], extra: Json) -> None:
+        """Results with no id go by position if there are enough of them."""
         named: dict[str, list[Json]] = defaultdict(list)
         loose, own = [], set(ids)
         for result in results:
@@ -54,9 +66,7 @@ class Matcher:
                 waiting.append((call_id, call))
                 continue
             # Calls that share an id are answered in their order.
-            self._answer(step, call, found if len(own) == len(ids) else [found.pop(0)])
-            if "tool_call_details" in extra:
-                _read_flags(call, at(extra, "tool_call_details", call_id, "metadata"))
+            self._answer_named(step, call, call_id, found if len(own) == len(ids) else [found.pop(0)], extra)
         if len(loose) >= len(waiting):
             for (_, call), result in zip(waiting, loose, strict=False):
                 self._answer(step, call, [result])
@@ -64,11 +74,6 @@ class Matcher:
         if len(own) < len(ids):
             loose += [result for rest in named.values() for result in rest]
         self._give_feedback(step, loose)
-        if len(ids) == 1:
-            _read_flags(step.calls[0], extra)
-        for call_id, call in zip(ids, step.calls, strict=True):
-            if call_id and call.output is None:
-                self.unanswered[call_id] = call
 
     def absorb(self, step: Step, results: list[Json], extra: Json) -> bool:
         """For a step with no call. True if it held only an earlier call's result, as OpenClaw's steps do."""
@@ -90,6 +95,11 @@ class Matcher:
         if is_result or step.message in outputs:
             step.message = ""
         return bool(outputs) and not (step.message or loose or len(self.delegations) > delegated)
+
+    def _answer_named(self, step: Step, call: Call, call_id: str, results: list[Json], extra: Json) -> None:
+        self._answer(step, call, results)
+        if "tool_call_details" in extra:
+            _read_flags(call, at(extra, "tool_call_details", call_id, "metadata"))
 
     def _answer(self, step: Step, call: Call, results: list[Json]) -> None:
         parts = []
