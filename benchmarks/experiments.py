@@ -27,7 +27,8 @@ with turns as (
     from steps join trials using (trial_id) where source = 'agent' group by trial_id
 )
 select (select sum(own) from turns), (select sum(whole) from turns),
-    sum(b.whole + t.whole) + (select sum(whole) from turns join trials using (trial_id) where role = 'attempt')
+    sum(b.whole + t.whole)
+    + (select sum(whole) from turns join trials using (trial_id) where role = 'attempt')
 from pairs join turns b on b.trial_id = baseline_id join turns t on t.trial_id = treated_id
 """
 

@@ -1,6 +1,7 @@
 """Opening a store, and finishing what was put off while it was held."""
 
 import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,13 +11,21 @@ from store import inbox
 from store.database import Store, StoreBusy
 from store.labels import drain_inbox
 
+_WORTH_TELLING = 400
+
 
 def open_store(db: Path, create: bool = False) -> Store:
     """A held store opens too: what is then asked of it names the holder, or waits in the inbox."""
     store = Store(db, create=create)
     with suppress(StoreBusy):
-        catch_up(store)
+        catch_up(store, _tell)
     return store
+
+
+def _tell(done: int, total: int) -> None:
+    """After an upgrade, a large store must not look like a command that hangs."""
+    if total >= _WORTH_TELLING and done % _WORTH_TELLING == 0:
+        print(f"bringing the store up to date: {done:,} of {total:,} trials", file=sys.stderr)
 
 
 def catch_up(store: Store, progress: Progress | None = None) -> None:

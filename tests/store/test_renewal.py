@@ -1,6 +1,6 @@
 import shutil
 
-from runner.importing import import_paths, importer, open_store, rulebook
+from runner.importing import catching_up, import_paths, importer, open_store, rulebook
 from store.labels import save_label
 from store.records import Label, Verdict
 from store.saving import remove_jobs
@@ -20,6 +20,14 @@ def test_new_settings_renew_findings_from_the_store_alone(store, tmp_path):
     (tmp_path / "stepgrid.toml").write_text("\ufeffpass_threshold = 0.5\r\n")
     assert open_store(store.path).query("select trial_id, outcome from trials") == [(1, "passed")]
     assert tags(store) == ["mine"]
+
+
+def test_a_long_renewal_says_what_it_is_doing(store, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(catching_up, "_WORTH_TELLING", 2)
+    import_paths(store, [write_trial(tmp_path / "job" / name) for name in "ab"])
+    (tmp_path / "stepgrid.toml").write_text("pass_threshold = 0.5")
+    open_store(store.path)
+    assert capsys.readouterr().err == "bringing the store up to date: 0 of 2 trials\n"
 
 
 def test_an_oracle_bears_on_earlier_trials_until_it_passes_or_goes(store, tmp_path):
