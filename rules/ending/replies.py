@@ -7,6 +7,7 @@ from rules.ending.exceptions import model_error
 from rules.quoting import clipped, line_at
 from store.records import Claim, Step, Stop
 
+# Each choice starts with a plain character, not with \b, so that a search can skip ahead.
 _CALL_MARKUP = re.compile(
     r"<\|tool_calls?_(?:section_|argument_)?(?:begin|end)\|>|<[|｜]tool▁calls?▁(?:begin|end)[|｜]>"
     r"|<[|｜]DSML[|｜]|<\|tool_call>|<\|call\|>|\[TOOL_CALLS\]|<\|python_tag\|>|to=(?<!\wto=)functions\.\w"

@@ -1,4 +1,4 @@
-"""A shell command as the rules see it. Scripts are cached and shared, so nobody may change one."""
+"""A shell command as the rules see it. Scripts are cached and shared, so what they say must never change."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum

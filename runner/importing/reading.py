@@ -15,7 +15,7 @@ from store.readers import Found, read
 from store.records import UserError
 from store.rows import Reading
 
-# Workers cost a second of CPU to start, and a tenth more work. A smaller import is over in a few seconds.
+# Workers save waiting, but spend CPU on starting and on passing rows. A smaller import takes seconds anyway.
 _PARALLEL_BYTES = 200 * 2**20
 # What a trial costs beyond its size, in bytes that take as long.
 _TRIAL_BYTES = 20_000

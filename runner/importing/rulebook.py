@@ -29,7 +29,8 @@ class Rulebook:
         """With a forecast of what these will prove, to save a second review. The store has the last word."""
         tasks = defaultdict(set)
         for oracle in oracles:
-            tasks[outcome_of(oracle, self.settings)].add((oracle.task_checksum, oracle.backend))
+            if oracle.task_checksum is not None:
+                tasks[outcome_of(oracle, self.settings)].add((oracle.task_checksum, oracle.backend))
         return replace(self, broken_tasks=(self.broken_tasks | tasks[Outcome.FAILED]) - tasks[Outcome.PASSED])
 
     def _unjudged(self, trial: Trial, error: Exception) -> Review:

@@ -45,6 +45,14 @@ def test_an_oracle_bears_on_earlier_trials_until_it_passes_or_goes(store, tmp_pa
     assert "environment" in tags(open_store(store.path))
 
 
+def test_an_oracle_with_no_checksum_costs_no_second_review(store, tmp_path):
+    write_trial(tmp_path / "job/a")
+    (write_trial(tmp_path / "job/o", agent="oracle") / "agent/oracle.txt").touch()
+    import_paths(store, [tmp_path / "job"])
+    assert "environment" not in tags(store)
+    assert store.query("select distinct revision from stored.trials") == [(1,)]
+
+
 def test_a_given_window_reaches_unchanged_trials_and_stays(store, tmp_path):
     folder = write_trial(tmp_path / "job/a", commands=["cat a", "cat a"])
     import_paths(store, [folder])
