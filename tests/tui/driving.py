@@ -1,6 +1,7 @@
 """Drives the real reviewer by keys, and reads its screen."""
 
 import asyncio
+import time
 from contextlib import asynccontextmanager, closing
 
 from textual.events import Key
@@ -59,9 +60,10 @@ class Driver:
 
     async def until(self, condition):
         """Wait for what another process does."""
-        async with asyncio.timeout(60):
-            while not condition():
-                await self.pilot.pause(0.05)
+        give_up = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < give_up, f"It never happened. The screen shows:\n{self.text()}"
+            await self.pilot.pause(0.05)
         await self.settle()
 
     def lines(self):
@@ -69,6 +71,10 @@ class Driver:
 
     def text(self):
         return "\n".join(self.lines())
+
+    def notices(self):
+        """The notices on show, unwrapped: where their lines break depends on the paths that they name."""
+        return "\n".join(toast.render().plain for toast in self.app.screen.query("Toast"))
 
     def line(self, containing):
         return next(line for line in self.lines() if containing in line)

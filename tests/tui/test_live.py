@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 from runner.bundled import SAMPLES
 from store.database import Store
@@ -62,7 +63,7 @@ async def test_an_empty_store_says_what_to_do_and_imports(tmp_path, db):
         assert "i import" in ui.lines()[-1] and "reject" not in ui.lines()[-1]
         await ui.press("i")
         await ui.answer("nowhere")
-        await ui.until(lambda: "no such file" in ui.text())
+        await ui.until(lambda: f"{Path.cwd()}/nowhere: no such file or folder" in ui.notices())
         await ui.press("i")
         ui.app.screen.focused.value = str(write_nightly(tmp_path))
         await ui.press("enter")
