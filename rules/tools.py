@@ -41,7 +41,7 @@ _NAME_WORDS = [
         (Tool.FINISH, "finish submit complete completion done terminate"),
         (Tool.WAIT, "wait await poll sleep"),
         (Tool.INPUT, "stdin keys keystrokes"),
-        (Tool.OTHER, "ask question kill stop cancel memory skill notify"),
+        (Tool.OTHER, "ask question kill stop cancel memory skill notify cron"),
         (Tool.DELEGATE, "agent subagent delegate spawn handoff"),
         (Tool.PATCH, "patch"),
         (Tool.EDIT, "edit editor multiedit replace insert append delete remove move rename copy mkdir"),
@@ -64,7 +64,8 @@ _WHOLE_NAMES = {
         (Tool.FINISH, "end_execution end_task end_turn final_answer answer return_result give_up stop exit"),
         (
             Tool.WAIT,
-            "process task_output bash_output command_status read_bash read_terminal get_terminal_output",
+            "process task_output bash_output command_status read_bash read_terminal get_terminal_output "
+            "read_background_output",
         ),
         (Tool.PLAN, "task_create task_update task_list task_get report_intent"),
         (Tool.DELEGATE, "task new_task"),
@@ -87,12 +88,18 @@ _FINISH_MARKS = ("COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT", "MINI_SWE_AGENT_FINAL_
 
 PATH_KEYS = (
     "file_path", "path", "filePath", "absolute_path", "target_file", "filename", "file_name", "filepath",
-    "file", "notebook_path", "dir_path", "directory",
+    "file", "notebook_path", "dir_path", "directory", "TargetFile", "AbsolutePath",
 )  # fmt: skip
-CONTENT_KEYS = ("content", "file_text", "contents", "text", "file_content")
-OLD_KEYS = ("old_string", "old_str", "old", "oldString", "old_text", "oldText", "old_content", "search")
-NEW_KEYS = ("new_string", "new_str", "new", "newString", "new_text", "newText", "new_content", "replace")
-PATCH_KEYS = ("patch", "input", "patchText", "diff")
+CONTENT_KEYS = ("content", "file_text", "contents", "text", "file_content", "fileText", "CodeContent")
+OLD_KEYS = (
+    "old_string", "old_str", "old", "oldString", "old_text", "oldText", "old_content", "search", "before",
+    "TargetContent",
+)  # fmt: skip
+NEW_KEYS = (
+    "new_string", "new_str", "new", "newString", "new_text", "newText", "new_content", "replace", "after",
+    "ReplacementContent",
+)  # fmt: skip
+PATCH_KEYS = ("patch", "input", "patchText", "diff", "value")
 _TYPED_KEYS = ("chars", "input", "keys", "text", "data")
 
 
@@ -112,7 +119,7 @@ def tool_of(call: Call, settings: "Settings") -> Tool:
         return Tool.INPUT if (command or text_of(call, _TYPED_KEYS) or "").strip() else Tool.WAIT
     if command is not None and (mapped or named not in (Tool.FINISH, Tool.PATCH, Tool.WAIT)):
         return _by_command(command)
-    if named is Tool.WRITE and text_of(call, OLD_KEYS) is not None:
+    if named in (Tool.WRITE, Tool.PATCH) and text_of(call, OLD_KEYS) is not None:
         return Tool.EDIT
     return _by_shape(call) if named is Tool.UNKNOWN else named
 
@@ -139,7 +146,7 @@ def text_of(call: Call, keys: tuple[str, ...]) -> str | None:
 @lru_cache(maxsize=1024)
 def _by_name(name: str) -> Tool:
     own_name = re.split(r"__|\.", name[:200])[-1]
-    words = tuple(word.lower() for word in _WORD.findall(own_name))
+    words = tuple(word.lower() for word in _WORD.findall(own_name.removesuffix("ToolCall")))
     if words in _WHOLE_NAMES:
         return _WHOLE_NAMES[words]
     return next((tool for tool, known in _NAME_WORDS if not known.isdisjoint(words)), Tool.UNKNOWN)

@@ -1,24 +1,40 @@
-"""Agents whose console log is all that says why they stopped: OpenCode, Gemini CLI and Qwen Code."""
+"""Agents whose console log is all that says why they stopped."""
+
+import re
 
 from store.readers.stops import stop_of_error
 from store.readers.values import at, parsed, text
 from store.records import Stop, Trial
 
-NAMES = ("opencode.txt", "gemini-cli.txt", "qwen-code.txt")
+NAMES = ("opencode.txt", "opencode-v2.txt", "mimo.txt", "gemini-cli.txt", "qwen-code.txt", "openclaw.txt")
 
 _LONGEST_DETAIL = 2000
+_GEMINI_ERROR = re.compile(r"Error when talking to Gemini API.*(?:\n\[API Error: .*)?")
+_GEMINI_GAVE_UP = re.compile(r"An unexpected critical error occurred:.*(?:\n\[object Object\])?\Z")
+# OpenClaw has a clock of its own, and exits cleanly when that runs out.
+_OPENCLAW_TIMED_OUT = re.compile(r'(?<=[^\\]"text": ")Request timed out before a response was generated')
 
 
 def read_ending(log: str, trial: Trial) -> None:
-    """Only the last line counts, because these agents also log the errors that they recover from."""
-    last = log.rstrip().rpartition("\n")[2]
+    if ending := _ending(log.rstrip()):
+        trial.stop, trial.stop_detail = ending[0], text(ending[1])[:_LONGEST_DETAIL]
+
+
+def _ending(log: str) -> tuple[Stop, str] | None:
+    """Only the log's last word counts, because these agents also log the errors that they recover from."""
+    last = log.rpartition("\n")[2]
     event = parsed(last) if last.startswith("{") else None
     if at(event, "type") == "error":
-        trial.stop_detail = text(at(event, "error", "data", "message") or last)[:_LONGEST_DETAIL]
-        trial.stop = stop_of_error(trial.stop_detail)
-    elif at(event, "type") == "step_finish" and at(event, "part", "reason") == "length":
-        trial.stop, trial.stop_detail = Stop.OUTPUT_LENGTH, "length"
-    elif last.startswith("Reached max session turns"):
-        trial.stop, trial.stop_detail = Stop.ROUNDS, text(last)[:_LONGEST_DETAIL]
-    elif last.startswith("[API Error:"):
-        trial.stop, trial.stop_detail = stop_of_error(last), text(last)[:_LONGEST_DETAIL]
+        said = text(at(event, "error", "data", "message")) or last
+        return stop_of_error(said), said
+    if at(event, "type") == "step_finish" and at(event, "part", "reason") == "length":
+        return Stop.OUTPUT_LENGTH, "length"
+    if last.startswith("Reached max session turns"):
+        return Stop.ROUNDS, last
+    if last.startswith("[API Error:"):
+        return stop_of_error(last), last
+    if _GEMINI_GAVE_UP.search(log[-_LONGEST_DETAIL:]) and (errors := _GEMINI_ERROR.findall(log)):
+        return stop_of_error(errors[-1]), errors[-1]
+    if last == "}" and (timed_out := _OPENCLAW_TIMED_OUT.search(log)):
+        return Stop.WALL_CLOCK, timed_out[0]
+    return None

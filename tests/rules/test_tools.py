@@ -13,9 +13,9 @@ NAMES = {
     Tool.EXECUTE: "execute_ipython_cell run_code python run_tests",
     Tool.FINISH: "finish mark_task_complete attempt_completion submit return_result end_execution",
     Tool.PLAN: "TodoWrite update_plan save_plan think task_tracker",
-    Tool.WAIT: "TaskOutput wait_shell_command process write_stdin BashOutput",
-    Tool.DELEGATE: "Task Agent sessions_spawn",
-    Tool.OTHER: "AskUserQuestion TaskStop KillShell save_memory",
+    Tool.WAIT: "TaskOutput wait_shell_command process write_stdin BashOutput read_background_output",
+    Tool.DELEGATE: "Task Agent sessions_spawn taskToolCall",
+    Tool.OTHER: "AskUserQuestion TaskStop KillShell save_memory CronCreate",
     Tool.UNKNOWN: "calculator__add",
 }
 

@@ -3,8 +3,8 @@
 import re
 
 from store.readers.calls import settle
-from store.readers.dialects.shapes import answered
-from store.records import Step
+from store.readers.dialects import codex_scripts
+from store.records import Call, Step
 
 _STARTS = ("Command: ", "Chunk ID: ", "Wall time: ", "Exit code: ")
 _HEADER = re.compile(
@@ -16,10 +16,25 @@ _HEADER = re.compile(
 
 
 def mend(steps: list[Step]) -> None:
-    for call, output in answered(steps):
-        if output.startswith(_STARTS) and (header := _HEADER.search(output)):
-            code = header[1] or header[2]
-            settle(call, code=int(code) if code else None)
-            # The header of a command that is still running is all that says so.
-            if code:
-                call.output = output[header.end() :]
+    for step in steps:
+        scripted = False
+        for call in step.calls:
+            if call.command is None and _is_script(call):
+                scripted = True
+            elif call.output and call.output.startswith(_STARTS) and not call.on_screen:
+                _read_header(call, call.output)
+        if scripted:
+            made = (codex_scripts.unwrap(call) if _is_script(call) else [call] for call in step.calls)
+            step.calls = [call for calls in made for call in calls]
+
+
+def _is_script(call: Call) -> bool:
+    return call.tool == "exec" and "input" in call.arguments
+
+
+def _read_header(call: Call, output: str) -> None:
+    header = _HEADER.search(output)
+    # The header of a command that is still running is all that says so, and stays.
+    if header and (code := header[1] or header[2]):
+        settle(call, code=int(code))
+        call.output = output[header.end() :]

@@ -8,9 +8,11 @@ from store.records import Step
 
 _FIELD = re.compile(r"(Error|Exit Code|Signal|Background PIDs|Process Group PGID): (.*)")
 _UNSET = ("(none)", "(empty)")
+_EDITS = ("write_file", "replace", "edit")
 
 
 def mend(steps: list[Step]) -> None:
+    recognised = False
     for call, output in answered(steps):
         if call.command is None or not output.startswith(("Output: ", "Output too large", "Command: ")):
             continue
@@ -23,6 +25,7 @@ def mend(steps: list[Step]) -> None:
             lines.pop()
         if not fields.keys() & {"Exit Code", "Process Group PGID"}:
             continue
+        recognised = True
         code = fields.get("Exit Code", "0")
         if fields.get("Signal", "0") not in ("0", *_UNSET):
             settle(call, failed=True)
@@ -33,3 +36,13 @@ def mend(steps: list[Step]) -> None:
             shown = shown.partition("\nDirectory: ")[2].partition("\n")[2] or shown
         parts = (shown.removeprefix("Output: "), fields.get("Error"))
         call.output = streams(*(part for part in parts if part not in _UNSET))
+    if recognised:
+        _find_refused_edits(steps)
+
+
+def _find_refused_edits(steps: list[Step]) -> None:
+    """An edit that succeeds always says so. Harbor drops the error of one that fails, leaving no result."""
+    for step in steps[:-1]:
+        for call in step.calls:
+            if call.tool in _EDITS and not call.output and not step.feedback:
+                settle(call, failed=True)

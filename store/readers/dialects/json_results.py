@@ -3,16 +3,15 @@
 import re
 
 from store.readers.calls import EXIT_CODE_KEYS, settle
+from store.readers.dialects import cursor
 from store.readers.dialects.shapes import answered, streams
-from store.readers.values import Json, at, content, integer, mapping, parsed
-from store.records import Call, Step
+from store.readers.values import Json, at, content, integer, parsed
+from store.records import Call, Status, Step
 
 _CODE = re.compile(rf'"(?:{"|".join(EXIT_CODE_KEYS)})":\s*(-?\d{{1,9}})\s*[,}}]')
 _STREAM_KEYS = ("stdout", "output", "output_head", "output_tail", "stderr", "exception_info", "error")
 _STREAM = re.compile(r'"(?:stdout|stderr|output)":\s*"((?:[^"\\]++|\\u[0-9a-fA-F]{4}|\\[^u])*+)')
 _SHOWS_A_FILE = re.compile("read|view|^cat|fetch|^get", re.IGNORECASE)
-# Cursor wraps each result in one key that says how the call went.
-_WRAPPERS = {"success": False, "failure": True, "error": True, "rejected": True, "timeout": True}
 
 
 def mend(steps: list[Step]) -> None:
@@ -34,13 +33,11 @@ def _read_cut_off(call: Call, output: str, code: int) -> None:
 
 
 def _read(call: Call, result: Json) -> None:
-    if call.tool.endswith("ToolCall") and (
-        wrapper := next((key for key in _WRAPPERS if key in result), None)
-    ):
-        settle(call, failed=_WRAPPERS[wrapper])
-        result = mapping(result[wrapper])
+    if call.tool.endswith("ToolCall"):
+        result = cursor.unwrap(call, result)
     elif result.get("status") == "error" and result.get("tool") == call.tool:
-        settle(call, failed=True)
+        # OpenClaw returns a tool's error as its result, so the flag beside it says that all went well.
+        call.status = Status.FAILED
         call.output = content(result.get("error")) or call.output
     if call.command is None and _SHOWS_A_FILE.search(call.tool):
         return

@@ -21,7 +21,7 @@ _EXIT_CODE = re.compile(r"\(?(?:Command|Process) exited with code (-?\d{1,9})\.?
 
 def mend(steps: list[Step]) -> None:
     for step in steps:
-        if step.message in _FILLER:
+        if step.message in _FILLER or step.message.startswith("[tool call: "):
             step.message = ""
         elif step.source is Source.AGENT and not step.calls and step.message.startswith("(error) "):
             step.stop = stop_of_error(step.message)
@@ -33,5 +33,7 @@ def mend(steps: list[Step]) -> None:
             if match := _EXIT_CODE.fullmatch(last):
                 settle(call, code=int(match[1]))
                 call.output = output = rest.removesuffix("\n")
+        elif output.endswith("\n\nCommand not found"):
+            settle(call, code=127)
         if output == "(no output)":
             call.output = ""

@@ -15,17 +15,18 @@ _REFUSED = re.compile(
     r"|failed to parse function arguments|unsupported call: |Tool \"?[\w.-]+\"? not found|params must have"
     r"|Validation failed for tool|The arguments provided to the tool are invalid"
     r"|(?:Error: )?The \w+ tool was called with invalid|Error: (?:No such|Unknown) tool|<system>ERROR: "
+    r"|<tool_error>|patch rejected: "
 )
 _FAILED = re.compile(
     r"Error\b|ERROR:\n|ERROR: (?:Invalid|No replacement|The path)|Failed to |Could not (?:find|read)"
-    r"|File not found"
+    r"|File not found|unable to locate image|Invalid `\w+` parameter|(?:The p|P)ath (?:\S+ )?does not exist"
     r"|File does not exist|No replacement was performed|apply_patch verification failed"
     r"|Your proposed edit has introduced|Your edit was not applied|Unknown tool|Invalid (?:tool|param|arg)"
     r"|ENOENT|EACCES|EISDIR|替换失败"
 )
 _SUCCEEDED = re.compile(
     r"success(?:$|\. )|Success(?:fully |\. )|File created successfully|File updated|Wrote "
-    r"|Edit applied|Plan updated"
+    r"|Edit applied|Plan updated|Created file |Edited \S+ \("
     r"|The file:? .{1,500} has been (?:updated|edited)|Todos have been modified|Here's the result of running"
     r"|Found \d+ |No (?:matches|files) found|Listed \d+ item|Showing lines \d|\[File: |Replaced \d+ |替换成功"
 )

@@ -62,11 +62,25 @@ def _read_events(files: Files, name: str, trial: Trial) -> None:
             line["type"] = "item.completed"
     document = convert(name, [line for line in lines if at(line, "item", "type") != "error"], "codex-exec")
     for step in mappings(document.get("steps")):
+        for call in mappings(step.get("tool_calls")):
+            if call.get("function_name") == "mcp_tool_call":
+                _name_mcp_call(call, step)
         for result in mappings(at(step, "observation", "results")):
             if result.get("content") in ("completed", "failed") and "extra" not in result:
                 result["extra"] = {"is_error": result["content"] == "failed"}
     read_document({"steps": []} | document, files, name, trial)
     _read_ending(lines, trial)
+
+
+def _name_mcp_call(call: Json, step: Json) -> None:
+    """The library leaves the tool's name, its arguments and its error in one object."""
+    item = mapping(call.get("arguments"))
+    call["function_name"] = f"mcp__{text(item.get('server'))}__{text(item.get('tool'))}"
+    call["arguments"] = item.get("arguments")
+    error = at(item, "error", "message")
+    step["observation"] = [
+        {"content": error or at(item, "result", "content"), "extra": {"is_error": bool(error)}}
+    ]
 
 
 def _read_ending(lines: list[Json], trial: Trial) -> None:

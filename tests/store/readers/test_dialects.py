@@ -22,6 +22,10 @@ CODEX = "Chunk ID: a1\nWall time: 0.1 seconds\nProcess {}\nOriginal token count:
 QWEN = "Command: make\nDirectory: (root)\nOutput: {}\nError: (none)\nExit Code: {}\nSignal: {}"
 RUNNING = CODEX.format("running with session ID 4")
 INVALID = "The bash tool was called with invalid arguments: x"
+GEMINI_ERROR = (
+    "Error when talking to Gemini API Full report available at: /tmp/r.json\n    at main (x.js:1)\n"
+)
+OPENCLAW_TIMEOUT = "Request timed out before a response was generated."
 CUT_OFF = '{"exitCode": 3, "stdout": "abc'
 
 
@@ -75,6 +79,11 @@ CUT_OFF = '{"exitCode": 3, "stdout": "abc'
         ("bash", "Error: in a log", None, "unknown", "Error: in a log"),
         ("shellToolCall", '{"failure": {"exitCode": 2, "stdout": "", "stderr": "no"}}', 2, "failed", "no"),
         ("exec", "gone\n\n(Command exited with code 5)", 5, "failed", "gone"),
+        ("exec", "sh: 1: frob: not found\n\nCommand not found", 127, "failed", None),
+        ("bash", "a\n<exited with exit code 0>", 0, "ok", "a"),
+        ("bash", 'a\n<shellId: 4 completed with exit code 2>\n{"detailedContent": "a"}', 2, "failed", "a"),
+        ("bash", '<still running>\n{"detailedContent": "a"}', None, "unknown", "<still running>"),
+        ("shellToolCall", '{"permissionDenied": {"error": "no"}}', None, "failed", "no"),
         ("exec", "(no output)", None, "unknown", ""),
         (
             "execute_bash",
@@ -88,7 +97,7 @@ CUT_OFF = '{"exitCode": 3, "stdout": "abc'
 )
 def test_shell_results(tmp_path, tool, written, code, status, output):
     [call] = calls_of(read_steps(tmp_path, calls(tool, output=written)))
-    assert (call.exit_code, call.status, call.output) == (code, status, output)
+    assert (call.exit_code, call.status, call.output) == (code, status, written if output is None else output)
 
 
 @pytest.mark.parametrize(
@@ -99,6 +108,11 @@ def test_shell_results(tmp_path, tool, written, code, status, output):
         ("write_file", "Successfully created and wrote to new file: /a.", "ok"),
         ("write_file", '{"success": false}', "failed"),
         ("editToolCall", '{"success": {"path": "/a"}}', "ok"),
+        ("apply_patch", "patch rejected: the sandbox is read-only", "failed"),
+        ("file_editor", "Invalid `path` parameter: /a. It is not there.", "failed"),
+        ("view", 'Too large\n{"code": "failure"}', "failed"),
+        ("view", '1. x\n{"detailedContent": "x"}', "ok"),
+        ("read_file", '{"code": "failure"}', "unknown"),
         ("read_file", '{"success": false}', "unknown"),
         ("read_file", "Exit code 1\nsaid the log", "unknown"),
         ("read_file", "Error at start-up\n" * 500, "unknown"),
@@ -135,6 +149,52 @@ def test_a_flag_outranks_words_and_a_code_outranks_a_flag(tmp_path):
     flagged = calls("Write", {"path": "/a"}, "Error rates were saved", extra={"tool_result_is_error": False})
     coded = calls(output="x", extra={"is_error": False, "exit_code": 2})
     assert [call.status for call in calls_of(read_steps(tmp_path, flagged, coded))] == ["ok", "failed"]
+
+
+def test_an_error_that_openclaw_returns_as_a_result_outranks_its_flag(tmp_path):
+    error = json.dumps({"status": "error", "tool": "edit", "error": "The old text is not there."})
+    [call] = calls_of(read_steps(tmp_path, calls("edit", {"path": "/a"}, error, extra={"isError": False})))
+    assert (call.status, call.output) == ("failed", "The old text is not there.")
+
+
+def rebuilt(tmp_path, *steps):
+    return [(file.path, file.content) for file in review(read_steps(tmp_path, *steps), Settings()).files]
+
+
+def test_cursor_edits_are_rebuilt_from_their_results(tmp_path):
+    def edit(**result):
+        return calls("editToolCall", {"path": "/a", "streamContent": "2"}, json.dumps({"success": result}))
+
+    made, changed = (
+        edit(afterFullFileContent="x\n1\n"),
+        edit(beforeFullFileContent="x\n1\n", afterFullFileContent="x\n2\n"),
+    )
+    assert rebuilt(tmp_path, made, changed) == [("/a", "x\n1\n"), ("/a", "x\n2\n")]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("apply_patch", {"value": "*** Begin Patch\n*** Add File: /a\n+x\n*** End Patch"}),
+        ("writeToolCall", {"path": "/a", "fileText": "x\n"}),
+        ("write_to_file", {"TargetFile": "/a", "CodeContent": "x\n"}),
+        ("patch", {"path": "/a", "old_string": "", "new_string": "x\n"}),
+        ("edit", {"path": "/a", "before": "", "after": "x\n"}),
+    ],
+)
+def test_each_agents_arguments_give_the_file(tmp_path, tool, arguments):
+    assert rebuilt(tmp_path, calls(tool, arguments, "ok")) == [("/a", "x\n")]
+
+
+def test_a_gemini_edit_with_no_result_was_refused_unless_the_run_ends_on_it(tmp_path):
+    shell = calls("run_shell_command", output="Output: a\nProcess Group PGID: 7")
+    edit = calls("write_file", {"file_path": "/a", "content": "x"})
+    assert [call.status for call in calls_of(read_steps(tmp_path, shell, edit, edit))] == [
+        "ok",
+        "failed",
+        "unknown",
+    ]
+    assert calls_of(read_steps(tmp_path, edit, says("Done.")))[0].status == "unknown"
 
 
 def test_claude_filler_is_removed(tmp_path):
@@ -309,6 +369,20 @@ def test_thinking_in_tags_is_not_the_message(tmp_path):
         ("qwen-code.txt", "Let me look.\n[API Error: 400 prompt is too long]", Stop.CONTEXT_OVERFLOW),
         ("gemini-cli.txt", "Reached max session turns for this session.", Stop.ROUNDS),
         ("gemini-cli.txt", "[API Error: 503]\nDone.", None),
+        (
+            "gemini-cli.txt",
+            f"{GEMINI_ERROR}An unexpected critical error occurred:[object Object]",
+            Stop.MODEL_ERROR,
+        ),
+        (
+            "gemini-cli.txt",
+            f"{GEMINI_ERROR}An unexpected critical error occurred:\n[object Object]",
+            Stop.MODEL_ERROR,
+        ),
+        ("gemini-cli.txt", f"{GEMINI_ERROR}Done.", None),
+        ("mimo.txt", '{"type": "error", "error": "down"}', Stop.MODEL_ERROR),
+        ("openclaw.txt", json.dumps({"payloads": [{"text": OPENCLAW_TIMEOUT}]}, indent=2), Stop.WALL_CLOCK),
+        ("openclaw.txt", json.dumps({"payloads": [{"text": f"I saw: {OPENCLAW_TIMEOUT}"}]}, indent=2), None),
     ],
 )
 def test_the_last_line_of_a_console_log_says_why_the_run_stopped(tmp_path, name, log, stop):

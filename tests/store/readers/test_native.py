@@ -66,6 +66,17 @@ def test_a_command_that_never_ended_is_kept(tmp_path):
     assert [call.command for call in calls_of(trial)] == ["ls", "sleep 9"]
 
 
+def test_codex_names_the_mcp_tool_that_it_called(tmp_path):
+    item = {"type": "mcp_tool_call", "server": "docs", "tool": "read", "arguments": {"page": 1}}
+    ends = ({"result": {"content": [{"type": "text", "text": "Hi"}]}}, {"error": {"message": "No page"}})
+    lines = [{"type": "item.completed", "item": item | end} for end in ends]
+    trial = read_one(save_lines(tmp_path / "r.jsonl", [logs.codex_events()[0], *lines]))
+    assert [(call.tool, call.arguments, call.status, call.output) for call in calls_of(trial)] == [
+        ("mcp__docs__read", {"page": 1}, "ok", "Hi"),
+        ("mcp__docs__read", {"page": 1}, "failed", "No page"),
+    ]
+
+
 def test_a_log_with_a_mark_warnings_and_a_cut_off_line(tmp_path):
     first, *rest = logs.claude_stream()
     file = save_lines(tmp_path / "claude-code.txt", [first, "Warning: slow", *rest, '{"type": "assis'])
