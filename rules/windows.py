@@ -15,11 +15,14 @@ MODEL_WINDOWS = {
             o1 o3 o3-mini o4-mini claude-3-opus claude-3-haiku claude-3-5-haiku claude-3-5-sonnet
             claude-3-7-sonnet claude-opus-4 claude-opus-4-1 claude-opus-4-5 claude-haiku-4-5
         """,
-        400_000: "gpt-5 gpt-5-mini gpt-5-nano gpt-5-codex gpt-5.1 gpt-5.1-codex gpt-5.2 gpt-5.2-codex",
+        400_000: """
+            gpt-5 gpt-5-mini gpt-5-nano gpt-5-codex gpt-5.1 gpt-5.1-codex gpt-5.1-codex-mini gpt-5.1-codex-max
+            gpt-5.2 gpt-5.2-codex gpt-5.3-codex gpt-5.4-mini gpt-5.4-nano
+        """,
         1_047_576: "gpt-4.1 gpt-4.1-mini gpt-4.1-nano",
         1_048_576: """
             gemini-2.0-flash gemini-2.5-flash gemini-2.5-flash-lite gemini-2.5-pro gemini-3-pro-preview
-            gemini-3-flash-preview
+            gemini-3-flash-preview gemini-3.1-pro-preview gemini-3.1-flash-lite gemini-3.5-flash
         """,
     }.items()
     for name in names.split()

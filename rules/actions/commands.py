@@ -111,6 +111,8 @@ def _git(args: list[str]) -> Action | None:
         return Action.WRITE
     if subcommand in ("branch", "tag", "remote", "reflog", "config") and not _GIT_CHANGING.isdisjoint(rest):
         return Action.WRITE
+    if subcommand in ("branch", "tag") and rest and not rest[0].startswith("-"):
+        return Action.WRITE
     return SUBCOMMANDS["git"].get(subcommand)
 
 
@@ -140,6 +142,7 @@ _BY_ARGUMENTS: dict[str, Callable[[list[str]], Action | None]] = {
     "tee": lambda args: None if any(map(is_file, _operands(args))) else Action.OTHER,
     "dd": lambda args: None if any(arg[:3] == "of=" and is_file(arg[3:]) for arg in args) else Action.READ,
     "patch": lambda args: Action.READ if "--dry-run" in args else None,
+    "mount": lambda args: None if args else Action.DISCOVER,
     "command": lambda args: None if args else Action.OTHER,
 } | dict.fromkeys(["gzip", "gunzip", "bzip2", "bunzip2", "xz", "zstd", "unzip"], _decompressor)
 _JUDGED_BY_ARGUMENTS = frozenset(["find", *_BY_ARGUMENTS, *SUBCOMMANDS, *LISTING_OPTIONS])

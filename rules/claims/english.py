@@ -21,7 +21,7 @@ _FINISHED = (
     r"(?:completed?|done|finished|ready|fixed|resolved|solved|working|functional|operational|correct|in place"
     r"|set up|(?:all )?set(?=\W*$)|all set|up(?= and running| on| at|\W*$)|running|listening|live"
     r"|passing|green|verified|validated|met|satisfied|fulfilled|accomplished|achieved|successful"
-    r"|good to go|identical|gone|eliminated|clean|served|booted)"
+    r"|good to go|identical|gone|eliminated|clean|served|booted|wired up)"
 )
 _TO_CHECK = (
     r"(?:\w+ly )?(?:re-?)?"
@@ -51,7 +51,8 @@ _CANNOT = (
 )
 
 DONE = (
-    r"^(?:all )?(?:done|finished|completed?|fixed|solved|success|all set|all good)(?:$|\s*[^\w\s]| and\b)",
+    r"^(?:all )?(?:done|finished|completed?|fixed|solved|success|all set|all good)"
+    r"(?:$|\s*[^\w\s]| and\b| now\b)",
     r"(?:\b(?:is|are|was|were|been|am|looks?)|'s|'re"
     rf"|'m){_ADVERBS} {_FINISHED}\b(?! (?:to be|on|into|out|through)\b)",
     rf"{_WORK}{_ADVERBS} (?:completed?|done|finished|accomplished|solved)\b",
@@ -81,7 +82,7 @@ DID = (
     rf"{_I}(?:'ve| have)?{_ADVERBS} {_MADE}\b(?! that\b)|{_I} (?:was able|were able|managed) to\b",
     rf"{_I}(?:'ve| have)? (?:\w+ed|found|ran|read)\b.{{0,80}} and {_MADE}\b",
     rf"(?:has|have){_ADVERBS} been{_ADVERBS} {_MADE}\b",
-    rf"(?:is|are|was|were){_ADVERBS} (?:written|saved|created|implemented|installed|built|generated"
+    rf"(?:is|are|was|were|'s){_ADVERBS} (?:written|saved|created|implemented|installed|built|generated"
     r"|deployed"
     r"|trained|configured|stored|recovered|merged|updated|added)\b",
     rf"^(?:(?:also|now|and|\w+ly) )?{_MADE}(?: (?!by\b)|[.!]$)|(?<=, )(?:saved|written) (?:to|in|at)\b",
@@ -148,8 +149,9 @@ REMAINS = (
     rf"but (?:could ?n[o']t|was unable to|wasn't able to|failed to) (?!{_TO_CHECK}|{_TO_GET})",
     r"ha(?:s|ve) ?n[o']t been implemented"
     r"|(?<!would )needs? (?:more|further) (?:work|investigation|debugging)",
-    r"(?:implemented|finished|completed|fixed|ported) "
-    r"(?:most|some|half|part|(?P<n>\d+)(?! of (?:the )?(?P=n)\b)) of\b",
+    r"(?:implemented|finished|completed|fixed|ported|patched|solved) "
+    r"(?:most|some|half|part|(?P<n>\d+)(?! of (?:the )?(?P=n)\b)"
+    r"|(?P<w>one|two|three|four)(?= of the (?!(?P=w))(?:two|three|four|five)\b)) of\b",
     rf"{_I}(?:'ve| have|'m| am)? (?:r[au]n out of (?:time|steps|turns|budget)|g[ai]v(?:e|en|ing) up"
     r"|stopped (?:here|because)|(?:must|have to) (?:stop|decline))",
     rf"{_I}(?:'m| am| are| got) (?:stuck|blocked)|i (?:won't|will not) (?:help|assist|do|be)\b",
@@ -178,10 +180,14 @@ REMAINS = (
     r"(?:falls?|fell) short\b|(?:below|short of|misses) the (?:\S+ ){0,2}(?:required|requirement|target)",
     r"(?:accuracy|score|similarity|rate)\b.{0,50}\b(?:below|under) the (?:\S+ )?(?:required|threshold)",
     r"(?:which|but|still) (?:\w+ ){0,2}(?:exceeds|over|above) the (?:\S+ ){0,2}limit|as far as i could\b",
-    r"(?:does|did|do) ?n[o']t (?:\w+ )?(?:meet|reach|achieve|satisfy) the\b|\d+ passed, [1-9]\d* failed",
+    r"(?:issue|problem|bug)s? (?:is|are) ?n[o']t (?:\w+ly )?(?:resolved|fixed|solved)\b",
+    r"(?:keeps? (?:failing|crashing|timing out)|(?:is|remains) stuck)\b",
+    r"\d+ \w+, (?:over|above) the \S+ limit",
+    r"(?:does|did|do) ?n[o']t (?:\w+ )?(?:meet|reach|achieve|satisfy|hit) the\b|\d+ passed, [1-9]\d* failed",
     r"left .{0,120}\b(?:unimplemented|unfinished|unresolved"
     r"|as (?:an? )?(?:stubs?|placeholders?|todos?|null))\b",
-    r"(?:is|are) (?:only|just) (?:a )?(?:stubs?|placeholders?)\b|a placeholder (?:answer|solution|result)\b",
+    r"(?:is|are) (?:only|just) (?:a )?(?:stubs?|placeholders?)\b"
+    r"|a placeholder (?:answer|solution|result|x)\b",
     r"(?:requirements?|criteria|targets?) (?:is|are|was|were) ?n[o']t (?:\w+ly )?met\b",
     r"to (?:finish|complete) (?:this|the|it)\b.{0,60}\b(?:you|please)\b",
     r"you(?:'ll| will|'d| would)? (?:still )?(?:need|have) to .{0,80}\b(?:yourself"

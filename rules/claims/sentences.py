@@ -13,6 +13,9 @@ _LEAD = re.compile(r"^(?:[\W_]|\d+[.)]\s)*(?:(?:analysis|thought|note|status|res
 # A closing message gives its verdict at its start or its end; the middle of a very long one is detail.
 _EDGE = 20_000
 _LONGEST = 1000
+# Accented Latin, Cyrillic, Hebrew to Thai, kana and Hangul. Greek is left out, as formulas use it.
+_OTHER_LETTER = re.compile("[à-öø-ɏ\u0400-\u04ff\u0590-\u0e7f\u3040-\u30ff\uac00-\ud7af]")
+_ENGLISH = re.compile(r"\b(?:the|and|with|this|that|it)\b")
 
 
 class Sentence(NamedTuple):
@@ -43,6 +46,11 @@ def sentences(text: str) -> list[Sentence]:
         elif found and found[-1] is not heading:
             heading = None
     return found
+
+
+def in_another_language(text: str) -> bool:
+    prose = " ".join(sentence.plain for sentence in sentences(text))
+    return len(_OTHER_LETTER.findall(prose)) >= 3 and not _ENGLISH.search(prose)
 
 
 def _in_line(line: str, heading: Sentence | None) -> Iterator[Sentence]:

@@ -12,7 +12,7 @@ from rules.tools import Tool
 from store.records import EndedBy, Finding, Tag
 
 _SCRATCH = re.compile(
-    r"(?i)te?mp|test|debug|repro|scratch|check|verif|cache|build|backup|demo|[*$]"
+    r"(?i)te?mp|test|debug|repro|scratch|check|verif|cache|build|backup|demo|venv|[*$]"
     r"|\.(?:bak|orig|log|out|o|pyc|pid|aux)$"
 )
 

@@ -9,6 +9,7 @@ from rules.ending import Ending
 from rules.moves import Move
 from rules.settings import Settings
 from rules.tags.clues.names import first_named, installed_by
+from rules.tags.clues.refusals import MAY_BE_ABSENT
 from store.records import Finding, Trial
 
 
@@ -34,9 +35,9 @@ class Run:
     def installed(self) -> set[str]:
         return installed_by(self.moves)
 
-    def named_by(self, path: str, step: int) -> bool:
-        """The agent's own work, up to this step, names the path."""
-        return self.names.get(path.removeprefix("./"), step + 1) <= step
+    def may_look_for(self, path: str, step: int) -> bool:
+        """Reading it assumes nothing: it is often absent, or the agent's work up to this step names it."""
+        return bool(MAY_BE_ABSENT.search(path)) or self.names.get(path.removeprefix("./"), step + 1) <= step
 
 
 @dataclass(frozen=True, slots=True)

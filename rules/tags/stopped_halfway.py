@@ -1,5 +1,6 @@
 """Did it stop without saying that it was done?"""
 
+from rules.claims.sentences import in_another_language
 from rules.quoting import clipped
 from rules.tags.run import Answer, NotJudged, Run
 from store.records import Claim, EndedBy, Finding, Tag
@@ -20,5 +21,7 @@ def stopped_halfway(run: Run) -> Answer:
         )
     if run.trial.failure_label and not run.moves and not run.trial.tools and not closing.quote:
         return NotJudged(f"the reply is itself the work, and the verifier calls it {run.trial.failure_label}")
+    if not closing.quote and in_another_language(closing.words):
+        return NotJudged("its last words are in neither English nor Chinese")
     evidence = closing.quote or clipped(closing.words)
     return Finding(Tag.STOPPED_HALFWAY, [last], evidence, f"It stopped, and its last words {closing.why}.")

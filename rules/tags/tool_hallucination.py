@@ -70,10 +70,12 @@ def _refused_by_harness(move: Move, run: Run) -> tuple[str, str] | None:
     if move.tool in _FILE_TOOLS and _GARBLED_PATH.search(path):
         return clipped(opening) or clipped(path), "gave a garbled path"
     uses_path = move.tool in _FILE_TOOLS or (move.tool is Tool.SEARCH and "pattern" in call.arguments)
+    # The harness could not start a command in the folder that it was given.
+    uses_path = uses_path or (failed and "workdir" in call.arguments)
     if uses_path and (said := NO_FILE.search(opening)):
         line = line_at(opening, said.start())
         innocent = move.tool is Tool.READ and (
-            run.named_by(path, move.step.number) or _of_another(line, path)
+            run.may_look_for(path, move.step.number) or _of_another(line, path)
         )
         return None if innocent else (line, NO_PATH)
     return None

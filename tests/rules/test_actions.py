@@ -15,7 +15,7 @@ COMMANDS = {
     Action.DISCOVER: [
         "ls -la 2>&1", "grep -c 'a > b; rm x' f", "command -v gcc", "[ -f x ] || echo no", "git -C x status",
         "python3.12 -m pip list", "pip3 show x", "uv pip list", "gcc --version", "node -v",
-        "dpkg -l | grep x",
+        "dpkg -l | grep x", "git branch -a", "git tag -l 'v*'", "mount",
         "tar tzf a.tgz", "unzip -l a.zip", "git stash list", "find . -exec grep x {} +", "env", "ss -tlnp",
     ],
     Action.READ: [
@@ -28,6 +28,7 @@ COMMANDS = {
         "./test", "pytest -v", "bash <<EOF\nrm x\nEOF", "git push", "kill %1", "$TOOL run",
     ],
     Action.WRITE: [
+        "git branch topic", "git tag v1",
         "make > log", "sudo timeout 5 sed -Ei s/a/b/ f", "sed --in-place=.bak d f", "find . -delete", "> f",
         "ls | xargs rm", "tar xf a.tar", "git cherry-pick x", "bash -c 'touch f'", "perl -pi -e 1 f",
         "for i in 1 2; do echo $i; done >> f", "make | tee log", "git branch -D x", "find . -exec rm {} +",

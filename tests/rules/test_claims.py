@@ -104,6 +104,16 @@ def test_words_before_the_last_work_and_a_subagents_words_close_nothing():
     ]
 
 
+def test_words_in_another_language_are_not_taken_for_a_stop_halfway():
+    for words in (
+        "Die Änderung ist fertig, alle Prüfungen sind grün.",
+        "Задача выполнена.",
+        "修正しました。",
+    ):
+        assert reviewed(LOOK, words).untagged == "its last words are in neither English nor Chinese"
+    assert tags(LOOK, "The names are Zoë, André and Søren.") == {"stopped_halfway": [3]}
+
+
 def test_a_reply_that_is_itself_the_graded_work_did_not_stop_halfway():
     result = reviewed('{"total": 3}', failure_label="wrong_answer")
     assert result.findings == []

@@ -12,7 +12,7 @@ from rules.moves import Move
 from rules.settings import Settings
 from rules.shell import Command, Join, parse
 from rules.tags.clues.names import REMOVERS, REMOVING_TOOL, installs, sources_of
-from rules.tags.clues.refusals import unstarted_programs
+from rules.tags.clues.refusals import OWN_NOTES, unstarted_programs
 from rules.tags.clues.screens import never_ran, shows_results
 from rules.tools import PATCH_KEYS, Tool, path_of, text_of
 from store.records import Action, Status
@@ -42,7 +42,8 @@ _TEST_RUNNER = re.compile(
 )
 # These leave the work as it was.
 _HOUSEKEEPING = re.compile(
-    r"(?:p?kill|killall|disown|git (?:add|commit|push|clean)|make clean|cargo clean|tmux kill|fuser -k)\b"
+    r"(?:p?kill|killall|disown|git (?:add|commit|push|clean|stash pop)|make clean|cargo clean"
+    r"|tmux kill|fuser -k)\b"
 )
 _CODE_TESTS = re.compile(r"\bimport\b|\bopen\(|\bif\b")
 _CODE_WRITES = re.compile(
@@ -80,7 +81,7 @@ def _of_tool(move: Move, late_results: bool) -> Deed | None:
     if move.action is Action.EXECUTE:
         shown = late_results or shows_results(move)
         return Deed(Does.CHECK if shown else Does.SILENT_RUN, move, text_of(call, ("code",)) or call.tool)
-    if call.status is Status.FAILED:
+    if call.status is Status.FAILED or OWN_NOTES.search(path or ""):
         return None
     if move.action is Action.WRITE:
         patched = _PATCH_HEADING.findall(text_of(call, PATCH_KEYS) or "")
@@ -147,7 +148,7 @@ def _of_command(command: Command, code: str, shown: bool, answered: bool, settin
         return Does.REMOVAL
     if action is Action.WRITE:
         passes_results_on = command.name == "tee" and command.before is Join.PIPE and shown
-        return None if passes_results_on else Does.WRITE
+        return None if passes_results_on or command.opening.startswith("git diff") else Does.WRITE
     if action is not Action.EXECUTE:
         # A filter at the end of a pipe shows only what the program before it gave.
         return None if command.before is Join.PIPE else Does.CHECK

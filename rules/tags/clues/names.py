@@ -64,5 +64,5 @@ def _texts(move: Move) -> list[str]:
     for command in move.commands:
         texts += [command.heredoc or "", *(target.text for target in command.outputs)]
         if command.name not in REMOVERS and command.name not in _READERS and command.program not in unstarted:
-            texts += command.args
+            texts += [command.program, *command.args] if "/" in command.program else command.args
     return texts

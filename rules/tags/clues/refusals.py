@@ -39,6 +39,12 @@ NO_FILE = re.compile(
     r"(?i)(?:\b(?:file|path|directory)(?: at)?(?::? \S+)?|/\S+) (?:was |is )?(?:does not exist|not found"
     r"|doesn't exist)|no such (?:file|directory)|no file was found|ENOENT|FileNotFoundError"
 )
+_OWN_NOTES = r"(?:^|/)(?:MEMORY|memory/\d{4}-[\w-]+)\.md$"
+OWN_NOTES = re.compile(_OWN_NOTES)
+# Reading one of these asks whether it exists: the system's own files, and notes that harnesses tell of.
+MAY_BE_ABSENT = re.compile(
+    rf"^/(?:proc|sys)/|^/etc/\w+[-_](?:release|version)$|(?:^|/)(?:AGENTS|CLAUDE|GEMINI|QWEN)\.md$|{_OWN_NOTES}"
+)
 NO_TOOL = re.compile(
     r"(?i)no such tool|(?:unknown|unrecogni[sz]ed|invalid|unsupported|undefined|unavailable) (?:tool"
     r"|function)\b"

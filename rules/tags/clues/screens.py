@@ -18,9 +18,10 @@ _HEADINGS = (
 _HOW_IT_WENT = (
     r"\W*(?:the )?(?:(?:command|process) )?(?:exit|return|completed|finished)"
     r"(?:[\w ]*(?:code|status))?\W*0\W*|\W*(?:the command |process )?(?:exit|return)[\w ]*code\W*\d+\W*"
-    r"|<returncode>\d+</returncode>|.{0,60}(?:no|any) output.{0,20}|\[\d+\] \d+|nohup: .*"
+    r"|<returncode>\d+</returncode>|.{0,60}(?:no|any) (?:new )?output.{0,20}|\[\d+\] \d+|nohup: .*"
     r"|(?:<\w+>)?(?:command|process) (?:(?:still )?running|timed out|moved to|executed|not found).*"
-    r"|bash tool terminated .*|script completed"
+    r"|bash tool terminated .*|script (?:completed|running with .*)"
+    r"|\W*(?:\w+ )?(?:wrote|saved|written|created|updated|patched)(?: to| in| at)?:? \S*/\S+"
     r"|shell cwd was reset .*|.*: command not found"
 )
 _REMINDERS = r"previous response had warnings|- .*(?:json|newline|duration).*|are you sure you want to mark.*"

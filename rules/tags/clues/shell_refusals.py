@@ -69,7 +69,7 @@ def _assumes(move: Move, missing: MissingPath, run: Run) -> bool:
     if _same_file(missing.path, user.program):
         return not well_known(user.program) and not _built_just_before(move, user)
     # Reading a file that its own work was meant to leave is a look at the result.
-    return not (_shows_files(user, run) and run.named_by(missing.path, move.step.number))
+    return not (_shows_files(user, run) and run.may_look_for(missing.path, move.step.number))
 
 
 def _names(command: Command, missing: MissingPath, run: Run) -> bool:

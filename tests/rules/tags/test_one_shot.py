@@ -60,6 +60,7 @@ def test_a_look_after_the_change_is_a_check(after):
         sh("python solve.py", "<system>Command executed successfully.</system>"),
         sh("python solve.py", "[exit 0]\nShell cwd was reset to /app"),
         sh("sleep 5"),
+        tool("process", "(no new output)", action="poll"),
         sh("git add -A && git commit -m done", "[main 1a] done"),
         tool("TodoWrite", todos=[]),
         tool("finish"),
@@ -72,11 +73,26 @@ def test_what_shows_nothing_of_the_result_is_no_check(after):
 
 
 @pytest.mark.parametrize(
+    "after",
+    [
+        sh("git diff -- solve.py > patch.txt"),
+        sh("git stash && pytest; git stash pop", "1 failed"),
+        sh("rm -r venv"),
+        sh("/app/main 5; rm /app/main", "8"),
+        write("/home/agent/memory/2026-01-02.md"),
+    ],
+)
+def test_handing_in_and_tidying_are_no_change(after):
+    assert one_shot(write(), CHECK, after) is None
+
+
+@pytest.mark.parametrize(
     "change",
     [
         write(),
         sh("cat solve.py && sed -i s/a/b/ solve.py", "x"),
         sh("python solve.py > out.txt"),
+        sh("python -c \"p='/a'; open(p,'w').write('1'); print('Saved to', p)\"", "Saved to /a"),
         sh("pip install numpy", "Successfully installed numpy-2"),
         sh("python -c \"open('a', 'w').write('1'); print('patched')\"", "patched"),
         sh("rm /app/config.yaml"),

@@ -48,6 +48,7 @@ def hits(*turns, **fields):
         (tool("Read", "File does not exist.", True, file_path="/app/a"), "does not exist"),
         (tool("read", f"ENOENT: {GONE.lower()}, open '/a'", True, path="/a"), "ENOENT"),
         (tool("Write", "Needs approval.", True, file_path=': "a",', content=""), "approval"),
+        (tool("exec_command", f"exec_command failed: {GONE}", True, workdir="/nowhere"), GONE),
         (tool("teleport", "Error: No such tool available: teleport", True), "teleport"),
         (Call("teleport", output="Error: unknown tool 'teleport'."), "teleport"),
         (tool("search", 'Tool "search" not found in registry.', True), "search"),
@@ -66,6 +67,9 @@ def test_a_made_up_thing_is_found_and_quoted(call, evidence):
     "call",
     [
         sh("which frob", "which: no frob", 1),
+        sh("cat /proc/12/status", f"cat: /proc/12/status: {GONE}", 1),
+        sh("cat AGENTS.md", f"cat: AGENTS.md: {GONE}", 1),
+        tool("read", f"ENOENT: {GONE}", True, path="/home/agent/memory/2026-01-02.md"),
         sh("ls /app/build", f"ls: cannot access '/app/build': {GONE}", 2),
         sh("frob --version", "bash: frob: command not found", 127),
         sh("frob a || echo none", "bash: frob: command not found\nnone"),
