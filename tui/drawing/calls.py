@@ -44,9 +44,15 @@ def call_lines(call: Call, action: Action, unfolded: bool) -> list[Line]:
     return [*shown, *_status(call, _INDENT)]
 
 
+def in_terminal(call: Call) -> bool:
+    """The screen of a step's commands may have come back with a call that is none."""
+    return call.command is not None or (call.on_screen and bool(call.output))
+
+
 def terminal_lines(call: Call, action: Action, unfolded: bool) -> list[Line]:
     printed = prose((call.output or "").rstrip(), "", unfolded, (), keep=24)
-    return [*_command(call, action, unfolded, ()), *printed, *_status(call, ())]
+    typed = [] if call.command is None else _command(call, action, unfolded, ())
+    return [*typed, *printed, *_status(call, ())]
 
 
 def _code(text: str, path: str, unfolded: bool, lead: Spans) -> list[Line]:

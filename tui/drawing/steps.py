@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from store.records import Action, Call, Kind, Source, Step, StoredTrial
 from store.text import one_line
-from tui.drawing.calls import call_lines, call_text, plain, terminal_lines
+from tui.drawing.calls import call_lines, call_text, in_terminal, plain, terminal_lines
 from tui.drawing.cells import glyph
 from tui.drawing.decisions import PROBABILITIES, drivers, figure, ruling
 from tui.drawing.sections import prose
@@ -97,12 +97,12 @@ class TerminalSection(StepSection):
     def lines(self, unfolded: bool) -> list[Line]:
         shown = [Line([Span(f"# step {self.step.number}", "muted")])]
         for call, action in self.calls():
-            if call.command is not None:
+            if in_terminal(call):
                 shown += terminal_lines(call, action, unfolded)
         return [*shown, Line()]
 
     def text(self) -> str:
-        return "\n".join(call_text(call) for call in self.step.calls if call.command is not None)
+        return "\n".join(call_text(call) for call in self.step.calls if in_terminal(call))
 
 
 def _note(name: str, fields: dict[str, object], unfolded: bool) -> list[Line]:

@@ -5,6 +5,7 @@ from functools import partial
 
 from store.records import Claim, EndedBy, Outcome, Role, StoredTrial, TestResult, Trial
 from store.text import one_line
+from tui.drawing.checks import last_check
 from tui.drawing.spans import Span, Spans, join, join_within, width_of
 from tui.drawing.words import amount, count, duration, outcome_mark, spoken, step_list, tag_title
 
@@ -56,7 +57,7 @@ def summary(stored: StoredTrial, jump: Jump, width: int) -> list[Spans]:
     """Clicking a step's number calls `jump` with it."""
     rows = {
         "claim": _claim(stored, jump),
-        "check": _check(stored, jump),
+        "check": _check(stored, jump, width - _LABEL - 1),
         "test": verifier_row(stored),
         "tags": _tags(stored, jump, width - _LABEL - 1),
         "files": [Span(f"⚠ {one_line(stored.trial.problem, 400)}", "warn")] if stored.trial.problem else [],
@@ -68,6 +69,11 @@ def _at(number: int | None, jump: Jump) -> Span:
     return Span("") if number is None else Span(f"step {number} ", "accent", partial(jump, number))
 
 
+def _none(trial: Trial, otherwise: str) -> str:
+    """Only a finished record can show that the agent did not do something."""
+    return "none yet" if trial.running else otherwise if trial.steps else "unknown"
+
+
 def _claim(stored: StoredTrial, jump: Jump) -> Spans:
     review = stored.review
     limit = (
@@ -76,22 +82,18 @@ def _claim(stored: StoredTrial, jump: Jump) -> Spans:
         else []
     )
     if stored.claim is None:
-        return join([limit, [Span("the agent never spoke", "muted")]])
+        return join([limit, [Span(_none(stored.trial, "the agent never spoke"), "muted")]])
     word = Span(spoken(stored.claim) + "✓" * (stored.claim != review.claim), _CLAIM_INKS[stored.claim])
     quote = f" “{one_line(review.claim_quote, 400)}”" if review.claim_quote else ""
     return join([limit, [_at(review.claim_step, jump), word, Span(quote, "italic")]])
 
 
-def _check(stored: StoredTrial, jump: Jump) -> Spans:
-    step = next((step for step in stored.trial.steps if step.number == stored.review.last_check), None)
-    if step is None or not step.calls:
-        return [Span("none", "muted")]
-    call = step.calls[-1]
-    asked = f"$ {call.command}" if call.command else " ".join([call.tool, *map(str, call.arguments.values())])
-    printed = (call.output or "")[-2000:].strip().splitlines() if call.command else []
-    # A screen ends with the next prompt.
-    last = "".join(printed[-2:-1] if call.on_screen else printed[-1:])
-    return [_at(step.number, jump), Span(one_line(asked, 90)), Span(last and f" → {one_line(last)}", "muted")]
+def _check(stored: StoredTrial, jump: Jump, width: int) -> Spans:
+    if (check := last_check(stored)) is None:
+        return [Span(_none(stored.trial, "none"), "muted")]
+    at, answer = _at(check.step, jump), Span(check.answer and f" → {one_line(check.answer)}", "muted")
+    # A long command gives way to its answer, down to half of the row.
+    return [at, Span(one_line(check.asked, max(width - width_of([at, answer]), width // 2, 8))), answer]
 
 
 def verifier_row(stored: StoredTrial) -> Spans:

@@ -48,7 +48,7 @@ class Dossier:
 
 
 def read_dossier(store: Store, trial_id: int, at_hand: StoredTrial | None = None) -> Dossier:
-    stored = at_hand if at_hand and at_hand.trial_id == trial_id else load_trial(store, trial_id)
+    stored = at_hand or load_trial(store, trial_id)
     steps = stored.trial.steps
     commands = [n for n, step in enumerate(steps) if any(call.command is not None for call in step.calls)]
     learn_languages(stored.trial)
