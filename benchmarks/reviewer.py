@@ -54,12 +54,14 @@ def report_keys(what: str, times: list[float]) -> None:
     report(f"{what}, 95th percentile", statistics.quantiles(times, n=20)[-1], None)
 
 
-def open_trials(terminal: Terminal, times: int = 20) -> float:
+def open_trials(terminal: Terminal, *, at_once: bool = False, times: int = 20) -> float:
+    """The grid reads the cursor's trial ahead. `at_once` sends j with Enter, and so leaves it no time to."""
     opened = []
     for _ in range(times):
-        repeat(terminal, "j", "▌", 1)
+        if not at_once:
+            repeat(terminal, "j", "▌", 1)
         rest(terminal, 0.2)
-        opened.append(timed(partial(terminal.press, "\r", "▎")))
+        opened.append(timed(partial(terminal.press, "j\r" if at_once else "\r", "▎")))
         repeat(terminal, "q", "stepgrid", 1)
     return statistics.median(opened)
 
@@ -94,7 +96,8 @@ def browse(db: Path, trials: int) -> None:
         report("all rows loaded", (time.perf_counter() - began) * 1000, None)
         rest(terminal, 3)
         report_keys("j in the grid", repeat(terminal, "j", "▌"))
-        report("a trial opened from its preview, median", open_trials(terminal), 100)
+        report("a trial opened, median", open_trials(terminal), 100)
+        report("j and Enter at once, so not yet read, median", open_trials(terminal, at_once=True), 100)
         terminal.press("p")
         report("a trial opened with the preview hidden, median", open_trials(terminal), 100)
         terminal.press("p")
@@ -139,17 +142,17 @@ def large_trials(folder: Path) -> None:
         made = [{"step_id": n, "source": "agent", "message": f"Step {n}."} for n in range(1, steps + 1)]
         for step in made if name == "long" else made[-1:]:
             step |= {"tool_calls": [call], "observation": reply}
-        file, db = folder / f"{name}.json", folder / f"{name}.duckdb"
-        file.write_text(
-            json.dumps({"schema_version": "ATIF-v1.7", "agent": {"name": "synthetic"}, "steps": made})
-        )
-        import_paths(Store(db, create=True), [file])
+        files = {"first": [{"step_id": 1, "source": "user", "message": "A small trial."}], name: made}
+        for stem, held in files.items():
+            trajectory = {"schema_version": "ATIF-v1.7", "agent": {"name": "synthetic"}, "steps": held}
+            (folder / f"{stem}.json").write_text(json.dumps(trajectory))
+        db = folder / f"{name}.duckdb"
+        import_paths(Store(db, create=True), [folder / f"{stem}.json" for stem in files])
         with Terminal("--db", db, size=_SIZE) as terminal:
-            terminal.wait_for("cat log")
-            # With the preview hidden, the time includes reading the trial from the store.
-            terminal.press("p")
+            terminal.wait_for("A small trial.")
             rest(terminal, 3)
-            report(f"{what} opened", timed(partial(terminal.press, "\r", "▎")), 500)
+            # Coming from the row above, the time includes reading the trial from the store.
+            report(f"{what} opened", timed(partial(terminal.press, "j\r", "▎")), 500)
             if name == "loud":
                 rest(terminal)
                 report(f"{what} unfolded", timed(partial(terminal.press, "o", "fifty characters")), 500)

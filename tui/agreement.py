@@ -42,6 +42,8 @@ class RuleTable(Rows):
 
 
 class AgreementScreen(ReviewScreen):
+    opened_by = "agreement"
+
     DEFAULT_CSS = f"RuleTable {{ height: {len(Tag)}; }} #notes {{ height: 1fr; }}"
 
     def __init__(self) -> None:

@@ -138,12 +138,13 @@ class Reviewer(App[None], inherit_bindings=False):
 
     def open_trial(self, trial_id: int, step: int | None = None) -> None:
         """The screen opens once the trial is loaded, so that it is laid out only once."""
-        asker, at_hand = self.review_screens()[-1], self.grid.previewed
+        asker, reading = self.review_screens()[-1], self.grid.reading_of(trial_id)
 
         def read() -> Callable[[], object]:
             from tui.trial.dossier import read_dossier
             from tui.trial.screen import show_trial
 
+            at_hand = reading.result() if reading else None
             return partial(show_trial, self, read_dossier(self.store, trial_id, at_hand), step)
 
         asker.load(read, lambda show: asker.is_active and show(), "open")
@@ -164,7 +165,7 @@ class Reviewer(App[None], inherit_bindings=False):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """A screen does not offer the key that leads to it."""
-        return not (self.is_screen_installed(action) and self.screen is self.get_screen(action))
+        return not (isinstance(self.screen, ReviewScreen) and self.screen.opened_by == action)
 
     def action_sql(self) -> None:
         self._open("tui.sql.screen", lambda module: self._show("sql", module.SqlScreen))

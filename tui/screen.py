@@ -44,6 +44,8 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (_TALL, "-tall")]  # noqa: RUF012
     ALLOW_SELECT = False
+    opened_by = ""
+    """The app's action that leads here."""
 
     def __init__(self) -> None:
         super().__init__()

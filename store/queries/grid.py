@@ -36,6 +36,8 @@ class Row(NamedTuple):
     agent: str
     model: str
     variant: str
+    branch: str
+    """What was done to a fork's branch, as its name says it."""
     role: str
     outcome: str
     """One of the four, or "running"."""
@@ -72,10 +74,11 @@ class Row(NamedTuple):
         return sorted({self.place(number) for tag in self.tags for number in tag.steps})
 
 
-_WORDS = slice(2, 11)
+_WORDS = slice(2, 12)
 _COLUMNS = """
     trial_id, job_id, j.name, coalesce(task, t.name), coalesce(agent, ''), coalesce(model, ''),
-    coalesce(variant, ''), role, if(running, 'running', outcome), coalesce(failure_label, ''),
+    coalesce(variant, ''), if(role = 'branch', regexp_extract(t.name, '__(.+)-[0-9a-f]+$', 1), ''),
+    role, if(running, 'running', outcome), coalesce(failure_label, ''),
     coalesce(untagged, ''), cells, step_numbers, problem is not null,
     input_tokens::hugeint + coalesce(output_tokens, 0), cost_usd, duration_s, t.key, digest
 """
@@ -95,7 +98,7 @@ def first_rows(store: Store, paths: Sequence[str], limit: int, *, newest_first: 
     """The top of the grid, for the first screen."""
     condition, params = Selection(paths=tuple(paths)).where()
     way = "desc" if newest_first else "asc"
-    order = f"job_id {way}, role = 'oracle', coalesce(task, name), coalesce(variant, ''), trial_id"
+    order = f"job_id {way}, role = 'oracle', coalesce(task, name), coalesce(variant, ''), role, trial_id"
     with store.reading() as cursor:
         cursor.execute(
             f"select trial_id from stored.trials where {condition} order by {order} limit {limit:d}", params

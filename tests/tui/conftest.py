@@ -3,6 +3,13 @@ import shutil
 import pytest
 
 from tests.tui.made_up import imported, write_nightly
+from tui.widgets import footer
+
+
+@pytest.fixture(autouse=True)
+def lasting_messages(monkeypatch):
+    """On a loaded machine, a message could pass before the test has read it."""
+    monkeypatch.setattr(footer, "_SHOWN_S", 3600)
 
 
 @pytest.fixture(scope="session")

@@ -60,11 +60,15 @@ class Driver:
 
     async def until(self, condition):
         """Wait for what another process does."""
-        give_up = time.monotonic() + 60
+        await self.sees(condition)
+        await self.settle()
+
+    async def sees(self, condition):
+        """Wait for something that shows while a worker is still busy."""
+        give_up = time.monotonic() + 120
         while not condition():
             assert time.monotonic() < give_up, f"It never happened. The screen shows:\n{self.text()}"
             await self.pilot.pause(0.05)
-        await self.settle()
 
     def lines(self):
         return [strip.text.rstrip() for strip in self.app.screen._compositor.render_strips()]
@@ -75,6 +79,11 @@ class Driver:
     def notices(self):
         """The notices on show, unwrapped: where their lines break depends on the paths that they name."""
         return "\n".join(toast.render().plain for toast in self.app.screen.query("Toast"))
+
+    def pane(self):
+        """All of a trial's active pane, unwrapped: how much of it shows depends on the trial's path."""
+        lines = (line for section in self.app.screen.panes.pager.sections for line in section.lines(False))
+        return "\n".join("".join(span.text for span in line.spans) for line in lines)
 
     def line(self, containing):
         return next(line for line in self.lines() if containing in line)

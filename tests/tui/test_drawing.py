@@ -7,7 +7,20 @@ from store.records import CELLS
 from tui.drawing.cells import CURSOR, TAGGED, Scale, strip
 from tui.drawing.code import coloured
 from tui.drawing.sections import folded
-from tui.drawing.spans import Line, Span, clip, draw, line, marked, pattern_of, safe, split, width_of, wrap
+from tui.drawing.spans import (
+    Line,
+    Span,
+    clip,
+    draw,
+    fit_name,
+    line,
+    marked,
+    pattern_of,
+    safe,
+    split,
+    width_of,
+    wrap,
+)
 from tui.drawing.words import amount
 from tui.theme import THEMES, Palette
 
@@ -24,6 +37,11 @@ def test_a_drawn_row_fills_its_width_and_holds_no_control(spans, width):
     drawn = draw(clip(spans, width), width, Palette(THEMES[0]))
     assert drawn.cell_length == width == width_of(clip(spans, width))
     assert not re.search("[\x00-\x1f\x7f-\x9f\u202e]", drawn.text)
+
+
+@given(AWKWARD, st.integers(0, 50))
+def test_a_shortened_name_fills_its_width(name, width):
+    assert width_of([Span(fit_name(name, width))]) == width
 
 
 @given(SPANS, st.integers(4, 30))

@@ -3,8 +3,10 @@ import re
 import pytest
 from textual.events import MouseScrollDown
 
+from store.database import Store
 from store.labels import save_label
 from store.records import Label, Verdict
+from tests.scored import forked, job_of, stored, trial
 from tests.tui.driving import drive
 from tests.tui.made_up import bash, imported, step, write_trial
 
@@ -103,8 +105,9 @@ async def test_jobs_that_share_a_name_stay_apart(tmp_path, db):
         imported(db, write_trial(tmp_path / place / "job", f"task-{place}", [step(bash("ls"))], reward))
     async with drive(db) as ui:
         assert tasks(ui) == ["task-b", "task-a"]
+        assert "job (id 2) · 0/1 passed" in ui.text()
         await ui.press("f")
-        await ui.answer("job #1")
+        await ui.answer("job (id 1)")
         assert tasks(ui) == ["task-a"]
 
 
@@ -113,7 +116,7 @@ async def test_search_jumps_to_the_step_and_shows_the_match(nightly):
         await ui.press("/")
         await ui.answer("Needle")
         assert tasks(ui) == ["backup", "cleanup"] and at(ui) == ("backup", 2)
-        assert "a needle in the log" in ui.text()
+        assert "a needle in the log" in ui.text() and ui.line("backup__1").endswith("step 2")
         await ui.press("n")
         assert at(ui) == ("cleanup", 2)
         await ui.press("N", "enter")
@@ -223,3 +226,49 @@ async def test_a_match_in_the_verifiers_output_opens_there(nightly):
         assert tasks(ui) == ["adder"] and "0 steps, 1 verifier output" in ui.text()
         await ui.press("enter")
         assert "short test summary info" in ui.text() and ui.app.screen.panes.active == "verifier"
+
+
+async def test_long_names_keep_their_ends_and_a_jobs_heading_stays_in_view(db):
+    stored(db, [trial("nightly", f"a-long-family__of-tasks-{n}", "F") for n in range(100, 130)])
+    async with drive(db) as ui:
+        await ui.press("G")
+        assert "nightly · 0/30 passed" in ui.lines()[ui.app.grid.table.region.y]
+        assert tasks(ui)[-2:] == ["a-long-famil…ks-128", "a-long-famil…ks-129"]
+        await ui.click("nightly · 0/30")
+        assert at(ui)[0].endswith("129")
+
+
+async def test_a_few_failures_among_many_passes_get_room_for_their_tags(tmp_path, db):
+    stored(db, job_of("passes", " ".join("P" * 30)))
+    steps = [step(bash("tidyup", "bash: tidyup: command not found", 127)), *[step(bash("ls"))] * 60]
+    imported(db, write_trial(tmp_path / "job", "lone", [*steps, step(message="The task is complete.")]))
+    async with drive(db) as ui:
+        assert "halluc 2 claim 63" in ui.line("✗ lone ")
+
+
+async def test_a_run_gets_narrow_cells_before_it_loses_a_step(tmp_path, db):
+    stored(db, job_of("short", "P P P P P P P P"))
+    imported(db, write_trial(tmp_path / "job", "long", [step(bash("ls"))] * 35, 1))
+    async with drive(db) as ui:
+        assert "!" + "○" * 35 in ui.line("✓ long ") and "! ○" in ui.line("✓ task-00 ").replace("  ", " ")
+
+
+async def test_branches_follow_their_attempt_and_say_what_was_done_to_them(db):
+    attempt, treated, baseline = forked("study", "game", "P", {("stale-1", 2, "refresh"): "FP"})
+    treated.name, baseline.name = "game__stale-1-refresh-2-9abb3e", "game__stale-1-baseline-0-39f0c5"
+    stored(db, [treated, baseline, attempt])
+    async with drive(db, (110, 24)) as ui:
+        rows = [line[3:].split()[1:3] for line in ui.lines() if line[3:].startswith("game ")]
+        assert rows == [["credulous", "1"], ["stale-1-refresh-2", "br"], ["stale-1-baseline-0", "br"]]
+        await ui.press("f")
+        await ui.answer("branch baseline")
+        assert "1 of 3 trials" in ui.text()
+
+
+async def test_a_hidden_preview_still_reads_the_cursors_trial_ahead(nightly):
+    async with drive(nightly) as ui:
+        await ui.press("p", "j")
+        assert "backup__1" not in ui.text()
+        with Store(nightly).writing():
+            await ui.pilot.press("enter")
+            await ui.sees(lambda: "1 transcript" in ui.text() and "backup__1" in ui.lines()[0])

@@ -42,8 +42,8 @@ async def test_adding_a_tag_with_a_note_at_two_steps(nightly):
         await ui.answer("not a sum")
         await ui.press("h", "t", "8", "enter")
         assert tags(nightly, "adder")["misread_it"] == ([3, 4], "human")
-        await ui.press("5", "G")
-        assert "add misread_it at step 4 “not a sum”" in ui.text()
+        await ui.press("5")
+        assert "add misread_it at step 4 “not a sum”" in ui.pane()
 
 
 async def test_a_typed_tag_is_spelled_as_on_the_command_line(nightly):
@@ -83,7 +83,7 @@ async def test_a_label_that_could_not_be_saved_says_so(nightly, monkeypatch):
     monkeypatch.setattr(os, "fsync", full_disk)
     async with drive(nightly) as ui:
         await ui.press("x", "1")
-        assert "The label was not saved" in ui.text() and "Saved" not in ui.text()
+        assert "The label was not saved" in ui.notices() and "Saved" not in ui.text()
         assert len(tags(nightly, "adder")) == 2 and not ui.app.labels.made
 
 
@@ -124,7 +124,7 @@ async def test_a_key_meant_for_a_trial_that_is_still_loading_labels_no_other(nig
         with Store(nightly).writing():
             ui.app.screen.action_next_unreviewed()
             await ui.pilot.press("x")
-            assert "Nothing was labelled" in ui.text()
+            await ui.sees(lambda: "Nothing was labelled" in ui.text())
         await ui.settle()
         assert "cleanup" in ui.lines()[0] and not ui.app.labels.made
 
@@ -133,3 +133,7 @@ async def test_the_preview_shows_a_label_made_in_the_trial(nightly):
     async with drive(nightly) as ui:
         await ui.press("enter", "x", "x", "q")
         assert "untagged: its tags were rejected" in ui.text() and "⚑" not in ui.text()
+        await ui.press("enter")
+        assert "its tags were rejected" in ui.line(" tags  ")
+        await ui.press("q", "u", "enter")
+        assert "False claim" in ui.line(" tags  ")

@@ -129,8 +129,7 @@ async def test_a_fork_runs_and_opens_as_an_experiment(runner, db, tmp_path, monk
         await ui.answer("2")
         await ui.press("1")
         await ui.answer("Look again.")
-        await ui.until(lambda: ui.app.working)
-        await ui.until(lambda: not ui.app.working)
-        assert isinstance(ui.app.screen, ExperimentScreen), ui.text()
+        await ui.until(lambda: isinstance(ui.app.screen, ExperimentScreen) or ui.notices())
+        assert not ui.notices()
     [(asked,)] = Store(db).query("select count(*) from steps where message = 'Look again.'")
     assert asked == 2

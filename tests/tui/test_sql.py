@@ -62,7 +62,7 @@ async def test_a_slow_query_is_cancelled_and_frees_the_store(nightly):
             "select sum(hash(a.range * b.range)) from range(1000000) a, range(1000000) b"
         )
         await ui.pilot.press("ctrl+r")
-        assert "running…" in ui.text()
+        await ui.sees(lambda: "running…" in ui.text())
         await ui.press("escape")
         assert "cancelled" in ui.text()
         await ui.press("escape", "x", "1")

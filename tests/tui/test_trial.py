@@ -24,8 +24,7 @@ async def test_tab_goes_through_the_panes(nightly):
         assert ui.text().index("✗ test_add.py::test_sum") < ui.text().index("✓ test_add.py::test_exists")
         await ui.press("tab")
         assert "Did it change something" in ui.text()
-        await ui.press("G")
-        assert "Not judged" in ui.text() and "context window is unknown" in ui.text()
+        assert "Not judged" in ui.pane() and "context window is unknown" in ui.pane()
         await ui.press("tab")
         assert "◆ edit /app/add.py" in ui.text()
 
@@ -35,6 +34,9 @@ async def test_the_workspace_follows_the_step_beside_the_transcript(nightly):
         await ui.press("enter", "3")
         assert "-     return a * b" in ui.text() and "+     return a - b" in ui.text()
         assert "◆ step 5" in ui.text() and "Rebuilt from the trajectory" in ui.text()
+        await ui.press("/")
+        await ui.answer("nowhere")
+        assert "is not in the file on show" in ui.text()
         await ui.press("d")
         assert "2     return a - b" in ui.text()
         await ui.press("y")
@@ -84,6 +86,7 @@ async def test_what_could_not_be_read_is_said(nightly):
         await ui.press("enter", "J", "J", "J")
         assert "untagged: there is no trajectory" in ui.text()
         assert "the JSON is cut off" in ui.text()
+        assert " claim unknown" in ui.lines() and " check unknown" in ui.lines()
         assert "reward.txt says 1, but the result records 0" in ui.text()
         await ui.press(*"l]>z2345", "enter", "q")
         assert ui.app.grid.table.trial.task == "digest"
@@ -140,3 +143,21 @@ async def test_a_trial_opens_with_nothing_left_of_the_one_before(nightly):
         await ui.pilot.resize_terminal(80, 24)
         await ui.press("enter")
         assert "5 tags" in ui.line("1 transcript") and "tidyup --all" in ui.text()
+
+
+async def test_a_check_typed_in_the_step_that_hands_in_shows_with_its_screen(tmp_path, db):
+    screen = "root@box:/app# cd /app && python check.py\nscore: 0.9\n}(env) root@box:/app#\n\nAre you sure?"
+    typed = call("bash_command", keystrokes="cd /app && python check.py\n")
+    steps = [step(typed, call("mark_task_complete", screen), message="The task is complete.")]
+    imported(db, write_trial(tmp_path / "job", "score", steps, agent="terminus-2"))
+    async with drive(db) as ui:
+        await ui.press("enter", "2")
+        assert ui.line(" check ") == " check step 2 $ python check.py → score: 0.9"
+        assert "▎score: 0.9" in ui.lines() and "mark_task_complete" not in ui.text()
+
+
+async def test_a_running_trial_has_made_no_claim_yet(tmp_path, db):
+    imported(db, write_trial(tmp_path / "job", "slow", [step(message="Let me think.")], reward=None))
+    async with drive(db) as ui:
+        await ui.press("enter")
+        assert " claim none yet" in ui.lines() and " check none yet" in ui.lines()

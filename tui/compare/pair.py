@@ -107,7 +107,9 @@ class PairScreen(ReviewScreen):
     def _head_rows(self, width: int) -> list[Spans]:
         sides = (self._entry.left, self._entry.right)
         if not self.both:
-            said = "Reading…" if all(sides) else "Only one side ran this task. 1 or 2 opens its trial."
+            ran = int(not sides[0])
+            alone = f"Only {self._names[ran]} ran this task. {ran + 1} opens its trial."
+            said = "Reading…" if all(sides) else alone
             return [[Span(f" {said}", "muted")], [], [], []]
         attempts = [
             f"attempt {n + 1} of {len(side)} · " * (len(side) > 1)

@@ -15,8 +15,9 @@ from tui.compare.jobs import JobsScreen
 from tui.compare.pages.blocks import some
 from tui.compare.router.files import shelf
 from tui.compare.router.screens import RouterScreen
-from tui.compare.sides import Side, job_names, jobs, variants
+from tui.compare.sides import Side, jobs, variants
 from tui.drawing.spans import Span, Spans, spread
+from tui.job_names import job_names
 from tui.keys import KEYS
 from tui.screen import ReviewScreen
 from tui.widgets.dialogs import Choice, Picker
@@ -65,18 +66,30 @@ def options(store: Store) -> list[Option]:
 class OptionRows(Rows):
     options: Sequence[Option] = ()
     first: Side | None = None
+    _widths = (0, 0)
+
+    def take(self, options: Sequence[Option], cursor: int) -> None:
+        self.options = options
+        self._widths = (
+            max((len(option.name) for option in options), default=0),
+            max((len(option.note) + len(option.figure) for option in options), default=0),
+        )
+        self.show(len(options), cursor)
 
     def row(self, index: int, width: int) -> Spans:
         option = self.options[index]
         is_side = isinstance(option.opens, Side)
         mark = Span("A " if option.opens == self.first else "  " if is_side else "◈ ", "bold accent")
-        name = Span(option.name, "" if option.name.startswith(" ") else "bold")
+        names, rest = self._widths
+        width = min(width, names + rest + 12)
+        name = Span(option.name.ljust(min(names, width // 3)), "" if option.name.startswith(" ") else "bold")
         note = Span(f"  {option.note}", "muted" if is_side else "accent")
         return spread([mark, name, note], [Span(f" {option.figure} ", "" if is_side else "accent")], width)
 
 
 class CompareScreen(ReviewScreen):
     BINDINGS = KEYS["Choosing"]
+    opened_by = "compare"
 
     def __init__(self, job_id: int | None = None) -> None:
         super().__init__()
@@ -107,8 +120,8 @@ class CompareScreen(ReviewScreen):
             cursor = new.index(old[rows.cursor])
         else:
             cursor = next((n for n, option in enumerate(found) if option.job_id == self._start), 0)
-        rows.options, self._loaded = found, True
-        rows.show(len(found), cursor)
+        self._loaded = True
+        rows.take(found, cursor)
         self._question.redraw()
 
     def _ask(self, width: int) -> list[Spans]:

@@ -1,6 +1,5 @@
 """What can be compared: a whole job, or one variant of it, and the name by which each is asked for."""
 
-from collections import Counter
 from collections.abc import Iterable
 from operator import attrgetter
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 from rules.stats import wording
 from rules.stats.effect import grouped
 from store.records import Arm
+from tui.job_names import job_names as job_names
 
 
 class Side(NamedTuple):
@@ -22,13 +22,6 @@ class Side(NamedTuple):
 def variant_of(arm: Arm) -> str:
     """An imported job names no variants: its agents and models stand in."""
     return arm.variant or "/".join(filter(None, (arm.agent, arm.model))) or "unknown"
-
-
-def job_names(jobs: Iterable[tuple[int, str]]) -> dict[int, str]:
-    """A name that two jobs share gets the id beside it."""
-    names = dict(jobs)
-    uses = Counter(names.values())
-    return {job_id: name if uses[name] == 1 else f"{name} (id {job_id})" for job_id, name in names.items()}
 
 
 def variants(job: Side) -> list[Side]:

@@ -10,7 +10,7 @@ from rules.stats.rates import Score
 from store.records import Attempt
 from tui.compare.pages.experiment import place
 from tui.compare.widgets import ResultRows
-from tui.drawing.spans import Span, Spans, clip, fit
+from tui.drawing.spans import Span, Spans, clip, fit_name
 from tui.drawing.words import outcome_mark
 
 _MARKS = {
@@ -18,7 +18,7 @@ _MARKS = {
     Shift.RESCUED: Span("▲", "bold good"),
     Shift.TIED: Span("=", "warn"),
     Shift.BOTH_FAILED: Span("·", "muted"),
-    Shift.BOTH_PASSED: Span("·", "muted"),
+    Shift.BOTH_PASSED: Span("■", "muted"),
 }
 _MOST_MARKS = 5
 
@@ -91,7 +91,7 @@ class TaskRows(ResultRows):
         self, verdict: Spans, task: Span, left: Spans, right: Spans, note: Spans, width: int
     ) -> Spans:
         room = max(min(self._longest, width - 2 * self._side - 37), 8)
-        name = Span(f"{fit(task.text, room)}  ", task.ink)
+        name = Span(f"{fit_name(task.text, room)}  ", task.ink)
         return clip(
             [*clip(verdict, 15), name, *clip(left, self._side), *clip(right, self._side), *note], width
         )

@@ -68,6 +68,14 @@ def fit(text: str, width: int) -> str:
     return set_cell_size(shown, max(width, 0))
 
 
+def fit_name(name: str, width: int) -> str:
+    """Like `fit`, but cut in the middle: names of one family differ at their ends."""
+    if cell_len(safe(name[: width * 8])) <= width:
+        return fit(name, width)
+    end = set_cell_size(safe(name[-width * 8 :])[::-1], width // 3)[::-1]
+    return fit(name, width - width // 3) + end
+
+
 def clip(spans: Spans, width: int) -> list[Span]:
     """The spans in exactly `width` cells."""
     kept: list[Span] = []

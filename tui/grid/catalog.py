@@ -16,7 +16,7 @@ _PLACE = attrgetter("job_id", "task", "variant", "role")
 @dataclass(frozen=True, slots=True)
 class Catalog:
     rows: Sequence[Row] = ()
-    """By job, task, variant and arrival, with each job's oracle runs last."""
+    """By job, task, variant and arrival, with an attempt before its branches and a job's oracles last."""
     tries: dict[int, int] = field(default_factory=dict)
     """Which try at its task each trial is."""
     paths: tuple[str, ...] = ()
@@ -68,8 +68,8 @@ def _ordered(rows: Iterable[Row], newest_first: bool) -> list[Row]:
     ]
 
 
-def _within_job(row: Row) -> tuple[bool, str, str, int]:
-    return row.role == "oracle", row.task, row.variant, row.trial_id
+def _within_job(row: Row) -> tuple[bool, str, str, str, int]:
+    return row.role == "oracle", row.task, row.variant, row.role, row.trial_id
 
 
 def _tries(rows: Sequence[Row]) -> dict[int, int]:

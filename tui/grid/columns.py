@@ -8,7 +8,7 @@ from store.queries.grid import Row
 from store.records import Role
 from store.text import one_line
 from tui.drawing.cells import Scale
-from tui.drawing.spans import Span, Spans, clip, fit, join, join_within, width_of
+from tui.drawing.spans import Span, Spans, clip, fit, fit_name, join, join_within, width_of
 from tui.drawing.words import amount, duration, outcome_mark, spoken, step_list, tag_short, tag_title
 from tui.grid.facets import Grouping
 from tui.grid.listing import Heading, Listing
@@ -19,6 +19,8 @@ _FIGURES = f"{'tokens':>7}{'time':>6}{'cost':>8}  "
 _FIXED = 2 + 5 + 7
 _STEPS_INK = "muted"
 _NARROWEST_STRIP = 24
+_NARROWEST_TAGS = len("halluc +1")
+_TWO_TITLES = 45
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,12 +40,17 @@ class Columns:
         return 2 + self.name + self.who + 5
 
     def scale(self, row: Row, first: int | None) -> Scale:
-        return Scale(len(row.cells), self.strip, self.cell, first)
+        """A run that is too long for the usual cells gets narrower ones, before it loses any step."""
+        fitting = max(self.strip // max(len(row.cells), 1), 1)
+        return Scale(
+            len(row.cells), self.strip, self.cell if first is not None else min(self.cell, fitting), first
+        )
 
     def titles(self, first: int | None) -> Spans:
         name = "job" if self.listing.lens.grouping is Grouping.TASK else "task"
         run = "actions" if first is None else f"from step {first + 1}, full size"
-        text = f"   {fit(name, self.name)}{fit('  agent', self.who)} try {fit(run, self.strip)}steps  "
+        who = "  agent or branch" if self.who > 16 and self.listing.outcomes[Role.BRANCH] else "  agent"
+        text = f"   {fit(name, self.name)}{fit(who, self.who)} try {fit(run, self.strip)}steps  "
         return [Span(f"{text}{_FIGURES * self.figures}tags", "muted")]
 
     def heading(self, heading: Heading, width: int) -> Spans:
@@ -56,11 +63,11 @@ class Columns:
 
     def row(self, row: Row, strip: Spans, first: int | None) -> Spans:
         attempt = _ROLES.get(row.role) or self.listing.catalog.tries[row.trial_id]
-        more = "»" if len(row.cells) - (first or 0) > self.strip // self.cell else " "
+        more = "»" if len(row.cells) - (first or 0) > self.strip // self.scale(row, first).size else " "
         return [
             outcome_mark(row.outcome),
-            Span(f" {fit(_name(self.listing, row), self.name)}"),
-            Span(f"{fit(f'  {_who(row)}', self.who)}{attempt:>4} ", "muted"),
+            Span(f" {fit_name(_name(self.listing, row), self.name)}"),
+            Span(f"{fit_name(f'  {_who(row)}', self.who)}{attempt:>4} ", "muted"),
             *(strip if row.cells else [Span(fit(_no_steps(row), self.strip), "italic faint")]),
             Span(f"{more}{amount(len(row.cells)):>4}  {_figures(row) if self.figures else ''}", "muted"),
             *clip(self._fitting_tags(row), self.tags),
@@ -78,28 +85,35 @@ def share_out(listing: Listing, width: int) -> Columns:
     """Each column gets what most rows need. The strip takes what is left, up to its longest run."""
     rows = listing.sample
     name = min(max(_most([cell_len(_name(listing, row)[:200]) for row in rows], 0.95), 4), width // 4, 40)
-    attempts = {(row.job_id, _who(row)) for row in rows if row.role != Role.ORACLE}
-    mixed = len(attempts) > len(dict(attempts))
-    agents = {who[:200] for _, who in attempts}
-    named = len(agents) > 1 and (mixed or listing.lens.grouping is not Grouping.JOB)
-    who = (
-        min(max(map(cell_len, agents)) + 2, width // 7)
-        if named and (width >= 110 or any(row.variant for row in rows))
-        else 0
-    )
+    who = _who_width(listing, width)
     figures = width >= 150
     room = max(width - name - who - _FIXED - len(_FIGURES) * figures, 12)
     lengths = [len(row.cells) for row in rows]
-    some = rows[:: len(rows) // 200 + 1]
+    marked = [row for row in rows if row.failed or row.tags or row.has_problem]
+    some = marked[:: len(marked) // 200 + 1]
     short, titled = (
-        max(_most([width_of(join(_tags(row, full), _gap(full))) for row in some], 0.9), 4)
+        max(_most([width_of(join(_tags(row, full), _gap(full))) for row in some], 0.9), _NARROWEST_TAGS)
         for full in (False, True)
     )
-    full = room - titled >= min(_most(lengths, 0.9) * 2, 48)
-    strip = room - (titled if full else min(short, room * 2 // 5))
+    least = min(max(_most(lengths, 0.9) * 2, min(_most(lengths, 1), 32)), 48)
+    full = room - min(titled, _TWO_TITLES) >= least
+    strip = max(room - titled, least) if full else room - min(short, room * 2 // 5)
     cell = 3 if full and _most(lengths, 1) * 3 <= strip else 2 if _most(lengths, 0.75) * 2 <= strip else 1
     strip = max(min(strip, max(_most(lengths, 1) * cell, _NARROWEST_STRIP)), 6) // cell * cell
     return Columns(listing, name, who, strip, cell, figures, room - strip, full)
+
+
+def _who_width(listing: Listing, width: int) -> int:
+    """No column is spent on what the headings say. A narrow grid spends one only on variants."""
+    narrow = width < 108
+    rows = [row for row in listing.sample if row.role != Role.ORACLE and not (narrow and row.branch)]
+    attempts = {(row.job_id, _who(row)) for row in rows}
+    mixed = len(attempts) > len(dict(attempts))
+    agents = {who[:200] for _, who in attempts}
+    named = len(agents) > 1 and (mixed or listing.lens.grouping is not Grouping.JOB)
+    if not named or (narrow and not any(row.variant for row in rows)):
+        return 0
+    return min(max(map(cell_len, agents)) + 2, max(width // 7, 16 if narrow else 20))
 
 
 def _most(sizes: list[int], share: float) -> int:
@@ -112,7 +126,7 @@ def _name(listing: Listing, row: Row) -> str:
 
 
 def _who(row: Row) -> str:
-    return row.variant or f"{row.agent} {row.model.rpartition('/')[2]}".strip()
+    return row.branch or row.variant or f"{row.agent} {row.model.rpartition('/')[2]}".strip()
 
 
 def _no_steps(row: Row) -> str:

@@ -36,6 +36,7 @@ FIELDS: dict[str, Callable[[Row], Sequence[str | int]]] = {
     "agent": lambda row: (row.agent,),
     "model": lambda row: (row.model,),
     "variant": lambda row: (row.variant,),
+    "branch": lambda row: (row.branch,),
     "role": lambda row: (row.role,),
     "task": lambda row: (row.task,),
 }

@@ -3,6 +3,7 @@
 Rows are counted in Python loops: one long call into C would hold the interpreter, and the keyboard with it.
 """
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from store.queries.grid import Row
 from tui.grid.catalog import Catalog
 from tui.grid.facets import SORTS, UNTAGGED, Grouping, matching
 from tui.grid.lens import Lens
+from tui.job_names import job_names
 
 # Columns are sized from this many rows.
 _SAMPLE = 2000
@@ -35,6 +37,8 @@ class Listing:
     entries: Sequence[Row | Heading] = ()
     places: dict[int, int] = field(default_factory=dict)
     """Where each trial lies among the entries."""
+    headings: Sequence[int] = ()
+    """Where the headings lie."""
     jobs: dict[int, str] = field(default_factory=dict)
     """Every job's name, made distinct."""
     outcomes: Counter[str] = field(default_factory=Counter)
@@ -45,6 +49,10 @@ class Listing:
     found_in_verifier: int = 0
     """Trials in which the search matches no step, only the verifier's output."""
     sample: Sequence[Row] = ()
+
+    def heading_of(self, index: int) -> int | None:
+        """Where the heading above an entry lies."""
+        return self.headings[bisect_right(self.headings, index) - 1] if self.headings else None
 
     def onward(self, start: int, way: int) -> Iterator[tuple[int, Row]]:
         """The rows after an entry, or before it, once round."""
@@ -69,7 +77,7 @@ def arrange(catalog: Catalog, lens: Lens) -> Listing:
         rows = sorted(rows, key=key)
     elif lens.grouping is not Grouping.JOB:
         rows = sorted(rows, key=attrgetter("task"))
-    jobs = _job_names(catalog.rows)
+    jobs = job_names((row.job_id, row.job) for row in catalog.rows)
     # A group's score must not be that of its failures, just because only they are shown.
     whole = matching(
         narrowed(catalog, Lens(lens.paths)), [f for f in lens.facets if f.field in _WHO_AND_WHAT]
@@ -80,6 +88,7 @@ def arrange(catalog: Catalog, lens: Lens) -> Listing:
         lens,
         entries,
         places={entry.trial_id: n for n, entry in enumerate(entries) if isinstance(entry, Row)},
+        headings=[n for n, entry in enumerate(entries) if isinstance(entry, Heading)],
         jobs=jobs,
         outcomes=Counter(row.outcome if row.role == "attempt" else row.role for row in rows),
         tags=_tags([row for row in rows if row.role == "attempt"] or rows),
@@ -93,12 +102,6 @@ def arrange(catalog: Catalog, lens: Lens) -> Listing:
 def _tags(rows: Sequence[Row]) -> Counter[str]:
     tags = Counter(tag.tag for row in rows for tag in row.tags)
     return tags + Counter({UNTAGGED: sum(row.failed for row in rows if not row.tags)})
-
-
-def _job_names(rows: Sequence[Row]) -> dict[int, str]:
-    names = {row.job_id: row.job for row in rows}
-    uses = Counter(names.values())
-    return {job_id: name if uses[name] == 1 else f"{name} #{job_id}" for job_id, name in names.items()}
 
 
 def _grouped(

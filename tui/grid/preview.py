@@ -7,16 +7,15 @@ from typing import cast
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
-from store.database import Store
+from store.queries.grid import Row
 from store.records import StoredTrial
 from store.text import one_line
-from store.trials import load_trials
-from tui.drawing.calls import learn_languages
 from tui.drawing.sections import Fixed
-from tui.drawing.spans import Line, Span, Spans, clip, line, pattern_of, wrap
+from tui.drawing.spans import Line, Span, Spans, clip, line, pattern_of, spread, width_of, wrap
 from tui.drawing.steps import StepSection
 from tui.drawing.verdict import summary, title, untagged, verifier_row
 from tui.drawing.words import step_list, tag_title
+from tui.grid.reading import Reading
 from tui.grid.table import GridTable
 from tui.screen import ReviewScreen
 from tui.widgets.inked import Panel
@@ -31,19 +30,13 @@ class _Glimpse(StepSection):
     def lines(self, unfolded: bool) -> list[Line]:
         thought, said, deeds = self.parts(unfolded)
         claims = self.step.number == self.stored.review.claim_step
-        return [Line(self.heading()), *(said + deeds if claims else deeds + said), *thought]
+        body = [*(said + deeds if claims else deeds + said), *thought]
+        return [Line(self.heading()), *(shown for shown in body if any(span.text for span in shown.spans))]
 
 
 def _two_rows(text: Line, width: int) -> list[list[Span]]:
     rows = wrap(text, width)
     return rows if len(rows) <= 2 else [rows[0], clip([*rows[1], Span("…")], width)]
-
-
-def _read(store: Store, trial_id: int) -> StoredTrial | None:
-    for stored in load_trials(store, [trial_id]):
-        learn_languages(stored.trial)
-        return stored
-    return None
 
 
 class Preview(Vertical):
@@ -62,6 +55,7 @@ class Preview(Vertical):
         self.behind = False
         self._table = table
         self._number = 0
+        self._reading: Reading | None = None
         self._jump = table.go_to_number
         self._panels = [
             Panel(self._title, ground="bar"),
@@ -95,11 +89,16 @@ class Preview(Vertical):
         if row and row.trial_id == trial_id and not (self.stored and self.stored.trial_id == trial_id):
             self._show(None)
 
+    def reading(self, row: Row) -> Reading:
+        if self._reading is None or self._reading.row is not row:
+            self._reading = Reading(self._screen.store, row)
+        return self._reading
+
     def fetch(self) -> None:
-        """Out of sight, it only notes that it is behind."""
-        self.behind = not (self.display and self._screen.is_active)
+        """Hidden, it still reads ahead for Enter. Under another screen, it only notes that it is behind."""
+        self.behind = not self._screen.is_active
         if (row := self._table.trial) and not self.behind:
-            self._screen.load(partial(_read, self._screen.store, row.trial_id), self._fetched, "preview")
+            self._screen.load(self.reading(row).result, self._fetched, "preview")
 
     def _fetched(self, stored: StoredTrial | None) -> None:
         if stored and self._table.trial and stored.trial_id == self._table.trial.trial_id:
@@ -124,13 +123,17 @@ class Preview(Vertical):
 
     def _title(self, width: int) -> list[Spans]:
         if self.stored:
-            return [title(self.stored, width)]
+            # Scrolling to a match takes the step's heading out of view.
+            at = [Span(f" step {self._number} ", "bold")] if self.pager.pattern and self._number else []
+            return [spread(title(self.stored, width - width_of(at)), at, width)]
         return [[Span(" loading…", "muted")]] if self._table.trial else []
 
     def _reason(self, width: int) -> list[Spans]:
-        """One row: the tag on this step, or else the trial's first."""
+        """One row: the tag on this step, else the trial's first, else what the verifier said."""
+        if self.stored is None:
+            return [[]]
         lines = self._tag_lines()
-        return [[Span(" "), *lines[0].spans] if lines else []]
+        return [[Span(" "), *(lines[0].spans if lines else verifier_row(self.stored))]]
 
     def _tag_lines(self) -> list[Line]:
         if (stored := self.stored) is None:

@@ -9,7 +9,6 @@ from textual.app import ComposeResult
 
 from store.queries.grid import Row
 from store.queries.search import Hits
-from store.records import StoredTrial
 from tui.drawing.cells import legend_row
 from tui.drawing.spans import Span
 from tui.grid import catalog
@@ -20,6 +19,7 @@ from tui.grid.header import header
 from tui.grid.lens import Lens
 from tui.grid.listing import Listing, arrange
 from tui.grid.preview import Preview
+from tui.grid.reading import Reading
 from tui.grid.searching import Search
 from tui.grid.table import GridTable
 from tui.keys import KEYS
@@ -129,11 +129,10 @@ class GridScreen(LabellingScreen):
         self._titles.redraw()
         self.preview.follow()
 
-    @property
-    def previewed(self) -> StoredTrial | None:
-        """The trial in the preview, unless a newer version of it may be on its way."""
-        stale = self.preview.behind or any(map(self.loading_now, ("catalog", "arrange", "preview")))
-        return None if stale else self.preview.stored
+    def reading_of(self, trial_id: int) -> Reading | None:
+        """The preview's read of the cursor's trial, unless a newer version of it may be on its way."""
+        row, stale = self.table.trial, self.loading_now("catalog") or self.loading_now("arrange")
+        return self.preview.reading(row) if row and row.trial_id == trial_id and not stale else None
 
     @property
     def step_number(self) -> int | None:
@@ -246,7 +245,6 @@ class GridScreen(LabellingScreen):
 
     def action_toggle_preview(self) -> None:
         self.preview.display = not self.preview.display
-        self.preview.fetch()
 
     def action_clear(self) -> None:
         lens, self.table.column = self.lens, None

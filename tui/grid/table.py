@@ -95,6 +95,9 @@ class GridTable(Rows):
     def selectable(self, index: int) -> bool:
         return isinstance(self.listing.entries[index], Row)
 
+    def pinned(self, top: int) -> int | None:
+        return self.listing.heading_of(top)
+
     def clicked(self, x: int) -> None:
         if self.trial:
             step = self.columns.scale(self.trial, self.first).step_at(x - self.columns.strip_starts)

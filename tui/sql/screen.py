@@ -28,6 +28,7 @@ _NOTHING = Result([], [], False)
 
 class SqlScreen(ReviewScreen):
     BINDINGS = KEYS["SQL"]
+    opened_by = "sql"
     AUTO_FOCUS = "Editor"
     DEFAULT_CSS = """
     SqlScreen > Horizontal { height: 6; }
@@ -94,7 +95,7 @@ class SqlScreen(ReviewScreen):
             return
         self.results.take(result, [line("No rows.", "muted")])
         size = f"the first {MOST_ROWS:,} rows" if result.truncated else count(len(result.rows), "row")
-        opens = " · ⏎ opens them in the grid" * ("trial_id" in result.columns and bool(result.rows))
+        opens = " · ⏎ opens in the grid" * ("trial_id" in result.columns and bool(result.rows))
         self._report(Span(f"{size} · {seconds:.2f} s{opens}", "warn" if result.truncated else "muted"))
         # Someone who has gone on typing keeps the editor.
         if result.rows and self.editor.text == self._asked:

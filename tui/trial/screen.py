@@ -190,13 +190,17 @@ class TrialScreen(LabellingScreen):
         self._seek(self.dossier.changing(), way, "No step is seen to change a file.")
         self.panes.activate("workspace")
 
+    @property
+    def _searched(self) -> str:
+        return "file on show" if self.panes.active == "workspace" else self.panes.active
+
     def action_search(self) -> None:
         def start(text: str | None) -> None:
             if text is not None:
                 self._search = text
                 self._light(seek=True, leave=True)
 
-        self.app.push_screen(Prompt(f"Search the {self.panes.active}"), start)
+        self.app.push_screen(Prompt(f"Search the {self._searched}"), start)
 
     def _light(self, *, seek: bool, leave: bool = False) -> None:
         """Light the search's matches. `seek` scrolls to one in this step, and `leave` to one elsewhere."""
@@ -220,7 +224,7 @@ class TrialScreen(LabellingScreen):
         if not self._search:
             self.say("/ searches.")
         elif not self.panes.pager.next_match(way):
-            self.say(f"“{self._search}” is not in the {self.panes.active}.")
+            self.say(f"“{self._search}” is not in the {self._searched}.")
 
     def action_neighbour(self, way: int) -> None:
         grid = self.reviewer.grid

@@ -9,6 +9,7 @@ from tui.drawing.spans import Span, Spans, spread, width_of
 from tui.keys import FOOTER_FIRST, KEYS
 from tui.widgets.inked import Panel
 
+_SHOWN_S = 4
 _ORDER = [binding.tooltip for table in KEYS.values() for binding in table if isinstance(binding, Binding)]
 
 
@@ -33,7 +34,7 @@ class Footer(Panel):
         if self._timer:
             self._timer.stop()
         self._message = message
-        self._timer = self.set_timer(4, partial(self.say, "")) if message else None
+        self._timer = self.set_timer(_SHOWN_S, partial(self.say, "")) if message else None
         self.redraw()
 
     def _hint(self, key: str, shown: str, word: str) -> list[Span]:

@@ -44,6 +44,10 @@ class Rows(ScrollView, Inked, can_focus=True, inherit_bindings=False):
         """False for a heading, which the cursor passes over."""
         return True
 
+    def pinned(self, top: int) -> int | None:
+        """The row that stays in the first line, once the list has scrolled to `top`."""
+        return None
+
     def instead(self, width: int) -> list[Spans]:
         """What to say when there are no rows."""
         return []
@@ -110,9 +114,13 @@ class Rows(ScrollView, Inked, can_focus=True, inherit_bindings=False):
         self._drawing = self.scroll_offset.y, self.row_width, self._thumb()
         return self.finish_lines(crop)
 
+    def _index_at(self, top: int, y: int) -> int:
+        pinned = self.pinned(top) if y == 0 and top != self.cursor else None
+        return top + y if pinned is None else pinned
+
     def render_line(self, y: int) -> Strip:
         top, width, thumb = self._drawing
-        index, edge = top + y, THUMB if y in thumb else MARGIN
+        index, edge = self._index_at(top, y), THUMB if y in thumb else MARGIN
         if index >= self.length:
             shown = [] if self.length else self.instead(width)
             return draw(shown[y] if y < len(shown) else (), width + 2, self.palette)
@@ -131,7 +139,7 @@ class Rows(ScrollView, Inked, can_focus=True, inherit_bindings=False):
             return
         if at.x > self.row_width and self._thumb():
             self.move_to(at.y * (self.length - 1) // max(self.size.height - 1, 1))
-        elif (index := at.y + self.scroll_offset.y) < self.length and self.selectable(index):
+        elif (index := self._index_at(self.scroll_offset.y, at.y)) < self.length and self.selectable(index):
             if event.chain == 2:
                 self.action_choose()
             else:

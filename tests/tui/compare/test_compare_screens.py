@@ -49,7 +49,7 @@ async def test_a_task_opens_side_by_side_at_its_first_difference(db):
         await ui.press("escape", "J")
         assert "task-01" in ui.lines()[0]
         await ui.press("J", "J", "J")
-        assert "Only one side ran this task" in ui.text()
+        assert "Only A old ran this task. 1 opens its trial." in ui.text()
         await ui.press("tab", "]", "l", "2", "escape")
         assert ui.line("task-03").startswith("▌")
 
@@ -115,4 +115,4 @@ async def test_the_heat_map_leads_to_the_tasks_on_which_two_harnesses_differ(db,
 async def test_an_empty_store_says_what_to_do(db):
     async with drive(db) as ui:
         await ui.press("c", "enter")
-        assert "There is nothing to compare yet" in ui.text()
+        assert "There is nothing to compare yet" in ui.text() and "c compare" not in ui.lines()[-1]
