@@ -10,11 +10,12 @@ from enum import Enum, auto
 from itertools import zip_longest
 from typing import NamedTuple
 
+from rules.actions import classify
 from rules.settings import Settings
-from rules.tools import CONTENT_KEYS, NEW_KEYS, OLD_KEYS, Tool, path_of, text_of, tool_of
-from store.records import Call, FileChange, Kind, Source, Step, StoredTrial
+from rules.tools import CONTENT_KEYS, NEW_KEYS, OLD_KEYS, Tool, command_of, path_of, text_of, tool_of
+from store.records import Action, Call, FileChange, Kind, Source, Step, StoredTrial
 
-_SETTINGS = Settings()
+_ROLES = (Tool.SHELL, Tool.READ, Tool.SEARCH, Tool.WRITE, Tool.EDIT, Tool.OTHER)
 _ONLY_LOOKS = re.compile(r"(cat|ls)(?: -\w+)*(?: ([\w./-]+))?")
 _ONLY_WRITES = re.compile(r"(?:cat|echo|printf|tee)\b")
 _ONLY_MOVES = re.compile(r"cd [\w./-]+|clear|")
@@ -69,7 +70,8 @@ class _Deeds(NamedTuple):
 
 def align(left: StoredTrial, right: StoredTrial) -> Alignment:
     workdir = left.trial.workdir or right.trial.workdir
-    ours, theirs = (list(_read(side, workdir)) for side in (left, right))
+    settings = _settings_behind(left, right)
+    ours, theirs = (list(_read(side, workdir, settings)) for side in (left, right))
     fork = right.trial.fork
     if fork and fork.baseline != left.trial.harbor_id:
         fork = None
@@ -97,6 +99,24 @@ def align(left: StoredTrial, right: StoredTrial) -> Alignment:
         else None,
         fork=shared if fork and fork.executed and shared < len(rows) else None,
     )
+
+
+def _settings_behind(*trials: StoredTrial) -> Settings:
+    """The user's [tools], as far as they show: for each tool, a role that explains all its stored actions."""
+    judged: dict[str, list[tuple[Call, Action]]] = {}
+    for stored in trials:
+        for step, actions in zip(stored.trial.steps, stored.review.actions, strict=True):
+            for call, action in zip(step.calls, actions, strict=True):
+                # The action of a call that is known to be a command tells of [programs] instead.
+                if call.command is None:
+                    judged.setdefault(call.tool, []).append((call, action))
+    tools: dict[str, str] = {}
+    for name, calls in judged.items():
+        for guess in (Settings(), *(Settings(tools={name: role}) for role in _ROLES)):
+            if all(classify(call, tool_of(call, guess), guess) is action for call, action in calls):
+                tools |= guess.tools
+                break
+    return Settings(tools=tools)
 
 
 def _opening(steps: Sequence[Step]) -> int:
@@ -148,32 +168,34 @@ def _compared(ours: Sequence[_Deeds], theirs: Sequence[_Deeds]) -> Iterator[Row]
             yield Row(a.at if a else None, b.at if b else None, Likeness.DIFFERENT)
 
 
-def _read(stored: StoredTrial, workdir: str | None) -> Iterator[_Deeds]:
+def _read(stored: StoredTrial, workdir: str | None, settings: Settings) -> Iterator[_Deeds]:
     changes: dict[int, list[FileChange]] = {}
     for change in stored.review.files:
         changes.setdefault(change.step, []).append(change)
     for at, (step, kind) in enumerate(zip(stored.trial.steps, stored.review.kinds, strict=True)):
         made = changes.get(step.number, []) if len(step.calls) == 1 else []
-        deeds = [deed for call in step.calls if (deed := _deed(call, made, workdir))]
+        deeds = [deed for call in step.calls if (deed := _deed(call, made, workdir, settings))]
         if kind is Kind.FINAL:
             deeds = [_FINISH]
         words = [step.message] if _FINISH in deeds else [call.output or "" for call in step.calls]
         yield _Deeds(at, () if step.parent is not None else tuple(deeds), "\n".join(words).strip())
 
 
-def _deed(call: Call, made: Sequence[FileChange], workdir: str | None) -> tuple[str | None, ...]:
+def _deed(
+    call: Call, made: Sequence[FileChange], workdir: str | None, settings: Settings
+) -> tuple[str | None, ...]:
     """What the call does, in no agent's dialect. Empty for planning, waiting and moving about."""
 
     def place(path: str | None) -> str:
         return posixpath.normpath(posixpath.join(workdir or "", path or "."))
 
-    tool, path = tool_of(call, _SETTINGS), path_of(call)
+    tool, path = tool_of(call, settings), path_of(call)
     if tool is Tool.FINISH:
         return _FINISH
     if tool in (Tool.PLAN, Tool.WAIT):
         return ()
-    if call.command is not None:
-        command = " ".join(call.command.split())
+    if (text := command_of(call, settings)) is not None:
+        command = " ".join(text.split())
         if _ONLY_MOVES.fullmatch(command):
             return ()
         if (enters := _ENTERS.match(command)) and place(enters[1]) == place(workdir):

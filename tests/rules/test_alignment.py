@@ -8,9 +8,9 @@ from store.records import Call, Fork, Source, Status, Step, StoredTrial
 from tests.scored import steps_of, trial
 
 
-def run(*deeds, ending="Done.", **fields):
+def run(*deeds, ending="Done.", tools=None, **fields):
     made = trial("job", "task", "P", steps=steps_of(*deeds, ending=ending), workdir="/app", **fields)
-    return StoredTrial(1, 1, made, review(made, Settings()), [], None, None, [])
+    return StoredTrial(1, 1, made, review(made, Settings(tools=tools or {})), [], None, None, [])
 
 
 def shell(tool, command, output=""):
@@ -37,6 +37,18 @@ def test_the_same_deeds_in_another_dialect_are_no_difference():
         shell("exec_command", "make install"),
     )
     assert parting_steps(typed, tooled) == (5, 6)
+
+
+def test_a_tool_has_the_role_that_the_users_settings_gave_it():
+    calls = [
+        tool("run_in_vm", line="ls"),
+        tool("keep", path="a.py"),
+        tool("run_in_vm", line="make"),
+        tool("run_in_vm", line="make install"),
+    ]
+    typed = run("ls", "cat a.py", "make", "make test")
+    assert parting_steps(typed, run(*calls, tools={"run_in_vm": "shell", "keep": "read"})) == (4, 4)
+    assert parting_steps(typed, run(*calls)) == (1, 1)
 
 
 def test_other_content_in_the_same_file_is_a_difference():
@@ -75,7 +87,7 @@ def test_a_fork_marks_its_fault_its_fork_and_what_the_agent_then_did():
 
 def test_a_trial_without_steps():
     empty = run()
-    empty.trial.steps, empty.review.kinds = [], []
+    empty.trial.steps, empty.review.kinds, empty.review.actions = [], [], []
     assert parting_steps(empty, run("ls")) == (None, 1)
     assert align(empty, empty).rows == []
 
