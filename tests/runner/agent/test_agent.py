@@ -68,15 +68,15 @@ async def test_each_limit_is_recorded_and_the_work_is_still_graded(tmp_path, ans
 
 
 @pytest.mark.parametrize(
-    ("failure", "settings"),
+    ("answer", "settings"),
     [
-        (Failure(500), {}),
-        (Failure(400), {}),
-        (Failure(429, headers={"Retry-After": 50}), {"retries": 8, "time_limit": 3}),
+        (replies(LOOK, Failure(500)), {}),
+        (replies(LOOK, Failure(400)), {}),
+        (replies(Failure(429, headers={"Retry-After": 50})), {"retries": 8, "time_limit": 8}),
     ],
 )
-async def test_a_models_error_is_never_a_score(tmp_path, failure, settings):
-    stored = await attempt(tmp_path, replies(LOOK, failure), **settings)
+async def test_a_models_error_is_never_a_score(tmp_path, answer, settings):
+    stored = await attempt(tmp_path, answer, **settings)
     assert (stored.review.outcome, stored.trial.reward, stored.trial.stop) == (
         "errored",
         None,

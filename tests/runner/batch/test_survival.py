@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shlex
 import signal
 import subprocess
 import sys
@@ -23,7 +24,7 @@ from tests.runner.sandbox.support import needs_sandbox
 pytestmark = needs_sandbox
 
 # Stands in for vLLM, which cannot run without a GPU: the loopback server, and a worker process.
-VLLM = f"""#!{sys.executable}
+VLLM = f"""
 import json, os, subprocess, sys, time
 sys.path.insert(0, {str(Path(__file__).parents[3])!r})
 from tests.runner.model_server import ModelServer, say
@@ -47,7 +48,8 @@ ModelServer(answer, models=[name], port=int(sys.argv[-1])).serve_forever()
 def vllm(tmp_path, monkeypatch):
     program = tmp_path / "bin" / "vllm"
     program.parent.mkdir()
-    program.write_text(VLLM)
+    # A #! line could not hold every path to Python.
+    program.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-c", VLLM])} "$@"\n')
     program.chmod(0o755)
     monkeypatch.setenv("PATH", f"{program.parent}:{os.environ['PATH']}")
 
@@ -98,9 +100,10 @@ def end(batch, tmp_path, how):
 
 def test_killed_batches_on_a_flaky_server_end_with_each_trial_once(tmp_path):
     make_tasks(tmp_path, 3)
-    chance, asked = random.Random(1), threading.Semaphore(0)
+    chance, asked, allowed = random.Random(1), threading.Semaphore(0), threading.Semaphore(0)
 
     def flaky(request):
+        allowed.acquire(timeout=90)  # So that no batch can finish before its signal comes.
         asked.release()
         return (
             chance.choice([Failure(500), Failure(429), HANG_UP])
@@ -112,9 +115,11 @@ def test_killed_batches_on_a_flaky_server_end_with_each_trial_once(tmp_path):
         words = ["-m", "tiny", "--base-url", server.url, "-k", "6", "-n", "3", "--format", "json"]
         for how in (signal.SIGKILL, signal.SIGINT):
             batch = start(tmp_path, *words)
+            allowed.release(12)
             assert all(asked.acquire(timeout=90) for _ in range(12))
             end(batch, tmp_path, how)
         kept = query(tmp_path, "select key from stored.trials where outcome = 'passed'")
+        allowed.release(1000)
         last = start(tmp_path, *words)
         [row] = json.loads(last.communicate()[0])
     assert (last.returncode, row["trials"], row["passed"]) == (0, 18, 18)

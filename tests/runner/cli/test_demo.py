@@ -60,8 +60,7 @@ def test_the_demo_of_another_version_is_refused(tmp_path):
 
 
 def test_without_a_sandbox_the_rest_runs(tmp_path):
-    (programs := tmp_path / "bin").mkdir()
-    done = shell(f'r=$(command -v runner); PATH={programs} "$r" demo', tmp_path, STEPGRID_SANDBOX="")
+    done = shell('r=$(command -v runner); PATH=$PWD/empty "$r" demo', tmp_path, STEPGRID_SANDBOX="")
     assert "There is no sandbox" in done.stderr
     assert "credulous" in done.stdout and "scripted" not in done.stdout
 

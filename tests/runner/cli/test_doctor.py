@@ -26,7 +26,7 @@ def doctor(runner, tmp_path):
 
 
 def stand_in(tmp_path, name):
-    (tmp_path / "bin" / name).write_text(f"#!/bin/sh\n: > {tmp_path}/asked-{name}\n")
+    (tmp_path / "bin" / name).write_text(f"#!/bin/sh\n: > asked-{name}\n")
     (tmp_path / "bin" / name).chmod(0o755)
 
 

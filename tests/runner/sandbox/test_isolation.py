@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from shlex import quote
 
 import psutil
 import pytest
@@ -47,7 +48,7 @@ async def test_the_home_folder_and_the_key_are_out_of_reach(tmp_path, monkeypatc
         Path(home, "credentials").write_text("canary-in-a-file")
         monkeypatch.setenv("HOME", home)
         monkeypatch.setenv("OPENAI_API_KEY", "canary-in-the-environment")
-        look = f"cat {home}/credentials ~/credentials /proc/*/root{home}/credentials /proc/*/environ; env"
+        look = f"cat {{~,{quote(home)},/proc/*/root{quote(home)}}}/credentials /proc/*/environ; env"
         _, trial = await attempt(tmp_path, look)
     said = (trial / "agent/said.txt").read_text()
     assert "HOME=/root" in said
@@ -89,7 +90,9 @@ async def test_there_are_no_capabilities_and_usr_is_read_only(sandbox):
 
 async def test_files_are_private_to_one_sandbox(sandbox, tmp_path):
     path = tmp_path / "written-inside"
-    assert (await sandbox.exec(f"mkdir -p {tmp_path} && touch {path}")).return_code == 0
+    assert (
+        await sandbox.exec(f"mkdir -p {quote(str(tmp_path))} && touch {quote(str(path))}")
+    ).return_code == 0
     async with environment(tmp_path / "task", tmp_path) as other:
         assert not await other.is_file(str(path))
     assert not path.exists()
@@ -143,14 +146,15 @@ async def test_links_made_inside_lead_nowhere_on_the_host(sandbox, tmp_path):
     private.mkdir()
     (private / "note").write_text("mine")
     (tmp_path / "upload").write_text("theirs")
-    await sandbox.exec(f"ln -s {private}/note note; ln -s {private} folder; mkfifo pipe; echo plain > plain")
+    place = quote(str(private))
+    await sandbox.exec(f"ln -s {place}/note note; ln -s {place} folder; mkfifo pipe; echo plain > plain")
 
     await sandbox.download_dir("/app", tmp_path / "out")
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["plain"]
     for name in ("note", "folder/note", "pipe"):
         with pytest.raises(RuntimeError, match="no such file"):
             await sandbox.download_file(f"/app/{name}", tmp_path / "stolen")
-    await sandbox.exec(f"mkdir -p {private}")
+    await sandbox.exec(f"mkdir -p {place}")
     for name in ("note", "folder/note"):
         await sandbox.upload_file(tmp_path / "upload", f"/app/{name}")
     assert (private / "note").read_text() == "mine"
