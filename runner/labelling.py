@@ -2,6 +2,7 @@
 
 import json
 import os
+from codecs import BOM_UTF8
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from difflib import get_close_matches
@@ -62,7 +63,7 @@ def read_labels(file: Path) -> tuple[list[Label], list[str]]:
     """The labels in the file, and what is wrong with each line that holds none."""
     adapter = TypeAdapter(Label)
     labels, problems = [], []
-    for number, line in enumerate(file.read_text(encoding="utf-8-sig", errors="replace").split("\n"), 1):
+    for number, line in enumerate(file.read_bytes().removeprefix(BOM_UTF8).splitlines(), 1):
         if not line.strip():
             continue
         try:

@@ -127,7 +127,7 @@ class Router(_Part):
         if not isinstance(fields, dict) or fields.get("format") != cls.model_fields["format"].default:
             raise UserError(f"{source} is no router. `runner router fit` makes one.")
         if (version := fields.get("feature_version")) != VERSION:
-            raise UserError(f"{source} has feature version {version}, and this is {VERSION}. Fit it again.")
+            raise UserError(f"{source} has feature version {version!r}, and this is {VERSION}. Fit it again.")
         try:
             return cls.model_validate(fields)
         except ValidationError as error:

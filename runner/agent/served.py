@@ -92,7 +92,7 @@ class ServedModel:
                 raise
         finally:
             listener.cancel()
-        raise ServerDownError(f"{failures[-1]} (tried {len(failures)} times)")
+        raise ServerDownError(f"{failures[-1]} (tries: {len(failures)})")
 
     async def _listen(self, every: float, silence: list[str]) -> None:
         """Tells a slow reply from a frozen server or a dropped tunnel, which answer nothing at all."""
@@ -153,9 +153,13 @@ class ServedModel:
         if not isinstance(error, openai.APIStatusError):
             return f"no answer from {url}: {self._masked(str(error.__cause__ or '') or error.message)}"
         if error.status_code in (401, 403):
+            if not self._key:
+                return f"{url} wants a key, and {self.endpoint.key_variable} is not set"
             # Such an answer often quotes a part of the key, which masking would miss.
             return f"{url} refused the key in {self.endpoint.key_variable} (HTTP {error.status_code})"
-        return f"{url} answered HTTP {error.status_code}: {self._masked(error.response.text)}"
+        astray = error.status_code in (404, 405) and not url.rstrip("/").endswith("/v1")
+        hint = " (most addresses end in /v1)" * astray
+        return f"{url} answered HTTP {error.status_code}{hint}: {self._masked(error.response.text)}"
 
     def _masked(self, text: str) -> str:
         return one_line(text.replace(self._key, "[key]") if self._key else text, 400)

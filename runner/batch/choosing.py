@@ -58,6 +58,17 @@ def _harness_tasks(spec: Spec) -> Path:
     return build_tasks(cache / "stepgrid" / VERSIONS["stepgrid"] / HARNESS)[0].parent
 
 
+def keep_out_of_tasks(tasks: Sequence[Task], spec: Spec, db: Path) -> None:
+    """A task's version is a hash of its whole folder, so no job there could be resumed, checked or forked."""
+    folders = {task.path.resolve() for task in tasks}
+    for flag, place in ("-o", spec.jobs_dir), ("--db", db):
+        for folder in folders.intersection([path := place.expanduser().resolve(), *path.parents]):
+            raise UserError(
+                f"{place} would lie inside the task {folder}, and so change its version. "
+                f"Run from another folder, or name a place outside it with {flag}."
+            )
+
+
 def failed_in(db: Path, job: str) -> set[str]:
     store = open_store(db)
     if not (names := failed_tasks(store, find_job(store, job))):

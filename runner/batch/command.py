@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from uuid import UUID
 
-from runner.batch.choosing import choose_tasks, failed_in, open_suite
+from runner.batch.choosing import choose_tasks, failed_in, keep_out_of_tasks, open_suite
 from runner.batch.ending import Ending, read_ending
 from runner.batch.engine import Engine, Work
 from runner.batch.harbor_files import write_config, write_result
@@ -77,7 +77,7 @@ class Batch:
             write_config(plan, self.spec, self.suite.backend)
             self._write_result()
             say(f"{job.path} ({self.suite.backend}): {len(self.missing())} of {len(plan.attempts)} to run")
-            async with recording(store, job.path) as record:
+            async with recording(store, job) as record:
                 engine = Engine(partial(self._finished, record), self.spec.concurrency)
                 try:
                     await self._check_tasks(engine)
@@ -144,6 +144,7 @@ async def prepare(spec: Spec, db: Path) -> Batch:
     suite = await open_suite(spec, problems)
     failed = failed_in(db, spec.failed_in) if spec.failed_in else None
     tasks = choose_tasks(suite.tasks, spec, failed, problems)
+    keep_out_of_tasks(tasks, spec, db)
     variants = [suite.check(variant) for variant in expand(spec, suite.defaults)]
     tasks, variants = settle(tasks, variants, db)
     plan = make_plan(spec, suite, tasks, variants, problems)

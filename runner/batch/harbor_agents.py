@@ -12,7 +12,7 @@ from harbor.models.trial.config import AgentConfig
 from runner.agent.base import ModelAgent, ModelOptions
 from runner.agent.endpoint import Endpoint
 from runner.batch.spec import Settings
-from runner.batch.variants import Variant
+from runner.batch.variants import SETTINGS, Variant
 from store.records import UserError
 from store.text import one_line
 
@@ -64,8 +64,8 @@ def checked(variant: Variant, env: dict[str, str]) -> Variant:
         cause = str(error).partition("See harbor agent schema")[0]
         cause = re.sub(r"^Invalid kwargs for agent '[^']*'", "The agent's options", cause)
         own = set(agent.options_model.model_fields if agent.options_model else ()) - _not_own(agent)
-        known = f" Its options: {', '.join(sorted(own))}." if "Unknown option" in cause else ""
-        raise UserError(one_line(cause, 600) + known) from None
+        known = f" Its options: {', '.join(sorted(own))}.\nThe batch's settings: {', '.join(SETTINGS)}."
+        raise UserError(one_line(cause, 600) + known * ("Unknown option" in cause)) from None
     if issubclass(agent, ModelAgent):
         options = agent.options_model.model_validate(variant.options)
         return replace(variant, options=options.model_dump(mode="json", exclude=_not_own(agent)))

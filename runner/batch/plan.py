@@ -40,6 +40,7 @@ def make_plan(
     index, count = _shard(spec.shard)
     plan = Plan(_job(spec, suite, tasks, variants, scripts), variants, {}, {})
     checks = spec.oracle and any(variant.agent != "oracle" for variant in variants)
+    unchecked = {task.name for task in tasks if checks and task.has_oracle}
     rounds = ((number, task) for number in range(1, spec.attempts + 1) for task in tasks)
     # A task's variants stay on one machine, so that no comparison is also one of machines.
     for number, task in (pair for n, pair in enumerate(rounds) if n % count == index - 1):
@@ -47,9 +48,11 @@ def make_plan(
         for attempt in attempts:
             label = attempt.script.stem if attempt.script else attempt.variant.name
             plan.attempts[plan.job.trial(task.name, label, number, attempt.variant.name)] = attempt
-        # One shard checks a task for all, unless each must know whether to skip it.
-        if checks and attempts and task.has_oracle and (number == 1 or spec.skip_broken):
-            plan.oracles[plan.job.trial(task.name, "oracle")] = Attempt(task, ORACLE_CHECK, role=Role.ORACLE)
+        # Each shard checks its tasks, as a machine can be at fault. The number keeps their names apart.
+        if attempts and task.name in unchecked:
+            unchecked.remove(task.name)
+            folder = plan.job.trial(task.name, "oracle", number)
+            plan.oracles[folder] = Attempt(task, ORACLE_CHECK, role=Role.ORACLE)
     return plan
 
 

@@ -7,10 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+from runner.batch.job import JobFolder
 from runner.cli.output import say
 from runner.importing.importer import import_now, import_paths
 from store.database import Store
 from store.records import UserError
+from store.saving import remove_trial_at
 
 _LEAST_PAUSE_S = 1.0
 _LONGEST_PAUSE_S = 5.0
@@ -19,7 +21,7 @@ _THREAD = ThreadPoolExecutor(1)
 
 
 @asynccontextmanager
-async def recording(store: Store, job: Path) -> AsyncIterator[Callable[[Path], None]]:
+async def recording(store: Store, job: JobFolder) -> AsyncIterator[Callable[[Path], None]]:
     """Gives the function to call with each finished trial's folder."""
     waiting: list[Path] = []
     ended = asyncio.Event()
@@ -31,9 +33,29 @@ async def recording(store: Store, job: Path) -> AsyncIterator[Callable[[Path], N
         await worker
         try:
             # If the store is still held, this leaves a note beside it for the next command.
-            await asyncio.wrap_future(_THREAD.submit(import_paths, store, [job]))
+            await asyncio.wrap_future(_THREAD.submit(_store_whole, store, job))
         except UserError as error:
-            say(f"warning: the trials are safe in {job}, but not all are in the store: {error}")
+            say(f"warning: the trials are safe in {job.path}, but not all are in the store: {error}")
+
+
+def _store_whole(store: Store, job: JobFolder) -> None:
+    """The store outlives deleted folders, so it may still hold what ran in these places before."""
+    import_paths(store, [job.path])
+    twice = store.query(
+        "select path from trials where starts_with(path, ?) group by job_id, path having count(reward) > 1",
+        [f"{job.path}/"],
+    )
+    if rerun := [Path(path) for (path,) in twice if Path(path, "result.json").exists()]:
+        for folder in rerun:
+            remove_trial_at(store, folder)
+        import_paths(store, rerun)
+        say(f"Trials that were deleted and ran again replace their stored results: {len(rerun)}.")
+    earlier = "select job_id from stored.jobs where path = ? and key is distinct from ? order by 1"
+    if ids := " ".join(str(job_id) for (job_id,) in store.query(earlier, [str(job.path), job.id])):
+        say(
+            f"note: The store also holds what was in {job.path} before, under the same name. "
+            f"`runner remove {ids} --yes` takes that out."
+        )
 
 
 async def _keep_up(store: Store, waiting: list[Path], ended: asyncio.Event) -> None:

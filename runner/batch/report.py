@@ -1,13 +1,11 @@
 """What a batch prints when it ends, and in place of running."""
 
-import os
-import shlex
 from collections import Counter
 
 from runner.batch.command import Batch
 from runner.batch.reaching import Servers
-from runner.cli.options import DEFAULT_DB, Format
-from runner.cli.output import print_rows, say
+from runner.cli.options import Format
+from runner.cli.output import print_rows, say, say_how_to_review
 from store.records import Outcome
 
 
@@ -44,9 +42,9 @@ def print_results(batch: Batch, format: Format) -> None:
     print_rows(["job", "variant", *columns], rows, format)
     if missing := len(batch.missing()):
         say(f"Still to run: {missing}. The same command runs those, and only those.")
+    elif not batch.plan.attempts:
+        say("This shard has nothing to run: there are more shards than tasks times attempts.")
     elif not batch.ran:
         say("This job was complete already. For a fresh run, give a new --job-name.")
     else:
-        store = [] if batch.db == DEFAULT_DB else ["--db", str(batch.db)]
-        shortest = min(os.path.relpath(batch.plan.job.path), str(batch.plan.job.path), key=len)
-        say(f"To review it: {shlex.join(['runner', 'view', shortest, *store])}")
+        say_how_to_review(batch.plan.job.path, batch.db)

@@ -1,5 +1,6 @@
 """What the user asked for, from a TOML file and from flags."""
 
+import os
 import re
 import tomllib
 from collections.abc import Iterator
@@ -71,7 +72,27 @@ def make_spec(file: Path | None, flags: Settings) -> Spec:
     spec = validated(Spec, fields, "The options")
     for name in _secret_names([spec.settings, spec.matrix, spec.variants, spec.backend_options]):
         raise UserError(f"Options are recorded, so {name} cannot be one. Set it in the environment instead.")
+    _refuse_the_key(spec)
     return spec
+
+
+def _refuse_the_key(spec: Spec) -> None:
+    """Whatever the option is called. Harbor keeps an --ae that is named like a secret out of its records."""
+    tables = (spec.settings, *spec.variants.values())
+    names = [
+        "OPENAI_API_KEY",
+        *spec.matrix.get("api_key_name", ()),
+        *(table.get("api_key_name") for table in tables),
+    ]
+    # A local server's stand-in, such as EMPTY, is an ordinary word.
+    keys = {name: key for name in map(str, names) if len(key := os.environ.get(name, "").strip()) >= 12}
+    if keys:
+        from harbor.utils.env import is_sensitive_env_key
+
+        plain = [value for name, value in spec.agent_env.items() if not is_sensitive_env_key(name)]
+        recorded = repr([tables, spec.matrix, spec.backend_options, plain])
+        for name in (name for name, key in keys.items() if key in recorded):
+            raise UserError(f"Options are recorded, and one holds the key in {name}. Leave that option out.")
 
 
 def validated[T: BaseModel](model: type[T], fields: Settings, source: str) -> T:

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -25,6 +26,7 @@ UNSERVED = "http://127.0.0.1/v1"
 _TAKE_NOTHING = ("oracle", "nop")
 _TAKE_NO_MODEL = ("scripted", "careful", "credulous")
 _NEED_AN_ENDPOINT = ("stepgrid", "one-reply", "react")
+_SENT_BY_US = ("model", "messages", "tools", "stream")
 _SAMPLING = ("temperature", "top_p", "max_tokens", "seed", "thinking")
 _OF_THE_MODEL = ("model", "base_url", "api_key_name", "context_window", "retries", "request", *_SAMPLING)
 
@@ -88,7 +90,7 @@ class _Known(BaseModel):
     agent: str
     model: str | None = None
     base_url: str | None = None
-    api_key_name: str = Field(default="OPENAI_API_KEY", pattern=r"^[A-Z_][A-Z0-9_]*$")
+    api_key_name: str = "OPENAI_API_KEY"
     context_window: PositiveInt | None = None
     retries: NonNegativeInt = 8
     time_limit: PositiveFloat | None = None
@@ -101,6 +103,9 @@ class _Known(BaseModel):
     router: str | None = None
     fault: Condition | None = None
     fault_at: int | str | None = None
+
+
+SETTINGS = tuple(_Known.model_fields)
 
 
 def expand(spec: Spec, defaults: Settings) -> list[Variant]:
@@ -129,6 +134,10 @@ def expand(spec: Spec, defaults: Settings) -> list[Variant]:
 
 def make_variant(name: str, settings: Settings, serve: bool = False) -> Variant:
     known = validated(_Known, settings, "The settings")
+    if not re.fullmatch("[A-Z_][A-Z0-9_]*", known.api_key_name):
+        raise UserError("--api-key-name takes the name of a variable, in capitals, and never the key itself.")
+    for field_name in known.request.keys() & _SENT_BY_US:
+        raise UserError(f"The agent sets {field_name} in each request, so --request cannot.")
     options = dict(known.model_extra or {})
     live = Live.of(known.agent, known.router, known.fault, known.fault_at)
     if known.base_url:

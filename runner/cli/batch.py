@@ -7,6 +7,7 @@ from typer import Option
 from runner.cli import batch_options as shared
 from runner.cli.batch_options import given, pairs, value_of, values, words
 from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption
+from store.records import UserError
 
 _AGENTS = """stepgrid (the default), scripted, oracle, nop or another of Harbor's.
 For games: react (the default), careful or credulous."""
@@ -127,13 +128,19 @@ def batch(
         context_window=context_window, retries=retries, max_rounds=max_rounds, time_limit=time_limit,
         fault_at=fault_at and value_of(fault_at),
     )  # fmt: skip
-    axes = given(router=router, fault=[word.strip() for text in fault or () for word in text.split(",")])
-    axes |= {name: _listed(text) for name, text in pairs(vary, "--vary").items()}
+    faults = [word.strip() for text in fault or () for word in text.split(",")]
+    axes = given(agent=agent, model=model, harness=harness, router=router, fault=faults)
+    for word in vary or ():
+        [(key, text)] = pairs([word], "--vary").items()
+        name = key.replace("-", "_")
+        if name in settings:
+            raise UserError(f"{name} is both set and varied. Give all of its values to --vary.")
+        axes[name] = [*axes.get(name, ()), *_listed(text)]
     flags = given(
         tasks=[*(tasks or ()), *(paths or ())], datasets=dataset, registry=registry, include=include,
         exclude=exclude, n_tasks=n_tasks, failed_in=failed_in,
         settings=settings | values(agent_options, "--ak"),
-        matrix=given(agent=agent, model=model, harness=harness) | axes, attempts=attempts, scripts=scripts,
+        matrix=axes, attempts=attempts, scripts=scripts,
         agent_env=pairs(agent_env, "--ae"), backend=backend, backend_options=values(backend_options, "--ek"),
         oracle=oracle, skip_broken=skip_broken or None, serve=serve or None, serve_args=words(serve_args),
         concurrency=concurrency, shard=shard, job_name=job_name, jobs_dir=jobs_dir, allow_env=allow_env,
@@ -159,4 +166,4 @@ def batch(
 
 def _listed(text: str) -> list[Any]:
     as_json = value_of(f"[{text}]")
-    return as_json if isinstance(as_json, list) else [value_of(word) for word in text.split(",")]
+    return as_json if isinstance(as_json, list) else [value_of(word.strip()) for word in text.split(",")]

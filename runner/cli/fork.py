@@ -45,6 +45,7 @@ def fork(
     backend: Annotated[
         str | None, Option("-e", "--env", metavar="NAME", help="The back end. Default: the trial's.")
     ] = None,
+    backend_options: shared.BackendOptions = None,
     concurrency: shared.Concurrency = None,
     job_name: shared.JobName = None,
     jobs_dir: shared.JobsDir = None,
@@ -75,7 +76,7 @@ def fork(
     flags = given(
         tasks=[task] if task else None, settings=changes | values(agent_options, "--ak"), attempts=times,
         backend=backend, agent_env=pairs(agent_env, "--ae"), concurrency=concurrency, job_name=job_name,
-        jobs_dir=jobs_dir, allow_env=allow_env,
+        jobs_dir=jobs_dir, allow_env=allow_env, backend_options=values(backend_options, "--ek"),
     )  # fmt: skip
     spec = make_spec(None, flags)
     what_if = WhatIf(

@@ -4,11 +4,14 @@ from typing import Annotated
 
 import typer
 
+from runner.cli.help import App
 from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption, TrialArgument
 from runner.cli.output import print_rows, say
 from store.records import Claim, Label, UserError, Verdict
 
-app = typer.Typer(help="Correct the rules' tags, and see how well the rules agree.", no_args_is_help=True)
+app = App(help="Correct the rules' tags, and see how well the rules agree.", no_args_is_help=True)
+
+_PROBLEMS_SHOWN = 20
 
 TagArgument = Annotated[str, typer.Argument(metavar="TAG", help="Such as false_claim.")]
 NoteOption = Annotated[str, typer.Option("--note", metavar="TEXT", help="Why.")]
@@ -43,7 +46,7 @@ def add(
 @app.command()
 def claim(
     trial: TrialArgument,
-    claim: Annotated[Claim, typer.Argument(metavar="CLAIM")],
+    claim: Annotated[Claim, typer.Argument(metavar="CLAIM", help="claimed, hedged or not_claimed.")],
     note: NoteOption = "",
     db: DbOption = DEFAULT_DB,
 ) -> None:
@@ -95,7 +98,8 @@ def agreement(db: DbOption = DEFAULT_DB, format: FormatOption = Format.TABLE) ->
         for rule in result.rules.values()
     ]
     print_rows(["tag", "confirmed", "rejected", "missed", "precision", "recall"], rows, format)
-    say(f"{result.trials} trials labelled; {result.claims_agreed} of {result.claims_labelled} claims agree.")
+    claims = f"{result.claims_agreed} of {result.claims_labelled}"
+    say(f"Trials labelled: {result.trials}. Claims that agree: {claims}.")
     say(scoring.CAVEAT)
 
 
@@ -119,14 +123,17 @@ def import_(
     from store.labels import all_labels, save_labels
 
     labels, problems = read_labels(file)
-    for problem in problems:
-        say(f"problem: {problem}")
     if problems and not labels:
-        raise UserError(f"{file} holds no labels. `runner label export > FILE` makes such a file.")
+        raise UserError(
+            f"{problems[0]}\n{file} holds no labels. `runner label export > FILE` makes such a file."
+        )
+    for problem in problems[:_PROBLEMS_SHOWN]:
+        say(f"problem: {problem}")
     store = open_store(db)
     stored = save_labels(store, labels)
     waiting = sum(trial_id is None for trial_id, _ in all_labels(store)) if stored else 0
-    _report(stored, f"Read {len(labels)} labels." + (f" {waiting} wait for their trials." if waiting else ""))
+    said = f"Labels read: {len(labels)}." + f" Lines left out: {len(problems)}." * bool(problems)
+    _report(stored, said + f" {waiting} wait for their trials." * bool(waiting))
 
 
 def _give(

@@ -4,6 +4,7 @@ import gc
 import getpass
 import io
 import os
+import re
 import sys
 from typing import Annotated
 
@@ -28,10 +29,11 @@ from runner.cli import (
     summary,
     view,
 )
+from runner.cli.help import App
 from runner.cli.output import say
 from store.records import UserError
 
-app = typer.Typer(
+app = App(
     help="Run agents in batches, and see why and at which step each run failed.",
     no_args_is_help=True,
     rich_markup_mode=None,
@@ -83,6 +85,7 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     _name_the_user()
     try:
+        _check_encoding(sys.argv[1:])
         code = app(standalone_mode=False)
         sys.stdout.flush()
     except typer.TyperException as error:
@@ -103,6 +106,13 @@ def main() -> None:
     # Python would search every object for cycles on its way out, which takes a tenth of a second.
     gc.freeze()
     sys.exit(code)
+
+
+def _check_encoding(words: list[str]) -> None:
+    """A path is let through, so that one odd name among many costs only itself."""
+    for word in words:
+        if re.search("[\udc80-\udcff]", word) and not os.path.lexists(word):
+            raise UserError(f"{word[:60]!a} is not valid UTF-8. Set your terminal to UTF-8.")
 
 
 def _usage_message(error: typer.TyperException) -> str:

@@ -2,14 +2,17 @@
 
 import json
 import math
+import os
+import shlex
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from runner.cli.options import Format
+from runner.cli.options import DEFAULT_DB, Format
 from store.spreadsheet import write_csv
 from store.text import one_line, visible
 
@@ -29,6 +32,12 @@ def say(message: str) -> None:
     with suppress(OSError):
         sys.stdout.flush()  # In a log that takes both streams, a message follows the data that it is about.
     print(visible(message), file=sys.stderr)
+
+
+def say_how_to_review(job: Path, db: Path) -> None:
+    store = [] if db == DEFAULT_DB else ["--db", str(db)]
+    shortest = min(os.path.relpath(job), str(job), key=len)
+    say(f"To review it: {shlex.join(['runner', 'view', shortest, *store])}")
 
 
 def print_json(value: object) -> None:

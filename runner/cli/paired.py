@@ -18,11 +18,11 @@ def paired(
         list[str], typer.Argument(metavar="TASKS", help="Folders of ALFWorld games or of Harbor tasks.")
     ],
     agent: Annotated[
-        str | None,
+        list[str] | None,
         Option("-a", "--agent", metavar="NAME", help="On games: react (the default), careful or credulous."),
     ] = None,
     model: Annotated[
-        str | None, Option("-m", "--model", metavar="NAME", help="As the server names it.")
+        list[str] | None, Option("-m", "--model", metavar="NAME", help="As the server names it.")
     ] = None,
     base_url: shared.BaseUrl = None,
     operations: Annotated[
@@ -77,6 +77,8 @@ def paired(
     from runner.batch.interrupts import run_to_the_end
     from runner.batch.spec import make_spec
 
+    if len(agent or ()) > 1 or len(model or ()) > 1:
+        raise UserError("An experiment has one agent and one model. Give each a command of its own.")
     design = Design((), (), ()).widened(
         Design(
             _chosen("--condition", conditions, Condition, tuple(Condition)) or Design().conditions,
@@ -85,9 +87,9 @@ def paired(
         )
     )
     settings = given(
-        agent=agent, model=model, base_url=base_url, api_key_name=api_key_name, temperature=temperature,
-        top_p=top_p, max_tokens=max_tokens, seed=seed, thinking=thinking, retries=retries,
-        request=values(request, "--request"), context_window=context_window,
+        agent=agent and agent[0], model=model and model[0], base_url=base_url, api_key_name=api_key_name,
+        temperature=temperature, top_p=top_p, max_tokens=max_tokens, seed=seed, thinking=thinking,
+        retries=retries, request=values(request, "--request"), context_window=context_window,
         max_rounds=max_rounds, time_limit=time_limit,
     )  # fmt: skip
     flags = given(
@@ -101,7 +103,7 @@ def paired(
     async def work() -> bool:
         from runner.experiment.command import prepare
 
-        experiment = await prepare(spec, design)
+        experiment = await prepare(spec, design, db)
         if dry_run:
             experiment.print_estimate(format)
             return not experiment.problems

@@ -30,4 +30,4 @@ def remove(
         )
     removed = remove_jobs(store, job_ids)
     catch_up(store)
-    say(f"Removed {removed} trials.")
+    say(f"Removed {removed:,} trial{'s' * (removed != 1)}.")

@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
+from runner.cli.help import App
 from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption
 from store.records import UserError
 
-app = typer.Typer(help="Learn from an experiment when a refresh is worth its risk.", no_args_is_help=True)
+app = App(help="Learn from an experiment when a refresh is worth its risk.", no_args_is_help=True)
 
 _Experiment = Annotated[
     str, Argument(metavar="EXPERIMENT", help="A job of `runner paired`: its name, id or folder.")
@@ -37,15 +37,17 @@ def fit(
     # The regressions are tiny: further threads only spin, and on a busy machine they triple the wait.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     from runner.importing import open_store
-    from runner.router.commands import check_output, fit_router
+    from runner.router.commands import fit_router
+    from store.export.target import check_target
     from store.names import find_job
 
     if not 0 < harm_weight <= 1000:
         raise UserError("--harm-weight must be above 0, and 1000 at most.")
     if not 0 <= clean_harm_limit <= 1:
         raise UserError("--clean-harm-limit is a share from 0 to 1, such as 0.02.")
-    check_output(output := output.expanduser(), force)
     store = open_store(db)
+    # A router is the only key to the live runs that were made with it, so none is replaced unasked.
+    check_target(store, output := output.expanduser(), folder=False, force=force)
     fit_router(store, find_job(store, experiment), output, harm_weight, clean_harm_limit, format)
 
 

@@ -5,6 +5,7 @@ import typer
 
 from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption
 from runner.cli.output import print_rows
+from store.records import UserError
 
 
 def sql(
@@ -20,5 +21,10 @@ def sql(
     from runner.importing import open_store
     from store.user_sql import UserQuery
 
-    result = UserQuery(open_store(db), sys.stdin.read() if query == "-" else query).run()
+    if query == "-":
+        try:
+            query = sys.stdin.buffer.read().decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise UserError("The query is not UTF-8 text. Save it as UTF-8.") from None
+    result = UserQuery(open_store(db), query).run()
     print_rows(result.columns, result.rows, format)

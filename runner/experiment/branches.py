@@ -184,7 +184,7 @@ async def open_branches(
     with job.held():
         servers.remember(job)
         async with (
-            recording(store, job.path) as record,
+            recording(store, job) as record,
             servers.serving(servers.variants, job, causes) as ready,
         ):
             if causes:

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from rules.stats.wording import counted
 from runner.atomic import write_json
-from runner.batch.choosing import choose_tasks, open_suite
+from runner.batch.choosing import choose_tasks, keep_out_of_tasks, open_suite
 from runner.batch.job import JobFolder, slug
 from runner.batch.reaching import Servers
 from runner.batch.spec import Spec
@@ -95,7 +95,7 @@ class Experiment:
         return not (missing or excluded[NO_FACTUAL] or self.problems)
 
 
-async def prepare(spec: Spec, design: Design) -> Experiment:
+async def prepare(spec: Spec, design: Design, db: Path) -> Experiment:
     """Check all that can be checked without a server, and write nothing."""
     problems: list[str] = []
     if not spec.tasks:
@@ -108,6 +108,7 @@ async def prepare(spec: Spec, design: Design) -> Experiment:
             "on games react, careful or credulous."
         )
     tasks = choose_tasks(suite.tasks, spec, None, problems)
+    keep_out_of_tasks(tasks, spec, db)
     [variant] = map(suite.check, expand(spec, suite.defaults | {"temperature": 0}))
     job = experiment_job(
         spec, suite, tasks, [variant], f"paired-{slug(variant.name.split('/')[-1], 32)}", {}, asdict(design)

@@ -9,6 +9,7 @@ from runner.batch.spec import Spec
 from runner.batch.suite import Suite, Task
 from runner.batch.variants import Variant
 from runner.cli.options import Format
+from runner.cli.output import say_how_to_review
 from runner.experiment import wording
 from runner.importing import open_store
 from runner.reports.compare import print_experiment
@@ -34,3 +35,4 @@ def experiment_job(
 def print_pairs(db: Path, job: JobFolder, format: Format) -> None:
     store = open_store(db)
     print_experiment(store, find_job(store, job.id), format)
+    say_how_to_review(job.path, db)

@@ -10,7 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from runner.batch.spec import Settings, Spec
-from runner.batch.variants import Variant
+from runner.batch.variants import SETTINGS, Variant
 from runner.experiment.design import DIRECTED_AGENTS
 from runner.experiment.transcript import intact, staged
 from store.records import Source, Trial, UserError
@@ -41,19 +41,23 @@ def recorded_spec(trial: Trial, spec: Spec) -> Spec:
     path = spec.tasks[0] if spec.tasks else str(trial.setup["task_path"])
     if not Path(path).expanduser().exists():
         raise UserError(f"The task of {trial.name} is not at {path}. Say where it is with --task.")
-    backend, options = spec.backend, {}
+    backend = spec.backend
     if "backend_options" in trial.setup and backend in (None, trial.backend):
         if ":" in str(trial.backend) and not backend:
             raise UserError(f"{trial.name} ran on the back end {trial.backend}. To load it, name it with -e.")
-        backend, options = trial.backend, trial.setup["backend_options"]
-    return spec.model_copy(update={"tasks": [path], "backend": backend, "backend_options": options})
+        # Such an option can name a server, or a folder of the user's to mount.
+        for name in sorted(set(trial.setup["backend_options"] or ()) - spec.backend_options.keys()):
+            raise UserError(f"{trial.name} ran with the back end option {name}. Give it again with --ek.")
+        backend = trial.backend
+    return spec.model_copy(update={"tasks": [path], "backend": backend})
 
 
 def recorded_settings(trial: Trial, server: Settings) -> Settings:
     """The settings of the trial's variant. `server` holds the address and key that the user named."""
     try:
         variant = Variant.of_setup("", trial.setup)
-        settings: Settings = variant.options | {"agent": variant.agent, "time_limit": variant.time_limit_s}
+        settings: Settings = {name: value for name, value in variant.options.items() if name not in SETTINGS}
+        settings |= {"agent": variant.agent, "time_limit": variant.time_limit_s}
     except (KeyError, TypeError, AttributeError) as error:
         raise UserError(f"The record of how {trial.name} was run is damaged ({error!r}).") from None
     if not (endpoint := variant.endpoint):

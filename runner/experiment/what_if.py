@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from runner.agent.conversation import turns
-from runner.batch.choosing import choose_tasks, open_suite
+from runner.batch.choosing import choose_tasks, keep_out_of_tasks, open_suite
 from runner.batch.ending import Ending
 from runner.batch.job import slug
 from runner.batch.spec import Settings, Spec
@@ -58,6 +58,7 @@ async def fork_trial(trial: Trial, what_if: WhatIf, spec: Spec, db: Path, format
     if not (tasks := [task for task in suite.tasks if task.checksum == trial.task_checksum]):
         raise UserError(f"{spec.tasks[0]} has changed since {trial.name} ran. Give that version with --task.")
     [task] = choose_tasks(tasks[:1], spec, None, problems)
+    keep_out_of_tasks([task], spec, db)
     variants = [suite.check(variant) for variant in _variants(trial, what_if)]
     if turns(prefix) >= (most := variants[1].options["max_rounds"]):
         raise UserError(

@@ -1,6 +1,7 @@
 """From the two names that a person types to the two sides of a comparison."""
 
 import shlex
+from pathlib import Path
 
 from store.database import Store
 from store.names import find_job
@@ -31,7 +32,7 @@ def find_experiment(store: Store, text: str) -> int:
         return job_id
     job = jobs(scores.arms(store)).get(job_id)
     if job and len(sides := variants(job)) > 1:
-        two = [f"{job_id}:{variant_of(side.arms[0])}" for side in sides[:2]]
+        two = [f"{text}:{variant_of(side.arms[0])}" for side in sides[:2]]
         raise UserError(f"{text} has {len(sides)} variants. Name two: runner compare {shlex.join(two)}")
     return job_id
 
@@ -44,8 +45,9 @@ def _candidates(store: Store, whole: dict[int, Side], text: str) -> list[Side]:
         if found := [side for job in whole.values() for side in _named(job, text)]:
             return found
         for at in (at for at, character in enumerate(text) if character == ":"):
-            if any(text[:at] in (job.arms[0].job, str(job_id)) for job_id, job in whole.items()):
-                return [_variant(_job(whole, find_job(store, text[:at]), text[:at]), text[at + 1 :])]
+            start = text[:at]
+            if Path(start).is_dir() or any(start in (job.arms[0].job, str(n)) for n, job in whole.items()):
+                return [_variant(_job(whole, find_job(store, start), start), text[at + 1 :])]
         if any(job.arms[0].job == text for job in whole.values()):
             raise
         known = some([one_line(side.name) for job in whole.values() for side in _choices(job)], 8)

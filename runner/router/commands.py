@@ -11,7 +11,7 @@ from runner.cli.options import Format
 from runner.cli.output import print_json, print_rows, say
 from runner.reports.printing import print_page
 from store.database import Store
-from store.records import UserError
+from store.export.target import draft_of
 from tui.compare.router.files import shelf
 from tui.compare.router.page import POLICY_NAMES, evaluation_page, fit_page
 from tui.compare.router.reading import RouterStudy, read_material, study_router
@@ -22,20 +22,13 @@ def fit_router(
 ) -> None:
     material = read_material(store, job_id)
     fitted = fit(material.episodes, material.about, harm_weight, clean_harm_limit)
-    write_json(output, fitted.router.model_dump())
+    with draft_of(output.resolve()) as draft:
+        write_json(draft, fitted.router.model_dump())
     if format is Format.TABLE:
         print_page(fit_page(output.name, fitted, material))
     else:
         _print_records(_fit_rows(fitted), material.notes, format)
     say(f"Wrote {output}.")
-
-
-def check_output(output: Path, overwrite: bool) -> None:
-    """A router is the only key to the live runs that were made with it, so none is replaced unasked."""
-    if output.is_dir():
-        raise UserError(f"{output} is a folder. Name the file to write.")
-    if output.exists() and not overwrite:
-        raise UserError(f"{output} exists. Give another name with -o, or replace it with --force.")
 
 
 def evaluate_router(store: Store, job_id: int, router: Router, name: str, format: Format) -> None:

@@ -13,7 +13,7 @@ def check_target(store: Store, target: Path, *, folder: bool, force: bool) -> No
     place = target.resolve()
     own = place.parent == store.path.parent and place.name.startswith(store.path.name + ".wal")
     if own or place.is_relative_to(store.inbox) or (place.exists() and place.samefile(store.path)):
-        raise UserError(f"{target} belongs to the store. Export to another place.")
+        raise UserError(f"{target} belongs to the store. Name another place with -o.")
     if not place.exists():
         return
     if not (place.is_dir() if folder else place.is_file()):

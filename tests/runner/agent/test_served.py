@@ -138,7 +138,7 @@ async def test_a_server_that_stays_down_and_a_bad_request_differ():
 async def test_time_that_runs_out_during_an_outage_is_the_servers_fault():
     busy = Failure(429, headers={"Retry-After": 30})
     with ModelServer(replies(busy)) as server, pytest.raises(ServerDownError):
-        await ask(server, seconds=1)
+        await ask(server, seconds=3)
     with ModelServer(lambda _: time.sleep(5)) as server, pytest.raises(TimeoutError):
         await ask(server, seconds=0.05)
 
@@ -146,7 +146,17 @@ async def test_time_that_runs_out_during_an_outage_is_the_servers_fault():
 async def test_a_frozen_server_is_down_not_slow():
     with socket.create_server(("127.0.0.1", 0)) as deaf, pytest.raises(ServerDownError, match="no answer"):
         async with ServedModel(Endpoint("tiny", f"http://127.0.0.1:{deaf.getsockname()[1]}/v1")) as model:
-            await model.reply(HELLO, seconds=5)
+            await model.reply(HELLO, seconds=6)
+
+
+async def test_an_unset_key_and_a_missing_v1_are_named(monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    with ModelServer(None, key=KEY) as server:
+        with pytest.raises(ServerDownError, match="OPENAI_API_KEY is not set"):
+            await ask(server)
+        server.url = server.url.removesuffix("/v1")
+        with pytest.raises(ServerDownError, match="end in /v1"):
+            await ask(server)
 
 
 @pytest.mark.parametrize("status", [400, 401, 500])

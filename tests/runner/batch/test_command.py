@@ -10,6 +10,7 @@ from harbor.viewer.server import create_app
 from runner.batch.engine import STRIKES
 from runner.importing import import_paths, open_store
 from store.records import UserError
+from tests.runner.alfworld.support import GAMES
 from tests.runner.batch.support import SOLVER, make_tasks, model, plan, query, run
 from tests.runner.model_server import Failure, ModelServer, replies, say
 from tests.runner.sandbox.support import make_task, needs_sandbox
@@ -39,9 +40,9 @@ async def test_a_dead_server_stops_the_batch_and_the_same_command_finishes_it(tm
 async def test_what_cannot_run_costs_no_other_trial(tmp_path):
     tasks = make_tasks(tmp_path, 2)
     (tasks / "t1" / "task.toml").write_text("not = [toml")
-    with ModelServer(None) as gone:
-        pass
     with ModelServer(SOLVER) as server:
+        with ModelServer(None) as gone:
+            pass
         both = {"up": model(server), "down": model(gone)}
         batch = await run(tmp_path, tasks=[str(tasks), str(tmp_path / "typo")], variants=both)
     assert query(tmp_path, "select task, variant, outcome from trials") == [("t0", "up", "passed")]
@@ -67,6 +68,22 @@ async def test_a_changed_configuration_is_refused_but_more_attempts_are_not(tmp_
         (tasks / "t0" / "instruction.md").write_text("Something else.")
         with pytest.raises(UserError, match="task t0"):
             await plan(tmp_path, job_name="a", settings=model(server))
+
+
+async def test_what_was_deleted_and_run_again_does_not_count_twice(tmp_path, capsys):
+    words = {"tasks": [str(GAMES)], "n_tasks": 2, "backend": None, "job_name": "a"}
+    batch = await run(tmp_path, settings={"agent": "careful"}, **words)
+    before = set(query(tmp_path, "select key from stored.trials"))
+    shutil.rmtree(min(batch.plan.attempts))
+    await run(tmp_path, settings={"agent": "careful"}, **words)
+    after = set(query(tmp_path, "select key from stored.trials"))
+    assert (len(after), len(after & before)) == (2, 1)
+    assert "runner remove" not in capsys.readouterr().err
+
+    shutil.rmtree(batch.plan.job.path)
+    await run(tmp_path, settings={"agent": "credulous"}, **words)
+    [(old,)] = query(tmp_path, "select distinct job_id from trials where agent = 'careful'")
+    assert f"`runner remove {old} --yes`" in capsys.readouterr().err
 
 
 async def test_a_folder_in_use_or_not_ours_is_left_alone(tmp_path):

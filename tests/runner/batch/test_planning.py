@@ -9,6 +9,7 @@ from runner.batch.job import JobFolder
 from runner.batch.spec import make_spec
 from runner.batch.variants import Variant, expand
 from store.records import UserError
+from tests.runner.alfworld.support import GAMES
 from tests.runner.batch.support import make_tasks, plan
 from tests.runner.sandbox.support import make_task, needs_sandbox
 
@@ -71,6 +72,9 @@ def test_a_variant_can_be_rebuilt_from_what_its_trials_record():
         ({"settings": NOP, "backend_options": {"aws_secret_access_key": "x"}}, "access_key cannot be one"),
         ({"settings": {"llm_kwargs": {"client_secret": "x"}}}, "client_secret cannot be one"),
         ({"settings": {"request": {"accessToken": "x"}}}, "accessToken cannot be one"),
+        ({"settings": {"model": "a", "base_url": URL, "request": {"model": "b"}}}, "sets model in each"),
+        ({"settings": {"model": "a", "base_url": URL, "api_key_name": "sk-x"}}, "never the key itself"),
+        ({"settings": {"model": "a", "base_url": URL, "temp": 1}}, "settings: .*temperature"),
         ({"settings": NOP, "attempts": 0}, "attempts"),
         ({"settings": NOP, "attempts": 10**9}, "Split the batch"),
         ({"settings": NOP, "shard": "0/2"}, "from 1 to n"),
@@ -106,15 +110,41 @@ async def test_shards_share_one_id_and_no_trial(tmp_path):
     assert len({(shard.job.id, shard.job.path.name) for shard in shards}) == 1
     assert len({folder.name for shard in shards for folder in shard.attempts}) == 16
     assert [len(shard.attempts) for shard in shards] == [6, 6, 4]
-    assert sum(len(shard.oracles) for shard in shards) == 4
+    for shard in shards:
+        assert [a.task for a in shard.oracles.values()] == [*{a.task: 0 for a in shard.attempts.values()}]
+    # Back ends name their sandboxes after the trial.
+    assert len({folder.name for shard in shards for folder in shard.oracles}) == 8
 
 
 @needs_sandbox
-async def test_a_shard_that_is_to_skip_broken_tasks_checks_each_of_its_own(tmp_path):
-    make_tasks(tmp_path, 3)
-    flags = {"settings": NOP, "attempts": 2, "oracle": True, "skip_broken": True}
-    shard = (await plan(tmp_path, shard="2/2", **flags)).plan
-    assert sorted(oracle.task.name for oracle in shard.oracles.values()) == ["t0", "t1", "t2"]
+async def test_nothing_is_written_inside_a_task(tmp_path):
+    task = make_tasks(tmp_path, 1) / "t0"
+    with pytest.raises(UserError, match=r"change its version.* with -o"):
+        await plan(tmp_path, settings=NOP, jobs_dir=task / "jobs")
+    with pytest.raises(UserError, match="with --db"):
+        await plan(task, settings=NOP, tasks=[str(task)], jobs_dir=tmp_path / "jobs")
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        {"agent_env": {"LLM": "made-up-for-this-test"}},
+        {"settings": {"request": {"headers": ["Bearer made-up-for-this-test"]}}},
+        {"backend_options": {"key": "made-up-for-this-test"}},
+    ],
+)
+def test_the_key_is_no_option_under_any_name(monkeypatch, flags):
+    monkeypatch.setenv("MY_KEY", "made-up-for-this-test")
+    with pytest.raises(UserError, match=r"holds the key in MY_KEY\. Leave that option out\.$"):
+        make_spec(None, flags | {"matrix": {"api_key_name": ["MY_KEY"]}})
+
+
+def test_every_value_of_a_varied_setting_is_run(runner):
+    words = ("batch", GAMES, "--base-url", URL, "-m", "a", "--dry-run", "--format", "json")
+    done = runner(*words, "--vary", "model=b, c", "--vary", "max-tokens=5", "--vary", "max_tokens=6")
+    names = [f"{model}+max_tokens={most}" for model in "abc" for most in (5, 6)]
+    assert [row["variant"] for row in json.loads(done.stdout)] == names
+    assert "both set and varied" in runner(*words, "--seed", 1, "--vary", "seed=2,3", ok=False).stderr
 
 
 @needs_sandbox

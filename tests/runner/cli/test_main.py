@@ -6,8 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
-from runner.cli.main import main
+from runner.cli.main import app, main
 from runner.importing import import_paths
 from store.database import Store
 from tests.jobs import write_trial
@@ -29,6 +30,24 @@ def test_help_loads_no_heavy_library_and_cuts_no_line_short(runner):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in loaded and not loaded & HEAVY
     assert not [line for line in done.stdout.splitlines()[1:] if line.endswith("...")]
+
+
+@pytest.mark.parametrize("words", ["import", "fork", "label add", "router fit"])
+def test_help_is_in_the_usual_notation(words):
+    text = CliRunner().invoke(app, [*words.split(), "--help"]).stdout
+    assert "Arguments:" in text and "default: stepgrid.duckdb]" in " ".join(text.split())
+    assert not set("{}<>") & set(text) and text.count("[") == text.count("]")
+
+
+def test_text_that_is_not_utf8_is_named(store, runner, tmp_path):
+    assert "not valid UTF-8" in runner("show", "caf\udce9", ok=False).stderr
+    assert "not UTF-8" in shell(r"printf 'select \351' | runner sql -", tmp_path, ok=False).stderr
+    assert shell(r"printf '\357\273\277select 7' | runner sql -", tmp_path).stdout.split()[-1] == "7"
+
+
+def test_a_file_that_holds_no_labels_gets_two_lines(store, runner, tmp_path):
+    (tmp_path / "other.csv").write_text("a,b\n" * 100)
+    assert len(runner("label", "import", "other.csv", ok=False).stderr.splitlines()) == 2
 
 
 def test_show_loads_nothing_of_the_reviewer_or_a_batch(runner, store):
@@ -111,5 +130,5 @@ def test_compare_says_how_to_name_the_variants_of_a_job(runner, tmp_path):
     for agent in ("old", "new"):
         write_trial(tmp_path / "job" / agent, agent=agent)
     runner("import", "job")
-    advice = runner("compare", "job", ok=False).stderr.partition("Name two: ")[2]
+    advice = runner("compare", "./job", ok=False).stderr.partition("Name two: ")[2]
     assert "both failed" in shell(advice, tmp_path).stdout

@@ -128,7 +128,7 @@ def test_an_error_leaves_its_pairs_missing_and_a_resume_runs_only_those(runner, 
 
 def test_a_killed_experiment_ends_with_each_run_once(runner, db, tmp_path):
     def answer(request):
-        if len(server.requests) == 45:
+        if len(server.requests) >= 45:
             process.kill()
         return credulous_model(request)
 
@@ -206,12 +206,16 @@ def test_a_dry_run_estimates_and_writes_nothing(runner, tmp_path):
         (["-e", "docker"], "builtin or official"),
         (["--max-rounds", "0"], "max_rounds must be a whole number"),
         ([GAMES.parent], "both ALFWorld games and Harbor tasks"),
-        (["-a", "oracle"], "oracle cannot take part"),
+        (["-a", "credulous"], "one agent and one model"),
         (["-i", "hall-keys"], "Every task is excluded: fewer than 8 actions"),
     ],
 )
 def test_what_cannot_run_is_named(runner, words, cause):
     assert cause in runner("paired", GAMES, "-a", "careful", *words, ok=False).stderr
+
+
+def test_not_every_agent_can_take_part(runner):
+    assert "oracle cannot take part" in runner("paired", GAMES, "-a", "oracle", ok=False).stderr
 
 
 def test_a_batch_of_games_goes_on_past_a_broken_one(runner, db, tmp_path):
