@@ -20,6 +20,7 @@ _FIXED = 2 + 5 + 7
 _STEPS_INK = "muted"
 _NARROWEST_STRIP = 24
 _NARROWEST_TAGS = len("halluc +1")
+# Room for two tags' titles is enough to prefer them to the short names.
 _TWO_TITLES = 45
 
 
@@ -42,9 +43,8 @@ class Columns:
     def scale(self, row: Row, first: int | None) -> Scale:
         """A run that is too long for the usual cells gets narrower ones, before it loses any step."""
         fitting = max(self.strip // max(len(row.cells), 1), 1)
-        return Scale(
-            len(row.cells), self.strip, self.cell if first is not None else min(self.cell, fitting), first
-        )
+        size = min(self.cell, fitting) if first is None else self.cell
+        return Scale(len(row.cells), self.strip, size, first)
 
     def titles(self, first: int | None) -> Spans:
         name = "job" if self.listing.lens.grouping is Grouping.TASK else "task"
@@ -63,11 +63,12 @@ class Columns:
 
     def row(self, row: Row, strip: Spans, first: int | None) -> Spans:
         attempt = _ROLES.get(row.role) or self.listing.catalog.tries[row.trial_id]
+        who = (fit_name if row.variant or row.branch else fit)(f"  {_who(row)}", self.who)
         more = "»" if len(row.cells) - (first or 0) > self.strip // self.scale(row, first).size else " "
         return [
             outcome_mark(row.outcome),
             Span(f" {fit_name(_name(self.listing, row), self.name)}"),
-            Span(f"{fit_name(f'  {_who(row)}', self.who)}{attempt:>4} ", "muted"),
+            Span(f"{who}{attempt:>4} ", "muted"),
             *(strip if row.cells else [Span(fit(_no_steps(row), self.strip), "italic faint")]),
             Span(f"{more}{amount(len(row.cells)):>4}  {_figures(row) if self.figures else ''}", "muted"),
             *clip(self._fitting_tags(row), self.tags),
