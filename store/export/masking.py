@@ -34,7 +34,14 @@ _INTRODUCED = {
     "earer ": re.compile(r"(earer )[\w.~+/=-]{16,}"),
     "uthorization": re.compile(r"""(uthorization\\?["']?: \\?["']?(?:Basic|[Tt]oken) )[\w.~+/=-]{8,}"""),
     "://": re.compile(r"""(://[^\s/:@"']{0,100}:)[^\s/@"'$]{1,200}(?=@)"""),
-    " --": re.compile(r"( --(?:api-key|token|password|secret) )(?=[\w.+/=-]{0,200}\d)\w[\w.+/=-]{7,}"),
+    "@": re.compile(r"(https?://)[\w-]{20,200}(?=@)"),
+    "curl ": re.compile(
+        r"""(curl [^\n]{0,200}?(?<= )(?:-u|--user) \\?["']?[^\s:"']{0,100}:)[^\s"'\\$]{6,200}"""
+    ),
+    "key=": re.compile(r"([?&]key=)(?=[\w-]{0,200}\d)[\w-]{16,}"),
+    " --": re.compile(
+        r"( --(?:\w{1,20}-)?(?:api-key|token|password|secret) )(?=[\w.+/=-]{0,200}\d)\w[\w.+/=-]{7,}"
+    ),
 }
 _SECRET_NAME = (
     r"(?i:(?:api|access|secret|private|account|auth|subscription)[_-]?key|secret|token|passw(?:or)?d"
@@ -42,7 +49,7 @@ _SECRET_NAME = (
 )
 _NAMES_A_SECRET = re.compile(rf"(?:{_SECRET_NAME})\Z")
 _VALUE = re.compile(
-    r"""(?P<link>\\?["']?[ \t]{0,3}[:=][ \t]{0,3}(?P<quote>\\?["'])?)"""
+    r"""(?P<link>\\?["']?\]?[ \t]{0,3}[:=][ \t]{0,3}(?P<quote>\\?["'])?)"""
     r"""(?P<value>(?(quote)[^\s"'\\]{6,1000}+|[^\s"'\\,;&<>(){}\[\]]{6,1000}+(?![(\[])))"""
 )
 _SECRET_WORD = re.compile(b"key|secret|token|passw(?:or)?d|credentials?")
