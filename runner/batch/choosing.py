@@ -62,7 +62,8 @@ def keep_out_of_tasks(tasks: Sequence[Task], spec: Spec, db: Path) -> None:
     """A task's version is a hash of its whole folder, so no job there could be resumed, checked or forked."""
     folders = {task.path.resolve() for task in tasks}
     for flag, place in ("-o", spec.jobs_dir), ("--db", db):
-        for folder in folders.intersection([path := place.expanduser().resolve(), *path.parents]):
+        path = place.expanduser().resolve()
+        for folder in folders.intersection([path, *path.parents]):
             raise UserError(
                 f"{place} would lie inside the task {folder}, and so change its version. "
                 f"Run from another folder, or name a place outside it with {flag}."
@@ -89,10 +90,10 @@ def choose_tasks(
     ]
     included, excluded = _matcher(spec.include or ["*"]), _matcher(spec.exclude)
     chosen = [task for task in chosen if included(task) and not excluded(task)]
-    if failed is not None:
-        chosen = [task for task in chosen if task.name in failed]
     if not chosen:
         raise UserError(f"The filters leave none of the {len(by_name)} tasks, such as {min(by_name)}.")
+    if failed is not None and not (chosen := [task for task in chosen if task.name in failed]):
+        raise UserError(f"None of these tasks failed in {spec.failed_in}, so there is nothing to run.")
     return _allowed(chosen[: spec.n_tasks], spec.allow_env, problems)
 
 

@@ -119,6 +119,11 @@ def _read(file: Path) -> Spec:
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{file} is not valid TOML: {error}") from None
 
+    for table in (spec.settings, spec.matrix, *spec.variants.values()):
+        # In TOML, a line added at the end belongs to the last table.
+        for name in sorted(table.keys() & Spec.model_fields.keys()):
+            raise UserError(f"{file}: {name} stands inside a table. Move it above the first [table].")
+
     def beside(word: object) -> object:
         """Some words, such as `harness` and `strict`, are names unless there is such a path."""
         path = file.parent / Path(str(word)).expanduser()

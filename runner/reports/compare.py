@@ -8,7 +8,7 @@ from rules.stats.effect import Pair
 from rules.stats.experiment import analyse
 from rules.stats.jobs import compare_attempts
 from runner.cli.options import Format
-from runner.cli.output import print_json, print_rows
+from runner.cli.output import print_json, print_rows, say
 from runner.reports import data
 from runner.reports.markdown import markdown
 from runner.reports.naming import find_sides
@@ -22,6 +22,7 @@ from tui.compare.experiments import Study, read_study
 from tui.compare.pages.blocks import Block, some
 from tui.compare.pages.experiment import experiment_page
 from tui.compare.pages.jobs import jobs_page
+from tui.compare.sides import variant_of, variants
 
 
 def print_comparison(store: Store, first: str, second: str, format: str = Format.TABLE) -> bool:
@@ -35,6 +36,11 @@ def print_comparison(store: Store, first: str, second: str, format: str = Format
             causes.append(f"{wording.counted(found.nameless, 'trial')} without a task name")
         raise UserError(f"No task was scored on both sides: {'; '.join(causes)}.")
     _print(format, lambda: jobs_page(a, b, found), lambda: data.comparison(a, b, found), found.pairs)
+    for text, side in (first, a), (second, b):
+        if len(pooled := [one_line(variant_of(each.arms[0])) for each in variants(side)]) > 1:
+            say(
+                f"note: {text} pools the variants {some(pooled, 4)}. To compare one, write {text}:{pooled[0]}"
+            )
     return found.regressed
 
 

@@ -118,6 +118,8 @@ async def test_the_tasks_that_failed_in_a_job(tmp_path):
     await run(tmp_path, job_name="a", settings={"agent": "oracle"})
     again = await plan(tmp_path, failed_in="a", settings=NOP)
     assert [attempt.task.name for attempt in again.plan.attempts.values()] == ["broken"]
+    with pytest.raises(UserError, match="None of these tasks failed in a"):
+        await plan(tmp_path, failed_in="a", include=["t0"], settings=NOP)
 
 
 async def test_a_held_store_costs_nothing(tmp_path, db):

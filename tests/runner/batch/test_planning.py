@@ -52,6 +52,12 @@ def test_flags_win_over_a_file_however_it_was_saved(tmp_path):
     ]
 
 
+def test_a_key_added_below_a_table_is_not_ignored(tmp_path):
+    (file := tmp_path / "batch.toml").write_text('[settings]\nagent = "nop"\nexclude = ["slow"]\n')
+    with pytest.raises(UserError, match="exclude stands inside a table"):
+        make_spec(file, {})
+
+
 def test_a_variant_can_be_rebuilt_from_what_its_trials_record():
     [variant] = variants(settings={"model": "a", "base_url": URL, "request": {"top_k": 3}, "time_limit": 9})
     assert Variant.of_setup("a", json.loads(json.dumps(variant.setup()))) == variant

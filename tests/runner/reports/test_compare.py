@@ -99,6 +99,13 @@ def test_only_a_drop_beyond_chance_fails_the_command(runner, db, after, status):
     assert runner("compare", "a", "b", "--fail-on-regression", ok=not status).returncode == status
 
 
+def test_pooled_variants_are_named(db, capsys):
+    trials = job_of("a", "F", variant="one") + job_of("a", "P", variant="two") + job_of("b", "P")
+    print_comparison(stored(db, trials), "a", "b")
+    [note] = capsys.readouterr().err.splitlines()
+    assert note.startswith("note: a pools the variants one") and note.endswith("write a:one")
+
+
 def test_the_table_gives_the_verdict_in_words(compare):
     text = compare(job_of("a", "F " * 7) + job_of("b", "P " * 7), format="table")
     assert "B is better than A.\n0.0% → 100.0%: +100.0 points" in text
