@@ -1,6 +1,6 @@
 """A trial's calls, each judged once, for the rules to share."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from rules.actions import classify
 from rules.settings import Settings
@@ -9,7 +9,7 @@ from rules.tools import Tool, command_of, tool_of
 from store.records import Action, Call, Step, Trial
 
 
-class Move(NamedTuple):
+class Move(Struct, frozen=True):
     step: Step
     call: Call
     tool: Tool

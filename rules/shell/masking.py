@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from rules.shell.script import Redirect
 from rules.shell.words import read_word
 
@@ -105,11 +107,11 @@ def _body(source: str, opener: re.Match[str], start: int) -> tuple[Redirect, int
     position, end = closing or (len(source), len(source))
     if closing is None:
         # Bash takes the rest, but a terminal goes on waiting for more.
-        delimiter = delimiter._replace(literal=False)
+        delimiter = replace(delimiter, literal=False)
     body = _LEADING_TABS.sub("", source[start:position]) if dash else source[start:position]
     if delimiter.raw == delimiter.text and (body.endswith("\\\n") or (dash and "\\\n" in body)):
         # The shell joins such lines before it looks for the end or strips tabs.
-        delimiter = delimiter._replace(literal=False)
+        delimiter = replace(delimiter, literal=False)
     return Redirect("<<", "", delimiter, body), end
 
 

@@ -1,7 +1,8 @@
 """A shell command as the rules see it. Scripts are cached and shared, so what they say must never change."""
 
-from dataclasses import dataclass, field
 from enum import StrEnum
+
+from msgspec import Struct, field
 
 from rules.shell.words import Word
 from store.records import Action
@@ -33,8 +34,7 @@ def is_file(path: str) -> bool:
     return bool(path) and (not path.startswith(_DEVICES) or path.startswith("/dev/shm/"))
 
 
-@dataclass(slots=True)
-class Redirect:
+class Redirect(Struct):
     operator: str
     descriptor: str
     """As written before the operator; mostly empty."""
@@ -52,8 +52,7 @@ class Redirect:
         return self.operator in _WRITING and not self.duplicates and is_file(self.target.text)
 
 
-@dataclass(slots=True)
-class Command:
+class Command(Struct):
     """One program with its arguments."""
 
     text: str = ""
@@ -72,7 +71,7 @@ class Command:
     guarded: bool = False
     """Its failure is provided for, as in `x || echo`, `if x` and `! x`."""
     background: bool = False
-    usual_action: Action | None = field(default=None, init=False, compare=False, repr=False)
+    usual_action: Action | None = None
     """Its class where the settings name no program, once that has been worked out."""
 
     @property
@@ -98,8 +97,7 @@ class Command:
         return next((r.body for r in reversed(self.redirects) if r.body is not None), None)
 
 
-@dataclass(slots=True)
-class Block:
+class Block(Struct):
     """Commands held together by braces, a loop, `bash -c` and the like."""
 
     nest: Nest
@@ -114,8 +112,7 @@ class Block:
     """The `bash -c` that was given these commands."""
 
 
-@dataclass(slots=True)
-class Script:
+class Script(Struct):
     body: list[Command | Block]
     commands: list[Command]
     """Every simple command, in running order. A block's redirects stand as a command with no name."""

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 _SPECIAL = re.compile(r"""['"\\$`*?\[{~(]""")
 _QUOTED = re.compile(r"""'[^']*+'|"[^"\\$`]*+\"""")
@@ -24,7 +25,7 @@ _ESCAPES = {
 }
 
 
-class Word(NamedTuple):
+class Word(Struct, frozen=True):
     text: str
     """Without quotes. What the shell would expand stays as written."""
     literal: bool

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from enum import Enum, auto
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from rules.workspace.history import History
 from rules.workspace.text import EMPTY, MAX_TEXT, TOO_LONG, UNSEEN, Place, Text, anchor
@@ -27,8 +29,7 @@ class Is(Enum):
     ABSENT = auto()
 
 
-@dataclass(slots=True)
-class Entry:
+class Entry(Struct):
     kind: Is
     text: Text = UNSEEN
     trusted: bool = False
@@ -89,7 +90,7 @@ class Disk:
         entry = self._entries.get(place.path)
         paths = entry.children if entry else {}
         self._spend(len(paths))
-        return [place._replace(path=path) for path in paths if self._entries[path].kind is not Is.ABSENT]
+        return [replace(place, path=path) for path in paths if self._entries[path].kind is not Is.ABSENT]
 
     def write(self, place: Place, text: Text, *, existed: bool = False, before: str | None = None) -> None:
         existed = existed or self.kind(place) is Is.FILE

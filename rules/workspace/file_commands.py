@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from rules.shell import Word
 from rules.workspace.disk import Is
@@ -18,7 +19,7 @@ _USUAL_FOLDERS = frozenset(
 _LONG_OPTIONS = {"--recursive": "r", "--force": "f", "--parents": "P", "--append": "a", "--verbose": "v"}
 
 
-class Invocation(NamedTuple):
+class Invocation(Struct, frozen=True):
     options: str
     """One letter each; `?` for a long option that is not known."""
     operands: list[Word]
@@ -152,7 +153,7 @@ def _ln(here: Standpoint, given: Invocation) -> None:
         here.disk.write(target, Text(None, f"a link to {given.operands[0].text}"))
 
 
-class FileCommand(NamedTuple):
+class FileCommand(Struct, frozen=True):
     apply: Callable[[Standpoint, Invocation], None]
     options: str
     """The letters whose meaning is taken into account."""

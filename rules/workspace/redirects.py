@@ -1,6 +1,6 @@
 """Where a command's output goes, and where its input comes from."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from rules.shell import Redirect
 from rules.shell.words import read_heredoc
@@ -13,8 +13,7 @@ from rules.workspace.text import EMPTY, UNSEEN, Place, Text, joined
 _ERRORS = Text(None, "it takes a program's errors")
 
 
-@dataclass(slots=True)
-class Streams:
+class Streams(Struct):
     stdin: Text
     files: list[tuple[Place, Redirect, Text]] = field(default_factory=list)
     """Each file that is open for writing, with the text that it held once opened."""

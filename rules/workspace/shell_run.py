@@ -1,5 +1,7 @@
 """Follows one shell call through its lists, pipelines and blocks: what surely ran, and what only may have."""
 
+from msgspec.structs import replace
+
 from rules.shell import Block, Command, Join, Nest
 from rules.workspace.redirects import deliver, open_streams, silences
 from rules.workspace.simple_commands import (
@@ -54,7 +56,7 @@ def run_list(shell: Shell, items: list[Item], context: Context) -> Result:
         inner = Context(doubt, context.stdin if len(pipelines) == 1 else PIPED, context.quiet, hint)
         if detached[n]:
             shell.evidence.detached = True
-            result = _pipeline(shell.fork(), stages, inner._replace(doubt="it ran in the background"))
+            result = _pipeline(shell.fork(), stages, replace(inner, doubt="it ran in the background"))
         else:
             result = _pipeline(shell, stages, inner)
         printed = result.output.doubted(doubt)
@@ -160,7 +162,7 @@ def _body(shell: Shell, item: Item, context: Context) -> Result:
         doubt = "" if plain and not bash_only and opener.args[0] in ("-c", "-lc") else "another shell ran it"
         if not plain:
             shell.disk.doubt_all("a command that another shell ran may have changed it")
-        return run_list(inner, item.body, context._replace(doubt=context.doubt or doubt))
+        return run_list(inner, item.body, replace(context, doubt=context.doubt or doubt))
     if item.nest is Nest.SUBSHELL:
         return run_list(shell.fork(), item.body, context)
     if item.nest is Nest.GROUP and item.body:

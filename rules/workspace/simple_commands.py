@@ -1,7 +1,7 @@
 """One simple command's effect on the shell and on the files."""
 
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from rules.actions.commands import edits_in_place
 from rules.settings import Settings
@@ -30,7 +30,7 @@ _COMPLAINING = frozenset({"cat", "tee", "chmod", *_MOVES, *FILE_COMMANDS})
 _FOLLOWED = frozenset({"", "export", "tee", "eval", *_MOVES, *_PATCHERS, *FILE_COMMANDS})
 
 
-class Context(NamedTuple):
+class Context(Struct, frozen=True):
     """What a command inherits from those around it."""
 
     doubt: str = ""
@@ -40,13 +40,12 @@ class Context(NamedTuple):
     """What the call's exit code says about it."""
 
 
-class Result(NamedTuple):
+class Result(Struct, frozen=True):
     ok: bool | None
     output: Text = EMPTY
 
 
-@dataclass(slots=True)
-class Shell:
+class Shell(Struct):
     disk: Disk
     settings: Settings
     evidence: Evidence
@@ -82,6 +81,7 @@ def expand(command: Command, variables: dict[str, str]) -> Command:
         return command
     return replace(
         command,
+        usual_action=None,
         words=[fill_word(word.raw, variables) for word in command.words],
         redirects=[
             r if r.body is not None else replace(r, target=fill_word(r.target.raw, variables))

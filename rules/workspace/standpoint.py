@@ -1,6 +1,6 @@
 """Where a command or tool stands while it works."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from rules.shell import Word
 from rules.shell.words import read_word
@@ -8,8 +8,7 @@ from rules.workspace.disk import Disk
 from rules.workspace.text import LOST, Place
 
 
-@dataclass(slots=True)
-class Standpoint:
+class Standpoint(Struct):
     disk: Disk
     folder: Place
     doubt: str = ""

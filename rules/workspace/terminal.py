@@ -1,7 +1,8 @@
 """Keys typed into a terminal run as shell only if a shell was listening."""
 
 import re
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from rules.shell import Command, Script
 
@@ -11,7 +12,7 @@ _PLAIN_KEYS = bytes([10, *range(32, 127)])
 _HISTORY = re.compile(r"""![^\s=("']""")
 
 
-class Typed(NamedTuple):
+class Typed(Struct, frozen=True):
     folder: str | None
     """As the prompt shows it."""
     output: str

@@ -3,7 +3,8 @@
 import posixpath
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from store.records import Fidelity
 
@@ -13,7 +14,7 @@ MAX_PATH = 1024
 _PLAIN_PATH = re.compile(r"/?(?:\w[^/]*+(?:/(?=.)|$))++")
 
 
-class Text(NamedTuple):
+class Text(Struct, frozen=True):
     value: str | None
     doubt: str = ""
     """Why the value may be wrong or incomplete, or is missing."""
@@ -46,7 +47,7 @@ def joined(texts: Iterable[Text]) -> Text:
     return Text("".join(known), next((piece.doubt for piece in pieces if piece.doubt), ""))
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True):
     path: str
     """Absolute where known; else from `~`, from the folder that the run started in, or from LOST."""
     doubt: str = ""
