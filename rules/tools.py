@@ -83,6 +83,7 @@ _OPERATIONS = {
     "insert": Tool.EDIT,
     "undo_edit": Tool.EDIT,
 }
+_WAITING = frozenset({"sleep", "wait"})
 _FINISH_MARKS = ("COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT", "MINI_SWE_AGENT_FINAL_OUTPUT")
 
 PATH_KEYS = (
@@ -148,11 +149,12 @@ def _by_name(name: str) -> Tool:
 @lru_cache(maxsize=4096)
 def _by_command(text: str) -> Tool:
     commands = parse(text).commands
-    if all(command.name == "sleep" or command.name == "wait" for command in commands):
+    names = {command.name for command in commands}
+    if names <= _WAITING:
         return Tool.WAIT
-    if commands[0].program == "submit" and len(commands) == 1:
+    if len(commands) == 1 and commands[0].program == "submit":
         return Tool.FINISH
-    if any(c.name == "echo" and len(c.words) > 1 and c.words[1].text in _FINISH_MARKS for c in commands):
+    if "echo" in names and any(c.name == "echo" and "".join(c.args[:1]) in _FINISH_MARKS for c in commands):
         return Tool.FINISH
     return Tool.SHELL
 

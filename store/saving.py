@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
+from itertools import batched
 from pathlib import Path
 
 from store.database import MEMORY_MB, Cursor, Store
@@ -10,6 +11,9 @@ from store.jobs import JobBook
 from store.labels import link_labels
 from store.rows import PART_TABLES, Reading, Rows
 from store.selection import among, sql_text
+
+# The appender holds a copy of all that it has not flushed.
+_ROWS_AT_ONCE = 2048
 
 
 class Saved(StrEnum):
@@ -44,10 +48,10 @@ def replace_trials(cursor: Cursor, trials: Mapping[int, Rows], stored: Sequence[
     appender.flush()
     for table in PART_TABLES:
         appender = cursor.appender(f"stored.{table}")
-        appender.append_rows(
-            (trial_id, *row) for trial_id, rows in trials.items() for row in rows.parts[table]
-        )
-        appender.flush()
+        parts = ((trial_id, *row) for trial_id, rows in trials.items() for row in rows.parts[table])
+        for some in batched(parts, _ROWS_AT_ONCE):
+            appender.append_rows(some)
+            appender.flush()
 
 
 def remove_jobs(store: Store, job_ids: Sequence[int]) -> int:

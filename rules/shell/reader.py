@@ -7,7 +7,7 @@ import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 from rules.shell.flattening import flatten
-from rules.shell.masking import MAX_NESTING, mask
+from rules.shell.masking import MAX_NESTING, MAX_TOKENS, mask
 from rules.shell.plain import plain_command, plain_list
 from rules.shell.script import Block, Command, Join, Nest, Redirect, Script
 from rules.shell.words import read_word
@@ -41,7 +41,8 @@ _SUBSTITUTES = re.compile(rb"[$<>]\(|`")
 @lru_cache(maxsize=16_384)
 def parse(command: str) -> Script:
     """Read any text as far as it is shell."""
-    if len(command) <= MAX_NESTING and (plain := plain_list(command.strip(" \n"))):
+    plain = plain_list(command) if len(command) <= MAX_TOKENS else None
+    if plain and len(plain) <= MAX_NESTING:
         for each in plain:
             unwrap(each)
         if all(each.name not in SHELLS and each.name not in _RESERVED for each in plain):

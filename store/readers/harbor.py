@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from pathlib import Path
 
 from store.readers import atif, console_logs, layout, result
 from store.readers.files import Files, Unreadable
@@ -44,7 +43,7 @@ def read_trial(files: Files, trial: Trial) -> None:
         trial.stop, trial.stop_detail = None, ""
     if trial.agent == "oracle":
         trial.role = Role.ORACLE
-    trial.job.key = layout.job_key(str(Path(files.folder).parent))
+    trial.job.key = layout.job_key(files.folder.rpartition("/")[0])
     result.apply_sidecar(files.optional_json(SIDECAR), trial)
 
 

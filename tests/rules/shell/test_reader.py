@@ -128,3 +128,15 @@ def test_the_quick_way_reads_a_list_as_the_grammar_does(items):
     text = "".join(f"run {''.join(words + outputs)}{join}" for words, outputs, join in items) + "end"
     assert plain_list(text)
     assert parse(text).commands == parse(text + " # A comment needs the grammar.").commands
+
+
+OPENERS = st.sampled_from([" <<E", " << 'E'", ' <<"E"'])
+LINES = st.lists(st.sampled_from(["", "E ", " E", "it's", "$(x) `y`", "a \\", "<<E", "EE", "é"]), max_size=4)
+ENDS = st.sampled_from(["", "E", "E\n", "E\n\n end > f\n", "E\ncat <<F\nE\nF\n"])
+
+
+@given(OUTPUTS, OPENERS, OUTPUTS, LINES, ENDS)
+def test_the_quick_way_reads_a_heredoc_as_the_grammar_does(before, opener, after, lines, end):
+    text = "\n".join([f"cd d && run{''.join([*before, opener, *after])}", *lines, end])
+    assert plain_list(text)
+    assert parse(text).commands == parse("# A comment needs the grammar.\n" + text).commands
