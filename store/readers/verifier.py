@@ -15,6 +15,7 @@ OUTPUT_BYTES = 500_000
 _STATUSES = {"passed": "passed", "xpass": "passed", "failed": "failed", "error": "error"}
 _WORDS = "PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS"
 _SUMMARY_LINE = re.compile(rf"({_WORDS}) ([^\s:]+\.py(?:::.*?)?)(?: - (.*))?")
+_MARKED = re.compile(r"\nE  (.*)")
 _PROGRESS_LINE = re.compile(rf"([^\s:]+\.py::.*?) ({_WORDS})\b")
 
 
@@ -52,7 +53,7 @@ def _ctrf(report: Json) -> list[TestResult]:
 
 def _cause(trace: str) -> str:
     """The lines that pytest marks with E. Its CTRF message says only that the test failed."""
-    return "\n".join(line[1:].strip() for line in trace.split("\n") if line.startswith("E  "))
+    return "\n".join(map(str.strip, _MARKED.findall("\n" + trace)))
 
 
 def pytest_results(output: str) -> list[TestResult]:
