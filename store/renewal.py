@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from store.database import Store
-from store.records import Trial
-from store.rows import Rows
+from store.records import StoredTrial, Trial
+from store.rows import Rows, parts_of
 from store.saving import replace_trials
 from store.selection import among
 from store.trials import fetch_trials
@@ -77,4 +77,13 @@ def renew(store: Store, ids: Sequence[int], review: Callable[[Trial], Rows]) -> 
         for stored in fetch_trials(cursor, ids):
             rows = renewed[stored.trial_id] = review(stored.trial)
             rows.trial |= {"job_id": stored.job_id, "former_key": former_keys[stored.trial_id]}
+            for table in _unchanged_tables(stored, rows):
+                del rows.parts[table]
         replace_trials(cursor, renewed, ids)
+
+
+def _unchanged_tables(stored: StoredTrial, rows: Rows) -> list[str]:
+    """These are not written again, since the file would grow by their size at each change of the rules."""
+    before = parts_of(stored.trial, stored.review)
+    # The findings as loaded lack any tag that these rules do not know.
+    return [table for table, old in before.items() if old == rows.parts[table] and table != "findings"]

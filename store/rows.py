@@ -15,6 +15,9 @@ TRIAL_FIELDS = (
 )  # fmt: skip
 PART_TABLES = ("steps", "calls", "files", "tests", "findings", "forks")
 
+type Parts = dict[str, list[tuple[object, ...]]]
+"""A trial's rows by table, in the schema's order of columns, less trial_id."""
+
 _ENCODER = msgspec.json.Encoder(enc_hook=str)
 
 
@@ -24,8 +27,7 @@ class Rows:
     exported_from: str | None
     trial: dict[str, Any]
     """By column."""
-    parts: dict[str, list[tuple[object, ...]]]
-    """By table, in the schema's order of columns, less trial_id."""
+    parts: Parts
 
 
 @dataclass(slots=True)
@@ -60,7 +62,11 @@ def rows_of(trial: Trial, review: Review, *, rules_version: str, oracle_failed: 
         "verifier_output": trial.verifier.output,
         "details": _json(_details(trial)),
     }
-    parts: dict[str, list[tuple[object, ...]]] = {
+    return Rows(trial.job, trial.exported_from, columns, parts_of(trial, review))
+
+
+def parts_of(trial: Trial, review: Review) -> Parts:
+    return {
         "steps": [_step_row(step, kind) for step, kind in zip(trial.steps, review.kinds, strict=True)],
         "calls": [
             (step.number, position, call.tool, _json(call.arguments), call.command, action, call.status,
@@ -73,7 +79,6 @@ def rows_of(trial: Trial, review: Review, *, rules_version: str, oracle_failed: 
         "findings": [(found.tag, found.steps, found.evidence, found.reason) for found in review.findings],
         "forks": [astuple(trial.fork)] if trial.fork else [],
     }  # fmt: skip
-    return Rows(trial.job, trial.exported_from, columns, parts)
 
 
 def _json(value: object) -> str:

@@ -36,8 +36,13 @@ def save(store: Store, readings: Sequence[Reading]) -> list[Saved]:
 
 
 def replace_trials(cursor: Cursor, trials: Mapping[int, Rows], stored: Sequence[int]) -> None:
-    """Write each trial's rows together, in place of those of the ids in `stored`."""
-    _delete(cursor, stored, ("trials", *PART_TABLES))
+    """Write each trial's rows together, in place of those of the ids in `stored`.
+
+    A table that a trial's parts leave out keeps the rows that it has.
+    """
+    _delete(cursor, stored, ["trials"])
+    for table in PART_TABLES:
+        _delete(cursor, [old for old in stored if old not in trials or table in trials[old].parts], [table])
     if not trials:
         return
     revision = _next_revision(cursor)
@@ -48,7 +53,7 @@ def replace_trials(cursor: Cursor, trials: Mapping[int, Rows], stored: Sequence[
     appender.flush()
     for table in PART_TABLES:
         appender = cursor.appender(f"stored.{table}")
-        parts = ((trial_id, *row) for trial_id, rows in trials.items() for row in rows.parts[table])
+        parts = ((trial_id, *row) for trial_id, rows in trials.items() for row in rows.parts.get(table, ()))
         for some in batched(parts, _ROWS_AT_ONCE):
             appender.append_rows(some)
             appender.flush()

@@ -22,6 +22,15 @@ def test_new_settings_renew_findings_from_the_store_alone(store, tmp_path):
     assert tags(store) == ["mine"]
 
 
+def test_a_renewal_writes_only_the_tables_that_change(store, tmp_path):
+    import_paths(store, [write_trial(tmp_path / "job/a", commands=["peek x"])])
+    import_paths(store, [write_trial(tmp_path / "job/b", commands=["ls"])])
+    (tmp_path / "stepgrid.toml").write_text('[programs]\npeek = "read"')
+    oldest_first = open_store(store.path).query("select trial_id, action from stored.calls order by rowid")
+    assert oldest_first == [(2, "discover"), (1, "read")]
+    assert store.query("select kind from steps where trial_id = 1 and step = 2") == [("read",)]
+
+
 def test_a_long_renewal_says_what_it_is_doing(store, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(catching_up, "_WORTH_TELLING", 2)
     import_paths(store, [write_trial(tmp_path / "job" / name) for name in "ab"])

@@ -108,8 +108,7 @@ class Matcher:
                 parts.append(content(written))
             if isinstance(extra := result.get("extra"), dict):
                 _read_flags(call, extra)
-                if extra.get("error") or extra.get("status") in ("error", "failed", "success"):
-                    settle(call, failed=extra.get("status") != "success")
+                settle(call, failed=_said_to_fail(extra))
             if "subagent_trajectory_ref" in result:
                 self._note_delegations(step, call, result)
         call.output = "\n".join(parts) if parts else None
@@ -124,6 +123,14 @@ class Matcher:
         for reference in mappings(result.get("subagent_trajectory_ref")):
             key, path = name(reference.get("trajectory_id")) or "", text(reference.get("trajectory_path"))
             self.delegations.append(Delegation(step, call, key, path))
+
+
+def _said_to_fail(extra: Json) -> bool | None:
+    status = text(extra.get("status")).lower()
+    if extra.get("error") or status in ("error", "failed", "success"):
+        return status != "success"
+    # Copilot's flag is also true of a command that ran and failed, so only its denial counts.
+    return extra.get("success") is False or None
 
 
 def _read_flags(call: Call, extra: object) -> None:

@@ -146,6 +146,21 @@ def test_references_stay_inside(tmp_path, reference, cause, bare):
     assert cause in trial.problem
 
 
+@pytest.mark.parametrize(
+    ("extra", "status"),
+    [
+        ({"status": "ERROR"}, "failed"),
+        ({"status": "success"}, "ok"),
+        ({"status": "DONE"}, "unknown"),
+        ({"success": False}, "failed"),
+        ({"success": True}, "unknown"),
+    ],
+)
+def test_a_results_own_word_on_how_it_went(tmp_path, extra, status):
+    step = calls(observation={"results": [{"source_call_id": "c", "content": "text", "extra": extra}]})
+    assert read_steps(tmp_path, step).steps[1].calls[0].status == status
+
+
 def test_limits_on_nesting(tmp_path):
     document = atif(says())
     for _ in range(MAX_SUBAGENT_DEPTH + 5):
