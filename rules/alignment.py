@@ -10,12 +10,10 @@ from enum import Enum, auto
 from itertools import zip_longest
 from typing import NamedTuple
 
-from rules.actions import classify
 from rules.settings import Settings
 from rules.tools import CONTENT_KEYS, NEW_KEYS, OLD_KEYS, Tool, command_of, path_of, text_of, tool_of
-from store.records import Action, Call, FileChange, Kind, Source, Step, StoredTrial
+from store.records import Call, FileChange, Kind, Source, Step, StoredTrial
 
-_ROLES = (Tool.SHELL, Tool.READ, Tool.SEARCH, Tool.WRITE, Tool.EDIT, Tool.OTHER)
 _ONLY_LOOKS = re.compile(r"(cat|ls)(?: -\w+)*(?: ([\w./-]+))?")
 _ONLY_WRITES = re.compile(r"(?:cat|echo|printf|tee)\b")
 _ONLY_MOVES = re.compile(r"cd [\w./-]+|clear|")
@@ -68,9 +66,8 @@ class _Deeds(NamedTuple):
     result: str
 
 
-def align(left: StoredTrial, right: StoredTrial) -> Alignment:
+def align(left: StoredTrial, right: StoredTrial, settings: Settings) -> Alignment:
     workdir = left.trial.workdir or right.trial.workdir
-    settings = _settings_behind(left, right)
     ours, theirs = (list(_read(side, workdir, settings)) for side in (left, right))
     fork = right.trial.fork
     if fork and fork.baseline != left.trial.harbor_id:
@@ -99,24 +96,6 @@ def align(left: StoredTrial, right: StoredTrial) -> Alignment:
         else None,
         fork=shared if fork and fork.executed and shared < len(rows) else None,
     )
-
-
-def _settings_behind(*trials: StoredTrial) -> Settings:
-    """The user's [tools], as far as they show: for each tool, a role that explains all its stored actions."""
-    judged: dict[str, list[tuple[Call, Action]]] = {}
-    for stored in trials:
-        for step, actions in zip(stored.trial.steps, stored.review.actions, strict=True):
-            for call, action in zip(step.calls, actions, strict=True):
-                # The action of a call that is known to be a command tells of [programs] instead.
-                if call.command is None:
-                    judged.setdefault(call.tool, []).append((call, action))
-    tools: dict[str, str] = {}
-    for name, calls in judged.items():
-        for guess in (Settings(), *(Settings(tools={name: role}) for role in _ROLES)):
-            if all(classify(call, tool_of(call, guess), guess) is action for call, action in calls):
-                tools |= guess.tools
-                break
-    return Settings(tools=tools)
 
 
 def _opening(steps: Sequence[Step]) -> int:

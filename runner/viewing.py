@@ -8,8 +8,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tui.backstage import ForkRequest, Listener, News, Tone
+
+if TYPE_CHECKING:
+    from rules.settings import Settings
 
 
 class Processes:
@@ -19,6 +23,11 @@ class Processes:
         self._db = db
         self._context_window = context_window
         self._children: list[subprocess.Popen[str]] = []
+
+    def settings(self) -> "Settings":
+        from runner.importing.settings import load_settings  # The first screen must not wait for the rules.
+
+        return load_settings(self._db)
 
     def follow(self, paths: Sequence[str], tell: Listener) -> None:
         self._start("follow", {"paths": list(paths), "context_window": self._context_window}, tell)

@@ -3,7 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from rules.settings import Settings
 
 
 class Tone(StrEnum):
@@ -38,6 +41,9 @@ type Listener = Callable[[News], object]
 
 class Backstage(Protocol):
     """Each method returns at once, and its listener is called from another thread."""
+
+    def settings(self) -> "Settings":
+        """The user's, as their file has them now."""
 
     def follow(self, paths: Sequence[str], tell: Listener) -> None:
         """Bring the store's findings up to date; then import the paths, and again whenever they change."""

@@ -23,7 +23,8 @@ from tui.compare.pages.blocks import (
     Words,
     count,
 )
-from tui.compare.sides import job_names, variant_of
+from tui.compare.sides import variant_of
+from tui.job_names import job_names
 
 type _Rows = list[Sequence[Cell] | Heading]
 type _Named = Sequence[tuple[str, VariantRates]]

@@ -8,9 +8,9 @@ from store.records import Call, Fork, Source, Status, Step, StoredTrial
 from tests.scored import steps_of, trial
 
 
-def run(*deeds, ending="Done.", tools=None, **fields):
+def run(*deeds, ending="Done.", **fields):
     made = trial("job", "task", "P", steps=steps_of(*deeds, ending=ending), workdir="/app", **fields)
-    return StoredTrial(1, 1, made, review(made, Settings(tools=tools or {})), [], None, None, [])
+    return StoredTrial(1, 1, made, review(made, Settings()), [], None, None, [])
 
 
 def shell(tool, command, output=""):
@@ -21,8 +21,8 @@ def tool(name, **arguments):
     return Call(name, arguments, output="", status=Status.OK)
 
 
-def parting_steps(left, right):
-    found = align(left, right)
+def parting_steps(left, right, tools=None):
+    found = align(left, right, Settings(tools=tools or {}))
     return None if found.first_difference is None else found.rows[found.first_difference].sides
 
 
@@ -47,7 +47,7 @@ def test_a_tool_has_the_role_that_the_users_settings_gave_it():
         tool("run_in_vm", line="make install"),
     ]
     typed = run("ls", "cat a.py", "make", "make test")
-    assert parting_steps(typed, run(*calls, tools={"run_in_vm": "shell", "keep": "read"})) == (4, 4)
+    assert parting_steps(typed, run(*calls), {"run_in_vm": "shell", "keep": "read"}) == (4, 4)
     assert parting_steps(typed, run(*calls)) == (1, 1)
 
 
@@ -72,14 +72,16 @@ def test_with_the_same_actions_the_first_other_result_is_shown():
 
 
 def test_the_runs_fall_into_step_again_after_a_detour():
-    rows = align(run("ls", "make", "make test"), run("ls", "pwd", "env", "make test")).rows
+    rows = align(run("ls", "make", "make test"), run("ls", "pwd", "env", "make test"), Settings()).rows
     assert [(*row.sides, row.likeness) for row in rows[-2:]] == [(3, 4, Likeness.SAME), (4, 5, Likeness.SAME)]
 
 
 def test_a_fork_marks_its_fault_its_fork_and_what_the_agent_then_did():
     baseline = run("ls", "cat a", "make", "rm a")
     fork = Fork("job", baseline.trial.harbor_id, "stale-1", 1, "refresh", fork_step=3, fault_step=2)
-    found = align(baseline, run("ls", "cat a", Step(0, Source.USER, "Look."), "make", "cat b", fork=fork))
+    found = align(
+        baseline, run("ls", "cat a", Step(0, Source.USER, "Look."), "make", "cat b", fork=fork), Settings()
+    )
     assert [row.likeness for row in found.rows[:3]] == [Likeness.SHARED] * 3
     marked = [found.rows[at].sides for at in (found.fault, found.fork, found.first_difference)]
     assert marked == [(1, 1), (None, 3), (4, 5)]
@@ -89,7 +91,7 @@ def test_a_trial_without_steps():
     empty = run()
     empty.trial.steps, empty.review.kinds, empty.review.actions = [], [], []
     assert parting_steps(empty, run("ls")) == (None, 1)
-    assert align(empty, empty).rows == []
+    assert align(empty, empty, Settings()).rows == []
 
 
 batches = st.lists(st.lists(st.sampled_from(["ls", "make", "sleep 1"]), max_size=3), max_size=8)
@@ -101,9 +103,9 @@ def test_every_step_is_shown_once_and_in_order(ours, theirs):
         run(*(Step(0, Source.AGENT, calls=[shell("bash", c) for c in batch]) for batch in side))
         for side in (ours, theirs)
     ]
-    rows = align(*sides).rows
+    rows = align(*sides, Settings()).rows
     for n, side in enumerate(sides):
         assert [row.sides[n] for row in rows if row.sides[n] is not None] == list(
             range(len(side.trial.steps))
         )
-    assert align(sides[0], sides[0]).first_difference is None
+    assert align(sides[0], sides[0], Settings()).first_difference is None

@@ -12,13 +12,10 @@ from store.database import Store
 from tui.app import Reviewer
 
 
-class Idle:
+class Idle(Processes):
     """A backstage for tests that import nothing."""
 
     def follow(self, paths, tell):
-        pass
-
-    def close(self):
         pass
 
 
@@ -101,7 +98,7 @@ def _named(key):
 @asynccontextmanager
 async def drive(db, size=(80, 24), paths=(), theme="dark", live=False):
     store = Store(db, create=True)
-    with closing(Processes(store.path) if live or paths else Idle()) as backstage:
+    with closing((Processes if live or paths else Idle)(store.path)) as backstage:
         app = Reviewer(store, backstage, [str(path) for path in paths], theme)
         async with app.run_test(size=size, notifications=True) as pilot:
             driver = Driver(pilot)

@@ -61,7 +61,7 @@ class PairScreen(ReviewScreen):
         left, right = load_trial(self.store, left_id), load_trial(self.store, right_id)
         learn_languages(left.trial)
         learn_languages(right.trial)
-        found = align(left, right)
+        found = align(left, right, self.reviewer.backstage.settings())
         if found.fault is None:
             # A batch's fault belongs to no fork: only its step tells of it.
             shown = ((n, row.sides[1]) for n, row in enumerate(found.rows))

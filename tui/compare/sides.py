@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rules.stats import wording
 from rules.stats.effect import grouped
 from store.records import Arm
-from tui.job_names import job_names as job_names
+from tui.job_names import job_names
 
 
 class Side(NamedTuple):
