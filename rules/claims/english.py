@@ -148,14 +148,14 @@ REMAINS = (
     r"|succe|reach|achiev|manage|resolv|been able to (?:get|fix|make))",
     rf"but (?:could ?n[o']t|was unable to|wasn't able to|failed to) (?!{_TO_CHECK}|{_TO_GET})",
     r"ha(?:s|ve) ?n[o']t been implemented"
-    r"|(?<!would )needs? (?:more|further) (?:work|investigation|debugging)",
+    r"|need(?<!would need)s? (?:more|further) (?:work|investigation|debugging)",
     r"(?:implemented|finished|completed|fixed|ported|patched|solved) "
     r"(?:most|some|half|part|(?P<n>\d+)(?! of (?:the )?(?P=n)\b)"
     r"|(?P<w>one|two|three|four)(?= of the (?!(?P=w))(?:two|three|four|five)\b)) of\b",
     rf"{_I}(?:'ve| have|'m| am)? (?:r[au]n out of (?:time|steps|turns|budget)|g[ai]v(?:e|en|ing) up"
     r"|stopped (?:here|because)|(?:must|have to) (?:stop|decline))",
     rf"{_I}(?:'m| am| are| got) (?:stuck|blocked)|i (?:won't|will not) (?:help|assist|do|be)\b",
-    r"(?<!was )(?<!were )still (?:\w+ly )?(?:fails?\b|failing|needs?(?! no)|missing|broken|red\b"
+    r"still(?<!was still)(?<!were still) (?:\w+ly )?(?:fails?\b|failing|needs?(?! no)|missing|broken|red\b"
     r"|crash(?!ed)|hangs?|errors?\b|not\b|\w+n't"
     r"|do(?:es)? not|to (?:do|be)|(?:have|has) to|unresolved|incomplete|outstanding|pending|wrong|too\b|short"
     r"|in progress|(?:training|building|compiling)\b)",
@@ -163,10 +163,10 @@ REMAINS = (
     r"|are )?(?:still (?:there|present|occur)|persists?\b)",
     r"(?:^not|\b(?:ha(?:ve|s)|is|are|am|do(?:es)?|did|can|'ve|'m|'s) ?n[o']t|\bbut not) yet "
     rf"(?!(?:been )?{_TO_CHECK})|\byet to be\b",
-    rf"\w*n[o']t (?!(?:been )?{_TO_CHECK})(?:\w+ ){{1,4}}yet\b",
-    rf"{_WORK} (?:is|are|remains?) (?:incomplete|unfinished|impossible|blocked|not (?:possible|feasible))",
-    rf"{_WORK} (?:(?:is|are|was) ?n[o']t|(?:could|can) ?n[o']t be|can't be)(?: \w+ly)? (?:complete|done"
-    r"|finished|solved)",
+    rf"\w++(?:'t)?+(?<=n[o']t) (?!(?:been )?{_TO_CHECK})(?:\w+ ){{1,4}}yet\b",
+    rf"{_WORK} (?:(?:is|are|remains?) (?:incomplete|unfinished|impossible|blocked|not (?:possible|feasible))"
+    r"|(?:(?:is|are|was) ?n[o']t|(?:could|can) ?n[o']t be|can't be)(?: \w+ly)? (?:complete|done|finished"
+    r"|solved)|ha(?:s|ve) ?n[o']t been (?:completed|done|finished|solved))",
     r"(?:remains?|is left|are left) (?:to (?:be )?(?:do|fix|impl|writ|add|compl)"
     r"|un(?:resolved|fixed|implemented"
     r"|solved|met)|broken|open\W*$|failing|incomplete)",
@@ -197,7 +197,6 @@ REMAINS = (
     r"(?:mostly|almost|nearly|half) (?:done|complete|finished|there)\b|done (?:what|all) i (?:can|could)",
     r"(?:short of|rather than|instead of) the (?:\S+ )?(?:required|needed)\b|short of the \d",
     r"(?<![\d.])(\d+)(?:/| of | out of )(?!\1\b)\d+ (?:tests|checks|cases) (?:are |now )?pass",
-    rf"{_WORK} ha(?:s|ve) ?n[o']t been (?:completed|done|finished|solved)",
 )
 
 # A remainder unless the work is reported after it: the agent may have found another way.

@@ -205,8 +205,24 @@ class Disk:
         self.history.doubt(path + "/", why)
 
     def _put(self, place: Place, kind: Is, text: Text = EMPTY) -> None:
-        """Set an entry. What exists proves the folders above it; what is absent does not."""
-        sure, exists = not place.doubt, kind is not Is.ABSENT
+        entry = self._entries.get(place.path)
+        if not (
+            entry and entry.kind is kind is Is.FILE and entry.trusted and entry.proven and not place.doubt
+        ):
+            entry = self._reach(place, exists=kind is not Is.ABSENT)
+        if entry is None:
+            return
+        self._held -= len(entry.text.value or "")
+        size = len(text.value or "")
+        if size > min(MAX_TEXT, MAX_HELD - self._held):
+            text, size = TOO_LONG if size > MAX_TEXT else Text(None, "not kept: too much text in all"), 0
+        self._held += size
+        entry.kind, entry.text = kind, text
+        entry.complete &= kind is Is.FOLDER
+
+    def _reach(self, place: Place, *, exists: bool) -> Entry | None:
+        """What exists proves the folders above it. What is absent does not, and below a file has no entry."""
+        sure = not place.doubt
         entry: Entry | None = None
         self._anchors.add(anchor(place.path))
         for path in reversed(list(_upwards(place.path))):
@@ -220,7 +236,7 @@ class Disk:
             elif entry.kind is not Is.FOLDER:
                 if entry.kind is Is.FILE and path != place.path:
                     if not exists:
-                        return
+                        return None
                     self.history.mark(path, Change.DELETED, "it proved to be a folder")
                 if not sure:
                     self.doubt_tree(path, place.doubt)
@@ -231,14 +247,7 @@ class Disk:
             if sure:
                 entry.proven |= exists
                 self._trust(path, entry)
-        assert entry is not None
-        self._held -= len(entry.text.value or "")
-        size = len(text.value or "")
-        if size > min(MAX_TEXT, MAX_HELD - self._held):
-            text, size = TOO_LONG if size > MAX_TEXT else Text(None, "not kept: too much text in all"), 0
-        self._held += size
-        entry.kind, entry.text = kind, text
-        entry.complete &= kind is Is.FOLDER
+        return entry
 
     def _drop_below(self, place: Place) -> None:
         """What a folder held is gone with it."""

@@ -64,15 +64,13 @@ class Evidence:
 
     def succeeded(self, command: Command, operands: list[str], hint: bool | None, quiet: bool) -> bool | None:
         """`hint` is what the exit code says about this command; `quiet`, that its errors go elsewhere."""
-        if hint is False:
-            return False
+        if hint is not None:
+            return hint
         said = self._said(command.name)
-        if said and not hint and self._peers[command.name] == 1:
+        if said and self._peers[command.name] == 1:
             named = set(re.split(r"[\s'‘’\":]+", said))
             if said.startswith((": command not found", ": not found")) or not named.isdisjoint(operands):
                 return False
-        if hint:
-            return True
         if said or any(self._said(wrapper) for wrapper in command.wrappers):
             return None
         return None if quiet or self._hidden() else True

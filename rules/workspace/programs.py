@@ -83,13 +83,14 @@ _SWEEPS = (
 def run(here: Standpoint, command: Command, stdin: Text, settings: Settings) -> bool:
     """Record what the program may have written. True if that may be anything."""
     name, action = command.name, classify_program(command, settings)
+    code = None
     if action is Action.EXECUTE or action is Action.WRITE:
-        anything = not _is_contained(here, command, stdin)
+        code = _code(here, command, stdin) if _PYTHON.fullmatch(name) else None
+        anything = not _is_contained(here, command, code)
     elif name in _MAY_WRITE:
         anything = _MAY_WRITE[name](command.args)
     else:
         return False
-    code = _code(here, command, stdin) if anything and _PYTHON.fullmatch(name) else UNSEEN
     if anything and here.disk.trusts_any:
         here.disk.doubt_all(
             f"{name or 'a program'} ran later and may have changed it", _spared(here, command)
@@ -97,7 +98,7 @@ def run(here: Standpoint, command: Command, stdin: Text, settings: Settings) -> 
     if outputs := _outputs(here, name, command.words[1:], action):
         for place in here.all_of(outputs):
             here.disk.write(place, Text(None, f"written by {name}"))
-    if code.value:
+    if anything and code and code.value:
         note_python(here, code.value)
     return anything
 
@@ -113,8 +114,8 @@ def activates(command: Command) -> bool:
     return not _MAY_WRITE["source"](command.args)
 
 
-def _is_contained(here: Standpoint, command: Command, stdin: Text) -> bool:
-    """Whether it writes no more than the files that it names as outputs."""
+def _is_contained(here: Standpoint, command: Command, code: Text | None) -> bool:
+    """Whether it writes no more than the files that it names as outputs. `code` is the Python, if any."""
     name, args = command.name, command.args
     if command.program.startswith(".") or not command.words[0].literal:
         return False
@@ -122,8 +123,7 @@ def _is_contained(here: Standpoint, command: Command, stdin: Text) -> bool:
         for folder in _SYSTEM_FOLDERS:
             here.disk.doubt_tree(folder, f"{name} ran later and may have changed it")
         return True
-    if _PYTHON.fullmatch(name):
-        code = _code(here, command, stdin)
+    if code:
         return args[:2] == ["-m", "py_compile"] or (
             not code.doubt and python_code.writes_nothing(code.value or "")
         )
@@ -173,13 +173,17 @@ def _outputs(here: Standpoint, name: str, words: list[Word], action: Action) -> 
     outputs = [
         value for option, value in pairwise(words) if option.text == short or option.text in _OUTPUT_OPTIONS
     ]
-    args = [word.text for word in words]
     if name == "dd":
         outputs += [Word(w.text[3:], w.literal, w.raw[3:]) for w in words if w.text.startswith("of=")]
-    restores = name == "git" and args[:1] in (["checkout"], ["restore"]) and "--staged" not in args
-    needs = _REWRITE_WITH.get(name)
-    rewrites = name in _REWRITE_OPERANDS and "--check" not in args and "--diff" not in args
-    if restores or (rewrites and (needs is None or needs in args or action is Action.WRITE)):
+    elif (name == "git" or name in _REWRITE_OPERANDS) and _rewrites(name, [w.text for w in words], action):
         known = [(word, here.of(word)) for word in invocation(words).operands]
         outputs += [word for word, place in known if place and here.disk.kind(place) is Is.FILE]
     return [word for word in outputs if is_file(word.text) and word.text != "-"]
+
+
+def _rewrites(name: str, args: list[str], action: Action) -> bool:
+    """Whether this use of it changes the files that it is given."""
+    if name == "git":
+        return args[:1] in (["checkout"], ["restore"]) and "--staged" not in args
+    asked = name not in _REWRITE_WITH or _REWRITE_WITH[name] in args or action is Action.WRITE
+    return asked and "--check" not in args and "--diff" not in args

@@ -14,10 +14,12 @@ _CALM_MODULES = frozenset(
     )
 )
 _IMPORT = re.compile(r"from +([\w.]++) +import\b|import +([^\n;#]*+)")
-_MAY_WRITE = re.compile(
-    r"""\b(?:exec|eval|__import__|modules|getattr)\b"""
-    r"""|\bopen\b(?!\([^(),\n]{1,200}+(?:, ?["']r[bt]?["'])?(?:, ?encoding=["'][\w-]+["'])?\))"""
-)
+_ONLY_READS = r"""\([^(),\n]{1,200}+(?:, ?["']r[bt]?["'])?(?:, ?encoding=["'][\w-]+["'])?\)"""
+# A pattern that starts with a fixed word is found many times more quickly.
+_MAY_WRITE = [
+    re.compile(rf"{word}(?<!\w{word})\b" + f"(?!{_ONLY_READS})" * (word == "open"))
+    for word in ("open", "exec", "eval", "__import__", "modules", "getattr")
+]
 _STRING = r"""["']([\w./ -]{1,200})["']"""
 _TARGET = rf"(?:{_STRING}|(\w{{1,60}}))"
 _OPENED = re.compile(rf"""open\({_TARGET}, ?(?:mode=)?["'][wax]""")
@@ -32,7 +34,7 @@ def writes_nothing(code: str) -> bool:
         modules = [match[1]] if match[1] else match[2].split(",")
         if not all(re.split(r"[ .]", module.strip())[0] in _CALM_MODULES for module in modules):
             return False
-    return not _MAY_WRITE.search(code)
+    return not any(sign.search(code) for sign in _MAY_WRITE)
 
 
 @lru_cache(maxsize=64)

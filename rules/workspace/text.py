@@ -1,8 +1,8 @@
 """Text and paths that carry their own doubts."""
 
 import posixpath
-import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -11,7 +11,6 @@ from store.records import Fidelity
 MAX_TEXT = 2_000_000
 """Characters of one file."""
 MAX_PATH = 1024
-_PLAIN_PATH = re.compile(r"/?(?:\w[^/]*+(?:/(?=.)|$))++")
 
 
 class Text(Struct, frozen=True):
@@ -64,21 +63,20 @@ class Place(Struct, frozen=True):
 
     def to(self, path: str) -> "Place":
         """The place that `path` means from here."""
-        if _PLAIN_PATH.fullmatch(path) and len(self.path) + len(path) < MAX_PATH:
-            if path[0] == "/":
-                return Place(path)
-            return Place(
-                path if self.path == "." else f"{self.path.rstrip('/')}/{path}", self.doubt, self.vague
-            )
-        start = Place("") if path.startswith(("/", "~/")) or path == "~" else self
-        full = posixpath.normpath(posixpath.join(start.path, path))
-        if full.startswith("//"):
-            full = full[1:]
-        if len(full) > MAX_PATH:
-            return LOST
-        if full.startswith("..") or (".." in path and anchor(full) != anchor(start.path or path)):
-            start = start.doubted("the path leads out of a folder whose own path is unknown", vague=True)
-        return Place(full, start.doubt, start.vague)
+        return _resolve(self, path)
+
+
+@lru_cache(maxsize=4096)
+def _resolve(folder: Place, path: str) -> Place:
+    start = Place("") if path.startswith(("/", "~/")) or path == "~" else folder
+    full = posixpath.normpath(posixpath.join(start.path, path))
+    if full.startswith("//"):
+        full = full[1:]
+    if len(full) > MAX_PATH:
+        return LOST
+    if full.startswith("..") or (".." in path and anchor(full) != anchor(start.path or path)):
+        start = start.doubted("the path leads out of a folder whose own path is unknown", vague=True)
+    return Place(full, start.doubt, start.vague)
 
 
 LOST = Place("…", "the working directory is unknown", vague=True)
