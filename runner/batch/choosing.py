@@ -8,6 +8,7 @@ from pathlib import Path
 from runner.alfworld.suite import game_suite
 from runner.batch.spec import Spec
 from runner.batch.suite import VERSIONS, Suite, Task
+from runner.cli.output import say
 from runner.importing import open_store
 from store.names import find_job
 from store.queries.batches import failed_tasks
@@ -85,9 +86,11 @@ def choose_tasks(
         if (first := by_name.setdefault(task.name, task)).checksum != task.checksum:
             problems.append(f"{task.path}: its name, {task.name}, is taken by {first.path}")
     chosen = [by_name[name] for name in sorted(by_name)]
-    problems += [
-        f"-i {glob} matches no task" for glob in spec.include if not any(map(_matcher([glob]), chosen))
-    ]
+    idle = [glob for glob in (*spec.include, *spec.exclude) if not any(map(_matcher([glob]), chosen))]
+    problems += [f"-i {glob} matches no task" for glob in spec.include if glob in idle]
+    # One list of exclusions may serve several datasets, so this is no failure.
+    for glob in (glob for glob in spec.exclude if glob in idle):
+        say(f"note: -x {glob} matches no task.")
     included, excluded = _matcher(spec.include or ["*"]), _matcher(spec.exclude)
     chosen = [task for task in chosen if included(task) and not excluded(task)]
     if not chosen:

@@ -109,6 +109,14 @@ async def test_a_files_paths_start_from_its_folder(tmp_path):
 
 
 @needs_sandbox
+async def test_an_exclusion_that_matches_nothing_is_named(tmp_path, capsys):
+    make_tasks(tmp_path, 2)
+    batch = await plan(tmp_path, settings=NOP, exclude=["t0", "t7"])
+    assert [attempt.task.name for attempt in batch.plan.attempts.values()] == ["t1"]
+    assert capsys.readouterr().err == "note: -x t7 matches no task.\n"
+
+
+@needs_sandbox
 async def test_shards_share_one_id_and_no_trial(tmp_path):
     make_tasks(tmp_path, 4)
     flags = {"matrix": {"model": ["a", "b"]}, "settings": {"base_url": URL}, "attempts": 2, "oracle": True}
