@@ -44,7 +44,7 @@ _NAME_WORDS = [
         (Tool.OTHER, "ask question kill stop cancel memory skill notify cron"),
         (Tool.DELEGATE, "agent subagent delegate spawn handoff"),
         (Tool.PATCH, "patch"),
-        (Tool.EDIT, "edit editor multiedit replace insert append delete remove move rename copy mkdir"),
+        (Tool.EDIT, "edit editor multiedit apply replace insert append delete remove move rename copy mkdir"),
         (Tool.SEARCH, "list ls glob grep search websearch codesearch find tree rg stat exists listdir"),
         (
             Tool.READ,

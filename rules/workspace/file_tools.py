@@ -56,7 +56,8 @@ def _write(here: Standpoint, call: Call, place: Place) -> None:
 
 
 def _edit(here: Standpoint, call: Call, place: Place) -> None:
-    disk, listed = here.disk, call.arguments.get("edits")
+    disk, listed = here.disk, call.arguments.get("edits") or call.arguments.get("edit")
+    listed = [listed] if isinstance(listed, dict) else listed
     parts = (
         [Call(call.tool, part) for part in listed if isinstance(part, dict)]
         if isinstance(listed, list)
@@ -65,7 +66,9 @@ def _edit(here: Standpoint, call: Call, place: Place) -> None:
     edits = [found for part in parts if (found := _replacement(part))]
     text, span, tool = disk.read(place), _line_span(call), call.tool.lower()
     inserted = text_of(call, (*NEW_KEYS, *CONTENT_KEYS, "insert_text"))
-    if len(edits) == 1 and not edits[0].old and not text.value:
+    if inserted is not None and (call.output or "").startswith("File created successfully"):
+        disk.write(place, Text(inserted))
+    elif len(edits) == 1 and not edits[0].old and not text.value:
         disk.write(place, Text(edits[0].new, "an edit with no old side is taken to create the file"))
     elif edits and len(edits) == len(parts):
         after, before = replace(text, edits)
@@ -132,6 +135,8 @@ def _line_span(call: Call) -> slice | None:
     """The lines that an edit by number replaces."""
     after, first, last = map(call.arguments.get, ("insert_line", "start_line", "end_line"))
     if isinstance(after, int):
+        # Cline, with its `new_text`, inserts before the line that it names.
+        after = max(after - ("new_text" in call.arguments), 0)
         return slice(after, after)
     return slice(max(first - 1, 0), last) if isinstance(first, int) and isinstance(last, int) else None
 

@@ -6,13 +6,24 @@ from store.readers.stops import stop_of_error
 from store.readers.values import at, parsed, text
 from store.records import Stop, Trial
 
-NAMES = ("opencode.txt", "opencode-v2.txt", "mimo.txt", "gemini-cli.txt", "qwen-code.txt", "openclaw.txt")
+NAMES = (
+    "opencode.txt",
+    "opencode-v2.txt",
+    "mimo.txt",
+    "gemini-cli.txt",
+    "qwen-code.txt",
+    "openclaw.txt",
+    "openhands.txt",
+    "openhands_sdk.txt",
+)
 
 _LONGEST_DETAIL = 2000
 _GEMINI_ERROR = re.compile(r"Error when talking to Gemini API.*(?:\n\[API Error: .*)?")
 _GEMINI_GAVE_UP = re.compile(r"An unexpected critical error occurred:.*(?:\n\[object Object\])?\Z")
 # OpenClaw has a clock of its own, and exits cleanly when that runs out.
 _OPENCLAW_TIMED_OUT = re.compile(r'(?<=[^\\]"text": ")Request timed out before a response was generated')
+# So does OpenHands when its rounds or its money run out, and its trajectory only breaks off.
+_OPENHANDS_RAN_OUT = re.compile(r"Agent reached maximum (iteration|budget)[^\n\"']{0,80}\d")
 
 
 def read_ending(log: str, trial: Trial) -> None:
@@ -37,4 +48,6 @@ def _ending(log: str) -> tuple[Stop, str] | None:
         return stop_of_error(errors[-1]), errors[-1]
     if last == "}" and (timed_out := _OPENCLAW_TIMED_OUT.search(log)):
         return Stop.WALL_CLOCK, timed_out[0]
+    if event is None and (ran_out := _OPENHANDS_RAN_OUT.search(log[-4 * _LONGEST_DETAIL :])):
+        return Stop.ROUNDS if ran_out[1] == "iteration" else Stop.COST, ran_out[0]
     return None

@@ -8,7 +8,7 @@ NAMES = {
     Tool.READ: "Read read_file image_read WebFetch open_file view_next readToolCall mcp__fs__get_file",
     Tool.SEARCH: "Glob grep_search list_directory list_code_definition_names WebSearch find_file ls",
     Tool.WRITE: "Write write_to_file create_file",
-    Tool.EDIT: "Edit MultiEdit NotebookEdit replace StrReplaceFile search_replace delete_file",
+    Tool.EDIT: "Edit MultiEdit NotebookEdit replace StrReplaceFile search_replace delete_file apply_diff",
     Tool.PATCH: "apply_patch",
     Tool.EXECUTE: "execute_ipython_cell run_code python run_tests",
     Tool.FINISH: "finish mark_task_complete attempt_completion submit return_result end_execution",

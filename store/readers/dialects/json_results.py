@@ -1,9 +1,9 @@
-"""Results as JSON text, which may be cut off: Cursor, mini-swe-agent 2, early Codex and custom agents."""
+"""Results as JSON text, which may be cut off: Cursor, Cline, mini-swe-agent 2, early Codex and others."""
 
 import re
 
 from store.readers.calls import EXIT_CODE_KEYS, settle
-from store.readers.dialects import cursor
+from store.readers.dialects import cline, cursor
 from store.readers.dialects.shapes import answered, streams
 from store.readers.values import Json, at, content, integer, parsed
 from store.records import Call, Status, Step
@@ -16,7 +16,9 @@ _SHOWS_A_FILE = re.compile("read|view|^cat|fetch|^get", re.IGNORECASE)
 
 def mend(steps: list[Step]) -> None:
     for call, output in answered(steps):
-        if not output.startswith("{"):
+        if not output.startswith(("{", "[{")):
+            continue
+        if (output.startswith(cline.OPENINGS) and cline.read(call, output)) or output[0] == "[":
             continue
         if isinstance(result := parsed(output), dict):
             _read(call, result)

@@ -1,8 +1,9 @@
-"""Results in tags: `<exit_code>`, `<stdout>` and `<stderr>`, or Copilot CLI's last line."""
+"""Results in tags: `<exit_code>`, `<stdout>` and `<stderr>`, Vibe's fields, or Copilot CLI's last line."""
 
 import re
 
 from store.readers.calls import settle
+from store.readers.dialects import vibe
 from store.readers.dialects.shapes import answered, between, streams
 from store.records import Call, Step
 
@@ -23,6 +24,8 @@ def mend(steps: list[Step]) -> None:
                 call.output = streams(
                     stdout, between(output.rpartition("</stdout>")[2], "<stderr>", "</stderr>")
                 )
+        elif output.startswith(vibe.OPENINGS) and call.command is not None:
+            vibe.read(call, output)
         elif output.endswith(("}", ">")):
             _read_copilot(call, output)
 

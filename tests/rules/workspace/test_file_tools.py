@@ -26,6 +26,18 @@ def test_writes_and_edits():
     assert final(WRITE, tool("delete_file", path=A)) == {}
 
 
+def test_an_edit_may_be_nested_alone_or_in_a_list():
+    one = {"old": "two", "new": "2"}
+    for given in (one, [one]):
+        assert final(WRITE, tool("StrReplaceFile", path=A, edit=given)) == {A: ("one\n2\none\n", "exact")}
+
+
+def test_an_editor_that_creates_files_and_inserts_before_a_line():
+    create = tool("editor", f"File created successfully at: {A}", path=A, new_text="one\ntwo\n")
+    assert final(create) == {A: ("one\ntwo\n", "exact")}
+    assert final(create, tool("editor", path=A, insert_line=2, new_text="x"))[A][0] == "one\nx\ntwo\n"
+
+
 def test_a_rejected_edit_is_not_applied():
     for refusal in ({"status": Status.FAILED}, {"status": Status.UNKNOWN, "output": "Error: no match"}):
         assert len(changes_of(WRITE, edit("two", "2", **refusal))) == 1

@@ -26,6 +26,15 @@ GEMINI_ERROR = (
     "Error when talking to Gemini API Full report available at: /tmp/r.json\n    at main (x.js:1)\n"
 )
 OPENCLAW_TIMEOUT = "Request timed out before a response was generated."
+VIBE_FAILED = "<tool_error>bash failed: Command failed: 'make'\nReturn code: 2{}</tool_error>"
+CLINE_OK = {"query": "make", "result": "built", "success": True}
+CLINE_FAILED = {
+    "query": "make",
+    "result": "[Command exited with code 2]\n\n[stderr]\nno rule",
+    "error": "Command exited with code 2",
+    "success": False,
+}
+CLINE_REFUSED = {"query": "make", "result": "", "error": "Too slow", "success": False}
 CUT_OFF = '{"exitCode": 3, "stdout": "abc'
 
 
@@ -84,6 +93,15 @@ CUT_OFF = '{"exitCode": 3, "stdout": "abc'
         ("bash", 'a\n<shellId: 4 completed with exit code 2>\n{"detailedContent": "a"}', 2, "failed", "a"),
         ("bash", '<still running>\n{"detailedContent": "a"}', None, "unknown", "<still running>"),
         ("shellToolCall", '{"permissionDenied": {"error": "no"}}', None, "failed", "no"),
+        ("bash", "command: make\nstdout: a\nb\nstderr: c\nreturncode: 0", 0, "ok", "a\nb\nc"),
+        ("bash", "command: make\nshell: sh\nexit_code: 0\nstdout: \nstderr: \nreturncode: 0", 0, "ok", ""),
+        ("bash", VIBE_FAILED.format("\nStderr: no rule\nStdout: a"), 2, "failed", "no rule\na"),
+        ("bash", VIBE_FAILED.format(""), 2, "failed", ""),
+        ("bash", "command: in a file\nreturncode: 3", None, "unknown", None),
+        ("run_commands", json.dumps([CLINE_OK]), 0, "ok", "built"),
+        ("run_commands", json.dumps([CLINE_OK, CLINE_FAILED]), 2, "failed", "built\nno rule"),
+        ("run_commands", json.dumps([CLINE_REFUSED]), None, "failed", "Too slow"),
+        ("bash", '[{"query": "printed by a program"}]', None, "unknown", None),
         ("exec", "(no output)", None, "unknown", ""),
         (
             "execute_bash",
@@ -110,6 +128,8 @@ def test_shell_results(tmp_path, tool, written, code, status, output):
         ("editToolCall", '{"success": {"path": "/a"}}', "ok"),
         ("apply_patch", "patch rejected: the sandbox is read-only", "failed"),
         ("file_editor", "Invalid `path` parameter: /a. It is not there.", "failed"),
+        ("editor", json.dumps(CLINE_REFUSED), "failed"),
+        ("read_files", json.dumps([CLINE_OK]), "ok"),
         ("view", 'Too large\n{"code": "failure"}', "failed"),
         ("view", '1. x\n{"detailedContent": "x"}', "ok"),
         ("read_file", '{"code": "failure"}', "unknown"),
@@ -380,6 +400,9 @@ def test_thinking_in_tags_is_not_the_message(tmp_path):
             Stop.MODEL_ERROR,
         ),
         ("gemini-cli.txt", f"{GEMINI_ERROR}Done.", None),
+        ("openhands.txt", "ERROR: Agent reached maximum iteration. Current iteration: 9\nBye", Stop.ROUNDS),
+        ("openhands.txt", "ERROR: Agent reached maximum budget. Current budget: 2.10", Stop.COST),
+        ("openhands.txt", "INFO: Setting agent state to AgentState.FINISHED", None),
         ("mimo.txt", '{"type": "error", "error": "down"}', Stop.MODEL_ERROR),
         ("openclaw.txt", json.dumps({"payloads": [{"text": OPENCLAW_TIMEOUT}]}, indent=2), Stop.WALL_CLOCK),
         ("openclaw.txt", json.dumps({"payloads": [{"text": f"I saw: {OPENCLAW_TIMEOUT}"}]}, indent=2), None),
