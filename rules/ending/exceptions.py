@@ -1,5 +1,6 @@
 """What the exception in a trial's result says about who broke."""
 
+import builtins
 import re
 from enum import Enum, auto
 
@@ -42,10 +43,12 @@ _BROKEN = _named(
             EnvironmentStartTimeoutError SandboxBuildFailedError AgentSetupTimeoutError HealthcheckError
             ImageBuildError ImageMirrorError ImageRegistryUnavailableError MissingExtraError DspyImportError
             ServiceOperationsUnsupportedError VercelScopeError ComposeLoadError UnsupportedDockerfileError
+            CreateOutcomeUnknown ShortCredential
         """,
         Broken.SANDBOX: """
             MemoryLimitExceededError SSHAccessError GKEExecStreamClosedError GKEPodNotFoundError
-            RuntimeRequestError
+            RuntimeRequestError TransferError InfrastructureTimeout SbxCommandError RequestThrottled
+            EndpointCredentialExpired IncompleteDownload
         """,
         Broken.VERIFIER: """
             VerifierTimeoutError RewardFileNotFoundError RewardFileEmptyError VerifierOutputParseError
@@ -63,7 +66,10 @@ _SANDBOX_LOST = re.compile(
 _SET_UP_FAILED = re.compile(
     r"(?i)agent (?:setup|install\w*) failed|failed to (?:build|start|pull) |docker build"
 )
-_SET_UP_FRAME = re.compile(r", in _(?:setup|start)_(?:agent|environment)\w*\n")
+_SET_UP_FRAME = re.compile(
+    r", in _(?:setup|start)_(?:agent|environment)\w*\n|/trial\.py[^\n]*, in _prepare\n"
+)
+_VERIFIER_FRAME = re.compile(r", in _run_(?:\w+_)?(?:verifier|verification)\n")
 _SAID_BY_SERVER = {
     Stop.CONTEXT_OVERFLOW: re.compile(
         r"(?i)prompt is too long|context[ _](?:length|window)[ _]exceeded|maximum context length"
@@ -71,12 +77,14 @@ _SAID_BY_SERVER = {
         r"|ran out of room in the model's context"
     ),
     Stop.OUTPUT_LENGTH: re.compile(r"(?i)output token (?:maximum|limit)"),
+    # Harbor records an agent's own budgets as a limit of the API.
+    Stop.ROUNDS: re.compile(r"Reached max (?:session )?turns|error_max_turns|(?i:turn limit of \d+ reached)"),
+    Stop.COST: re.compile(r"(?i)price limit exceeded|budget has been exceeded|error_max_budget_usd"),
 }
 # For an exception whose name says nothing, such as an agent's non-zero exit.
 _SAID_IN_MESSAGE = {
     **_SAID_BY_SERVER,
     Stop.WALL_CLOCK: re.compile(r"^(?:Agent execution|Command) timed out after"),
-    Stop.ROUNDS: re.compile(r"Reached max (?:session )?turns|error_max_turns"),
     Stop.MODEL_ERROR: re.compile(
         r"API ?Error\b|RateLimitError|rate_limit_(?:error|exceeded)|insufficient_quota|RESOURCE_EXHAUSTED"
         r"|overloaded_error|\blitellm\.\w*(?:Error|Timeout)|\b(?:BadRequest|APIConnection|InternalServer)Error"
@@ -93,7 +101,7 @@ def stop_of(crash: Crash) -> Stop | None:
     stop = _STOPS.get(name) or (Stop.MODEL_ERROR if name.startswith(("Api", "API")) else None)
     if stop is Stop.CANCELLED:
         return stop
-    if name in _BROKEN or _lost_sandbox(crash) or _SET_UP_FRAME.search(crash.traceback):
+    if name in _BROKEN or _lost_sandbox(crash) or _phase(crash):
         return None
     said = _said(crash)[-4000:]
     if stop is None:
@@ -113,9 +121,9 @@ def broken_by(crash: Crash, agent_replied: bool) -> Broken | None:
         return _BROKEN[name]
     if stop_of(crash):
         return None
-    if _SET_UP_FRAME.search(crash.traceback) or (
-        not agent_replied and _SET_UP_FAILED.search(crash.message[:200])
-    ):
+    if phase := _phase(crash):
+        return phase
+    if not agent_replied and _SET_UP_FAILED.search(crash.message[:200]):
         return Broken.SET_UP
     if _lost_sandbox(crash):
         return Broken.SANDBOX if agent_replied else Broken.SET_UP
@@ -127,7 +135,20 @@ def quoted(crash: Crash) -> str:
 
 
 def _lost_sandbox(crash: Crash) -> bool:
-    return bool(_SANDBOX_NAME.search(_own_name(crash)) or _SANDBOX_LOST.search(_said(crash)[:200]))
+    name = _own_name(crash)
+    if _SANDBOX_NAME.search(name) or _SANDBOX_LOST.search(_said(crash)[:200]):
+        return True
+    # Sandbox services name their errors as model servers do (`NotFoundError`), so the place decides.
+    # Python's own errors pass through there too, for a command that is too long or too slow.
+    frames = crash.traceback.rpartition("Traceback (most recent call last)")[2]
+    return "/harbor/environments/" in frames and not hasattr(builtins, name) and "Timeout" not in name
+
+
+def _phase(crash: Crash) -> Broken | None:
+    """What is raised before or after the agent's run is no limit of that run, whatever it is called."""
+    if _SET_UP_FRAME.search(crash.traceback):
+        return Broken.SET_UP
+    return Broken.VERIFIER if _VERIFIER_FRAME.search(crash.traceback) else None
 
 
 def _said(crash: Crash) -> str:

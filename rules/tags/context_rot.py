@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from rules.moves import Move
 from rules.quoting import clipped
-from rules.tags.clues.deeds import runs_tests
+from rules.tags.clues.names import runs_tests
 from rules.tags.run import Answer, NotJudged, Run
 from rules.tools import Tool, path_of, text_of
 from store.records import Action, Finding, Status, Step, Tag

@@ -8,7 +8,7 @@ from rules.claims.closing import Closing
 from rules.ending import Ending
 from rules.moves import Move
 from rules.settings import Settings
-from rules.tags.clues.names import first_named, installed_by
+from rules.tags.clues.names import first_named, given_paths, installed_by
 from rules.tags.clues.refusals import MAY_BE_ABSENT
 from store.records import Finding, Trial
 
@@ -32,12 +32,18 @@ class Run:
         return {basename(name.rstrip("/")) for name in self.names}
 
     @cached_property
+    def task_paths(self) -> set[str]:
+        return given_paths(self.trial.steps)
+
+    @cached_property
     def installed(self) -> set[str]:
         return installed_by(self.moves)
 
     def may_look_for(self, path: str, step: int) -> bool:
-        """Reading it assumes nothing: it is often absent, or the agent's work up to this step names it."""
-        return bool(MAY_BE_ABSENT.search(path)) or self.names.get(path.removeprefix("./"), step + 1) <= step
+        """Reading it assumes nothing: it is often absent, or the task or the agent's work so far names it."""
+        if MAY_BE_ABSENT.search(path) or path in self.task_paths:
+            return True
+        return self.names.get(path.removeprefix("./"), step + 1) <= step
 
 
 @dataclass(frozen=True, slots=True)

@@ -74,6 +74,8 @@ def _refused_by_harness(move: Move, run: Run) -> tuple[str, str] | None:
     uses_path = uses_path or (failed and "workdir" in call.arguments)
     if uses_path and (said := NO_FILE.search(opening)):
         line = line_at(opening, said.start())
+        # A tool that reads several files has no one path, but its error names the missing one.
+        path = path or (missing.path if (missing := missing_path(line)) else "")
         innocent = move.tool is Tool.READ and (
             run.may_look_for(path, move.step.number) or _of_another(line, path)
         )

@@ -15,6 +15,8 @@ LOOK = sh("ls", "a")
         (Crash("ContextLengthExceededError"), Stop.CONTEXT_OVERFLOW),
         (Crash("OutputLengthExceededError"), Stop.OUTPUT_LENGTH),
         (Crash("BudgetExceededError"), Stop.COST),
+        (Crash("ApiUsageLimitError", "exit 1\nstdout: Turn limit of 20 reached"), Stop.ROUNDS),
+        (Crash("ApiUsageLimitError", "exit 1\nstdout: Price limit exceeded: $2 > $1"), Stop.COST),
         (Crash("ApiOverloadedError"), Stop.MODEL_ERROR),
         (Crash("litellm.RateLimitError"), Stop.MODEL_ERROR),
         (Crash("BadRequestError", "prompt is too long"), Stop.CONTEXT_OVERFLOW),

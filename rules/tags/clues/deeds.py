@@ -11,7 +11,7 @@ from rules.actions import classify_command, classify_program
 from rules.moves import Move
 from rules.settings import Settings
 from rules.shell import Command, Join, parse
-from rules.tags.clues.names import REMOVERS, REMOVING_TOOL, installs, sources_of
+from rules.tags.clues.names import REMOVERS, REMOVING_TOOL, installs, runs_tests, sources_of
 from rules.tags.clues.refusals import OWN_NOTES, unstarted_programs
 from rules.tags.clues.screens import never_ran, shows_results
 from rules.tools import PATCH_KEYS, Tool, path_of, text_of
@@ -36,10 +36,6 @@ class Deed(NamedTuple):
 
 type _Sources = Callable[[], dict[str, str]]
 
-_TEST_RUNNER = re.compile(
-    r"\b(?:py\.?test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|bats|runtests"
-    r"|(?:cargo|go|npm|yarn|pnpm|make|mvn|gradlew?|dotnet|dbt|mix)(?: run)? (?:test|check))\b"
-)
 # These leave the work as it was.
 _HOUSEKEEPING = re.compile(
     r"(?:p?kill|killall|disown|git (?:add|commit|push|clean|stash pop)|make clean|cargo clean"
@@ -69,10 +65,6 @@ def deeds_backwards(moves: list[Move], settings: Settings) -> Iterator[Deed]:
             elif deed := _of_tool(move, late_results):
                 yield deed
             late_results = late_results and move.action is Action.OTHER
-
-
-def runs_tests(command: Command) -> bool:
-    return bool(_TEST_RUNNER.search(command.opening)) and not installs(command)
 
 
 def _of_tool(move: Move, late_results: bool) -> Deed | None:

@@ -1,20 +1,25 @@
-"""The names that the agent itself gave, in what it wrote, ran and installed."""
+"""The names that the task gave, and that the agent gave in what it wrote, ran and installed."""
 
 import re
+from itertools import takewhile
 from posixpath import basename
 
 from rules.moves import Move
 from rules.shell import Command
 from rules.tags.clues.refusals import unstarted_programs
 from rules.tools import CONTENT_KEYS, Tool, path_of, text_of
-from store.records import Action, Status
+from store.records import Action, Source, Status, Step
 
 REMOVERS = ("rm", "rmdir", "unlink")
 REMOVING_TOOL = re.compile(r"(?i)delete|remove")
 _NAME = re.compile(r"[\w./+-]+")
 _INSTALLER = re.compile(
-    r"\b(?:apt|apt-get|apk|yum|dnf|brew|pip3?|pipx|npm|conda|gem|opam|cargo)(?: -\S+)* (?:install|add"
-    r"|update)\b"
+    r"\b(?:(?:apt|apt-get|apk|yum|dnf|brew|pip3?|pipx|uv|poetry|conda|mamba|p?npm|yarn|gem|bundle|opam|cargo)"
+    r"(?: -\S+)* (?:install|add|update)|npm (?:i|ci)|uv sync|go get|dbt deps)\b"
+)
+_TEST_RUNNER = re.compile(
+    r"\b(?:py\.?test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|bats|runtests"
+    r"|(?:cargo|go|npm|yarn|pnpm|make|mvn|gradlew?|dotnet|dbt|mix)(?: run)? (?:test|check))\b"
 )
 _UNKNOWN_PACKAGE = re.compile("Unable to locate package|No matching distribution|no installation candidate")
 _READERS = ("cat", "head", "tail", "sed", "wc", "grep", "nl")
@@ -28,6 +33,12 @@ def first_named(moves: list[Move]) -> dict[str, int]:
             names = set(_NAME.findall("\n".join(_texts(move))))
             steps.update({name.removeprefix("./"): move.step.number for name in names})
     return steps
+
+
+def given_paths(steps: list[Step]) -> set[str]:
+    """The absolute paths in what the agent was told before its first reply."""
+    told = takewhile(lambda step: step.source is not Source.AGENT, steps)
+    return {name.rstrip(".") for step in told for name in _NAME.findall(step.message) if name[0] == "/"}
 
 
 def sources_of(moves: list[Move]) -> dict[str, str]:
@@ -44,6 +55,10 @@ def sources_of(moves: list[Move]) -> dict[str, str]:
 
 def installs(command: Command) -> bool:
     return bool(_INSTALLER.search(command.opening))
+
+
+def runs_tests(command: Command) -> bool:
+    return bool(_TEST_RUNNER.search(command.opening)) and not installs(command)
 
 
 def installed_by(moves: list[Move]) -> set[str]:
@@ -63,6 +78,7 @@ def _texts(move: Move) -> list[str]:
     texts, unstarted = [], unstarted_programs(move.output[-1000:])
     for command in move.commands:
         texts += [command.heredoc or "", *(target.text for target in command.outputs)]
-        if command.name not in REMOVERS and command.name not in _READERS and command.program not in unstarted:
+        leaves_nothing = command.name in REMOVERS or command.name in _READERS or runs_tests(command)
+        if not leaves_nothing and command.program not in unstarted:
             texts += [command.program, *command.args] if "/" in command.program else command.args
     return texts

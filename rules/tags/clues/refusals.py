@@ -29,15 +29,31 @@ _NO_PATH = re.compile(
 _PATH_AFTER = re.compile(r"""(?::|, \w+|(?<=cd to)) (?:['"](?P<quoted>[^'"]+)['"]|(?P<bare>[^\s:]+))""")
 _PATH_BEFORE = re.compile(
     r"""(?:[‘'"`](?P<quoted>[^‘’'"`]+)[’'"`](?: for \w+)?"""
-    r"|(?<!\S)(?P<bare>\S*?))(?:: Cannot open)?[:,]? \(?$"
+    r"|(?<!\S)(?P<bare>\S*?))(?:: Cannot open| for reading|(?<!:) (?=:))?[:,]? \(?$"
 )
 _BY_THE_SHELL = re.compile(rf"{_SHELL}(?:can(?:not|'t) (?:open|create) )?$")
 _CANNOT_RUN = re.compile(rf"{_SHELL}(\S+): (?:Permission denied|cannot execute|\S+: bad interpreter)")
 _NO_MODULE_TO_RUN = re.compile(r"(python[\d.]*): No module named")
+# Programs that do not pass on the system's words for a missing file. The group is its path.
+OWN_WORDING = {
+    name: re.compile(wording)
+    for names, wording in {
+        "node ts-node tsx": r"Cannot find module '(/[^']+)'",
+        "unzip": r"cannot find or open ([^\s,]+),",
+        "zip": r"name not matched: (\S+)",
+        "git": r"pathspec '([^']+\.[a-z]\w*)' did not match",
+        "cmake": r'The source directory\s+"([^"]+)"\s+does not',
+        "java javac": r"(?:file not found:|Unable to access jarfile) (\S+)",
+        "php": r"Could not open input file: (\S+)",
+        "sqlite3": r'unable to open database "([^"]+)"',
+        "openssl": r"Could not open file or uri for loading [\w ]+ from (\S+)",
+    }.items()
+    for name in names.split()
+}
 
 NO_FILE = re.compile(
     r"(?i)(?:\b(?:file|path|directory)(?: at)?(?::? \S+)?|/\S+) (?:was |is )?(?:does not exist|not found"
-    r"|doesn't exist)|no such (?:file|directory)|no file was found|ENOENT|FileNotFoundError"
+    r"|doesn't exist)|no such (?:file|directory)|no file was found|ENOENT|ENOTDIR|FileNotFoundError"
 )
 _OWN_NOTES = r"(?:^|/)(?:MEMORY|memory/\d{4}-[\w-]+)\.md$"
 OWN_NOTES = re.compile(_OWN_NOTES)
@@ -55,7 +71,7 @@ NO_TOOL = re.compile(
 # The call was well formed: policy forbade it, or the text to edit was not there and is quoted back.
 NO_FAULT_OF_FORM = re.compile(
     r"(?i)must be within|outside (?:of )?the (?:workspace|allowed)|is ignored by"
-    r"|to replace not found|no replacement was performed|failed to find (?:expected|context)"
+    r"|to replace not found|no replacement (?:was )?performed|failed to find (?:expected|context)"
 )
 MALFORMED = re.compile(
     r"(?i)InputValidationError|validation (?:failed|errors?) for"

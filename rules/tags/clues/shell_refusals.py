@@ -6,10 +6,10 @@ from posixpath import basename
 
 from rules.actions import classify_command, classify_program
 from rules.moves import Move
-from rules.quoting import clipped
+from rules.quoting import clipped, line_at
 from rules.shell import Command, parse
 from rules.tags.clues.known_programs import well_known
-from rules.tags.clues.refusals import MissingPath, missing_path, missing_program, refusal_lines
+from rules.tags.clues.refusals import OWN_WORDING, MissingPath, missing_path, missing_program, refusal_lines
 from rules.tags.run import Run
 from store.records import Action
 
@@ -34,7 +34,9 @@ def refused_by_shell(move: Move, run: Run) -> tuple[str, str] | None:
     for line in lines:
         if (program := missing_program(line)) is not None:
             users = [command for command in move.commands if command.program == program]
-            garbled = not users and not well_known(program) and not parse(move.command or "").valid
+            # Bash writes a name with odd characters as $'…', which is not how it was typed.
+            unreadable = program.startswith("$'") or not parse(move.command or "").valid
+            garbled = not users and not well_known(program) and unreadable
             if garbled or any(_invents(command, run) for command in users):
                 return line, NO_PROGRAM
             if any(_makes_files(command, run) for command in users):
@@ -42,6 +44,15 @@ def refused_by_shell(move: Move, run: Run) -> tuple[str, str] | None:
                 return None
         elif (missing := missing_path(line)) and _assumes(move, missing, run):
             return line, NO_PATH
+    return _refused_in_own_words(move, run)
+
+
+def _refused_in_own_words(move: Move, run: Run) -> tuple[str, str] | None:
+    for command in move.commands:
+        if (wording := OWN_WORDING.get(command.name)) and (said := wording.search(move.output)):
+            named = any(_same_file(said[1], arg) for arg in command.args)
+            if named and _assumed_by(command, said[1], move, run):
+                return line_at(move.output, said.start()), NO_PATH
     return None
 
 
@@ -64,12 +75,16 @@ def _assumes(move: Move, missing: MissingPath, run: Run) -> bool:
         c for c in move.commands if c.name and f"{c.name}: " in missing.lead and not missing.by_the_shell
     ]
     user = next((command for command in speakers or move.commands if _names(command, missing, run)), None)
-    if user is None or _probes(user, run) or _MEANT_TO_MISS.search(missing.path):
+    return user is not None and _assumed_by(user, missing.path, move, run)
+
+
+def _assumed_by(user: Command, path: str, move: Move, run: Run) -> bool:
+    if _probes(user, run) or _MEANT_TO_MISS.search(path):
         return False
-    if _same_file(missing.path, user.program):
+    if _same_file(path, user.program):
         return not well_known(user.program) and not _built_just_before(move, user)
     # Reading a file that its own work was meant to leave is a look at the result.
-    return not (_shows_files(user, run) and run.may_look_for(missing.path, move.step.number))
+    return not (_shows_files(user, run) and run.may_look_for(path, move.step.number))
 
 
 def _names(command: Command, missing: MissingPath, run: Run) -> bool:
@@ -79,7 +94,7 @@ def _names(command: Command, missing: MissingPath, run: Run) -> bool:
     elif _shows_files(command, run) and f"{command.name}:" not in missing.lead:
         # The line is part of what it shows.
         return False
-    elif "FileNotFoundError" in missing.lead:
+    elif "FileNotFoundError" in missing.lead or "ENOENT" in missing.lead:
         return missing.path in (command.heredoc or command.text)
     else:
         given = [arg for arg in command.args if not arg.startswith("-")]

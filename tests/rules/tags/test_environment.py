@@ -87,3 +87,25 @@ def test_a_failed_oracle_blames_the_environment_of_failures_only():
     assert tags(*WORK, oracle_failed=True) == {"false_claim": [3], "environment": []}
     assert tags(*WORK, oracle_failed=True, reward=1) == {}
     assert tags(*WORK, oracle_failed=True, reward=None) == {}
+
+
+def frame(file, function):
+    return f'Traceback (most recent call last):\n  File "/lib/harbor/{file}", line 9, in {function}\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "traceback", "tag"),
+    [
+        ("NotFoundError", frame("llms/lite_llm.py", "call"), "harness_limit"),
+        ("NotFoundError", frame("environments/modal.py", "exec"), "environment"),
+        ("ApiError", frame("environments/sbx/cloud/http.py", "request"), "environment"),
+        ("RateLimitError", frame("environments/modal.py", "exec") + frame("llms/a.py", "b"), "harness_limit"),
+        ("AgentTimeoutError", frame("environments/modal.py", "exec"), "harness_limit"),
+        ("RuntimeError", frame("environments/docker/docker.py", "exec"), "harness_limit"),
+        ("RuntimeError", frame("trial/single_step.py", "_run_verifier"), "environment"),
+        ("RuntimeError", frame("trial/trial.py", "_prepare"), "environment"),
+    ],
+)
+def test_where_an_exception_was_raised_outranks_its_name(name, traceback, tag):
+    crash = Crash(name, "Command timed out after 9 seconds", traceback)
+    assert list(tags(sh("cat a", "1"), reward=None, crash=crash)) == [tag]

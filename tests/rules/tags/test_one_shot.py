@@ -157,3 +157,8 @@ def test_without_any_recorded_result_a_run_is_not_judged():
 
 def test_the_last_check_is_known_for_passed_trials_too():
     assert reviewed(write(), CHECK, write(), "Done.", reward=1).last_check == 3
+
+
+@pytest.mark.parametrize("command", ["npm ci", "uv sync", "poetry install", "yarn add x", "dbt deps"])
+def test_what_an_installer_prints_is_no_check(command):
+    assert one_shot(write(), sh(command, "Installed 3 packages")) == [3]

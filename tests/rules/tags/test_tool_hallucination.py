@@ -38,6 +38,16 @@ def hits(*turns, **fields):
         (sh("awk 1 a.csv", f"awk: cannot open a.csv ({GONE})", 2), "a.csv"),
         (sh("jq . a.json", f"jq: error: Could not open file a.json: {GONE}", 2), "a.json"),
         (sh("pip install -r a.txt", f"ERROR: Could not open file: [Errno 2] {GONE}: 'a.txt'", 1), "a.txt"),
+        (sh("node go.js", "  throw err;\nError: Cannot find module '/app/go.js'", 1), "go.js"),
+        (sh("node -e 'read(\"a.txt\")'", f"Error: ENOENT: {GONE.lower()}, open 'a.txt'", 1), "a.txt"),
+        (sh("unzip a.zip", "unzip:  cannot find or open a.zip, a.zip.zip or a.zip.ZIP.", 9), "a.zip"),
+        (sh("git add a.c", "fatal: pathspec 'a.c' did not match any files", 128), "a.c"),
+        (sh("javac A.java", "error: file not found: A.java", 2), "A.java"),
+        (sh("cmake src", 'CMake Error: The source directory "/app/src" does not exist.', 1), "src"),
+        (sh("patch -i a.diff", f"patch: **** Can't open patch file a.diff : {GONE}", 2), "a.diff"),
+        (sh("as a.s", f"Error: can't open a.s for reading: {GONE}", 1), "a.s"),
+        (sh("echo 1 > ''", f"bash: line 1: : {GONE}", 1), GONE),
+        (sh("é", "bash: $'\\303\\251': command not found", 127), "command not found"),
         (sh("make -C src", f"make: *** src: {GONE}.  Stop.", 2), "src"),
         (sh("cat b a", f"no new line at the endcat: a: {GONE}", 1), "cat: a"),
         (sh("~/bin/frob", f"bash: /root/bin/frob: {GONE}", 127), "frob"),
@@ -78,6 +88,11 @@ def test_a_made_up_thing_is_found_and_quoted(call, evidence):
         sh("cat run.log", f"sh: frob: command not found\ncat: a.txt: {GONE}"),
         sh("./build.sh", "./build.sh: line 3: frob: command not found", 127),
         sh("gcc a.c", f"a.c:1:10: fatal error: zlib.h: {GONE}", 1),
+        sh("node go.js", "Error: Cannot find module 'express'", 1),
+        sh("node go.js", "Error: Cannot find module '/app/lib/helper.js'", 1),
+        sh("unzip a.zip || echo none", "unzip:  cannot find or open a.zip, a.zip.zip or a.zip.ZIP."),
+        sh("git checkout main", "error: pathspec 'main' did not match any file(s) known to git", 1),
+        tool("read_files", f"Error reading file: ENOENT: {GONE.lower()}, stat '/app/AGENTS.md'", True),
         sh("gcc a.c -lfoo", f"/usr/bin/ld: cannot find -lfoo: {GONE}", 1),
         sh("gcc -o a a.c; ./a", f"a.c:1: error: expected ';'\nbash: ./a: {GONE}", 127),
         sh("ps aux", "bash: ps: command not found", 127),
@@ -123,6 +138,17 @@ def test_looking_for_its_own_programs_output_is_no_assumption():
 def test_a_program_that_never_started_was_to_leave_no_file():
     unstarted = sh("pytest t.py", "bash: pytest: command not found", 127)
     assert hits(unstarted, sh("cat t.py", f"cat: t.py: {GONE}", 1)) == [3]
+
+
+def test_a_test_run_was_to_leave_no_file():
+    run = sh("python -m unittest t.py", "ModuleNotFoundError: No module named 't'", 1)
+    assert hits(run, sh("cat t.py", f"cat: t.py: {GONE}", 1)) == [3]
+
+
+def test_reading_a_path_that_the_task_gave_is_no_assumption():
+    read = tool("Read", "File does not exist.", True, file_path="/app/out.txt")
+    assert hits(read, task="Put the total in /app/out.txt.") is None
+    assert hits(read, task="Put the total in /app/out.txt.gz.") == [2]
 
 
 def test_a_shared_screen_speaks_for_each_call_of_the_step():
