@@ -1,10 +1,18 @@
 """Which stored job a trial's folder belongs to."""
 
-from pathlib import Path
+import os
 
 from store.database import Cursor
+from store.readers.layout import job_key
 from store.records import Job
 from store.selection import among
+
+
+def has_left(job: Job, folder: str) -> bool:
+    """The folder is gone, or the job was put aside and another has taken its name."""
+    return job.path != folder and (
+        not os.path.lexists(folder) or (bool(job.key) and job_key(job.path) == job.key != job_key(folder))
+    )
 
 
 class JobBook:
@@ -50,11 +58,11 @@ class JobBook:
     @staticmethod
     def _is_news(stored: Job, job: Job) -> bool:
         """The job has got its id since, or has moved."""
-        return bool(job.key and not stored.key) or (
-            job.path != stored.path and not Path(stored.path).exists()
-        )
+        return bool(job.key and not stored.key) or has_left(job, stored.path)
 
     def _note(self, job_id: int, job: Job) -> None:
+        if (before := self._jobs.get(job_id)) and self._by_path.get(before.path) == job_id:
+            del self._by_path[before.path]
         self._jobs[job_id] = job
         self._by_path[job.path] = job_id
         if job.key:

@@ -60,7 +60,14 @@ def waiting_labels(store: Store) -> list[Label]:
 
 def all_labels(store: Store) -> list[tuple[int | None, Label]]:
     """Every label with its trial's id, oldest first. The id is None while the trial is not in the store."""
-    rows = store.query(f"select trial_id, {LABEL_COLUMNS} from stored.labels order by created_at")
+    rows = store.query(
+        f"""
+        select trial_id, {LABEL_COLUMNS} from (
+            select l.* replace (coalesce(t.digest, trial_digest) as trial_digest)
+            from stored.labels l left join stored.trials t using (trial_id)
+        ) order by created_at
+        """
+    )
     return [(row[0], label_of(row[1:])) for row in rows]
 
 
@@ -93,15 +100,19 @@ def link_labels(cursor: Cursor) -> None:
     """Give waiting labels to their trials, and keep every label's key that of its trial."""
     if not cursor.execute("select 1 from stored.labels limit 1").fetchall():
         return
-    for match in ("t.key = l.trial_key", "t.digest = l.trial_digest", "t.former_key = l.trial_key"):
-        cursor.execute(
-            "update stored.labels l set trial_id = t.trial_id from stored.trials t "
-            f"where l.trial_id is null and {match}"
-        )
+    # A path can come to hold another run. Its labels keep their digest, and follow that if it turns up.
+    overwritten = "l.trial_digest in (select former_key from stored.trials)"
+    for match in (
+        f"t.digest = l.trial_digest and (l.trial_id is null or {overwritten})",
+        "t.key = l.trial_key and l.trial_id is null",
+        "t.former_key = l.trial_key and l.trial_id is null",
+    ):
+        cursor.execute(f"update stored.labels l set trial_id = t.trial_id from stored.trials t where {match}")
     cursor.execute(
         """
         update stored.labels l set trial_key = t.key, trial_digest = t.digest from stored.trials t
         where t.trial_id = l.trial_id and (t.key, t.digest) is distinct from (l.trial_key, l.trial_digest)
+            and not coalesce(t.former_key = l.trial_digest, false)
         """
     )
 

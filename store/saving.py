@@ -11,6 +11,7 @@ from store.jobs import JobBook
 from store.labels import link_labels
 from store.rows import PART_TABLES, Reading, Rows
 from store.selection import among, sql_text
+from store.sources import doubt_copies
 
 # The appender holds a copy of all that it has not flushed.
 _ROWS_AT_ONCE = 2048
@@ -90,12 +91,15 @@ class _Placing:
         self._trials: dict[int, Rows] = {}
         self._outdated: list[int] = []
         self._sources: dict[str, tuple[str, int]] = {}
+        self._overwritten: dict[int, str] = {}
+        self._displaced: list[tuple[Known, Known]] = []
         [(self._last_id,)] = cursor.execute("select last_trial_id from stored.counters").fetchall()
 
     def place(self, reading: Reading) -> Saved:
         new = Known.of(reading.rows)
         stored = self._register.match(new)
         displaced = self._register.displaced(new, stored)
+        before = self._register.at(new.path)
         if stored is None:
             self._last_id = new.trial_id = self._last_id + 1
             self._take(new, reading.rows)
@@ -103,8 +107,11 @@ class _Placing:
         else:
             new.trial_id = stored.trial_id
             saved = self._update(stored, new, reading.rows)
+        if before and not before.running and before.digest != new.digest and saved is not Saved.KEPT:
+            self._overwritten[before.trial_id] = new.path
         if displaced:
-            self._displace(displaced, new)
+            self._outdate(displaced)
+            self._displaced.append((displaced, new))
         self._sources[new.path] = (reading.stamp, new.trial_id)
         return saved
 
@@ -119,36 +126,47 @@ class _Placing:
         appender = cursor.appender("stored.sources")
         appender.append_rows((path, *source) for path, source in self._sources.items())
         appender.flush()
+        if self._overwritten:
+            doubt_copies(cursor, self._overwritten)
+        for old, heir in self._displaced:
+            self._bequeath(old, heir)
         if self._outdated:
             _drop_empty_jobs(cursor)
         link_labels(cursor)
 
-    def _displace(self, old: Known, heir: Known) -> None:
+    def _bequeath(self, old: Known, heir: Known) -> None:
         """A half-made copy's labels go to the whole trial. Another run's labels do not."""
-        self._outdate(old)
-        for table, trial_id in (
-            ("sources", heir.trial_id),
-            ("labels", None if old.harbor_id else heir.trial_id),
-        ):
+        same_run = old.path == heir.path and not old.harbor_id
+        for table, trial_id in (("sources", heir.trial_id), ("labels", heir.trial_id if same_run else None)):
             self._cursor.execute(
                 f"update stored.{table} set trial_id = ? where trial_id = ?", [trial_id, old.trial_id]
             )
 
     def _update(self, stored: Known, new: Known, rows: Rows) -> Saved:
-        moved, same = has_moved(stored, new), new.digest == stored.digest
+        moved, same = has_moved(stored, new, rows.job), new.digest == stored.digest
+        richer = is_richer(new, stored)
         # An export may be masked, so it gives way to its original unless it holds more.
-        if new.exported_from and not stored.exported_from and not is_richer(new, stored):
+        if new.exported_from and not stored.exported_from and not richer:
             return Saved.UNCHANGED
+        if new.running and new.path != stored.path and not (stored.running and (moved or richer)):
+            return Saved.UNCHANGED  # A copy that was made earlier, or is still on its way.
         if is_poorer(new, stored, damaged=rows.trial["problem"] is not None):
             return Saved.KEPT
         unmasks = bool(stored.exported_from) and not new.exported_from
+        alike = same or (stored.running and new.n_steps == stored.n_steps)
         # A copy replaces the trial only if it adds to it.
-        if new.path != stored.path and not (is_richer(new, stored) or (moved and same) or unmasks):
+        if new.path != stored.path and not (richer or (moved and alike) or unmasks):
             return Saved.UNCHANGED if same else Saved.KEPT
         new.former_key = stored.former_key if new.key == stored.key else stored.key
+        finished = stored.scored or not (stored.running or richer)
+        if finished and not same and new.key == stored.key == new.path:
+            new.former_key = stored.digest
+        if stored.given_window and not new.given_window:
+            new.given_window = stored.given_window
+            rows.trial |= {"given_window": stored.given_window, "rules_version": ""}
         self._outdate(stored)
         self._take(new, rows)
-        return Saved.UNCHANGED if same and not (moved or unmasks) else Saved.UPDATED
+        return Saved.UNCHANGED if same and not (moved or unmasks or richer) else Saved.UPDATED
 
     def _outdate(self, stored: Known) -> None:
         self._register.remove(stored)

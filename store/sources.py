@@ -1,9 +1,10 @@
 """What the store remembers of the files that it has read, so that unchanged ones are not read again."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from store.database import Store
+from store.database import Cursor, Store
+from store.selection import among
 
 
 class SourceState(NamedTuple):
@@ -23,3 +24,16 @@ def known_sources(store: Store, paths: Sequence[str]) -> dict[str, SourceState]:
         [min(paths, default=""), max(paths, default="")],
     )
     return {row[0]: SourceState(*row[1:]) for row in rows}
+
+
+def doubt_copies(cursor: Cursor, overwritten: Mapping[int, str]) -> None:
+    """These trials' files at these paths have changed, so a copy may now be a trial in its own right."""
+    cursor.execute(
+        f"update stored.sources set stamp = '' where {among('trial_id', list(overwritten))} "
+        "and path not in (select unnest(?::text[]))",
+        [list(overwritten.values())],
+    )
+
+
+def doubted_copies(store: Store) -> list[str]:
+    return [path for (path,) in store.query("select path from stored.sources where stamp = ''")]

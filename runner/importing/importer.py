@@ -1,5 +1,6 @@
 """Importing paths into a store."""
 
+import os
 from collections.abc import Sequence
 from itertools import batched
 from pathlib import Path
@@ -12,16 +13,20 @@ from runner.importing.versions import readers_version, rules_version
 from store import inbox
 from store.database import Store, StoreBusy
 from store.readers import discover, read
+from store.readers.discovery import refusal
 from store.readers.values import text
 from store.renewal import broken_tasks, renew, set_window, stale_trials, text_sizes
 from store.rows import Reading
 from store.saving import Saved, save
-from store.sources import known_sources
+from store.sources import doubted_copies, known_sources
 
 # A transaction of this size holds the store for under a second.
 _TRANSACTION_BYTES = 40 * 2**20
 _LEAST_TRIAL_BYTES = _TRANSACTION_BYTES // 1000
 _RENEWED_AT_ONCE = 200
+
+type _Fates = dict[str, tuple[Saved, str | None]]
+"""By path: what became of the trial there, and its problem."""
 
 
 def import_paths(
@@ -39,20 +44,30 @@ def import_paths(
 
 
 def import_now(store: Store, roots: Sequence[Path], window: int | None, progress: Progress | None) -> Account:
-    account = Account(
-        problems=[Problem(str(root), "no such file or folder") for root in roots if not root.exists()]
-    )
+    refused = {root: cause for root in roots if (cause := refusal(root))}
+    fates = _import(store, [root for root in roots if root not in refused], window, progress)
+    if copies := [Path(path) for path in doubted_copies(store) if os.path.lexists(path)]:
+        fates |= _import(store, copies, None, None)
+    if window:
+        _give_window(store, fates, window)
+    renew_findings(store)
+    account = Account(len(fates), problems=[Problem(str(root), cause) for root, cause in refused.items()])
+    for path, fate in fates.items():
+        _count(account, path, *fate)
+    return account
+
+
+def _import(store: Store, roots: Sequence[Path], window: int | None, progress: Progress | None) -> _Fates:
     rulebook = _rulebook(store)
-    orders = _changed(store, [root for root in roots if root.exists()], window, account)
+    orders, fates = _changed(store, roots, window)
     report = progress or (lambda done, total: None)
     report(done := 0, len(orders))
     rulebook = rulebook.expecting(read(order.found) for order in orders if order.found.seems_oracle)
     for parcel in parcels(read_all(orders, rulebook), _weight, _TRANSACTION_BYTES):
         for reading, saved in zip(parcel, save(store, parcel), strict=True):
-            _count(account, saved, reading.rows.trial["path"], reading.rows.trial["problem"])
+            fates[reading.rows.trial["path"]] = saved, reading.rows.trial["problem"]
         report(done := done + len(parcel), len(orders))
-    renew_findings(store)
-    return account
+    return fates
 
 
 def _weight(reading: Reading) -> int:
@@ -80,31 +95,38 @@ def _rulebook(store: Store) -> Rulebook:
     return Rulebook(settings, rules_version(settings), broken_tasks(store))
 
 
-def _changed(store: Store, roots: Sequence[Path], window: int | None, account: Account) -> list[Order]:
-    """The trials to read. The others are counted as unchanged."""
+def _changed(store: Store, roots: Sequence[Path], window: int | None) -> tuple[list[Order], _Fates]:
+    """The trials to read, and the others."""
     found_at = {text(found.path): found for found in discover(roots)}
-    account.found = len(found_at)
     known = known_sources(store, list(found_at))
-    orders, other_window = [], []
+    orders: list[Order] = []
+    fates: _Fates = {}
     for path, found in found_at.items():
         stamp, state = f"{readers_version()} {found.stamp}", known.get(path)
-        if not state or state.stamp != stamp or (state.home != path and not Path(state.home).exists()):
+        if not state or state.stamp != stamp or (state.home != path and not os.path.lexists(state.home)):
             orders.append(Order(found, stamp, window or (state.given_window if state else None)))
-            continue
-        rewindowed = window is not None and window != state.given_window
-        if rewindowed:
-            other_window.append(state.trial_id)
-        _count(account, Saved.UPDATED if rewindowed else Saved.UNCHANGED, path, state.problem)
-    if window and other_window:
-        set_window(store, other_window, window)
-    return orders
+        else:
+            fates[path] = Saved.UNCHANGED, state.problem
+    return orders, fates
 
 
-def _count(account: Account, saved: Saved, path: str, problem: str | None) -> None:
+def _give_window(store: Store, fates: _Fates, window: int) -> None:
+    """To the trials that were not stored anew with it."""
+    known = known_sources(store, list(fates))
+    if lacking := [path for path in fates if path in known and known[path].given_window != window]:
+        set_window(store, [known[path].trial_id for path in lacking], window)
+        fates |= {
+            path: (Saved.UPDATED, fates[path][1]) for path in lacking if fates[path][0] is not Saved.KEPT
+        }
+
+
+def _count(account: Account, path: str, saved: Saved, problem: str | None) -> None:
     account.new += saved is Saved.NEW
     account.updated += saved is Saved.UPDATED
     account.unchanged += saved in (Saved.UNCHANGED, Saved.KEPT)
     if saved is Saved.KEPT:
-        problem = f"{problem or 'these files differ, and add nothing'}; the stored trial was kept"
+        problem = (
+            f"{problem or 'these files have changed, and add no step or verdict'}; the stored trial was kept"
+        )
     if problem:
         account.problems.append(Problem(path, problem))

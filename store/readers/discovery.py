@@ -10,6 +10,7 @@ from store.readers.files import Files, located
 from store.records import UserError
 
 _NEVER_TRIALS = {".git", ".venv", "node_modules", "__pycache__", "__MACOSX"}
+_ARCHIVES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".zst", ".7z")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +41,19 @@ def discover(paths: Iterable[str | Path]) -> Iterator[Found]:
     yield from _loose(named, seen, named=True)
     for folder in folders:
         yield from _walk(folder, seen)
+
+
+def refusal(path: Path) -> str | None:
+    """Why a named path is not searched. `import *` names all sorts, which must not become trials."""
+    try:
+        path.stat()
+    except OSError as error:
+        return "no such file or folder" if isinstance(error, FileNotFoundError) else error.strerror
+    if not path.is_file() or loose.could_be_log(path.name) or _describes_job(path) or _trial_around(path):
+        return None
+    if path.name.endswith(_ARCHIVES):
+        return "an archive; unpack it and import the folder"
+    return None if loose.log_files(str(path))[1] else loose.NO_TRAJECTORY
 
 
 def _trial_around(path: Path) -> str | None:

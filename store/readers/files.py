@@ -3,6 +3,7 @@
 import json
 import os
 import stat
+from codecs import BOM_UTF8
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -97,7 +98,8 @@ class Files:
         self._read += self.size(name)
         data = self._bytes(name, 0, self.size(name))
         if identifies and data:
-            self._hashes.append(xxh3_128_digest(data))
+            # Git and editors change line ends and byte-order marks, which makes no other trial.
+            self._hashes.append(xxh3_128_digest(data.removeprefix(BOM_UTF8).replace(b"\r", b"").rstrip()))
         return data
 
     def head(self, name: str, limit: int = EDGE_BYTES) -> str:
@@ -172,6 +174,8 @@ def _parse(name: str, written: bytes | str) -> Any:
     except json.JSONDecodeError as error:
         if not source.strip():
             raise Unreadable(f"{name}: the file is empty") from error
+        if source.startswith("version https://git-lfs"):
+            raise Unreadable(f"{name}: a Git LFS pointer; `git lfs pull` fetches the file") from error
         cut = error.pos >= len(source.rstrip()) or error.msg.startswith("Unterminated")
         cause = "the JSON is cut off" if cut else f"not valid JSON ({error.msg})"
         raise Unreadable(f"{name}: {cause} at line {error.lineno}") from error

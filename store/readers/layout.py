@@ -68,7 +68,10 @@ def _list(files: Files, prefix: str, inside: dict[str, os.DirEntry[str]]) -> Non
             if child in _VERIFIER_FILES:
                 files.add(prefix + child)
         elif child.endswith(_LOG_SUFFIXES) or child in _TEXT_FILES or named_by_a_format(child):
-            if child != "lock.json" and (not prefix.endswith("artifacts/") or "trajectory" in child):
+            # A Mac's archives put a `._` file of attributes beside each file.
+            if not child.startswith(("lock.json", "._")) and (
+                not prefix.endswith("artifacts/") or "trajectory" in child
+            ):
                 files.add(prefix + child)
         elif entry.is_dir(follow_symlinks=False):
             folders.append(child)

@@ -11,6 +11,7 @@ from store.readers.values import text
 from store.records import Trial
 
 _SUFFIXES = (".traj.json", ".atif.json", ".trajectory.json", ".traj", ".jsonl", ".json")
+NO_TRAJECTORY = "not a trajectory (ATIF, Claude Code, Codex, mini-swe-agent or SWE-agent)"
 
 
 def could_be_log(name: str) -> bool:
@@ -53,9 +54,7 @@ def read_log(path: str, trial: Trial) -> Files:
         if not format:
             if file.suffix in (".json", ".traj") or not files.size(file.name):
                 files.json(file.name)
-            raise Unreadable(
-                f"{file.name}: not a trajectory (ATIF, Claude Code, Codex, mini-swe-agent or SWE-agent)"
-            )
+            raise Unreadable(f"{file.name}: {NO_TRAJECTORY}")
         format.read(files, file.name, trial)
     except Unreadable as error:
         files.note(error)

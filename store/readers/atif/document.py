@@ -16,6 +16,7 @@ from store.readers.values import Json, at, count, mapping, mappings, name, text
 from store.records import Source, Step, Trial
 
 MAX_SUBAGENT_DEPTH = 16
+_MISSING_NAMED = 3
 
 
 def read_document(document: Json, files: Files, source: str, trial: Trial) -> None:
@@ -25,7 +26,10 @@ def read_document(document: Json, files: Files, source: str, trial: Trial) -> No
     if at(document, "extra", "stepgrid", "format") is not None:
         own.read_own(document, trial)
         return
-    trial.steps, usage = _Reader(files, {source}).run(document, source, depth=0)
+    reader = _Reader(files, {source})
+    trial.steps, usage = reader.run(document, source, depth=0)
+    for referrer, missing in reader.missing.items():
+        files.note(f"{referrer}: refers to {_listed(list(missing))} missing")
     trial.input_tokens, trial.output_tokens, trial.cost_usd = usage
     replies = [step for step in trial.steps if step.source is Source.AGENT and step.parent is None]
     stated = text(
@@ -39,6 +43,11 @@ def read_document(document: Json, files: Files, source: str, trial: Trial) -> No
     if times:
         trial.started_at = min(times)
         trial.duration_s = (max(times) - min(times)).total_seconds() or None
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - _MISSING_NAMED} more" * (len(names) > _MISSING_NAMED)
+    return f"{', '.join(names[:_MISSING_NAMED])}{more}, which {'is' if len(names) == 1 else 'are'}"
 
 
 def _describe(document: Json, trial: Trial) -> None:
@@ -70,6 +79,8 @@ class _Reader:
     files: Files
     opened: set[str]
     segments: set[str] = field(default_factory=set)
+    missing: dict[str, dict[str, None]] = field(default_factory=dict)
+    """Each file's references that lead nowhere, in order and once each."""
 
     def run(self, document: Json, source: str, depth: int) -> tuple[list[Step], Usage]:
         """The first file, then its continuations, then the subagents of them all."""
@@ -135,7 +146,8 @@ class _Reader:
                     raise Unreadable(f"{source}: its continuation {reference} leads round a loop")
                 return None
             if target not in self.files:
-                raise Unreadable(f"{source}: refers to {reference[:200]}, which is missing")
+                self.missing.setdefault(source, {})[reference[:200]] = None
+                return None
             if len(self.opened) > MAX_FILES:
                 raise Unreadable(f"the trajectory is spread over more than {MAX_FILES} files")
             self.opened.add(target)
