@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from difflib import get_close_matches
 from pathlib import Path
 from typing import TextIO
+from uuid import NAMESPACE_OID, uuid5
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -67,7 +68,10 @@ def read_labels(file: Path) -> tuple[list[Label], list[str]]:
         if not line.strip():
             continue
         try:
-            labels.append(_whole(adapter.validate_json(line)))
+            label = adapter.validate_json(line)
+            if "label_id" not in json.loads(line):  # A script's file, too, can be imported twice.
+                label.label_id = str(uuid5(NAMESPACE_OID, line.strip()))
+            labels.append(_whole(label))
         except ValidationError as error:
             first = error.errors()[0]
             problems.append(": ".join([f"{file}, line {number}", *map(str, first["loc"]), first["msg"]]))
@@ -82,9 +86,15 @@ def _whole(label: Label) -> Label:
         raise UserError("a label holds a claim if its verdict is `claim`, and a tag otherwise")
     if not all(0 <= step < 2**63 for step in label.steps):
         raise UserError("a step number is out of range")
+    if (tag := label.tag and tag_named(label.tag)) == "":
+        raise UserError("a tag needs a name")
     withdrawn_at = label.withdrawn_at and _utc(label.withdrawn_at)
     return replace(
-        label, steps=sorted(label.steps), created_at=_utc(label.created_at), withdrawn_at=withdrawn_at
+        label,
+        tag=tag,
+        steps=sorted(set(label.steps)),
+        created_at=_utc(label.created_at),
+        withdrawn_at=withdrawn_at,
     )
 
 

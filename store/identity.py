@@ -1,7 +1,6 @@
 """Which stored trial, if any, a trial just read is, and whether the new reading should replace it."""
 
 import os
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -58,7 +57,7 @@ class Register:
         self._by_path: dict[str, Known] = {}
         self._by_digest: dict[str | None, Known] = {}
         self._by_name: dict[tuple[str | None, str], Known] = {}
-        self._unfinished: dict[tuple[str | None, str], dict[int, Known]] = defaultdict(dict)
+        self._deleted: dict[tuple[str | None, str], dict[int, Known]] = {}
         names = [rows.trial[name] for rows in readings for name in ("harbor_id", "path", "digest")]
         names += [rows.exported_from for rows in readings]
         names += [rows.trial["name"] for rows in readings if rows.trial["running"]]
@@ -80,7 +79,10 @@ class Register:
             from stored.trials t where {among("trial_id", [row[0] for row in found])} order by trial_id
             """
         ).fetchall():
-            self.add(Known(*row))
+            self.add(known := Known(*row))
+            unfinished = not known.scored and (known.running or known.exception)
+            if unfinished and known.job_key and not os.path.lexists(known.path):
+                self._deleted.setdefault(known.slot, {})[known.trial_id] = known
 
     def add(self, known: Known) -> None:
         self._by_path[known.path] = known
@@ -90,14 +92,12 @@ class Register:
             self._by_digest[known.digest] = known
         if known.job_key:
             self._by_name[known.job_key, known.name] = known
-            if not known.scored and (known.running or known.exception):
-                self._unfinished[known.slot][known.trial_id] = known
 
     def remove(self, known: Known) -> None:
         self._by_id.pop(known.harbor_id, None)
         self._by_digest.pop(known.digest, None)
         self._by_name.pop((known.job_key, known.name), None)
-        self._unfinished[known.slot].pop(known.trial_id, None)
+        self._deleted.get(known.slot, {}).pop(known.trial_id, None)
         if self._by_path.get(known.path) is known:
             del self._by_path[known.path]
 
@@ -126,8 +126,7 @@ class Register:
         if matched or "__" not in new.path.rpartition("/")[2]:
             return None
         # Harbor resumes a job by deleting such trials, and running them again under new names.
-        others = self._unfinished.get(new.slot, {}).values()
-        return next((old for old in others if not os.path.lexists(old.path)), None)
+        return next(iter(self._deleted.get(new.slot, {}).values()), None)
 
 
 def _starts_over(new: Known, stored: Known) -> bool:

@@ -129,14 +129,17 @@ def _labels_in(posted: Mapping[Path, Any]) -> list[Label]:
 def _merge(cursor: Cursor, labels: Sequence[Label]) -> None:
     known = dict(cursor.execute("select label_id, withdrawn_at from stored.labels").fetchall())
     new: dict[str, Label] = {}
+    withdrawn: dict[str, datetime] = {}
     for label in sorted(labels, key=lambda label: label.withdrawn_at is not None):
         if label.label_id not in known:
             new[label.label_id] = label
         elif label.withdrawn_at and not known[label.label_id]:
-            cursor.execute(
-                "update stored.labels set withdrawn_at = ? where label_id = ?",
-                [label.withdrawn_at, label.label_id],
-            )
+            withdrawn[label.label_id] = label.withdrawn_at
+    cursor.execute(
+        "update stored.labels set withdrawn_at = time "
+        "from (select unnest(?::text[]) as id, unnest(?::timestamp[]) as time) where label_id = id",
+        [list(withdrawn), list(withdrawn.values())],
+    )
     appender = cursor.appender("stored.labels", columns=["trial_id", *_FIELDS])
     appender.append_rows([(_typed_trial(cursor, label), *astuple(label)) for label in new.values()])
     appender.flush()

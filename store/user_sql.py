@@ -36,7 +36,8 @@ class UserQuery:
         try:
             # A connection of its own, since the seal cannot be taken off again.
             with Store(self._path).reading(_MEMORY_MB) as self._cursor:
-                self._cursor.execute(_SEAL)
+                # Stored times are UTC, and would be compared with now() as if they were local.
+                self._cursor.execute(f"set timezone = 'UTC'; {_SEAL}")
                 if self._cancelled:
                     raise duckdb.InterruptException
                 cursor = self._cursor.execute(_only_query(self._cursor, self._sql))

@@ -14,6 +14,7 @@ from store import inbox
 from store.database import Store, StoreBusy
 from store.readers import discover, read
 from store.readers.discovery import refusal
+from store.readers.files import located
 from store.readers.values import text
 from store.renewal import broken_tasks, renew, set_window, stale_trials, text_sizes
 from store.rows import Reading
@@ -33,7 +34,7 @@ def import_paths(
     store: Store, paths: Sequence[Path], context_window: int | None = None, progress: Progress | None = None
 ) -> Account:
     """If the store is held, the paths are noted beside it, and the next command imports them."""
-    roots = [Path(path).expanduser().resolve() for path in paths]
+    roots = [located(Path(path).expanduser()) for path in paths]
     try:
         return import_now(store, roots, context_window, progress)
     except StoreBusy as busy:

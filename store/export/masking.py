@@ -17,7 +17,7 @@ _PROVIDERS = {
 # Not inside a word, though a key may follow a colour code or an escape such as \n or %20.
 _KEYS = {
     prefix: re.compile(
-        rf"{word}(?:(?<![A-Za-z0-9]{word})|(?<=\\[nrt]{word})|(?<=[\[0-9]m{word})|(?<=%\w\w{word})){rest}",
+        rf"{word}(?:(?<![A-Za-z0-9]{word})|(?<=\\[nrt]{word})|(?<=[\[0-9][mK]{word})|(?<=%\w\w{word})){rest}",
         re.ASCII,
     )
     for rest, prefixes in _PROVIDERS.items()
@@ -33,26 +33,34 @@ _INTRODUCED = {
     ),
     "earer ": re.compile(r"(earer )[\w.~+/=-]{16,}"),
     "uthorization": re.compile(r"""(uthorization\\?["']?: \\?["']?(?:Basic|[Tt]oken) )[\w.~+/=-]{8,}"""),
-    "://": re.compile(r"""(://[^\s/:@"']{0,100}:)[^\s/@"'$]{1,200}(?=@)"""),
+    "://": re.compile(r"""(://[^\s/:@"']{0,100}:)[^\s/"'$,]{1,200}(?=@)"""),
     "@": re.compile(r"(https?://)[\w-]{20,200}(?=@)"),
     "curl ": re.compile(
         r"""(curl [^\n]{0,200}?(?<= )(?:-u|--user) \\?["']?[^\s:"']{0,100}:)[^\s"'\\$]{6,200}"""
     ),
     "key=": re.compile(r"([?&]key=)(?=[\w-]{0,200}\d)[\w-]{16,}"),
+    "ignature=": re.compile(r"([?&][\w-]{0,10}[Ss]ignature=)[\w%+/=-]{16,}"),
+    "sig=": re.compile(r"([?&]sig=)[\w%+/=-]{16,}"),
+    '"auth': re.compile(r'("auth\\?": ?\\?")[\w+/=]{16,}'),
     " --": re.compile(
         r"( --(?:\w{1,20}-)?(?:api-key|token|password|secret) )(?=[\w.+/=-]{0,200}\d)\w[\w.+/=-]{7,}"
     ),
 }
 _SECRET_NAME = (
-    r"(?i:(?:api|access|secret|private|account|auth|subscription)[_-]?key|secret|token|passw(?:or)?d"
-    r"|credentials?)|_KEY"
+    r"(?i:(?:api|access|secret|private|account|auth|subscription)[_-]?key|client-key|secret|token"
+    r"|passw(?:or)?d|passphrase|credentials?)|_KEY|(?<!_TO)_PASS|_PWD"
 )
 _NAMES_A_SECRET = re.compile(rf"(?:{_SECRET_NAME})\Z")
 _VALUE = re.compile(
     r"""(?P<link>\\?["']?\]?[ \t]{0,3}[:=][ \t]{0,3}(?P<quote>\\?["'])?)"""
     r"""(?P<value>(?(quote)[^\s"'\\]{6,1000}+|[^\s"'\\,;&<>(){}\[\]]{6,1000}+(?![(\[])))"""
 )
-_SECRET_WORD = re.compile(b"key|secret|token|passw(?:or)?d|credentials?")
+# Less directly given, as in `KEY_2=…`, `getenv("KEY", "…")` or `ENV KEY …`, a value must look random.
+_RANDOM_VALUE = re.compile(
+    r"""(?:[sS]|_?\d{1,2}|-data)?(?:: str|\x1b\[[\d;]{0,12}[mK]|\n {1,20}value:|[ \t:=,"'\\]){1,40}+"""
+    r"(?=[\w.+/-]{0,40}?[A-Za-z0-9]{16})(?P<value>[\w.+/=-]{16,1000}+)"
+)
+_SECRET_WORD = re.compile(b"key|secret|token|pass(?:w(?:or)?d|phrase)?|pwd|credentials?")
 _CODE = re.compile(r"[A-Za-z_]\w{0,30}(?:\.[A-Za-z_]\w{0,30})+")
 
 
@@ -74,11 +82,13 @@ def _mask_assignments(text: str) -> str:
     # Through ASCII, so that no character changes its length.
     for word in _SECRET_WORD.finditer(text.encode("ascii", "replace").lower()):
         end = word.end()
-        if end < done or not (given := _VALUE.match(text, end)):
+        if end < done or not (given := _VALUE.match(text, end) or _RANDOM_VALUE.match(text, end)):
             continue
         if name := _NAMES_A_SECRET.search(text[max(end - 20, 0) : end]):
             # A quoted value, or one given to an environment variable, is no piece of code.
-            literal = bool(given["quote"]) or (name[0].isupper() and given["link"] == "=")
+            literal = given.re is _VALUE and bool(
+                given["quote"] or (name[0].isupper() and given["link"] == "=")
+            )
             if _is_secret(name[0], given["value"], literal=literal):
                 parts += [text[done : given.start("value")], MASK]
                 done = given.end()

@@ -1,8 +1,9 @@
 """Finding the trials under some paths. A trial's folder is listed, not read."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from store.readers import layout, loose
@@ -27,11 +28,13 @@ class Found:
 def discover(paths: Iterable[str | Path]) -> Iterator[Found]:
     """Each trial once, however the paths overlap."""
     folders, named = [], []
+    # A glob names thousands of files in one folder.
+    is_trial = cache(_is_trial)
     for given in paths:
         path = located(given)
         if not os.path.lexists(path):
             raise UserError(f"{given}: no such file or folder")
-        if trial := _trial_around(path):
+        if trial := _trial_around(path, is_trial):
             folders.append(trial)
         elif path.is_dir():
             folders.append(str(path))
@@ -49,25 +52,29 @@ def refusal(path: Path) -> str | None:
         path.stat()
     except OSError as error:
         return "no such file or folder" if isinstance(error, FileNotFoundError) else error.strerror
-    if not path.is_file() or loose.could_be_log(path.name) or _describes_job(path) or _trial_around(path):
+    if not path.is_file() or loose.could_be_log(path.name):
+        return None
+    if _describes_job(path) or _trial_around(path, _is_trial):
         return None
     if path.name.endswith(_ARCHIVES):
         return "an archive; unpack it and import the folder"
     return None if loose.log_files(str(path))[1] else loose.NO_TRAJECTORY
 
 
-def _trial_around(path: Path) -> str | None:
+def _trial_around(path: Path, is_trial: Callable[[Path], bool]) -> str | None:
     """The trial whose own result, trajectory or log folder was named."""
     for folder in path.parents[:4][::-1]:
         first = path.relative_to(folder).parts[0]
-        if first in layout.PARTS or (folder == path.parent and path.is_file()):
-            try:
-                inside = layout.entries(str(folder))
-            except OSError:
-                continue
-            if layout.is_trial(str(folder), inside):
-                return str(folder)
+        if (first in layout.PARTS or (folder == path.parent and path.is_file())) and is_trial(folder):
+            return str(folder)
     return None
+
+
+def _is_trial(folder: Path) -> bool:
+    try:
+        return layout.is_trial(str(folder), layout.entries(str(folder)))
+    except OSError:
+        return False
 
 
 def _describes_job(path: Path) -> bool:

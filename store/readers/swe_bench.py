@@ -1,7 +1,8 @@
 """SWE-bench's report.json, as the verdict on a log."""
 
+import os
 import re
-from pathlib import Path
+from glob import glob
 
 from store.readers.files import Files
 from store.readers.values import Json, at, mapping, text
@@ -13,16 +14,16 @@ _INSTANCE = re.compile(r"[\w.-]+__[\w.-]+")
 
 def add_report(files: Files, instance: str) -> None:
     """Beside a log that has its own folder, or where the evaluation left it, up to three folders higher."""
-    folder = Path(files.folder)
-    places = [folder / REPORT] if folder.name == instance else []
+    names = [REPORT] if files.folder.rpartition("/")[2] == instance else []
     if _INSTANCE.fullmatch(instance[:200]):
-        for root in [folder, *folder.parents][:3]:
-            places.append(root / "logs" / instance / REPORT)
-            runs = list(root.glob(f"logs/run_evaluation/*/*/{instance}/{REPORT}"))
-            # Of several evaluations, nothing says which one judged this log.
-            places += runs if len(runs) == 1 else []
-    for place in places:
-        name = str(place.relative_to(folder, walk_up=True))
+        for logs in ("logs", "../logs", "../../logs"):
+            if os.path.lexists(f"{files.folder}/{logs}"):
+                names.append(f"{logs}/{instance}/{REPORT}")
+                # Path.glob would list the whole folder for each of its logs.
+                runs = glob(f"{logs}/run_evaluation/*/*/{instance}/{REPORT}", root_dir=files.folder)  # noqa: PTH207
+                # Of several evaluations, nothing says which one judged this log.
+                names += runs if len(runs) == 1 else []
+    for name in names:
         files.add(name)
         if name in files:
             return

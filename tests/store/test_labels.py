@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from runner.importing import import_paths
-from runner.labelling import checked
+from runner.labelling import checked, read_labels
 from store import inbox
-from store.labels import drain_inbox, judgements, save_label, withdraw_label
+from store.labels import drain_inbox, judgements, save_label, save_labels, withdraw_label
 from store.records import Claim, Label, Tag, UserError, Verdict
 from tests.jobs import write_trial
 
@@ -101,3 +101,11 @@ def test_labels_reach_a_colleague_whose_trials_lie_elsewhere(runner, tmp_path):
     file.write_text(runner("label", "export").stdout)
     runner("label", "import", file, *theirs)
     assert json.loads(runner("label", "list", "--format", "json", *theirs).stdout) == []
+
+
+def test_a_scripts_labels_need_no_ids_and_can_be_imported_twice(store, tmp_path):
+    file = tmp_path / "labels.jsonl"
+    file.write_text('{"trial_key": "a", "trial_digest": null, "verdict": "reject", "tag": "False claim"}\n')
+    for _ in range(2):
+        assert save_labels(store, read_labels(file)[0])
+    assert (tags(store), store.query("select count(*) from labels")) == ([], [(1,)])

@@ -79,3 +79,8 @@ def test_a_strangers_text_stays_text_in_every_format(runner):
 
 def test_times_with_a_zone_can_be_selected(store):
     assert len(UserQuery(store, "select now(), current_date").run().rows) == 1
+
+
+def test_stored_times_are_taken_as_utc_in_any_zone(runner):
+    query = "select timestamp '2026-01-01 12:00' = timestamptz '2026-01-01 12:00+00'"
+    assert runner("sql", query, "--format", "csv", env={"TZ": "Asia/Tokyo"}).stdout.split()[-1] == "True"

@@ -16,7 +16,7 @@ PEM = "-----BEGIN RSA " + "PRIVATE KEY-----"
 
 @given(
     st.sampled_from(KEYS),
-    st.sampled_from(["", " ", "x=", '"', "\\n", "\x1b[1m", "密钥", "x_", "x%20"]),
+    st.sampled_from(["", " ", "x=", '"', "\\n", "\x1b[1m", "\x1b[K", "密钥", "x_", "x%20"]),
     st.sampled_from(["", "\n", '"', " y"]),
 )
 def test_known_keys_wherever_they_stand(key, before, after):
@@ -40,6 +40,19 @@ def test_known_keys_wherever_they_stand(key, before, after):
         ("curl -s -u me:{} https://example.com", "hunter2"),
         ("git clone https://{}@example.com/x", BODY),
         ("https://example.com/v1?key={}&a=1", BODY),
+        ("postgres://me:{}@db/x", "p@ss1234"),
+        ("DB_PASS={} MYSQL_PWD=$X", "hunter2"),
+        ("MY_API_KEY_2={}", BODY),
+        ("ENV MY_API_KEY {}", BODY),
+        ("api_key         = {}", BODY),
+        ('api_key: str = "{}"', BODY),
+        ('os.getenv("MY_API_KEY", "{}")', BODY),
+        ("MY_API_\x1b[31m\x1b[KTOKEN\x1b[m\x1b[K={}", BODY),
+        ("- name: MY_API_KEY\n  value: {}", BODY),
+        ("machine example.com\n  password {}", BODY),
+        ("client-key-data: {}", BODY),
+        ('{{"auths": {{"x": {{"auth": "{}"}}}}}}', BODY),
+        ("https://example.com/f?X-Amz-Signature={}&a=1", BODY),
         (PEM + "{}-----END RSA PRIVATE KEY-----", f"\nProc-Type: 4\n{BODY}\n"),
         (PEM + "{}\n… cut off", f"\n{BODY * 2}\n{BODY}"),
     ],
@@ -57,6 +70,7 @@ def test_secrets_known_by_what_introduces_them(shape, secret):
         'api_key=os.environ["OPENAI_API_KEY"]; API_KEY=$OTHER_KEY; password = get_password2()',
         "SSH_KEY=/root/.ssh/id_rsa https://example.com:8080/a@b",
         'if row["password"] == other: docker run -u 1000:1000000 x; ssh://git@example.com?key=name',
+        'MAX_TOKENS=131072 PWD=/App/Src "FAIL_TO_PASS": "test_one"; the secret my-app-secret-v2-prod',
         "commit 69671fbaac6d67a7ef0dfec016cc38a64ef7a77c",
     ],
 )
