@@ -108,8 +108,10 @@ class Register:
         """By Harbor's id, else by path, else by identical content. An export is its original."""
         if new.harbor_id in self._by_id:
             return self._by_id[new.harbor_id]
-        if new.exported_from in self._by_path and not new.harbor_id:
-            return self._by_digest.get(new.digest) or self._by_path[new.exported_from]
+        original = self._by_path.get(new.exported_from or "")
+        # The original may have grown since. A scored trial there that merely differs is another run.
+        if original and not new.harbor_id and (not original.scored or is_richer(original, new)):
+            return self._by_digest.get(new.digest) or original
         here = self._by_path.get(new.path)
         if here and not (here.harbor_id and new.harbor_id) and not _starts_over(new, here):
             return here

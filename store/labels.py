@@ -103,6 +103,7 @@ def link_labels(cursor: Cursor) -> None:
     # A path can come to hold another run. Its labels keep their digest, and follow that if it turns up.
     overwritten = "l.trial_digest in (select former_key from stored.trials)"
     for match in (
+        "(t.key, t.digest) = (l.trial_key, l.trial_digest) and l.trial_id is null",
         f"t.digest = l.trial_digest and (l.trial_id is null or {overwritten})",
         "t.key = l.trial_key and l.trial_id is null",
         "t.former_key = l.trial_key and l.trial_id is null",

@@ -17,11 +17,11 @@ class SourceState(NamedTuple):
 
 
 def known_sources(store: Store, paths: Sequence[str]) -> dict[str, SourceState]:
-    """The state of these paths, and perhaps of others near them."""
+    """The state of these paths, and perhaps of others near them, with all that lie inside them."""
     rows = store.query(
         "select s.path, stamp, trial_id, t.path, given_window, problem "
         "from stored.sources s join stored.trials t using (trial_id) where s.path between ? and ?",
-        [min(paths, default=""), max(paths, default="")],
+        [min(paths, default=""), max((path + "/\U0010ffff" for path in paths), default="")],
     )
     return {row[0]: SourceState(*row[1:]) for row in rows}
 

@@ -1,7 +1,7 @@
 """Importing paths into a store."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import batched
 from pathlib import Path
 
@@ -12,19 +12,20 @@ from runner.importing.settings import load_settings
 from runner.importing.versions import readers_version, rules_version
 from store import inbox
 from store.database import Store, StoreBusy
-from store.readers import discover, read
+from store.readers import Found, discover, read
 from store.readers.discovery import refusal
 from store.readers.files import located
 from store.readers.values import text
 from store.renewal import broken_tasks, renew, set_window, stale_trials, text_sizes
 from store.rows import Reading
-from store.saving import Saved, save
-from store.sources import doubted_copies, known_sources
+from store.saving import Saved, remove_trial_at, save
+from store.sources import SourceState, doubted_copies, known_sources
 
 # A transaction of this size holds the store for under a second.
 _TRANSACTION_BYTES = 40 * 2**20
 _LEAST_TRIAL_BYTES = _TRANSACTION_BYTES // 1000
 _RENEWED_AT_ONCE = 200
+_INSIDE = ("/agent/", "/steps/", "/artifacts/trajectory.json")
 
 type _Fates = dict[str, tuple[Saved, str | None]]
 """By path: what became of the trial there, and its problem."""
@@ -60,7 +61,9 @@ def import_now(store: Store, roots: Sequence[Path], window: int | None, progress
 
 def _import(store: Store, roots: Sequence[Path], window: int | None, progress: Progress | None) -> _Fates:
     rulebook = _rulebook(store)
-    orders, fates = _changed(store, roots, window)
+    found_at = {text(found.path): found for found in discover(roots)}
+    known = known_sources(store, list(found_at))
+    orders, fates = _changed(found_at, known, window)
     report = progress or (lambda done, total: None)
     report(done := 0, len(orders))
     rulebook = rulebook.expecting(read(order.found) for order in orders if order.found.seems_oracle)
@@ -68,6 +71,10 @@ def _import(store: Store, roots: Sequence[Path], window: int | None, progress: P
         for reading, saved in zip(parcel, save(store, parcel), strict=True):
             fates[reading.rows.trial["path"]] = saved, reading.rows.trial["problem"]
         report(done := done + len(parcel), len(orders))
+    # While a trial was half copied, one of its logs or stages may have passed for a trial of its own.
+    for path in known.keys() - found_at.keys():
+        if any(path.rpartition(part)[0] in found_at for part in _INSIDE) and os.path.lexists(path):
+            remove_trial_at(store, Path(path))
     return fates
 
 
@@ -96,10 +103,10 @@ def _rulebook(store: Store) -> Rulebook:
     return Rulebook(settings, rules_version(settings), broken_tasks(store))
 
 
-def _changed(store: Store, roots: Sequence[Path], window: int | None) -> tuple[list[Order], _Fates]:
+def _changed(
+    found_at: Mapping[str, Found], known: Mapping[str, SourceState], window: int | None
+) -> tuple[list[Order], _Fates]:
     """The trials to read, and the others."""
-    found_at = {text(found.path): found for found in discover(roots)}
-    known = known_sources(store, list(found_at))
     orders: list[Order] = []
     fates: _Fates = {}
     for path, found in found_at.items():

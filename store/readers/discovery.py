@@ -63,9 +63,11 @@ def refusal(path: Path) -> str | None:
 
 def _trial_around(path: Path, is_trial: Callable[[Path], bool]) -> str | None:
     """The trial whose own result, trajectory or log folder was named."""
-    for folder in path.parents[:4][::-1]:
-        first = path.relative_to(folder).parts[0]
-        if (first in layout.PARTS or (folder == path.parent and path.is_file())) and is_trial(folder):
+    for depth, folder in reversed(list(enumerate(path.parents[: layout.MAX_DEPTH + 1], 1))):
+        first = path.parts[-depth]
+        # Artifacts can be a whole workspace, with jobs of its own.
+        own = first in layout.PARTS and (first != "artifacts" or depth <= 4)
+        if (own or (depth == 1 and path.is_file())) and is_trial(folder):
             return str(folder)
     return None
 

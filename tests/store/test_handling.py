@@ -8,7 +8,7 @@ import pytest
 from runner.importing import import_paths
 from store.names import find_job
 from tests.jobs import write_trial
-from tests.store.test_identity import counts, either_identity, label, labelled
+from tests.store.test_identity import counts, either_identity, exported, label, labelled
 
 CANCELLED = {"reward": None, "exception_info": {"exception_type": "CancelledError"}}
 RUNNING = {"ending": None, "finished": False}
@@ -116,6 +116,25 @@ def test_a_given_window_survives_a_move_and_can_be_given_through_a_copy(store, t
     assert store.query("select context_window from trials") == [(8000,)]
     account = import_paths(store, [shutil.copytree(tmp_path / "moved", tmp_path / "copy")], 9000)
     assert (counts(account), store.query("select context_window from trials")) == ((0, 1, 0), [(9000,)])
+
+
+@pytest.mark.parametrize("log", ["agent/sessions/projects/app/run.json", "steps/one/agent/trajectory.json"])
+def test_a_log_that_arrives_before_its_trial_or_is_named_beside_it_is_no_trial(store, tmp_path, log):
+    whole, file = write_trial(tmp_path / "whole/a"), tmp_path / "job/a" / log
+    file.parent.mkdir(parents=True)
+    shutil.copy(whole / "agent/trajectory.json", file)
+    assert import_paths(store, [tmp_path / "job"]).new == 1
+    shutil.copytree(whole, tmp_path / "job/a", dirs_exist_ok=True)
+    import_paths(store, [tmp_path / "job", file])
+    assert store.query("select path from trials") == [(str(tmp_path / "job/a"),)]
+
+
+def test_an_export_does_not_replace_another_run_at_its_originals_path(store, tmp_path):
+    import_paths(store, [write_trial(tmp_path / "job/a", commands=["ls", "pwd"])])
+    export = exported(store, tmp_path / "out")
+    import_paths(store, [write_trial(tmp_path / "job/a", reward=1)])
+    import_paths(store, [export])
+    assert store.query("select outcome from trials order by 1") == [("failed",), ("passed",)]
 
 
 def test_verifier_output_that_arrives_late_is_an_update(store, tmp_path):
