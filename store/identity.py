@@ -68,7 +68,7 @@ class Register:
             select trial_id from stored.trials
             where harbor_id in (from names) or path in (from names) or digest in (from names)
                 or job_id in (select job_id from stored.jobs where key in (from names))
-                    and (name in (from names) or reward is null and (running or exception is not null))
+                    and (name in (from names) or reward is null and (running or exception = 'CancelledError'))
             """,
             [[name for name in names if name]],
         ).fetchall()
@@ -80,7 +80,8 @@ class Register:
             """
         ).fetchall():
             self.add(known := Known(*row))
-            unfinished = not known.scored and (known.running or known.exception)
+            # A trial that ended in any other error is a result, which must outlive its folder.
+            unfinished = not known.scored and (known.running or known.exception == "CancelledError")
             if unfinished and known.job_key and not os.path.lexists(known.path):
                 self._deleted.setdefault(known.slot, {})[known.trial_id] = known
 

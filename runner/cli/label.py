@@ -131,7 +131,8 @@ def import_(
         say(f"problem: {problem}")
     store = open_store(db)
     stored = save_labels(store, labels)
-    waiting = sum(trial_id is None for trial_id, _ in all_labels(store)) if stored else 0
+    known = all_labels(store) if stored else []
+    waiting = sum(trial_id is None and not label.withdrawn_at for trial_id, label in known)
     said = f"Labels read: {len(labels)}." + f" Lines left out: {len(problems)}." * bool(problems)
     _report(stored, said + f" {waiting} wait for their trials." * bool(waiting))
 

@@ -59,11 +59,16 @@ def _script(value: object) -> str | None:
 
 
 def _script_of_many(value: object) -> str | None:
-    lines = [
-        item.get("keystrokes", item.get("command")) if isinstance(item, dict) else item
-        for item in (value if isinstance(value, list) else [value])
-    ]
+    lines = map(_line, value if isinstance(value, list) else [value])
     return "\n".join(line.removesuffix("\n") for line in lines if isinstance(line, str))
+
+
+def _line(item: object) -> object:
+    if not isinstance(item, dict):
+        return item
+    if isinstance(args := item.get("args"), list) and args:
+        return _script([item.get("command"), *args])
+    return item.get("keystrokes", item.get("command"))
 
 
 def settle(call: Call, *, code: int | None = None, failed: bool | None = None) -> None:

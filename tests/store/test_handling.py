@@ -55,6 +55,14 @@ def test_a_job_that_harbor_resumed_holds_each_attempt_once(store, tmp_path):
     ]
 
 
+def test_an_errored_trial_outlives_its_folder_as_the_job_goes_on(store, tmp_path):
+    crashed = {"reward": None, "exception_info": {"exception_type": "RuntimeError"}}
+    import_paths(store, [first := write_trial(job(tmp_path / "job") / "sort__a", id="1", **crashed)])
+    shutil.rmtree(first)
+    import_paths(store, [write_trial(tmp_path / "job/sort__b", id="2")])
+    assert store.query("select key from trials order by 1") == [("1",), ("2",)]
+
+
 def test_another_job_in_the_same_folder_resumes_nothing(store, tmp_path):
     import_paths(store, [write_trial(job(tmp_path / "job") / "sort__a", id="1", **CANCELLED)])
     shutil.rmtree(tmp_path / "job")

@@ -156,6 +156,7 @@ def test_other_tools_replies(tmp_path, tool, written, status):
         ("bash_command", {"keystrokes": ""}, ""),
         ("write_stdin", {"session_id": 1, "chars": "y\n"}, "y\n"),
         ("run_commands", {"commands": ["a", {"keystrokes": "b\n"}]}, "a\nb"),
+        ("run_commands", {"commands": [{"command": "rm", "args": ["a b"]}]}, "rm 'a b'"),
         ("str_replace_editor", {"command": "view", "path": "/a"}, None),
         ("task_tracker", {"command": "plan"}, None),
         ("swe_agent_action", {"raw_action": "python x.py"}, "python x.py"),
