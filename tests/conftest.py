@@ -20,7 +20,7 @@ if sys.platform == "linux":
 @pytest.fixture(scope="session")
 def shared():
     """Other people's data, which lies beside the checkout and is no part of the project."""
-    folder = Path(__file__).resolve().parents[2] / "shared"
+    folder = (Path(__file__).resolve().parents[2] / "shared").resolve()
     if not (folder / "corpus").is_dir():
         pytest.skip("the real trials in ../shared are absent")
     return folder
