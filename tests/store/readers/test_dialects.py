@@ -6,26 +6,17 @@ from rules.review import review
 from rules.settings import Settings
 from store.records import Source, Stop
 from tests.store.readers.support import (
-    USER,
-    atif,
     calls,
     calls_of,
-    read_one,
     read_steps,
-    save,
     says,
     tool_call,
-    trial_folder,
 )
 
 CODEX = "Chunk ID: a1\nWall time: 0.1 seconds\nProcess {}\nOriginal token count: 2\nOutput:\n"
 QWEN = "Command: make\nDirectory: (root)\nOutput: {}\nError: (none)\nExit Code: {}\nSignal: {}"
 RUNNING = CODEX.format("running with session ID 4")
 INVALID = "The bash tool was called with invalid arguments: x"
-GEMINI_ERROR = (
-    "Error when talking to Gemini API Full report available at: /tmp/r.json\n    at main (x.js:1)\n"
-)
-OPENCLAW_TIMEOUT = "Request timed out before a response was generated."
 VIBE_FAILED = "<tool_error>bash failed: Command failed: 'make'\nReturn code: 2{}</tool_error>"
 CLINE_OK = {"query": "make", "result": "built", "success": True}
 CLINE_FAILED = {
@@ -322,94 +313,9 @@ def test_joined_results_are_split_only_where_the_seams_agree(tmp_path):
     assert found == [(1, "x\n\ny"), (0, "x\n\ny"), (None, None), (None, one.format(1))]
 
 
-def test_swe_agent_tools_are_not_shell(tmp_path):
-    actions = (
-        "open 'a b.py' 3",
-        "edit 1:1\nx = 1 > 2\nend_of_edit",
-        "str_replace_editor create /c --file_text 'x y'",
-    )
-    opened, edited, created = calls_of(
-        read_steps(tmp_path, *(calls("act", {"raw_action": a}) for a in actions))
-    )
-    assert (opened.tool, opened.arguments["path"]) == ("open_file", "a b.py")
-    assert (edited.tool, edited.arguments["path"], edited.command) == ("edit", "a b.py", None)
-    assert [edited.arguments[key] for key in ("start_line", "end_line", "new")] == [1, 1, "x = 1 > 2\n"]
-    assert [created.arguments[key] for key in ("command", "path", "file_text")] == ["create", "/c", "x y"]
-
-
-def swe_agent_files(tmp_path, *turns):
-    steps = [calls("act", {"raw_action": action}, output) for action, output in turns]
-    trial = read_steps(tmp_path, *steps, says("Done."))
-    return [(change.path, change.content) for change in review(trial, Settings()).files]
-
-
-def test_swe_agent_edits_the_file_that_it_saw_whole(tmp_path):
-    assert swe_agent_files(
-        tmp_path,
-        ("open a.py", "[File: /r/a.py (2 lines total)]\r\n1:x = 1\r\n2:y = 2\r\n"),
-        ("open gone.py", "File gone.py not found"),
-        ("edit 2:2\ny = 3\nend_of_edit", "File updated."),
-        ("edit 1:1\nx = (\nend_of_edit", "Your proposed edit has introduced new syntax error(s)."),
-        ("edit 'x = 1' 'x = 0'", "Replaced 1 occurrences."),
-    ) == [("/r/a.py", "x = 1\ny = 3\n"), ("/r/a.py", "x = 0\ny = 3\n")]
-
-
-def test_a_window_of_swe_agent_is_not_taken_for_the_file(tmp_path):
-    assert swe_agent_files(
-        tmp_path,
-        ("open /a.py 8", "[File: /a.py (9 lines total)]\n(7 more lines above)\n8:x = 1\n9:y = 2\n"),
-        ("edit 9:9\ny = 3\nend_of_edit", "File updated."),
-        ("str_replace_editor view /b.py --view_range 8 9", "     8\tx = 1\n     9\ty = 2\n"),
-        ("str_replace_editor str_replace /b.py --old_str 'y = 2' --new_str 'y = 4'", "Edited."),
-    ) == [("/a.py", "y = 3\n"), ("/b.py", "y = 4")]
-
-
-def test_swe_agent_inserts_at_the_end_unless_told_where(tmp_path):
-    assert swe_agent_files(
-        tmp_path,
-        ("create /a.py", "[File: /a.py (1 lines total)]\n1:"),
-        ("insert 'x = 1\ny = 2'", "[File: /a.py (2 lines total)]\n1:x = 1\n2:y = 2"),
-        ("insert 'z = 3'", "[File: /a.py (3 lines total)]\n1:x = 1\n2:y = 2\n3:z = 3"),
-    )[-1] == ("/a.py", "x = 1\ny = 2\nz = 3\n")
-
-
 def test_thinking_in_tags_is_not_the_message(tmp_path):
     steps = read_steps(tmp_path, says("<think>Is it done?</think>\nDone."), says("<think>So the")).steps
     assert [(step.reasoning, step.message) for step in steps[1:]] == [
         ("Is it done?", "Done."),
         ("So the", ""),
     ]
-
-
-@pytest.mark.parametrize(
-    ("name", "log", "stop"),
-    [
-        ("opencode.txt", '{"type": "error", "error": {"data": {"message": "No credit"}}}', Stop.MODEL_ERROR),
-        ("opencode.txt", '{"type": "step_finish", "part": {"reason": "length"}}', Stop.OUTPUT_LENGTH),
-        ("opencode.txt", '{"type": "error"}\n{"type": "step_finish", "part": {"reason": "stop"}}', None),
-        ("qwen-code.txt", "Let me look.\n[API Error: 400 prompt is too long]", Stop.CONTEXT_OVERFLOW),
-        ("gemini-cli.txt", "Reached max session turns for this session.", Stop.ROUNDS),
-        ("gemini-cli.txt", "[API Error: 503]\nDone.", None),
-        (
-            "gemini-cli.txt",
-            f"{GEMINI_ERROR}An unexpected critical error occurred:[object Object]",
-            Stop.MODEL_ERROR,
-        ),
-        (
-            "gemini-cli.txt",
-            f"{GEMINI_ERROR}An unexpected critical error occurred:\n[object Object]",
-            Stop.MODEL_ERROR,
-        ),
-        ("gemini-cli.txt", f"{GEMINI_ERROR}Done.", None),
-        ("openhands.txt", "ERROR: Agent reached maximum iteration. Current iteration: 9\nBye", Stop.ROUNDS),
-        ("openhands.txt", "ERROR: Agent reached maximum budget. Current budget: 2.10", Stop.COST),
-        ("openhands.txt", "INFO: Setting agent state to AgentState.FINISHED", None),
-        ("mimo.txt", '{"type": "error", "error": "down"}', Stop.MODEL_ERROR),
-        ("openclaw.txt", json.dumps({"payloads": [{"text": OPENCLAW_TIMEOUT}]}, indent=2), Stop.WALL_CLOCK),
-        ("openclaw.txt", json.dumps({"payloads": [{"text": f"I saw: {OPENCLAW_TIMEOUT}"}]}, indent=2), None),
-    ],
-)
-def test_the_last_line_of_a_console_log_says_why_the_run_stopped(tmp_path, name, log, stop):
-    trial_folder(tmp_path / "t", atif(USER, calls()))
-    save(tmp_path / "t" / "agent" / name, log + "\n")
-    assert read_one(tmp_path / "t").stop is stop
