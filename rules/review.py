@@ -10,7 +10,7 @@ from rules.ending import ending_of, finish_calls, main_line
 from rules.moves import Move, moves_of
 from rules.settings import Settings
 from rules.tags.about import ABOUT
-from rules.tags.one_shot import last_check
+from rules.tags.clues.deeds import last_check
 from rules.tags.run import Answer, NotJudged, Run
 from rules.windows import window_of
 from rules.workspace import reconstruct
@@ -30,7 +30,7 @@ def review(trial: Trial, settings: Settings, oracle_failed: bool = False) -> Rev
     moves = [move for move in every_move if move.step.number in played or move.step.parent is not None]
     finishes = finish_calls(moves)
     ending, closing = ending_of(trial, line, finishes), closing_of(line, moves, finishes)
-    window = window_of(trial, settings)
+    window, check = window_of(trial, settings), last_check(moves, settings)
     final = closing.step if closing and ending.by is EndedBy.CHOICE else None
     result = Review(
         outcome=outcome_of(trial, settings),
@@ -38,14 +38,14 @@ def review(trial: Trial, settings: Settings, oracle_failed: bool = False) -> Rev
         actions=actions,
         ended_by=ending.by,
         limit=ending.limit,
-        last_check=last_check(moves, settings),
+        last_check=check.step,
         context_window=window,
         files=reconstruct(trial, every_move, settings),
     )
     if closing and not trial.running:
         result.claim, result.claim_step, result.claim_quote = closing.claim, closing.step, closing.quote
     if result.outcome is not Outcome.PASSED:
-        _tag(Run(trial, settings, moves, ending, closing, window, oracle_failed), result)
+        _tag(Run(trial, settings, moves, check.since, ending, closing, window, oracle_failed), result)
     return result
 
 

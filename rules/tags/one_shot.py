@@ -3,10 +3,8 @@
 import re
 from posixpath import basename
 
-from rules.moves import Move
 from rules.quoting import clipped
-from rules.settings import Settings
-from rules.tags.clues.deeds import Deed, Does, deeds_backwards
+from rules.tags.clues.deeds import Deed, Does
 from rules.tags.run import Answer, NotJudged, Run
 from rules.tools import Tool
 from store.records import EndedBy, Finding, Tag
@@ -22,9 +20,7 @@ def one_shot(run: Run) -> Answer:
     if run.ending.by is not EndedBy.CHOICE or any(move.tool is Tool.ACT for move in run.moves):
         return None
     unchecked: dict[Does, Deed] = {}
-    for deed in deeds_backwards(run.moves, run.settings):
-        if deed.does is Does.CHECK:
-            break
+    for deed in run.since_check:
         if deed.does is not Does.REMOVAL:
             unchecked.setdefault(deed.does, deed)
         elif not _clears_scratch(deed, run):
@@ -40,11 +36,6 @@ def one_shot(run: Run) -> Answer:
     return Finding(
         Tag.ONE_SHOT, [step], clipped(change.text), f"Step {step} made its last change, and {after}."
     )
-
-
-def last_check(moves: list[Move], settings: Settings) -> int | None:
-    checks = (deed for deed in deeds_backwards(moves, settings) if deed.does is Does.CHECK)
-    return next((check.move.step.number for check in checks), None)
 
 
 def _clears_scratch(removal: Deed, run: Run) -> bool:

@@ -8,6 +8,7 @@ from rules.claims.closing import Closing
 from rules.ending import Ending
 from rules.moves import Move
 from rules.settings import Settings
+from rules.tags.clues.deeds import Deed
 from rules.tags.clues.names import first_named, given_paths, installed_by
 from rules.tags.clues.refusals import MAY_BE_ABSENT
 from store.records import Finding, Trial
@@ -18,6 +19,8 @@ class Run:
     trial: Trial
     settings: Settings
     moves: list[Move]
+    since_check: list[Deed]
+    """What the agent did after it last looked at its work, the latest first."""
     ending: Ending
     closing: Closing | None
     window: int | None

@@ -34,6 +34,13 @@ class Deed(NamedTuple):
     removed: tuple[str, ...] = ()
 
 
+class LastCheck(NamedTuple):
+    step: int | None
+    """None where the agent never looked at its work."""
+    since: list[Deed]
+    """What it did afterwards, the latest first."""
+
+
 type _Sources = Callable[[], dict[str, str]]
 
 # These leave the work as it was.
@@ -50,8 +57,17 @@ _RUNS_SCRIPTS = re.compile(r"python|(?:ba)?sh$|node$|ruby$|perl$|Rscript$")
 _PATCH_HEADING = re.compile(r"^\*\*\* (\w+) File: (.*)", re.MULTILINE)
 
 
-def deeds_backwards(moves: list[Move], settings: Settings) -> Iterator[Deed]:
-    """From the last deed to the first, lazily: most questions end at the last check."""
+def last_check(moves: list[Move], settings: Settings) -> LastCheck:
+    since: list[Deed] = []
+    for deed in _deeds_backwards(moves, settings):
+        if deed.does is Does.CHECK:
+            return LastCheck(deed.move.step.number, since)
+        since.append(deed)
+    return LastCheck(None, since)
+
+
+def _deeds_backwards(moves: list[Move], settings: Settings) -> Iterator[Deed]:
+    """Lazily, since nothing before the last check is needed."""
     # A slow program's results arrive in the waits that follow it.
     late_results = False
     sources = cache(partial(sources_of, moves))
