@@ -1,12 +1,13 @@
-"""The bootstrap interval and the sign-flip test, both over whole tasks."""
+"""The bootstrap interval and the sign-flip test, both over whole tasks.
+
+numpy is slow to load, so the functions import it: most reports only format figures.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from math import erfc, gcd, sqrt
 from typing import NamedTuple
-
-import numpy as np
 
 from rules.stats.rates import ALPHA
 
@@ -71,6 +72,8 @@ def _estimate(kinds: _Kinds, unit: int) -> Estimate:
 
 def _exact_interval(kinds: _Kinds, unit: int) -> tuple[float, float] | None:
     """With tasks of one size, a resample's total is a sum of independent draws: a convolution power."""
+    import numpy as np
+
     tasks = sum(n for _, n in kinds)
     first, last = kinds[0][0], kinds[-1][0]
     stride = gcd(*(task.total - first.total for task, _ in kinds)) or 1
@@ -88,6 +91,8 @@ def _exact_interval(kinds: _Kinds, unit: int) -> tuple[float, float] | None:
 
 def _drawn_interval(kinds: _Kinds, unit: int) -> tuple[float, float]:
     """Tasks that are alike are drawn together, so the cost does not grow with their number."""
+    import numpy as np
+
     counts = np.array([n for _, n in kinds])
     totals = np.array([task.total / unit for task, _ in kinds])
     pairs = np.array([task.pairs for task, _ in kinds])
@@ -102,6 +107,8 @@ def _drawn_interval(kinds: _Kinds, unit: int) -> tuple[float, float]:
 
 def _sign_flip(totals: list[int]) -> float:
     """The chance of a sum at least this far from zero, if each task's sign were a coin's."""
+    import numpy as np
+
     if not totals:
         return 1.0
     totals = _coarse(totals)
