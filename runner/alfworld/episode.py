@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from runner.agent.conversation import turns
+from runner.agent.conversation import step_of, turns
 from runner.agent.model import ContextOverflowError
 from runner.alfworld.builtin import REJECTED
 from runner.alfworld.engines import Act, Engine
@@ -91,24 +91,15 @@ class Episode:
         except ContextOverflowError as error:
             self.stop, self.stop_detail = Stop.CONTEXT_OVERFLOW, str(error)
             return
-        step = Step(
-            number=len(self.steps) + 1,
-            source=Source.AGENT,
-            message=reply.message,
-            reasoning=reply.reasoning,
-            calls=reply.calls,
-            input_tokens=reply.input_tokens,
-            output_tokens=reply.output_tokens,
-            timestamp=utc_now(),
-        )
+        step = step_of(reply, len(self.steps) + 1, self.context_window)
         self.steps.append(step)
-        for call in step.calls:
-            call.output = await self._send(command_of(call))
-            call.status = Status.FAILED if call.output == REJECTED else Status.OK
         if step.calls:
-            return
-        if limit := reply.cut_off(self.context_window):
-            step.stop = self.stop = limit
+            step.stop = None  # A player gives only whole commands, even from a reply that was cut off.
+            for call in step.calls:
+                call.output = await self._send(command_of(call))
+                call.status = Status.FAILED if call.output == REJECTED else Status.OK
+        elif step.stop:
+            self.stop = step.stop
             self.stop_detail = f"the reply was cut off (finish_reason {reply.finish_reason})"
         elif objection := player.objection(reply):
             step.feedback = objection
