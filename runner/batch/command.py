@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from uuid import UUID
 
 from runner.batch.choosing import choose_tasks, failed_in, keep_out_of_tasks, open_suite
 from runner.batch.ending import Ending, read_ending
@@ -114,12 +113,11 @@ class Batch:
         return progress
 
     def _works(self, attempts: Mapping[Path, Attempt], variants: Mapping[str, Variant]) -> Iterator[Work]:
-        job_id = self.plan.job.id
+        job = self.plan.job
         for folder, planned in attempts.items():
             if variant := variants.get(planned.variant.name):
-                # Unless the user chose seeds, a second job is a fresh sample and no copy of the first.
-                attempt = replace(planned, variant=variant.seeded(UUID(job_id).int % 2**30, planned.number))
-                sidecar = attempt.sidecar(job_id, self.suite.backend)
+                attempt = replace(planned, variant=variant.seeded(job.seed, planned.number))
+                sidecar = attempt.sidecar(job.id, self.suite.backend)
                 live = variant.live.intervention(attempt.task.name, variant.options)
                 yield Work(folder, partial(self.suite.play, attempt, folder, sidecar, live), variant.server)
 

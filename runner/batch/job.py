@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
@@ -57,6 +57,11 @@ class JobFolder:
     @property
     def started_at(self) -> datetime:
         return self._manifest.started_at
+
+    @property
+    def seed(self) -> int:
+        """Unless the user chose seeds, a second job is a fresh sample and no copy of the first."""
+        return UUID(self.id).int % 2**30
 
     @contextmanager
     def held(self) -> Iterator[None]:

@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
-from uuid import UUID
 
 from pydantic import TypeAdapter
 
@@ -51,7 +50,7 @@ class Experiment:
             most = counted(len(self.tasks) * self.design.pairs_a_task, "pair")
             say(f"{self.job.path}: {counted(len(self.tasks), 'task')}, at most {most}")
             # Every run has the same seed, so that two branches differ by the operation and not by chance.
-            variant = branches.variants[self.variant.name].seeded(UUID(self.job.id).int % 2**30, 1)
+            variant = branches.variants[self.variant.name].seeded(self.job.seed, 1)
             parts = [TaskExperiment(Attempt(task, variant), self.design, branches) for task in self.tasks]
             branches.progress.total = len(parts) * self.design.runs_a_task
             with branches.progress.shown():
