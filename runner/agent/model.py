@@ -59,9 +59,6 @@ class ContextOverflowError(Exception):
 
 class Model(Protocol):
     @property
-    def name(self) -> str: ...
-
-    @property
     def context_window(self) -> int | None: ...
 
     async def reply(

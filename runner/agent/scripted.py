@@ -50,7 +50,6 @@ class ScriptedModel:
     """Gives the reply that is next after those in the conversation, so it can go on from any prefix."""
 
     script: Script
-    name: str = "scripted"
 
     @property
     def context_window(self) -> int | None:

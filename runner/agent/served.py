@@ -47,7 +47,6 @@ class ServedModel:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
-        self.name = endpoint.model
         self.context_window = endpoint.context_window
         self._key = endpoint.key()
         self._client = openai.AsyncOpenAI(
@@ -70,7 +69,11 @@ class ServedModel:
     async def reply(
         self, messages: Sequence[Message], tools: Sequence[Tool] = (), seconds: float | None = None
     ) -> Reply:
-        request = {"model": self.name, **request_of(messages, tools), **self.endpoint.request_fields()}
+        request = {
+            "model": self.endpoint.model,
+            **request_of(messages, tools),
+            **self.endpoint.request_fields(),
+        }
         failures: list[str] = []
         silence: list[str] = []
         listener = asyncio.create_task(self._listen(min(PROBE_S, (seconds or math.inf) / 6), silence))
