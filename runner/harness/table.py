@@ -1,8 +1,9 @@
 """The task table and the workspace, as shipped in samples/harness."""
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from runner.bundled import SAMPLES
@@ -79,11 +80,12 @@ def benchmark_tasks() -> list[BenchmarkTask]:
     ]
 
 
-def workspace() -> dict[str, str]:
+def workspace() -> Mapping[str, str]:
     return texts(SOURCE / "workspace")
 
 
-def texts(folder: Path) -> dict[str, str]:
+@cache
+def texts(folder: Path) -> Mapping[str, str]:
     """The files below a folder, without the hidden ones and the byte code that tools leave there."""
     names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("[!.]*") if path.is_file())
     return {name: (folder / name).read_text() for name in names if "__pycache__" not in name}
