@@ -6,7 +6,7 @@ from rules.agreement import CAVEAT, Agreement, RuleAgreement, agreement
 from rules.tags.about import ABOUT
 from store.labels import judgements
 from store.records import Tag
-from tui.drawing.spans import Line, Span, Spans, fit, line, wrap
+from tui.drawing.spans import Line, Span, Spans, fit, line, text_in, wrap
 from tui.drawing.words import count
 from tui.grid.facets import Facet
 from tui.grid.lens import Lens
@@ -98,4 +98,4 @@ class AgreementScreen(ReviewScreen):
 
     def selected_text(self) -> str:
         rows = (self._table.row(n, 80) for n in range(self._table.length))
-        return "\n".join([_TITLES[1:], *("".join(span.text for span in row) for row in rows)])
+        return "\n".join([_TITLES[1:], *map(text_in, rows)])

@@ -8,7 +8,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_for_filename
 from pygments.token import Token
 
-from tui.drawing.spans import Line, Span, Spans, split
+from tui.drawing.spans import Line, Span, Spans, split, text_in
 
 SHELL = "command.sh"
 DIFF = "change.diff"
@@ -71,7 +71,7 @@ def coloured(texts: Sequence[str], path: str) -> list[Spans]:
         inked[-1].append(Span(first, ink))
         inked += [[Span(other, ink)] for other in others]
     return [
-        inked[n] if n < len(inked) and "".join(span.text for span in inked[n]) == text else (Span(text),)
+        inked[n] if n < len(inked) and text_in(inked[n]) == text else (Span(text),)
         for n, text in enumerate(texts)
     ]
 

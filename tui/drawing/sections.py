@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from tui.drawing.spans import Line, Span, Spans, split
+from tui.drawing.spans import Line, Span, Spans, split, text_in
 
 
 class Section(Protocol):
@@ -28,7 +28,7 @@ class Fixed:
     def text(self) -> str:
         if self.source is not None:
             return self.source
-        return "\n".join("".join(span.text for span in line.spans) for line in self.drawn)
+        return "\n".join(text_in(line.spans) for line in self.drawn)
 
 
 def folded(

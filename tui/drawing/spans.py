@@ -56,6 +56,10 @@ def safe(text: str) -> str:
     return text if text.isprintable() else visible(text).replace("\n", " ").replace("\t", " ")
 
 
+def text_in(spans: Spans) -> str:
+    return "".join(span.text for span in spans)
+
+
 def width_of(spans: Spans) -> int:
     return sum(cell_len(safe(span.text)) for span in spans)
 
@@ -130,7 +134,7 @@ def wrap(source: Line, width: int) -> list[list[Span]]:
     spans = [span._replace(text=safe(span.text)) for span in source.spans]
     room = max(width - width_of(source.lead), 4)
     hang = min(source.hang, room // 2)
-    rest, cuts = "".join(span.text for span in spans), [0]
+    rest, cuts = text_in(spans), [0]
     while cell_len(ahead := rest[: room * 4]) > (size := room - hang * (len(cuts) > 1)):
         head = chop_cells(ahead, size)[0]
         space = head.rfind(" ") + 1
@@ -150,7 +154,7 @@ def pattern_of(search: str) -> re.Pattern[str] | None:
 
 def marked(spans: Spans, pattern: re.Pattern[str]) -> Spans:
     """The spans, with each match of a search lit."""
-    text = "".join(span.text for span in spans)
+    text = text_in(spans)
     lit: list[Span] = []
     done = 0
     for match in pattern.finditer(text):

@@ -1,6 +1,6 @@
 """What became of a trial, in a few rows: who ran it, what it claimed, what it checked, and what failed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from store.records import Claim, EndedBy, Outcome, Role, StoredTrial, TestResult, Trial
@@ -17,6 +17,10 @@ _CLAIM_INKS = {Claim.CLAIMED: "bold", Claim.HEDGED: "warn", Claim.NOT_CLAIMED: "
 
 def failing(trial: Trial) -> list[TestResult]:
     return [test for test in trial.verifier.tests if test.status in ("failed", "error")]
+
+
+def reward_text(trial: Trial) -> str:
+    return "no reward" if trial.reward is None else f"reward {trial.reward:g}"
 
 
 def reward_dispute(trial: Trial) -> str | None:
@@ -69,6 +73,11 @@ def _at(number: int | None, jump: Jump) -> Span:
     return Span("") if number is None else Span(f"step {number} ", "accent", partial(jump, number))
 
 
+def step_link(steps: Sequence[int], jump: Jump) -> Span:
+    """A tag's steps. A click goes to the first."""
+    return Span(f" {step_list(steps)}", "accent", partial(jump, steps[0])) if steps else Span("")
+
+
 def _none(trial: Trial, otherwise: str) -> str:
     """Only a finished record can show that the agent did not do something."""
     return "none yet" if trial.running else otherwise if trial.steps else "unknown"
@@ -112,10 +121,9 @@ def verifier_row(stored: StoredTrial) -> Spans:
         passed = sum(test.status == "passed" for test in verifier.tests)
         found = [Span(f"✓ {passed} of {len(verifier.tests)} passed", "good")]
     else:
-        reward = "no reward" if trial.reward is None else f"reward {trial.reward:g}"
         found = join(
             [
-                [Span(reward)],
+                [Span(reward_text(trial))],
                 [Span(one_line(_gist(verifier.output, -1), 400) or "no verifier output", "muted")],
             ]
         )
@@ -130,12 +138,7 @@ def _gist(report: str, otherwise: int) -> str:
 
 def _tags(stored: StoredTrial, jump: Jump, width: int) -> Spans:
     parts: list[Spans] = [
-        [
-            Span(tag_title(tag.tag) + "✓" * (tag.origin == "human"), "bold tag"),
-            Span(f" {step_list(tag.steps)}", "accent", partial(jump, tag.steps[0]))
-            if tag.steps
-            else Span(""),
-        ]
+        [Span(tag_title(tag.tag) + "✓" * (tag.origin == "human"), "bold tag"), step_link(tag.steps, jump)]
         for tag in stored.tags
     ]
     if cause := untagged(stored):

@@ -13,8 +13,8 @@ from store.text import one_line
 from tui.drawing.sections import Fixed
 from tui.drawing.spans import Line, Span, Spans, clip, line, pattern_of, spread, width_of, wrap
 from tui.drawing.steps import StepSection
-from tui.drawing.verdict import summary, title, untagged, verifier_row
-from tui.drawing.words import step_list, tag_title
+from tui.drawing.verdict import step_link, summary, title, untagged, verifier_row
+from tui.drawing.words import tag_title
 from tui.grid.reading import Reading
 from tui.grid.table import GridTable
 from tui.screen import ReviewScreen
@@ -142,9 +142,7 @@ class Preview(Vertical):
             Line(
                 [
                     Span(f"⚑ {tag_title(tag.tag)}", "bold tag"),
-                    Span(f" {step_list(tag.steps)}", "accent", partial(self._jump, tag.steps[0]))
-                    if tag.steps
-                    else Span(""),
+                    step_link(tag.steps, self._jump),
                     Span(f"  {one_line(tag.reason, 400)}"),
                 ],
                 hang=2,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from store.records import StoredTrial
 from tui.drawing.sections import Fixed, Section, folded
-from tui.drawing.spans import Line, Span, Spans, join, line, lines
-from tui.drawing.verdict import failing, reward_dispute
+from tui.drawing.spans import Line, Span, Spans, join, line, lines, text_in
+from tui.drawing.verdict import failing, reward_dispute, reward_text
 from tui.drawing.words import count
 
 _INDENT = (Span("  "),)
@@ -28,7 +28,7 @@ class Report:
         return [Line(self.heading, ground="panel", hang=2), *body, Line()]
 
     def text(self) -> str:
-        return "".join(span.text for span in self.heading) + "\n" + self.body
+        return text_in(self.heading) + "\n" + self.body
 
 
 def _inked(texts: list[str]) -> list[Line]:
@@ -64,7 +64,7 @@ def verifier_sections(stored: StoredTrial) -> list[Section]:
 def _score(stored: StoredTrial) -> list[Line]:
     trial = stored.trial
     verifier = trial.verifier
-    parts: list[Spans] = [[Span("no reward" if trial.reward is None else f"reward {trial.reward:g}", "bold")]]
+    parts: list[Spans] = [[Span(reward_text(trial), "bold")]]
     if verifier.tests:
         failed = len(failing(trial))
         parts.append(

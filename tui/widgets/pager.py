@@ -10,7 +10,7 @@ from textual.message import Message
 from textual.strip import Strip
 
 from tui.drawing.sections import Fixed, Section
-from tui.drawing.spans import Span, Spans, draw
+from tui.drawing.spans import Span, draw, text_in
 from tui.drawing.viewport import Place, Viewport
 from tui.keys import KEYS
 from tui.widgets.inked import MARGIN, THUMB, Inked
@@ -32,9 +32,9 @@ class Pager(Inked, can_focus=True):
     class Chosen(Message):
         pager: "Pager"
 
-    def __init__(self, *, marks: bool = True, as_list: bool = False, id: str | None = None) -> None:
+    def __init__(self, *, marks: bool = True, as_list: bool = False) -> None:
         """`as_list` makes j and k go by section. Without `marks`, the current section looks like the rest."""
-        super().__init__(id=id)
+        super().__init__()
         self.current = 0
         self._marks, self._as_list = marks, as_list
         self._port = Viewport()
@@ -79,7 +79,7 @@ class Pager(Inked, can_focus=True):
         if self.pattern is None or not self.sections or not self.pattern.search(self.text()):
             return False
         search, section, view = self.pattern.search, self.current, self._places()
-        shown = sum(len(self.pattern.findall(_plain(line.spans))) for line in self._port.lines(section))
+        shown = sum(len(self.pattern.findall(text_in(line.spans))) for line in self._port.lines(section))
         if section not in self._port.unfolded and shown < len(self.pattern.findall(self.text())):
             self.action_fold()
         lines = self._port.lines(section)
@@ -89,10 +89,10 @@ class Pager(Inked, can_focus=True):
             if way > 0
             else range(seen[0] if seen else len(lines))[::-1]
         )
-        found = next((n for n in order if search(_plain(lines[n].spans))), None)
+        found = next((n for n in order if search(text_in(lines[n].spans))), None)
         if found is not None:
             row = next(
-                (n for n, spans in enumerate(self._port.rows(section, found)) if search(_plain(spans))), 0
+                (n for n, spans in enumerate(self._port.rows(section, found)) if search(text_in(spans))), 0
             )
             if Place(section, found, row) not in self._places():
                 self._start_at(self._port.moved(Place(section, found, row), -min(3, self.size.height // 3)))
@@ -204,7 +204,3 @@ class Pager(Inked, can_focus=True):
     def on_mouse_scroll_up(self, event: MouseScrollUp) -> None:
         event.stop()
         self.scroll_by(-3)
-
-
-def _plain(spans: Spans) -> str:
-    return "".join(span.text for span in spans)

@@ -32,8 +32,8 @@ class Rows(ScrollView, Inked, can_focus=True, inherit_bindings=False):
     length = 0
     cursor = 0
 
-    def __init__(self, *, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self) -> None:
+        super().__init__()
         self._drawing = (0, 0, range(0))
         self._strips: dict[tuple[object, ...], Strip] = {}
 
