@@ -32,17 +32,17 @@ class Bubblewrap:
     recent: bool
     """Version 0.8 or later, which can cap a file system's size and forbid further user namespaces."""
 
-    def command(self, storage_mb: int, hidden: Iterable[Path] = ()) -> list[str]:
+    def command(self, storage_mb: int, hidden: Iterable[Path] = (), shm_mb: int | None = None) -> list[str]:
         """The words before the program to run. Nothing of the host is writable, and only /usr is seen."""
 
-        def memory_disk(path: str | Path) -> list[str]:
-            return [*(["--size", str(storage_mb << 20)] if self.recent else []), "--tmpfs", str(path)]
+        def memory_disk(path: str | Path, size_mb: int = storage_mb) -> list[str]:
+            return [*(["--size", str(size_mb << 20)] if self.recent else []), "--tmpfs", str(path)]
 
         words = [self.program, "--unshare-all", "--unshare-user", "--uid", "0", "--gid", "0"]
         words += ["--cap-drop", "ALL", "--die-with-parent", "--new-session", "--as-pid-1"]
         words += ["--hostname", "sandbox", "--chdir", "/", *(["--disable-userns"] if self.recent else [])]
         words += [*memory_disk("/"), "--ro-bind", "/usr", "/usr", "--proc", "/proc", "--dev", "/dev"]
-        words += [*memory_disk("/dev/shm"), "--remount-ro", "/dev"]
+        words += [*memory_disk("/dev/shm", shm_mb or storage_mb), "--remount-ro", "/dev"]
         for path in map(Path, ("/bin", "/sbin", "/lib", "/lib32", "/lib64")):
             if path.is_symlink():
                 words += ["--symlink", str(path.readlink()), str(path)]

@@ -1,13 +1,26 @@
 """Take a Dockerfile's steps inside a sandbox."""
 
 import posixpath
+import re
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
 from runner.sandbox.core import Sandbox
-from runner.sandbox.dockerfile import Copy, Recipe, Run, UnsupportedError, parse_dockerfile
+from runner.sandbox.dockerfile import Copy, Recipe, Run, UnsupportedError, abridged, parse_dockerfile
 from runner.sandbox.transfer import contents, upload
+
+_SHOWN_CHARACTERS = 400
+# How programs complain of the sandbox's own walls.
+_WALLS = {
+    "there is no network": re.compile(
+        r"not resolve|name resolution|failure resolving|unable to resolve|network is unreachable|EAI_AGAIN",
+        re.I,
+    ),
+    "/usr is the host's, and read-only": re.compile(r"read-only file system", re.I),
+    "the only user is root": re.compile(r"invalid (?:user|group)|changing (?:ownership|group)", re.I),
+    "only the host's programs are there": re.compile(r"not found$|^cannot start the command", re.M),
+}
 
 
 def read_recipe(context: Path) -> Recipe:
@@ -16,7 +29,11 @@ def read_recipe(context: Path) -> Recipe:
         raise UnsupportedError("it uses Docker Compose")
     if not (context / "Dockerfile").is_file():
         raise UnsupportedError("it has no Dockerfile, and an image cannot be pulled")
-    return parse_dockerfile(_text(context / "Dockerfile"))
+    recipe = parse_dockerfile(_text(context / "Dockerfile"))
+    for step in recipe.steps:
+        if isinstance(step, Copy):
+            _sources(step, context.resolve())
+    return recipe
 
 
 async def build(sandbox: Sandbox, recipe: Recipe, context: Path) -> None:
@@ -32,19 +49,28 @@ async def build(sandbox: Sandbox, recipe: Recipe, context: Path) -> None:
 async def _run(sandbox: Sandbox, step: Run) -> None:
     done = await sandbox.run(step.argv, cwd=step.cwd, env=step.env)
     if done.code:
+        command = step.argv[-1] if step.argv[-2:-1] == ["-c"] else " ".join(step.argv)
+        said = _last_words(done.text)
+        walls = "".join(f" ({wall})" for wall, sign in _WALLS.items() if sign.search(said))
         raise UnsupportedError(
-            f"`RUN {step.argv[-1][:80]}` exited with {done.code} (there is no network, and /usr is "
-            f"read-only): {done.text.strip()[-300:]}"
+            f"`RUN {abridged(command)}` exited with {done.code}{walls}: {said or 'it printed nothing'}"
         )
+
+
+def _last_words(output: str) -> str:
+    """The last lines that fit, or the last words of one that does not."""
+    output = output.strip()
+    if len(output) <= _SHOWN_CHARACTERS:
+        return output
+    end = output[-_SHOWN_CHARACTERS:]
+    return "… " + (end.partition("\n")[2] or end.split(None, 1)[-1])
 
 
 async def _copy(sandbox: Sandbox, step: Copy, context: Path) -> None:
     ignored = _ignored(context)
     into_folder = step.target.endswith("/") or (await sandbox.run(["test", "-d", step.target])).code == 0
-    for source in (path for pattern in step.sources for path in _matches(context, pattern)):
+    for source in _sources(step, context):
         real = source.resolve()
-        if not real.is_relative_to(context):
-            raise UnsupportedError(f"COPY {source.name} leads out of the task's environment folder")
         if real.is_dir():
             folder, entries = step.target, contents(real)
         elif into_folder:
@@ -59,6 +85,14 @@ async def _copy(sandbox: Sandbox, step: Copy, context: Path) -> None:
         await upload(sandbox, entries, folder)
         if step.mode and entries:
             await _run(sandbox, Run(["chmod", step.mode, "--", *(name for _, name in entries)], folder))
+
+
+def _sources(step: Copy, context: Path) -> list[Path]:
+    sources = [path for pattern in step.sources for path in _matches(context, pattern)]
+    for source in sources:
+        if not source.resolve().is_relative_to(context):
+            raise UnsupportedError(f"COPY {source.name} leads out of the task's environment folder")
+    return sources
 
 
 def _matches(context: Path, pattern: str) -> list[Path]:

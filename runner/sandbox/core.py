@@ -69,13 +69,15 @@ class Sandbox:
         self._listener = asyncio.create_task(self._listen())
 
     @classmethod
-    async def start(cls, storage_mb: int = STORAGE_MB, hidden: Iterable[Path] = ()) -> Self:
-        """`hidden` names folders to cover should they lie under /usr."""
+    async def start(
+        cls, storage_mb: int = STORAGE_MB, hidden: Iterable[Path] = (), memory_mb: int | None = None
+    ) -> Self:
+        """`hidden` names folders to cover should they lie under /usr. /dev/shm gets half of `memory_mb`."""
         bubblewrap = find_bubblewrap()
         source = _SUPERVISOR.encode()
         sandbox = cls(
             await asyncio.create_subprocess_exec(
-                *bubblewrap.command(storage_mb, [Path.home(), *hidden]),
+                *bubblewrap.command(storage_mb, [Path.home(), *hidden], memory_mb and (memory_mb + 1) // 2),
                 *(PYTHON, "-ISc", _LOADER.format(size=len(source))),
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
@@ -131,6 +133,10 @@ class Sandbox:
         if done.code:
             raise SandboxError(done.text[-500:].strip() or f"exit code {done.code}")
         return done
+
+    def limit_memory(self, memory_mb: int) -> None:
+        """From now on, whenever all processes together hold more, the largest is killed."""
+        self._send({"memory": memory_mb << 20})
 
     async def stop(self) -> None:
         """When process 1 goes, the kernel kills the rest and frees the files."""

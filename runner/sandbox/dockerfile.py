@@ -4,17 +4,18 @@ import json
 import posixpath
 import re
 import shlex
+import textwrap
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from runner.sandbox.core import BASE_ENV
+from runner.sandbox.downloads import must_download
 
 # The host's /usr stands in for the image, which is fair only for a general-purpose one.
-_PLAIN_IMAGE = re.compile(
-    r"(?:(?:[^/]+/)?library/)?(?:ubuntu|debian|python|buildpack-deps)(?:[:@].*)?"
-    r"|.*/t-bench/(?:ubuntu|python)-[\d-]+(?::.*)?"
-)
+_PLAIN_IMAGE = re.compile(r"(?:(?:[^/]+/)?library/)?(?:ubuntu|debian|python|buildpack-deps)(?:[:@].*)?")
+# These are plain too, and start in /app.
+_TERMINAL_BENCH_IMAGE = re.compile(r".*/t-bench/(?:ubuntu|python)-[\d-]+(?:[:@].*)?")
 # Harbor replaces CMD, and the others change nothing that a trial can see.
 _WITHOUT_EFFECT = {"CMD", "EXPOSE", "HEALTHCHECK", "LABEL", "MAINTAINER", "STOPSIGNAL", "VOLUME"}
 _VARIABLE = re.compile(r"""\\.|["']|\$(?:(\w+)|\{(\w+)(?::([-+])([^{}]*))?\}|(\{))""")
@@ -55,10 +56,20 @@ def parse_dockerfile(text: str) -> Recipe:
         try:
             reader.take(keyword.upper(), "".join(rest))
         except (UnsupportedError, ValueError) as error:
-            raise UnsupportedError(f"`{line[:80]}`: {error}") from None
+            raise UnsupportedError(f"`{abridged(line)}`: {error}") from None
     if reader.image is None:
         raise UnsupportedError("its Dockerfile has no FROM line")
     return reader.recipe
+
+
+def check_user(user: str | int | None) -> None:
+    if user not in (None, "root", "0", 0):
+        raise UnsupportedError(f"it runs commands as {user}, and the only user is root")
+
+
+def abridged(line: str) -> str:
+    """Enough of an instruction to find it by."""
+    return textwrap.shorten(line, 100, placeholder=" …", break_on_hyphens=False)
 
 
 def _instructions(text: str) -> Iterator[str]:
@@ -100,13 +111,15 @@ class _Reader:
             case "SHELL" if shell := _json_form(rest):
                 self.shell = shell
             case "RUN" if not rest.startswith("--"):
-                argv = _json_form(rest) or [*self.shell, rest]
+                listed = _json_form(rest)
+                if must_download(shlex.join(listed) if listed else rest):
+                    raise UnsupportedError("it downloads, and there is no network")
+                argv = listed or [*self.shell, rest]
                 recipe.steps.append(Run(argv, recipe.workdir, self.arguments | recipe.env))
             case "COPY" | "ADD":
                 recipe.steps.append(self._copy(keyword, rest))
             case "USER":
-                if rest.partition(":")[0] not in ("root", "0"):
-                    raise UnsupportedError("the only user is root")
+                check_user(rest.partition(":")[0])
             case _ if keyword not in _WITHOUT_EFFECT:
                 raise UnsupportedError("this instruction is not supported")
 
@@ -114,7 +127,9 @@ class _Reader:
         if self.image is not None:
             raise UnsupportedError("a build in several stages is not supported")
         self.image = next((word for word in self._words(rest) if not word.startswith("--")), "")
-        if not _PLAIN_IMAGE.fullmatch(self.image):
+        if _TERMINAL_BENCH_IMAGE.fullmatch(self.image):
+            self.take("WORKDIR", "/app")
+        elif not _PLAIN_IMAGE.fullmatch(self.image):
             raise UnsupportedError("the host's /usr can stand in only for a plain Debian, Ubuntu or Python")
         if "python" in self.image:
             self.recipe.steps.append(Run(["ln", "-s", "/usr/bin/python3", "/usr/local/bin/python"]))

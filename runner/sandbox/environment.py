@@ -5,11 +5,12 @@ from typing import override
 
 from harbor.environments.base import BaseEnvironment, ExecResult, SandboxBuildFailedError
 from harbor.environments.capabilities import EnvironmentCapabilities, EnvironmentResourceCapabilities
+from harbor.environments.options import EnvironmentOptions
 
 from runner.sandbox import transfer
 from runner.sandbox.build import build, read_recipe
 from runner.sandbox.core import STORAGE_MB, Sandbox, SandboxError, SandboxLostError
-from runner.sandbox.dockerfile import Recipe, UnsupportedError
+from runner.sandbox.dockerfile import Recipe, UnsupportedError, check_user
 
 # Harbor's verifier always opens with this command, and gives an environment no other sign.
 _VERIFICATION_BEGINS = "rm -f -- /logs/verifier/reward.txt /logs/verifier/reward.json"
@@ -30,6 +31,7 @@ mkdir -p /logs/verifier
 class BubblewrapEnvironment(BaseEnvironment):
     """No host folder is mounted: logs are copied out, so nothing inside can write to the trial folder."""
 
+    options_model = EnvironmentOptions
     _started: Sandbox | None = None
     _recipe = Recipe()
     _built_with_tests = False
@@ -47,7 +49,7 @@ class BubblewrapEnvironment(BaseEnvironment):
     @classmethod
     @override
     def resource_capabilities(cls) -> EnvironmentResourceCapabilities:
-        return EnvironmentResourceCapabilities(fractional_cpus=True)
+        return EnvironmentResourceCapabilities(fractional_cpus=True, memory_limit=True)
 
     @override
     def _validate_definition(self) -> None:
@@ -61,17 +63,19 @@ class BubblewrapEnvironment(BaseEnvironment):
 
     @override
     async def start(self, force_build: bool) -> None:
-        config = self.task_env_config
+        config, memory_mb = self.task_env_config, self._effective_memory_mb
         try:
             if self._host_mounts:
                 raise UnsupportedError("it mounts folders of the host")
             self._recipe = read_recipe(self.environment_dir)
             hidden = [self.environment_dir.parent, self.trial_paths.trial_dir.parent]
-            self._started = await Sandbox.start(config.storage_mb or STORAGE_MB, hidden)
+            self._started = await Sandbox.start(config.storage_mb or STORAGE_MB, hidden, memory_mb)
             await build(self._sandbox, self._recipe, self.environment_dir)
             folders = ["/logs/agent", "/logs/artifacts", "/logs/verifier", config.workdir or "/"]
             made = await self._sandbox.script('mkdir -p -- "$@"; [ ! -e /tests ] || echo tests', *folders)
             self._built_with_tests = bool(made.output)
+            if memory_mb:  # As on Docker, the build is not held to it.
+                self._sandbox.limit_memory(memory_mb)
         except (UnsupportedError, SandboxError) as error:
             raise self._refusal(str(error)) from None
 
@@ -90,8 +94,10 @@ class BubblewrapEnvironment(BaseEnvironment):
         timeout_sec: int | None = None,
         user: str | int | None = None,
     ) -> ExecResult:
-        if (user := self._resolve_user(user)) not in (None, "root", "0", 0):
-            raise self._refusal(f"it runs commands as {user}, and the only user is root")
+        try:
+            check_user(self._resolve_user(user))
+        except UnsupportedError as error:
+            raise self._refusal(str(error)) from None
         if command == _VERIFICATION_BEGINS:
             await self._sandbox.script(_CLEAR_FOR_VERIFIER, *([] if self._built_with_tests else ["/tests"]))
             return ExecResult(return_code=0)
@@ -134,5 +140,6 @@ class BubblewrapEnvironment(BaseEnvironment):
 
     def _refusal(self, cause: str) -> SandboxBuildFailedError:
         return SandboxBuildFailedError(
-            f"bubblewrap cannot run {self.environment_name}: {cause}. Use a container back end (-e docker)."
+            f"bubblewrap cannot run {self.environment_name}: {cause.rstrip('.')}. "
+            "Use a container back end (-e docker)."
         )

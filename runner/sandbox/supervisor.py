@@ -10,12 +10,17 @@ import contextlib
 import ctypes
 import json
 import os
+import re
 import resource
 import select
 import signal
+import time
+from pathlib import Path
 
 MAX_PROCESSES = 2048
 PR_SET_DUMPABLE = 4
+FILL_RATE = 4 << 30
+"""Bytes a second. Memory is looked at again before programs this quick could reach the limit."""
 
 
 class Command:
@@ -67,6 +72,59 @@ def become(argv: list[str], cwd: str, env: dict[str, str], stdin: bytes, pipe: i
         os._exit(126)
 
 
+class MemoryLimit:
+    """Does what a control group would, which an ordinary user cannot make.
+
+    A resource limit will not do: it holds for one process, and counts address space that is only reserved.
+    """
+
+    def __init__(self, limit: int) -> None:
+        self.limit, self.due = limit, 0.0
+
+    def enforce(self) -> float:
+        """Kill the largest process if all hold too much. Returns the milliseconds until the next look."""
+        began = time.monotonic()
+        if began >= self.due:
+            shm = os.statvfs("/dev/shm")
+            room = self.limit - min((shm.f_blocks - shm.f_bfree) * shm.f_frsize, self.limit // 2)
+            pids = {int(path.name) for path in Path("/proc").iterdir() if path.name.isdigit()} - {1}
+            held = {pid: resident(pid) for pid in pids}
+            if sum(held.values()) > room:
+                held = {pid: fair_share(pid, most) for pid, most in held.items()}
+            room -= sum(held.values())
+            if room < 0:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(max(held, key=held.__getitem__), signal.SIGKILL)
+            now = time.monotonic()
+            self.due = now + min(max(room / FILL_RATE, now - began, 0.01), 0.25)
+        return max(0.0, self.due - time.monotonic()) * 1000
+
+
+def resident(pid: int) -> int:
+    """Quick, but pages that processes share count for each of them."""
+    try:
+        text = Path(f"/proc/{pid}/status").read_bytes()
+    except OSError:
+        return 0
+    return sum(map(int, re.findall(rb"\n(?:RssAnon|RssShmem|VmSwap):\s+(\d+)", text))) << 10
+
+
+def fair_share(pid: int, most: int) -> int:
+    """Shared pages are divided among their users. Mapped files do not count: elsewhere they are on a disk."""
+    try:
+        text = Path(f"/proc/{pid}/smaps").read_bytes()
+    except PermissionError:
+        return most
+    except OSError:
+        return 0
+    total = 0
+    mapping = rb"(?ms)^[0-9a-f]+-(?:\S+ +){5}([^\n]*).*?^Pss: +(\d+).*?^Anonymous: +(\d+).*?^SwapPss: +(\d+)"
+    for name, share, private, swapped in re.findall(mapping, text):
+        is_file = name.startswith(b"/") and not name.startswith((b"/dev/zero", b"/SYSV", b"/memfd:"))
+        total += int(swapped) + (min(int(share), int(private)) if is_file else int(share))
+    return total << 10
+
+
 class Supervisor:
     def __init__(self) -> None:
         self.running: dict[int, Command] = {}
@@ -74,6 +132,7 @@ class Supervisor:
         """None once the command has ended: what its background processes print is thrown away."""
         self.inbox = bytearray()
         self.poller = select.poll()
+        self.memory: MemoryLimit | None = None
 
     def serve(self) -> None:
         woken, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
@@ -82,7 +141,8 @@ class Supervisor:
         for descriptor in (0, woken):
             self.poller.register(descriptor, select.POLLIN)
         while True:
-            ready = [descriptor for descriptor, _ in self.poller.poll()]
+            wait = self.memory.enforce() if self.memory else None
+            ready = [descriptor for descriptor, _ in self.poller.poll(wait)]
             for pipe in self.pipes.keys() & ready:
                 self.drain(pipe)
             if woken in ready:
@@ -111,6 +171,8 @@ class Supervisor:
                 os.set_blocking(pipe, False)
                 self.running[pid] = self.pipes[pipe] = command
                 self.poller.register(pipe, select.POLLIN)
+            elif "memory" in request:
+                self.memory = MemoryLimit(request["memory"])
             else:
                 self.kill(request["number"])
         return bool(data)

@@ -55,7 +55,7 @@ async def download_folder(
             elif member.isfile() and (content := tar.extractfile(member)):
                 with path.open("wb") as file:
                     shutil.copyfileobj(content, file)
-                path.chmod(0o755 if member.mode & 0o100 else 0o644)
+                path.chmod(member.mode & 0o755 | 0o600)
 
 
 async def _fetch(sandbox: Sandbox, script: str, source: str) -> bytes:

@@ -44,12 +44,12 @@ def make_task(folder, dockerfile=DOCKERFILE, solution="touch /app/done", test=TE
 
 
 @asynccontextmanager
-async def environment(task_folder, scratch):
+async def environment(task_folder, scratch, **options):
     task = Task(task_folder)
     paths = TrialPaths(scratch / "trial")
     paths.mkdir()
     started = BubblewrapEnvironment(
-        task.paths.environment_dir, task.name, "test", paths, task.config.environment
+        task.paths.environment_dir, task.name, "test", paths, task.config.environment, **options
     )
     try:
         await started.start(force_build=False)
