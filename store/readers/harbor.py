@@ -38,6 +38,7 @@ def read_trial(files: Files, trial: Trial) -> None:
     else:
         trial.running = layout.RESULT not in files and (layout.CONFIG in files or SIDECAR in files)
         trial.crash = _crash_in(files.optional_text(layout.EXCEPTION))
+    trial.time_limit_s = result.limit_in(trial.crash) or trial.time_limit_s
     if trial.crash and trial.stop is Stop.CANCELLED:
         # The agent saw only that it was interrupted. The exception says by what.
         trial.stop, trial.stop_detail = None, ""

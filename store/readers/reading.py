@@ -29,8 +29,16 @@ def read(found: Found) -> Trial:
         trial.steps = []
         trial.problem = text(f"{trial.name}: could not be read ({type(error).__name__}: {error})")
     else:
+        _forget_zeros(trial)
         trial.digest = trial.digest if trial.exported_from else files.digest()
         problems = [*filter(None, [trial.problem]), *files.problems]
         more = [f"and {len(problems) - MAX_PROBLEMS} more"] if len(problems) > MAX_PROBLEMS else []
         trial.problem = "; ".join(problems[:MAX_PROBLEMS] + more) or None
     return trial
+
+
+def _forget_zeros(trial: Trial) -> None:
+    """Agents write 0 where they have no price for the model, or where its server gave no count."""
+    trial.input_tokens, trial.output_tokens = trial.input_tokens or None, trial.output_tokens or None
+    if trial.cost_usd is not None and trial.cost_usd <= 0:
+        trial.cost_usd = None

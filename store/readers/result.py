@@ -1,8 +1,10 @@
-"""Harbor's result and config, and our sidecar. Fields are picked by name, so no `env` is ever kept."""
+"""Harbor's result and config, and our sidecar. No value of an `env` is ever kept."""
 
+import re
 from pathlib import PurePosixPath
 
 from store.readers.dialects import terminus
+from store.readers.run_settings import settings_in
 from store.readers.values import (
     Json,
     at,
@@ -21,6 +23,7 @@ from store.records import Crash, Fork, Role, Stop, Trial
 
 # Names under which verifiers give their one overall score.
 _MAIN_REWARDS = ("reward", "resolved", "success", "passed", "score", "overall", "accuracy")
+_TIMED_OUT = re.compile(r"timed out after (\d{1,9}(?:\.\d+)?) ?s(?:ec|\b)")
 
 
 def reward_of(rewards: dict[str, float | None]) -> float | None:
@@ -29,6 +32,23 @@ def reward_of(rewards: dict[str, float | None]) -> float | None:
         return rewards[main]
     values = set(rewards.values())
     return values.pop() if len(values) == 1 else None
+
+
+def reward_is_valid(result: Json) -> bool:
+    """Harbor grades some runs that a fault cut short, such as a rate limit, and marks the reward as void."""
+    if isinstance(valid := result.get("reward_valid"), bool):
+        return valid
+    return not any(
+        at(part, "exception_info", policy, "has_valid_reward") is False
+        for part in (result, *mappings(result.get("step_results")))
+        for policy in ("policy", "policy_override")
+    )
+
+
+def limit_in(crash: Crash | None) -> float | None:
+    """The task's own time limit is in none of a trial's files, until the agent runs into it."""
+    said = crash and crash.type.endswith("AgentTimeoutError") and _TIMED_OUT.search(crash.message)
+    return float(said[1]) or None if said else None
 
 
 def rewards_in(value: object) -> dict[str, float | None]:
@@ -49,6 +69,8 @@ def apply_config(config: Json, trial: Trial) -> None:
     trial.backend = _class_name(environment) or name(environment.get("type")) or trial.backend
     window = count(at(agent, "kwargs", "model_info", "max_input_tokens"))
     trial.context_window = trial.context_window or window or None
+    if settings := settings_in(config):
+        trial.setup = trial.setup | {"harbor": settings}
     if limit := number(agent.get("override_timeout_sec")):
         factor = (
             number(config.get("agent_timeout_multiplier")) or number(config.get("timeout_multiplier")) or 1
@@ -71,7 +93,7 @@ def apply_result(result: Json, trial: Trial) -> None:
     trial.model = name(at(result, "agent_info", "model_info", "name")) or trial.model
 
     trial.verifier.rewards = rewards_in(at(result, "verifier_result", "rewards"))
-    trial.reward = reward_of(trial.verifier.rewards)
+    trial.reward = reward_of(trial.verifier.rewards) if reward_is_valid(result) else None
     trial.verifier.started |= any(
         at(part, "verifier", "started_at") or part.get("verifier_result") for part in (result, *stages)
     )
@@ -113,8 +135,7 @@ def _apply_usage(parts: list[Json], trial: Trial) -> None:
     trial.output_tokens = (
         trial.output_tokens or total([count(part.get("n_output_tokens")) for part in usage]) or None
     )
-    if (cost := total([number(part.get("cost_usd")) for part in usage])) is not None:
-        trial.cost_usd = cost
+    trial.cost_usd = total([number(part.get("cost_usd")) for part in usage]) or trial.cost_usd
 
 
 def _apply_round_limit(result: Json, trial: Trial) -> None:
@@ -136,7 +157,10 @@ def apply_sidecar(sidecar: Json, trial: Trial) -> None:
     trial.context_window = count(sidecar.get("context_window")) or trial.context_window
     trial.time_limit_s = number(sidecar.get("time_limit_s")) or trial.time_limit_s
     trial.fork = _fork(mapping(sidecar.get("fork"))) or trial.fork
-    trial.setup = trial.setup | storable(mapping(sidecar.get("setup")))
+    if setup := mapping(sidecar.get("setup")):
+        # Our own runs say how they were made. Their configs only repeat that, with paths of each trial's own.
+        trial.setup.pop("harbor", None)
+        trial.setup |= storable(setup)
 
 
 def _fork(fork: Json) -> Fork | None:
