@@ -8,6 +8,8 @@ from typing import Any
 from store.records import Fork, Role
 
 SIDECAR = "stepgrid.json"
+PLAN_FILE = "stepgrid-plan.json"
+"""In a job's folder: the attempts that each variant has over all the shards."""
 FAILURE_LABEL = "failure_label.txt"
 """A verifier may write this file beside its reward."""
 

@@ -74,6 +74,7 @@ class Batch:
             self.look()  # Another runner may have held the folder until just now.
             servers.remember(job)
             write_config(plan, self.spec, self.suite.backend)
+            plan.write(self.skipped)
             self._write_result()
             say(f"{job.path} ({self.suite.backend}): {len(self.missing())} of {len(plan.attempts)} to run")
             async with recording(store, job) as record:
@@ -99,6 +100,7 @@ class Batch:
             say(f"warning: the reference solution fails: {one_line(', '.join(broken), 1000)}. {advice}")
         if self.spec.skip_broken:
             self.skipped = set(broken)
+            self.plan.write(self.skipped)
 
     def _passed(self, folder: Path, oracle: Attempt) -> bool:
         ending = self.endings.get(folder)

@@ -1,18 +1,21 @@
 """Which trials a batch consists of, and which job they belong to."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from uuid import UUID
 
 from runner.agent.scripted import load_script
+from runner.atomic import write_json
 from runner.batch.configuration import PACKAGE_VERSIONS, fixed_facts, job_name, task_versions
 from runner.batch.job import JobFolder, digest, slug
 from runner.batch.spec import Spec
 from runner.batch.suite import Attempt, Suite, Task
 from runner.batch.variants import Variant
 from store.records import Role, UserError
+from store.sidecar import PLAN_FILE
 
 MOST_TRIALS = 200_000
 ORACLE_CHECK = Variant("oracle", "oracle")
@@ -28,6 +31,19 @@ class Plan:
     oracles: dict[Path, Attempt]
     attempts: dict[Path, Attempt]
     """Each by its folder. Every task has its first attempt before any has a second."""
+    shard: str
+    sizes: Counter[str]
+    """Each variant's attempts, over all the shards."""
+
+    def write(self, skipped_tasks: Collection[str]) -> None:
+        """So that a job which stops early, or lacks a shard, is not taken for a whole one."""
+        skipped = Counter(a.variant.name for a in self.attempts.values() if a.task.name in skipped_tasks)
+        variants = [
+            {"name": v.name, "agent": v.agent, "model": v.model}
+            | {"trials": self.sizes[v.name], "skipped": skipped[v.name]}
+            for v in self.variants
+        ]
+        write_json(self.job.path / PLAN_FILE, {"shard": self.shard, "variants": variants})
 
 
 def make_plan(
@@ -38,7 +54,9 @@ def make_plan(
     scripted = any(variant.agent == "scripted" for variant in variants)
     scripts = {task.name: _scripts(task, spec.scripts, problems) for task in tasks} if scripted else {}
     index, count = _shard(spec.shard)
-    plan = Plan(_job(spec, suite, tasks, variants, scripts), variants, {}, {})
+    first_round = (attempt for task in tasks for attempt in _attempts(task, variants, 1, scripts))
+    sizes = Counter([attempt.variant.name for attempt in first_round] * spec.attempts)
+    plan = Plan(_job(spec, suite, tasks, variants, scripts), variants, {}, {}, f"{index}/{count}", sizes)
     checks = spec.oracle and any(variant.agent != "oracle" for variant in variants)
     unchecked = {task.name for task in tasks if checks and task.has_oracle}
     rounds = ((number, task) for number in range(1, spec.attempts + 1) for task in tasks)
