@@ -17,6 +17,7 @@ LIMITS = {
     Stop.CONTEXT_OVERFLOW: "a full context window",
     Stop.DROPPED_CALL: "a tool call that the harness dropped",
     Stop.MODEL_ERROR: "an error from the model's server",
+    Stop.REFUSAL: "a content filter or the model's refusal",
 }
 
 

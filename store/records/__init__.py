@@ -7,6 +7,7 @@ from store.records.findings import Action, Claim, EndedBy, Finding, Kind, Outcom
 from store.records.forks import Fork
 from store.records.labels import Judgement, Label, StandingTag, StoredTrial, Verdict, utc_now
 from store.records.scores import Arm, Attempt, Branch
+from store.records.server_errors import stop_of_error
 from store.records.trial import (
     Call,
     Crash,
@@ -26,5 +27,5 @@ __all__ = [
     "Fidelity", "FileChange",
     "Finding", "Fork", "Job", "Judgement", "Kind", "Label", "Outcome", "Review", "Role", "Source",
     "StandingTag", "Status", "Step", "Stop", "StoredTrial", "Tag", "TestResult", "Trial", "UserError",
-    "Verdict", "Verifier", "cells_of", "utc_now",
+    "Verdict", "Verifier", "cells_of", "stop_of_error", "utc_now",
 ]  # fmt: skip

@@ -38,7 +38,11 @@ class Stop(StrEnum):
     CONTEXT_OVERFLOW = "context_overflow"
     DROPPED_CALL = "dropped_call"
     MODEL_ERROR = "model_error"
+    REFUSAL = "refusal"
+    """A content filter, or a refusal that the model's server reports as such."""
     CANCELLED = "cancelled"
+    CRASHED = "crashed"
+    """The agent's own log ends in an exception."""
 
 
 @dataclass(slots=True)
