@@ -1,10 +1,18 @@
 -- Tables live in the schema `stored` and may change with the format version. The views are the promise.
+-- A new column must be nullable or have a default, which older stores then get: see migrations.py.
 create schema stored;
 
 create table stored.format (version integer not null);
 
 -- Ids are never used twice, so that one noted down never comes to mean another trial.
-create table stored.counters as select 0 as last_trial_id, 0 as last_job_id, 0::bigint as last_revision;
+create table stored.counters (
+    last_trial_id integer default 0,
+    last_job_id integer default 0,
+    last_revision bigint default 0
+);
+
+-- The settings that were last found beside the store. One row or none.
+create table stored.settings (json text not null);
 
 create table stored.jobs (job_id integer not null, key text, name text not null, path text not null);
 

@@ -5,6 +5,7 @@ whoever waits holds a gate, which keeps newcomers out until the waiter is in.
 """
 
 import fcntl
+import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -23,8 +24,13 @@ def turn(folder: Path, *, write: bool, patience: float) -> Iterator[bool]:
         gate = seat = None
         with suppress(OSError):
             folder.mkdir(mode=0o700, exist_ok=True)
-            gate, seat = (files.enter_context((folder / name).open("ab")) for name in ("gate", "seat"))
+            gate, seat = (files.enter_context(_open(folder / name)) for name in ("gate", "seat"))
         yield gate is None or seat is None or _queue(gate, seat, write, time.monotonic() + patience)
+
+
+def _open(file: Path) -> BinaryIO:
+    """A link planted here would have us create its target, and a pipe would have us wait for ever."""
+    return os.fdopen(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK, 0o666), "ab")
 
 
 def _queue(gate: BinaryIO, seat: BinaryIO, write: bool, deadline: float) -> bool:

@@ -11,11 +11,7 @@ from store.records import UserError
 
 _MEMORY_MB = 4000
 # A read-only attachment is not enough: some table functions write files, and could name the store's.
-_SEAL = """
-    set temp_directory = '';
-    set enable_external_access = false;
-    set disabled_filesystems = 'LocalFileSystem'
-"""
+_SEAL = "set disabled_filesystems = 'LocalFileSystem'"
 
 
 @dataclass(slots=True)
@@ -35,7 +31,7 @@ class UserQuery:
     def run(self, limit: int | None = None) -> Result:
         try:
             # A connection of its own, since the seal cannot be taken off again.
-            with Store(self._path).reading(_MEMORY_MB) as self._cursor:
+            with Store(self._path, spill=False).reading(_MEMORY_MB) as self._cursor:
                 # Stored times are UTC, and would be compared with now() as if they were local.
                 self._cursor.execute(f"set timezone = 'UTC'; {_SEAL}")
                 if self._cancelled:
@@ -45,10 +41,6 @@ class UserQuery:
                 rows = cursor.fetchall() if limit is None else cursor.fetchmany(limit + 1)
         except duckdb.InterruptException as error:
             raise UserError("The query was cancelled.") from error
-        except duckdb.PermissionException as error:
-            raise UserError(
-                "A query here sees the store alone. For other files, use a duckdb client."
-            ) from error
         except duckdb.Error as error:
             raise UserError("\n".join(str(error).split("\n\n")[0].splitlines()[:2])) from error
         return Result(columns, rows[:limit], limit is not None and len(rows) > limit)
