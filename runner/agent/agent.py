@@ -38,7 +38,7 @@ class ToolAgent(ModelAgent):
         return "stepgrid"
 
     async def work(self, instruction: str, environment: BaseEnvironment) -> None:
-        self.shell = Shell(environment, self.options.command_timeout_s)
+        self.shell = await Shell.start(environment, self.options.command_timeout_s)
         self.record.tools = [tool.name for tool in TOOLS]
         self.record.workdir = (
             (await self.shell.fetch("pwd") or b"/").decode(errors="replace").removesuffix("\n")
@@ -48,6 +48,7 @@ class ToolAgent(ModelAgent):
         while self.record.stop is None:
             self.save()
             await self.step()
+        await self.shell.check_alive()  # A verifier in a sandbox of its own would grade the loss as no work.
 
     async def begin(self, instruction: str) -> None:
         """Put the opening steps in `record.steps`."""

@@ -1,13 +1,18 @@
-"""The agent's way into its sandbox: `exec`, which every Harbor back end has, and nothing else."""
+"""The agent's way into its sandbox: `exec`, which every Harbor back end has, and nothing else.
+
+Harbor needs bash in every image. Beyond that, these scripts keep to what GNU and BusyBox share.
+"""
 
 import re
 import shlex
 import zlib
 from base64 import b64decode, b64encode
 from dataclasses import dataclass
+from typing import Self
 
 from harbor.environments.base import BaseEnvironment, ExecResult
 
+from runner.agent import login
 from runner.sandbox.core import SandboxLostError
 
 SHOWN_BYTES = 16_000
@@ -17,26 +22,45 @@ FLOOD_BYTES = 256 * 2**20
 _CHUNK_BYTES = 48_000
 _UNPACKED_BYTES = 16 * 2**20
 _GRACE_S = 60
+_OPENS, _CLOSES = "<stepgrid-output>", "</stepgrid-output>"
 
 # Output goes to a deleted file, not a pipe, so that a server left in the background neither holds the call
-# open nor dies of SIGPIPE. The limits are kept here because back ends differ in what they do past theirs.
+# open nor dies of SIGPIPE. The limits are kept here because back ends differ in what they do past theirs,
+# and BusyBox's `timeout` spares a command's children. `set -m` gives each job a process group.
 _LIMITED = """\
 out=$(mktemp 2>/dev/null || mktemp -p /dev/shm) || exit
-exec 3>>"$out" 4<"$out" 5<"$out" 6<"$out" && rm "$out" || exit
-timeout -k 2 {seconds} bash -c {command} </dev/null >&3 2>&3 3>&- 4>&- 5>&- 6>&- &
+exec 3>>"$out" 4<"$out" && rm "$out" || exit
+exec 2>/dev/null
+set -m
+BASH_ENV=/dev/fd/5 bash -c {command} 5< <(printf %s "$STEPGRID_LOGIN") </dev/null >&3 2>&3 3>&- 4>&- &
 job=$!
-(n=0; while sleep .2; do ((n += $(wc -c <&6), n > {flood})) && kill $job; done) </dev/null &>/dev/null &
+(
+  exec 5<> <(:)
+  pause() {{ read -t .2 -u 5; }}
+  for ((tick = 0, why = 124; tick < 5 * {seconds} && SECONDS <= {seconds}; tick++)); do
+    pause
+    (($(stat -Lc %s /dev/fd/4) > {flood})) && why=125 && break
+  done
+  trap '' TERM
+  kill -- -$job
+  for ((tick = 0; tick < 10; tick++)); do kill -0 -- -$job && pause; done
+  kill -KILL -- -$job
+  exit $why
+) </dev/null >/dev/null &
 guard=$!
-wait $job 2>/dev/null
+set +m
+wait $job
 code=$?
-kill $guard 2>/dev/null
-size=$(wc -c <&5)
+kill $guard
+wait $guard
+why=$?
+size=$(stat -Lc %s /dev/fd/4)
 if ((size <= 2 * {half})); then head -c $size <&4; else
   head -c {half} <&4; printf '\\n[%d bytes left out]\\n' $((size - 2 * {half})); tail -c {half} <&4
 fi
-((size > {flood})) && printf '\\n[stopped: too much output]'
-((SECONDS >= {seconds} && (code == 124 || code == 137))) && printf '\\n[stopped after %d s]' {seconds}
-exit $code"""
+((why == 125)) && printf '\\n[stopped: too much output]'
+((why == 124)) && printf '\\n[stopped after %d s]' {seconds} && code=124
+(exit $code)"""
 
 
 @dataclass(slots=True)
@@ -50,23 +74,31 @@ class Shell:
     environment: BaseEnvironment
     seconds: int
     """The longest that one command may take."""
+    login: str = ""
+    """A script that sets up what the image's login shell does."""
 
-    async def run(self, command: str) -> Ran:
+    @classmethod
+    async def start(cls, environment: BaseEnvironment, seconds: int) -> Self:
+        """Log in once: that can take seconds, and print a banner."""
+        shell = cls(environment, seconds)
+        shell.login = login.setup_script(await shell.fetch(login.PROBE) or b"")
+        return shell
+
+    async def run(self, command: str, logged_in: bool = False) -> Ran:
         script = _LIMITED.format(
             command=shlex.quote(command), seconds=self.seconds, half=SHOWN_BYTES // 2, flood=FLOOD_BYTES
         )
-        done = await self._exec(script)
-        return Ran((done.stdout or "") + (done.stderr or ""), done.return_code)
+        setup = f"exec 5<&-; unset BASH_ENV STEPGRID_LOGIN\n{self.login if logged_in else ''}"
+        return await self._exec(script, env={"STEPGRID_LOGIN": setup})
 
     async def fetch(self, script: str, cwd: str | None = None) -> bytes | None:
         """The exact bytes that a script of ours prints. None where it fails or prints too much."""
-        packing = f"{{ {script}\n}} 2>/dev/null | gzip -1 | base64 -w0"
-        done = await self._exec(f"set -o pipefail; printf '<<'; {packing} && printf '>>'", cwd)
-        if not (packed := re.search(r"<<([A-Za-z0-9+/=]+)>>", done.stdout or "")):
+        ran = await self._exec(f"set -o pipefail; {{ {script}\n}} 2>/dev/null | gzip -1 | base64", cwd)
+        if ran.exit_code:
             return None
         unpacker = zlib.decompressobj(wbits=31)
         try:
-            content = unpacker.decompress(b64decode(packed[1]), _UNPACKED_BYTES)
+            content = unpacker.decompress(b64decode(ran.output), _UNPACKED_BYTES)
         except (ValueError, zlib.error):
             return None
         return content if unpacker.eof else None
@@ -81,12 +113,32 @@ class Shell:
                 break
         return ran
 
-    async def _exec(self, script: str, cwd: str | None = None) -> ExecResult:
+    async def check_alive(self) -> None:
+        """Raises SandboxLostError. Docker reports a dead container as a command that failed."""
+        done = await self._ask("true", "/")
+        if done.return_code:
+            raise SandboxLostError(f"The sandbox was lost: {_said(done).strip() or 'it runs no command'}")
+
+    async def _exec(self, script: str, cwd: str | None = None, env: dict[str, str] | None = None) -> Ran:
+        """The marks show that the script ran to its end, and part its output from the back end's own."""
+        marked = f"printf '{_OPENS}'\n{script}\ncode=$?; printf '{_CLOSES}'; exit $code"
+        done = await self._ask(marked, cwd, env)
+        if whole := re.search(f"{_OPENS}(.*){_CLOSES}", done.stdout or "", re.S):
+            return Ran(whole[1], done.return_code)
+        await self.check_alive()
+        # The agent killed its own shell, or deleted the folder that it starts in.
+        return Ran(_said(done).replace(_OPENS, "", 1), done.return_code or 1)
+
+    async def _ask(self, script: str, cwd: str | None, env: dict[str, str] | None = None) -> ExecResult:
         try:
-            return await self.environment.exec(script, cwd=cwd, timeout_sec=self.seconds + _GRACE_S)
+            return await self.environment.exec(script, cwd=cwd, env=env, timeout_sec=self.seconds + _GRACE_S)
         except Exception as error:
             # Each back end has errors of its own, and Harbor would score a run that ends in an unknown one.
             raise SandboxLostError(f"The sandbox stopped answering: {error}") from error
+
+
+def _said(done: ExecResult) -> str:
+    return (done.stdout or "") + (done.stderr or "")
 
 
 def printed(content: bytes) -> str:

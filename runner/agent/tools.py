@@ -12,18 +12,35 @@ from store.records import Call, Status
 
 EDITABLE_BYTES = 512 * 1024
 _WORD_BYTES = 100_000
+_PATH_BYTES = 8_000
+# BusyBox's grep can pass over neither a folder nor binary files.
+_GREP = r"""
+if grep -q --exclude-dir=.git . <<< . 2>/dev/null; then
+  grep -rnIE --exclude-dir=.git -- "$pattern" "$path"; code=$?
+else
+  files=$(grep -rlE -- "$pattern" "$path"); code=$(($? > 1 ? 2 : 1))
+  [[ -d $path ]] && named=-H || named=-h
+  while IFS= read -r file; do
+    [[ -f $file && /${file#"$path"} != */.git/* ]] || continue
+    IFS= LC_ALL=C read -rd '' -n 8000 start < "$file" && (LC_ALL=C; ((${#start} < 8000))) && continue
+    grep -nE $named -- "$pattern" "$file" && ((code == 1)) && code=0
+  done <<< "$files"
+fi
+((code == 1)) && printf 'No matches.' || exit $code"""
 
 
-def _fits_a_command_line(text: str) -> str:
+def _fits_a_command_line(text: str, most: int) -> str:
     # Linux takes 128 kB in one word, and quoting twice makes each quote 13 characters.
-    if len(text.encode()) + 12 * text.count("'") > _WORD_BYTES:
+    if len(text.encode()) + 12 * text.count("'") > most:
         raise ValueError("it is too long; put long text in a file with the write tool")
     if "\0" in text:
         raise ValueError("it holds a NUL character")
     return text
 
 
-Word = Annotated[str, AfterValidator(_fits_a_command_line)]
+Word = Annotated[str, AfterValidator(lambda text: _fits_a_command_line(text, _WORD_BYTES))]
+# A path shares its command line with a pattern, or a chunk of the file.
+PathWord = Annotated[str, AfterValidator(lambda text: _fits_a_command_line(text, _PATH_BYTES))]
 
 
 class _Request(BaseModel, ABC):
@@ -39,7 +56,7 @@ class Bash(_Request):
     command: Word
 
     async def run(self, shell: Shell) -> Ran:
-        ran = await shell.run(self.command)
+        ran = await shell.run(self.command, logged_in=True)
         if ran.exit_code:
             ran.output = f"{ran.output.rstrip()}\n[exit code {ran.exit_code}]".lstrip("\n")
         return ran
@@ -48,7 +65,7 @@ class Bash(_Request):
 class Read(_Request):
     """Show a text file."""
 
-    path: Word
+    path: PathWord
 
     async def run(self, shell: Shell) -> Ran:
         return await shell.run(f"cat -- {shlex.quote(self.path)}")
@@ -57,7 +74,7 @@ class Read(_Request):
 class Write(_Request):
     """Create or replace a file, and any folders that it needs."""
 
-    path: Word
+    path: PathWord
     content: str
 
     async def run(self, shell: Shell) -> Ran:
@@ -69,7 +86,7 @@ class Write(_Request):
 class Edit(_Request):
     """Replace the text `old`, which must occur exactly once in the file, with `new`."""
 
-    path: Word
+    path: PathWord
     old: str
     new: str
 
@@ -90,7 +107,7 @@ class Edit(_Request):
 class List(_Request):
     """List what a folder holds."""
 
-    path: Word = "."
+    path: PathWord = "."
 
     async def run(self, shell: Shell) -> Ran:
         return await shell.run(f"ls -Ap -- {shlex.quote(self.path)}")
@@ -100,13 +117,10 @@ class Grep(_Request):
     """Find the lines that match an extended regular expression, in a file or all through a folder."""
 
     pattern: Word
-    path: Word = "."
+    path: PathWord = "."
 
     async def run(self, shell: Shell) -> Ran:
-        ran = await shell.run(
-            shlex.join(["grep", "-rnIE", "--exclude-dir=.git", "--", self.pattern, self.path])
-        )
-        return Ran("No matches.", 0) if ran.exit_code == 1 else ran
+        return await shell.run(f"pattern={shlex.quote(self.pattern)} path={shlex.quote(self.path)}\n{_GREP}")
 
 
 _REQUESTS: dict[str, type[_Request]] = {r.__name__.lower(): r for r in (Bash, Read, Write, Edit, List, Grep)}

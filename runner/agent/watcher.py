@@ -24,6 +24,17 @@ TOOL_FOLDERS = (".git", "node_modules", "site-packages", "__pycache__", ".cache"
 
 _NAME = re.compile(rb"[\w.+@\x80-\xff-]+")
 
+# BusyBox's find has no -printf. Its stat prints no NUL, but no path holds "//". It may know only whole
+# seconds, so the next change must wait for another. Either find fails at any unreadable folder.
+_LIST = r"""
+if find / -maxdepth 0 -printf ''; then {find} -printf '%p\0%s\0%C@\0%l\0\n' || true
+else stat / >/dev/null && {{
+  {find} -exec stat -c '%n//%s//%z//%N//' {{}} +
+  [[ $(stat -c %z /proc/self) != *.000000000* ]] || sleep 1
+}}; fi | head -n {lines}"""
+_GNU_ENTRY = re.compile(rb"([^\0]+)\0(\d+)\0([^\0]*)\0([^\0]*)\0\n")
+_BUSYBOX_ENTRY = re.compile(rb"(/.*?)//(\d+)//([^/]*)//(?:'\1' -> '(.*?)'|.*?)//\n", re.S)
+
 
 class _Entry(NamedTuple):
     size: int
@@ -91,23 +102,15 @@ class Watcher:
 
     async def _list(self) -> _Listing | None:
         skipped = [f"-path {path}" for path in SYSTEM_FOLDERS] + [f"-name {name}" for name in TOOL_FOLDERS]
-        # The first find fails where -printf is unknown. The second fails at any unreadable folder.
-        listed = await self.shell.fetch(
-            "find / -maxdepth 0 -printf '' && {"
-            f" find {shlex.join(self.roots)} -mindepth 1 \\( {' -o '.join(skipped)} \\) -prune -o"
-            r" \( -type f -o -type l \) -printf '%p\0%s\0%C@\0%l\0' || true; }"
-            f" | head -z -n {4 * (MOST_FILES + 1)}",
-            cwd="/",
+        find = (
+            f"find {shlex.join(self.roots)} -mindepth 1 \\( {' -o '.join(skipped)} \\) -prune -o"
+            r" \( -type f -o -type l \)"
         )
-        if listed is None:
+        listed = await self.shell.fetch(_LIST.format(find=find, lines=MOST_FILES + 1), cwd="/")
+        if listed is None or listed.count(b"\n") > MOST_FILES:
             return None
-        fields = listed.split(b"\0")[:-1]
-        if len(fields) > 4 * MOST_FILES:
-            return None
-        return {
-            fields[n]: _Entry(int(fields[n + 1]), fields[n + 2], fields[n + 3])
-            for n in range(0, len(fields), 4)
-        }
+        entry = _GNU_ENTRY if b"\0" in listed else _BUSYBOX_ENTRY
+        return {path: _Entry(int(size), time, link) for path, size, time, link in entry.findall(listed)}
 
     async def _contents(self, changed: _Listing) -> dict[bytes, _Content]:
         """The start of as many files as one step may record, the smallest first."""

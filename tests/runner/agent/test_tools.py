@@ -2,18 +2,9 @@ import pytest
 
 from runner.agent import shell as shell_module
 from runner.agent.model import UNPARSED
-from runner.agent.shell import SHOWN_BYTES, Shell
+from runner.agent.shell import SHOWN_BYTES
 from runner.agent.tools import run_call
 from store.records import Call, Status
-from tests.runner.sandbox.support import environment, make_task, needs_sandbox
-
-pytestmark = needs_sandbox
-
-
-@pytest.fixture
-async def shell(tmp_path):
-    async with environment(make_task(tmp_path / "task"), tmp_path) as started:
-        yield Shell(started, 30)
 
 
 @pytest.fixture
@@ -87,9 +78,18 @@ async def test_read_list_and_grep(call):
     assert (await call("read", path="d/f")).output == "one\n-two\n"
     assert (await call("list")).output == "d/\n"
     assert (await call("grep", pattern="-t|x")).output == "./d/f:2:-two\n"
-    assert (await call("grep", pattern="three")).status is Status.OK
+    assert (await call("grep", pattern="three")).output == "No matches."
     missing = await call("read", path="g")
     assert missing.status is Status.FAILED and "No such file" in missing.output
+
+
+async def test_grep_passes_over_history_and_binary_files_and_tells_errors_from_no_match(call):
+    await call("bash", command=r"mkdir .git; echo hit | tee .git/a text; printf 'hit\n\0' > binary")
+    assert (await call("grep", pattern="h(i|o)t")).output == "./text:1:hit\n"
+    assert (await call("grep", pattern="hit", path="text")).output == "1:hit\n"
+    for arguments in ({"pattern": "("}, {"pattern": "hit", "path": "absent"}):
+        failed = await call("grep", **arguments)
+        assert failed.status is Status.FAILED and failed.output.startswith("grep: ")
 
 
 async def test_calls_that_cannot_run_are_answered_with_the_cause(call):

@@ -3,23 +3,13 @@ import hashlib
 import pytest
 
 from runner.agent import watcher as watcher_module
-from runner.agent.shell import Shell
 from runner.agent.watcher import FILE_BYTES, STEP_FILES, Watcher
 from store.records import Fidelity
-from tests.runner.sandbox.support import DOCKERFILE, environment, make_task, needs_sandbox
-
-pytestmark = needs_sandbox
-
-
-@pytest.fixture
-async def shell(tmp_path):
-    task = make_task(tmp_path / "task", DOCKERFILE + "RUN echo old > old && echo kept > kept\n")
-    async with environment(task, tmp_path) as started:
-        yield Shell(started, 30)
 
 
 @pytest.fixture
 async def after(shell):
+    await shell.run("echo old > old; echo kept > kept")
     watcher = await Watcher.start(shell, "/app")
 
     async def changes(command):
@@ -41,7 +31,7 @@ async def test_the_first_change_to_a_named_file_has_its_old_text(after):
 
 async def test_what_programs_wrote_is_seen_wherever_it_is(after):
     assert await after("cat old; ls") == []
-    assert brief(await after("seq 2 | split -l 2; echo new > old; : > /tmp/empty")) == [
+    assert brief(await after("seq 2 | tee xaa; echo new > old; : > /tmp/empty")) == [
         ("/app/old", "modified", "new\n"),
         ("/app/xaa", "created", "1\n2\n"),
         ("/tmp/empty", "created", ""),
@@ -50,6 +40,11 @@ async def test_what_programs_wrote_is_seen_wherever_it_is(after):
         ("/app/old", "modified", "1\n2\n"),
         ("/app/xaa", "deleted", None),
     ]
+
+
+async def test_changes_of_the_same_size_in_quick_succession_are_seen(after):
+    for text in "abc":
+        assert [change.content for change in await after(f"printf {text} > old")] == [text]
 
 
 async def test_odd_names_survive(after):
@@ -77,6 +72,7 @@ async def test_past_a_steps_limit_files_are_named_without_content(after):
 
 async def test_with_too_many_files_the_changes_are_unknown_not_wrong(shell, monkeypatch):
     monkeypatch.setattr(watcher_module, "MOST_FILES", 4)
+    await shell.run("touch old kept")
     watcher = await Watcher.start(shell, "/app")
     await shell.run("touch a")
     assert brief(await watcher.changes(1)) == [("/app/a", "created", "")]

@@ -1,15 +1,16 @@
-"""Real tasks, environments and trials on the bubblewrap sandbox."""
+"""Real tasks, environments and trials by default on the bubblewrap sandbox."""
 
 from contextlib import asynccontextmanager
+from uuid import uuid4
 
 import pytest
+from harbor.environments.factory import EnvironmentFactory
 from harbor.models.task.task import Task
 from harbor.models.trial.config import AgentConfig, TaskConfig, TrialConfig
 from harbor.models.trial.paths import TrialPaths
 from harbor.trial.trial import Trial
 
 from runner.sandbox import choose_backend
-from runner.sandbox.environment import BubblewrapEnvironment
 from store.records import UserError
 
 
@@ -43,14 +44,23 @@ def make_task(folder, dockerfile=DOCKERFILE, solution="touch /app/done", test=TE
     return folder
 
 
-@asynccontextmanager
-async def environment(task_folder, scratch, **options):
+def new_environment(task_folder, scratch, backend, **settings):
     task = Task(task_folder)
     paths = TrialPaths(scratch / "trial")
     paths.mkdir()
-    started = BubblewrapEnvironment(
-        task.paths.environment_dir, task.name, "test", paths, task.config.environment, **options
+    return EnvironmentFactory.create_environment_from_config(
+        choose_backend(backend).config().model_copy(update=settings),
+        environment_dir=task.paths.environment_dir,
+        environment_name=task.name,
+        session_id=f"test-{uuid4().hex[:8]}",
+        trial_paths=paths,
+        task_env_config=task.config.environment,
     )
+
+
+@asynccontextmanager
+async def environment(task_folder, scratch, backend="bubblewrap", **settings):
+    started = new_environment(task_folder, scratch, backend, **settings)
     try:
         await started.start(force_build=False)
         yield started
@@ -58,13 +68,13 @@ async def environment(task_folder, scratch, **options):
         await started.stop(delete=True)
 
 
-async def run_trial(task_folder, scratch, **agent):
+async def run_trial(task_folder, scratch, backend="bubblewrap", **agent):
     """Run one trial through Harbor, by default the oracle's. Returns its result and its folder."""
     config = TrialConfig(
         task=TaskConfig(path=task_folder),
         trials_dir=scratch / "trials",
         agent=AgentConfig(**agent),
-        environment=choose_backend("bubblewrap").config(),
+        environment=choose_backend(backend).config(),
     )
     result = await (await Trial.create(config)).run()
     return result, config.trials_dir / config.trial_name
