@@ -25,9 +25,10 @@ setup: .venv/.ready
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt --editable . --group dev
 	touch $@
 
-# Without a sandbox, root gets bubblewrap. Anyone else is told the line to run, and goes on without.
+# The demo and the tests use bubblewrap, which needs no registry, so root gets it. Anyone else who has no sandbox is
+# told the line to run, and goes on without.
 sandbox: setup
-	@$(BIN)/python -m runner.sandbox >/dev/null 2>&1 || { \
+	@STEPGRID_SANDBOX=$${STEPGRID_SANDBOX:-bubblewrap} $(BIN)/python -m runner.sandbox >/dev/null 2>&1 || { \
 		if [ "$$(id -u)" = 0 ]; then \
 			if command -v apt-get >/dev/null; then apt-get update -qq && apt-get install -y -qq bubblewrap python3 git openssl; \
 			elif command -v dnf >/dev/null; then dnf install -y -q bubblewrap python3 git openssl; fi; \

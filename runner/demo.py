@@ -1,14 +1,16 @@
 """The demo: a folder of its own, and the ordinary commands that fill it."""
 
 import io
+import os
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from importlib.metadata import version
 from pathlib import Path
 
 from runner.bundled import copy_samples
 from runner.cli.output import say
-from runner.sandbox import choose_backend
+from runner.sandbox import Backend, choose_backend
+from runner.sandbox.backends import BUBBLEWRAP, DOCKER, SANDBOX_VARIABLE, docker_succeeds
 from store.records import UserError
 
 _MARK = ".stepgrid-demo"
@@ -17,6 +19,9 @@ _MARK = ".stepgrid-demo"
 _WITHOUT_A_SANDBOX = ("paired samples/games -a credulous --job-name recovery", "import samples/recorded")
 _BATCH = "batch samples/tasks -a scripted --job-name scripted"
 """Runs last, since the grid shows the newest job first, and this one has all seven tags."""
+_IMAGE = "python:3.12-bookworm"
+"""The base image of the sample tasks."""
+_PULL_S = 900
 
 
 def prepare(folder: Path) -> None:
@@ -39,8 +44,7 @@ def run_demo(run: Callable[[list[str]], bool]) -> bool:
     """True where every command that can run here has run. One that fails costs only itself."""
     commands = list(_WITHOUT_A_SANDBOX)
     try:
-        choose_backend()
-        commands.append(_BATCH)
+        commands.append(f"{_BATCH} -e {_sandbox().name}")
     except UserError as error:
         say(f"warning: {error}\nThe demo goes on with what needs no sandbox.")
     whole = True
@@ -52,3 +56,16 @@ def run_demo(run: Callable[[list[str]], bool]) -> bool:
             say(f"problem: {error}")
             whole = False
     return whole
+
+
+def _sandbox() -> Backend:
+    """Bubblewrap comes before Docker here, since it downloads nothing."""
+    if not os.environ.get(SANDBOX_VARIABLE):
+        with suppress(UserError):
+            return choose_backend(BUBBLEWRAP.name)
+    backend = choose_backend()
+    if backend == DOCKER and not docker_succeeds("image", "inspect", _IMAGE):
+        say(f"Docker is fetching {_IMAGE}, the image of the sample tasks.")
+        if not docker_succeeds("pull", _IMAGE, seconds=_PULL_S):
+            raise UserError(f"`docker pull {_IMAGE}` failed. Bubblewrap needs no image: see `runner doctor`.")
+    return backend

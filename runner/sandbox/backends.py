@@ -28,31 +28,33 @@ class Backend:
 
 
 BUBBLEWRAP = Backend("bubblewrap", "runner.sandbox.environment:BubblewrapEnvironment")
-DOCKER = Backend("docker")
+DOCKER = Backend("docker", "runner.sandbox.docker:DockerEnvironment")
 SANDBOX_VARIABLE = "STEPGRID_SANDBOX"
+_NO_ENGINE, _NO_COMPOSE = "Docker's engine does not answer", "Docker has no `docker compose` command"
+_CURES = {_NO_ENGINE: "Start it", _NO_COMPOSE: "Install the Compose plugin, version 2 or newer"}
 
 
 def choose_backend(requested: str | None = None) -> Backend:
-    """The one asked for, here or in STEPGRID_SANDBOX; else Docker if its engine answers; else bubblewrap."""
+    """The one asked for, here or in STEPGRID_SANDBOX; else Docker if it can run tasks; else bubblewrap."""
     match requested or os.environ.get(SANDBOX_VARIABLE) or None:
         case None:
-            return DOCKER if _docker_answers() else _last_resort()
+            return _last_resort(problem) if (problem := _docker_problem()) else DOCKER
         case "bubblewrap" | "bwrap" | BUBBLEWRAP.import_path:
             find_bubblewrap()
             return BUBBLEWRAP
-        case "docker":
-            if not _docker_answers():
-                raise UserError("Docker's engine does not answer. Start it, or use -e bubblewrap.")
+        case "docker" | DOCKER.import_path:
+            if problem := _docker_problem():
+                raise UserError(f"{problem}. {_CURES[problem]}, or use -e bubblewrap.")
             return DOCKER
         case name:
             return Backend(name, name) if ":" in name else _known_to_harbor(name)
 
 
-def _last_resort() -> Backend:
+def _last_resort(docker_problem: str) -> Backend:
     try:
         find_bubblewrap()
     except UserError as error:
-        raise UserError(f"There is no sandbox: Docker's engine does not answer, and {error}") from None
+        raise UserError(f"There is no sandbox: {docker_problem}, and {error}") from None
     return BUBBLEWRAP
 
 
@@ -65,9 +67,17 @@ def _known_to_harbor(name: str) -> Backend:
     return Backend(name)
 
 
-def _docker_answers() -> bool:
+def _docker_problem() -> str | None:
+    if not docker_succeeds("info"):
+        return _NO_ENGINE
+    return None if docker_succeeds("compose", "version") else _NO_COMPOSE
+
+
+def docker_succeeds(*words: str, seconds: float = 15) -> bool:
     try:
-        done = subprocess.run(["docker", "info"], stdin=subprocess.DEVNULL, capture_output=True, timeout=15)
+        done = subprocess.run(
+            ["docker", *words], stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds
+        )
     except (OSError, subprocess.TimeoutExpired):
         return False
     return done.returncode == 0

@@ -1,3 +1,8 @@
+import re
+import shutil
+import subprocess
+import sys
+
 import pytest
 
 from runner import bundled
@@ -63,6 +68,32 @@ def test_without_a_sandbox_the_rest_runs(tmp_path):
     done = shell('r=$(command -v runner); PATH=$PWD/empty "$r" demo', tmp_path, STEPGRID_SANDBOX="")
     assert "There is no sandbox" in done.stderr
     assert "credulous" in done.stdout and "scripted" not in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("docker", "bubblewrap", "chosen"),
+    [
+        pytest.param("true", True, ["bubblewrap"], marks=needs_sandbox),
+        ('[ "$1" != image ]', False, ["docker"]),
+        ('[ "$1" != image ] && [ "$1" != pull ]', False, []),
+        ('[ "$1" != compose ]', False, []),
+    ],
+    ids=["nothing to download", "a registry", "no registry", "no Compose"],
+)
+def test_the_demo_beside_a_stand_in_for_docker(tmp_path, docker, bubblewrap, chosen):
+    (tmp_path / "docker").write_text(f"#!/bin/sh\n{docker}\n")
+    (tmp_path / "docker").chmod(0o755)
+    if bubblewrap:
+        (tmp_path / "bwrap").symlink_to(shutil.which("bwrap"))
+    program = "from runner.demo import *; assert run_demo(lambda words: not say(' '.join(words)))"
+    done = subprocess.run(
+        [sys.executable, "-c", program],
+        env={"PATH": str(tmp_path)},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert re.findall(r"^batch .* -e (\w+)$", done.stderr, re.MULTILINE) == chosen
 
 
 @needs_sandbox

@@ -1,6 +1,6 @@
 """Base images for tests, put together from this machine's own Debian packages: no registry, no download.
 
-`FROM {image(DEBIAN)}` in a test's Dockerfile makes the image if it is missing, or skips the test with a reason.
+`FROM {image(DEBIAN)}` in a test's Dockerfile makes the image if need be, or skips the test with a reason.
 `python -m tests.runner.docker.images` makes them all.
 """
 

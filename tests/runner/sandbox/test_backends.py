@@ -35,6 +35,14 @@ def test_bubblewrap_is_next(tmp_path):
     assert chosen(tmp_path, docker="exit 1", bwrap=shutil.which("bwrap")) == (0, "bubblewrap")
 
 
+@needs_sandbox
+def test_an_engine_without_compose_can_run_no_task(tmp_path):
+    assert chosen(tmp_path, docker='[ "$1" = info ]', bwrap=shutil.which("bwrap")) == (0, "bubblewrap")
+    code, message = chosen(tmp_path, "docker")
+    assert code == 1
+    assert "Install the Compose plugin" in message
+
+
 @linux
 def test_with_neither_it_says_how_to_get_one(tmp_path):
     code, message = chosen(tmp_path)

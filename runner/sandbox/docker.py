@@ -1,0 +1,116 @@
+"""Harbor's Docker back end, made to stop at once, leave nothing behind and say why it failed."""
+
+import asyncio
+import secrets
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, override
+
+from harbor.environments.base import ExecResult, SandboxBuildFailedError
+from harbor.environments.capabilities import EnvironmentCapabilities
+from harbor.environments.docker import COMPOSE_NO_NETWORK_PATH, docker
+from harbor.models.task.config import NetworkMode, NetworkPolicy, TaskOS
+from xxhash import xxh32_hexdigest
+
+from runner.batch import janitor
+from runner.sandbox import docker_cleanup
+from runner.sandbox.core import SandboxLostError
+
+_CAUSE_LINES = 2
+
+
+class DockerEnvironment(docker.DockerEnvironment):
+    def __init__(self, **how: Any) -> None:
+        self._switched_modes = _switchable_modes(how)
+        super().__init__(**how)
+        # The session names the Compose project. The folder keeps copies of a job apart, and the random end
+        # keeps the clean-up after a killed run away from the run that resumes it.
+        folder = xxh32_hexdigest(bytes(self.trial_paths.trial_dir.resolve()))
+        self._trial_prefix = docker._sanitize_docker_compose_project_name(f"{self.session_id}-{folder}-")
+        self.session_id = self._trial_prefix + secrets.token_hex(3)
+        self._watched = ExitStack()
+
+    @override
+    async def start(self, force_build: bool) -> None:
+        if not self._keep_containers:
+            self._watched.enter_context(
+                janitor.if_killed(sys.executable, "-P", docker_cleanup.__file__, self.session_id)
+            )
+        # A power cut takes the janitor too.
+        for stale in await asyncio.to_thread(docker_cleanup.projects_starting, self._trial_prefix):
+            await asyncio.to_thread(docker_cleanup.remove_project, stale)
+        await super().start(force_build)
+
+    @override
+    async def stop(self, delete: bool) -> None:
+        try:
+            await super().stop(delete)
+        finally:
+            if delete and not self._keep_containers:
+                # Ctrl-C may have ended Compose's own `down`, or left an `up` running.
+                await asyncio.to_thread(docker_cleanup.remove_project, self.session_id)
+            self._watched.close()
+
+    @override
+    async def _run_docker_compose_command(
+        self, command: list[str], check: bool = True, *args: Any, **how: Any
+    ) -> ExecResult:
+        verb = command[0]
+        if verb == "down":  # The container's `sleep` ignores the polite signal, for ten seconds.
+            command = [*command, "--timeout", "0"]
+        if verb not in ("build", "up"):
+            return await super()._run_docker_compose_command(command, check, *args, **how)
+        # Harbor's own message opens with a screenful of command line.
+        done = await super()._run_docker_compose_command(command, False, *args, **how)
+        if check and done.return_code:
+            output = (done.stdout or "").strip()
+            lines = [line.strip() for line in output.splitlines() if line.strip(" -")]
+            doing, error = (
+                ("build", SandboxBuildFailedError) if verb == "build" else ("start", SandboxLostError)
+            )
+            cause = " ".join(lines[-_CAUSE_LINES:])
+            raise error(f"Docker failed to {doing} {self.environment_name}: {cause}\n\n{output}")
+        return done
+
+    @override
+    def _requires_egress_control(self, **policies: Any) -> bool:  # type: ignore[override]
+        return not self._switched_modes and super()._requires_egress_control(**policies)
+
+    @property
+    @override
+    def capabilities(self) -> EnvironmentCapabilities:
+        switch = {"disable_internet": True, "dynamic_network_policy": True} if self._switched_modes else {}
+        return super().capabilities.model_copy(update=switch)
+
+    @property
+    @override
+    def _docker_compose_paths(self) -> list[Path]:
+        unplugged = self._switched_modes == {NetworkMode.NO_NETWORK}
+        return super()._docker_compose_paths + [COMPOSE_NO_NETWORK_PATH] * unplugged
+
+    @override
+    async def _apply_network_policy(self, network_policy: NetworkPolicy) -> None:
+        if not self._switched_modes:
+            return await super()._apply_network_policy(network_policy)
+        verb = "connect" if network_policy.network_mode is NetworkMode.PUBLIC else "disconnect"
+        process = await asyncio.create_subprocess_exec(
+            *self._engine_cmd("network", verb, f"{self.session_id}_default", f"{self.session_id}-main-1"),
+            stderr=asyncio.subprocess.PIPE,
+        )
+        _, said = await process.communicate()
+        if process.returncode:
+            raise SandboxLostError(f"Docker could not {verb} the container: {said.decode(errors='replace')}")
+
+
+def _switchable_modes(how: dict[str, Any]) -> set[NetworkMode]:
+    """The trial's network modes, where unplugging its one container is enough to enforce them. Else none.
+
+    Harbor enforces them with a firewall container, which needs a registry and a kernel that not all have.
+    """
+    first = (how.get("network_policy") or NetworkPolicy(network_mode=NetworkMode.PUBLIC)).network_mode
+    modes = {first, *(policy.network_mode for policy in how.get("phase_network_policies") or ())}
+    alone = not (how.get("extra_docker_compose") or (how["environment_dir"] / "docker-compose.yaml").exists())
+    # A container that starts with no network has none to be plugged into.
+    enough = modes == {first, NetworkMode.NO_NETWORK} and first is not NetworkMode.ALLOWLIST
+    return modes if alone and enough and how["task_env_config"].os is TaskOS.LINUX else set()

@@ -1,0 +1,132 @@
+"""However a batch on Docker ends, all that it made goes, and nothing else."""
+
+import os
+import secrets
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from runner.sandbox.docker_cleanup import remove_project
+from store.database import Store
+from tests.runner.docker.images import BUSYBOX, image, output
+from tests.runner.sandbox.support import make_task
+
+COMPOSE = """
+services:
+  main:
+    depends_on: [web]
+  web:
+    build: web
+    command: [sh, -c, "echo served > /data/index.html; httpd -f -h /data"]
+    volumes: ["data:/data"]
+volumes:
+  data:
+"""
+CONFIG = 'artifacts = ["/app/page"]\n[verifier]\nenvironment_mode = "separate"\n'
+
+
+@pytest.fixture
+def name():
+    """The task's name, with which all of Docker's names for it begin."""
+    return f"t{secrets.token_hex(4)}"
+
+
+def held(name):
+    return {
+        f"{kind} {found}"
+        for kind, *listing in (
+            ("container", "--all", "--format", "{{.Names}}"),
+            ("network", "--format", "{{.Name}}"),
+            ("volume", "--quiet"),
+            ("image", "--format", "{{.Repository}}"),
+        )
+        for found in output("docker", kind, "ls", *listing).split()
+        if found.startswith(name)
+    }
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.3)
+
+
+def start(folder, name, in_agent="", in_verifier=""):
+    """Run a task with a second service, a volume and a separate verifier."""
+    base = f"FROM {image(BUSYBOX)}\nWORKDIR /app\n"
+    task = make_task(
+        folder / name,
+        base,
+        solution=f"{in_agent}\nuntil wget -q -O page http://web/; do sleep 0.2; done",
+        test=f"{in_verifier}\ngrep -c served /app/page > /logs/verifier/reward.txt",
+        config=CONFIG,
+        files={"docker-compose.yaml": COMPOSE, "web/Dockerfile": base},
+    )
+    (task / "tests/Dockerfile").write_text(f"{base}COPY test.sh /tests/\n")
+    return subprocess.Popen(
+        [Path(sys.executable).with_name("runner"), "batch", task, "-a", "oracle", "-e", "docker"],
+        cwd=folder,
+        env={**os.environ, "STEPGRID_DB": "stepgrid.duckdb"},
+        start_new_session=True,
+    )
+
+
+def hang(logs):
+    return f"touch /logs/{logs}/waiting; sleep 300"
+
+
+def waiting(folder):
+    return any(folder.glob("jobs/*/*/*/waiting"))
+
+
+def test_compose_and_a_separate_verifier_run_and_leave_nothing(tmp_path, db, name):
+    assert start(tmp_path, name).wait() == 0
+    assert Store(db).query("select outcome from trials") == [("passed",)]
+    assert not held(name)
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_a_signal_while_the_containers_start(tmp_path, name, how):
+    batch = start(tmp_path, name, in_agent=hang("agent"))
+    wait_until(lambda: any(found.startswith("volume") for found in held(name)))
+    if how == signal.SIGINT:
+        os.killpg(batch.pid, how)  # As a terminal sends it.
+        assert batch.wait() == 130
+    else:
+        batch.kill()  # Compose lives on.
+        batch.wait()
+        wait_until(lambda: not held(name))
+    assert not held(name)
+
+
+def test_a_kill_in_the_separate_verifier_spares_a_namesake(tmp_path, name):
+    mine = start(tmp_path / "a", name, in_verifier=hang("verifier"))
+    wait_until(lambda: waiting(tmp_path / "a"))
+    made = held(name)
+    other = start(tmp_path / "b", name, in_agent=hang("agent"))
+    try:
+        wait_until(lambda: waiting(tmp_path / "b"))
+        others = held(name) - made
+        mine.kill()
+        wait_until(lambda: not made & held(name))
+        assert made and held(name) == others
+    finally:
+        for batch in (mine, other):
+            batch.kill()
+            batch.wait()
+    wait_until(lambda: not held(name))
+
+
+def test_an_image_that_the_task_named_itself_stays(name):
+    command = ["docker", "build", "-q", "--label", f"com.docker.compose.project={name}", "-"]
+    recipe = f"FROM {image(BUSYBOX)}".encode()
+    subprocess.run([*command, "-t", f"{name}-main", "-t", f"{name}.shared"], input=recipe, check=True)
+    remove_project(name)
+    left = held(name)
+    output("docker", "rmi", f"{name}.shared")
+    assert left == {f"image {name}.shared"}
