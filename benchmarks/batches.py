@@ -1,7 +1,7 @@
 """A batch: its cost beside `harbor run`, how busy it keeps a server, its memory, and how it survives kills.
 
-Every trial is real: a bubblewrap sandbox, a verifier and the store. The model is a loopback server with
-fixed replies.
+Every trial is real: a sandbox, a verifier and the store. The model is a loopback server with fixed replies.
+The sandbox is bubblewrap, except in the part `docker`, which runs only when it is named.
 """
 
 import argparse
@@ -23,6 +23,7 @@ import psutil
 from runner.sandbox.backends import BUBBLEWRAP
 from store.database import Store
 from tests.runner.batch.support import SOLVE, SOLVER, make_tasks
+from tests.runner.docker.images import DEBIAN, image
 from tests.runner.model_server import HANG_UP, Failure, ModelServer, replies, say, turn_of
 
 TASKS = 10
@@ -66,25 +67,26 @@ def timed(begin: Callable[[], "subprocess.Popen[bytes]"]) -> tuple[float, float]
 
 
 def overhead(folder: Path, scale: float) -> str:
-    trials = _rounded(100 * scale)
-    theirs, ours = [], []
+    return _beside_harbor(folder, "bubblewrap", BUBBLEWRAP.import_path, TASKS, _rounded(100 * scale) // TASKS)
+
+
+def docker(folder: Path, scale: float) -> str:
+    """`harbor run` has Harbor's own Docker back end."""
+    tasks = max(1, round(8 * scale))
+    make_tasks(folder / "docker", tasks, dockerfile=f"FROM {image(DEBIAN)}\nWORKDIR /app\n")
+    return _beside_harbor(folder / "docker", "docker", "docker", tasks, 1)
+
+
+def _beside_harbor(folder: Path, backend: str, harbors: str | None, tasks: int, attempts: int) -> str:
+    """The two take turns, so that a busy machine slows both."""
+    trials, theirs, ours = tasks * attempts, [], []
+    same = ("-a", "oracle", "-n", 4, "-k", attempts, "--job-name")
+    harbor = partial(start, folder, "harbor", "run", "-p", "tasks", "-e", harbors, "-q", "-y", *same)
+    runner = partial(start, folder, "runner", "batch", "tasks", "-e", backend, *same)
     for turn in range(3):
-        same = ("-a", "oracle", "-n", 4, "--job-name")
-        harbor = (
-            "run",
-            "-p",
-            "tasks",
-            "-e",
-            BUBBLEWRAP.import_path,
-            "-k",
-            trials // TASKS,
-            "-q",
-            "-y",
-            *same,
-        )
-        theirs.append(timed(partial(start, folder, "harbor", *harbor, f"harbor-{turn}")))
-        ours.append(timed(partial(start_batch, folder, trials, *same, f"ours-{turn}")))
-    assert finished(folder) == 6 * trials
+        theirs.append(timed(partial(harbor, f"harbor-{turn}")))
+        ours.append(timed(partial(runner, f"ours-{turn}")))
+    assert [file.read_text() for file in folder.glob("jobs/*/*/verifier/reward.txt")] == ["1\n"] * 6 * trials
     (wall, cpu), (their_wall, their_cpu) = (map(median, zip(*runs, strict=True)) for runs in (ours, theirs))
     return (
         f"{trials} oracle trials, median of 3: {wall:.1f} s, harbor run {their_wall:.1f} s, "
@@ -169,12 +171,12 @@ def _rounded(trials: float) -> int:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (overhead, busy, memory, survival)}
+    parts = {part.__name__: part for part in (overhead, busy, memory, survival, docker)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1.0, help="a share of the full numbers of trials")
     parser.add_argument("--only", choices=parts, action="append")
     options = parser.parse_args()
-    for name in options.only or parts:
+    for name in options.only or [name for name in parts if name != "docker"]:
         with tempfile.TemporaryDirectory() as scratch:
             make_tasks(Path(scratch), TASKS)
             try:
