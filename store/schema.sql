@@ -8,13 +8,38 @@ create table stored.format (version integer not null);
 create table stored.counters (
     last_trial_id integer default 0,
     last_job_id integer default 0,
-    last_revision bigint default 0
+    last_revision bigint default 0,
+    grouped_at bigint default 0  -- The revision up to which groups.py has seen the trials.
 );
 
 -- The settings that were last found beside the store. One row or none.
 create table stored.settings (json text not null);
 
 create table stored.jobs (job_id integer not null, key text, name text not null, path text not null);
+
+-- What jobs set out to run, as their files say it: see the record Share.
+create table stored.plans (
+    job_id integer not null,
+    trials bigint not null,
+    variant text,
+    agent text,
+    model text,
+    part text not null,
+    harbor_mean double
+);
+
+-- The plans again, under the names that the trials bear.
+create table stored.planned_arms (
+    job_id integer not null,
+    variant text,
+    agent text,
+    model text,
+    missing bigint not null,
+    harbor_mean double
+);
+
+-- Role, variant, agent, model and task: as a trial's own files give them, and as its job completes them.
+create table stored.placed (job_id integer not null, trial_id integer not null, own text[], given text[]);
 
 -- Every place at which a trial was found, with the state of its files when it was read.
 create table stored.sources (path text not null, stamp text not null, trial_id integer not null);

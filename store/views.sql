@@ -41,8 +41,13 @@ from found f full join verdicts v using (trial_id, tag)
 where v.verdict is distinct from 'reject';
 
 create view jobs as
-select job_id, name, path, (select count(*) from stored.trials t where t.job_id = j.job_id) as n_trials
-from stored.jobs j;
+select *, n_trials + n_missing as n_planned from (
+    select job_id, name, path, (select count(*) from stored.trials t where t.job_id = j.job_id) as n_trials,
+        case when job_id in (select job_id from stored.plans) then (
+            select coalesce(sum(missing), 0)::bigint from stored.planned_arms p where p.job_id = j.job_id
+        ) end as n_missing
+    from stored.jobs j
+);
 
 create view trials as
 with blame as (

@@ -37,7 +37,8 @@ def compare(
     fail_on_regression: Annotated[
         bool,
         typer.Option(
-            "--fail-on-regression", help=f"Exit with {REGRESSION_EXIT} if B is worse beyond chance."
+            "--fail-on-regression",
+            help=f"Exit with {REGRESSION_EXIT} if B is worse beyond chance, or too incomplete to tell.",
         ),
     ] = False,
     format: Annotated[
@@ -54,7 +55,7 @@ def compare(
     from runner.reports import compare as reports
 
     if pairs:
-        regressed = reports.print_pairs_file(pairs, format)
+        objections = reports.print_pairs_file(pairs, format)
     else:
         from runner.importing import open_store
         from runner.reports.naming import find_experiment
@@ -62,9 +63,10 @@ def compare(
         assert a is not None
         store = open_store(db)
         if b is None:
-            regressed = reports.print_experiment(store, find_experiment(store, a), format, operation)
+            objections = reports.print_experiment(store, find_experiment(store, a), format, operation)
         else:
-            regressed = reports.print_comparison(store, a, b, format)
-    if regressed and fail_on_regression:
-        say("regression: the drop is more than chance would explain.")
+            objections = reports.print_comparison(store, a, b, format)
+    if objections and fail_on_regression:
+        for objection in objections:
+            say(objection)
         raise typer.Exit(REGRESSION_EXIT)

@@ -19,6 +19,7 @@ def summary(
             "-k", min=1, metavar="N", help="The k of pass@k. Default: what most tasks have, up to 10."
         ),
     ] = None,
+    full: Annotated[bool, typer.Option("--full", help="List every job, however many there are.")] = False,
     format: FormatOption = Format.TABLE,
     db: DbOption = DEFAULT_DB,
 ) -> None:
@@ -28,4 +29,4 @@ def summary(
     from runner.reports.summary import print_summary
 
     store = open_store(db)
-    print_summary(store, find_jobs(store, [*(jobs or ()), *(job or ())]), format, k)
+    print_summary(store, find_jobs(store, [*(jobs or ()), *(job or ())]), format, k, full=full)

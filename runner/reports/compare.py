@@ -1,9 +1,9 @@
-"""`runner compare`, on two sides, an experiment or a file. Each function says whether it saw a regression."""
+"""`runner compare`, on two sides, an experiment or a file. Each returns why it would fail a gate."""
 
 from collections.abc import Callable
 from pathlib import Path
 
-from rules.stats import wording
+from rules.stats import gate, wording
 from rules.stats.effect import Pair
 from rules.stats.experiment import analyse
 from rules.stats.jobs import compare_attempts
@@ -25,10 +25,11 @@ from tui.compare.pages.jobs import jobs_page
 from tui.compare.sides import variant_of, variants
 
 
-def print_comparison(store: Store, first: str, second: str, format: str = Format.TABLE) -> bool:
+def print_comparison(store: Store, first: str, second: str, format: str = Format.TABLE) -> list[str]:
     a, b = find_sides(store, first, second)
-    found = compare_attempts(scores.attempts(store, a.arms), scores.attempts(store, b.arms))
-    if not found.scored and not found.regressed:
+    missing = scores.missing(store, a.arms), scores.missing(store, b.arms)
+    found = compare_attempts(scores.attempts(store, a.arms), scores.attempts(store, b.arms), missing)
+    if not found.scored and not found.crashed:
         causes = [
             f"{len(tasks):,} {cause} ({one_line(some(tasks, 1))})" for cause, tasks in found.excluded.items()
         ]
@@ -41,23 +42,23 @@ def print_comparison(store: Store, first: str, second: str, format: str = Format
             say(
                 f"note: {text} pools the variants {some(pooled, 4)}. To compare one, write {text}:{pooled[0]}"
             )
-    return found.regressed
+    return gate.objections(found.regressed, gate.gaps(found))
 
 
 def print_experiment(
     store: Store, job_id: int, format: str = Format.TABLE, operation: str | None = None
-) -> bool:
+) -> list[str]:
     return _print_study(read_study(store, job_id, operation), format)
 
 
-def print_pairs_file(path: Path, format: str = Format.TABLE) -> bool:
+def print_pairs_file(path: Path, format: str = Format.TABLE) -> list[str]:
     pairs, missing = read_pairs(path)
     return _print_study(Study(path.name, analyse(pairs, missing=missing), [], {}), format)
 
 
-def _print_study(study: Study, format: str) -> bool:
+def _print_study(study: Study, format: str) -> list[str]:
     _print(format, lambda: experiment_page(study), lambda: data.experiment(study), study.found.feasible.pairs)
-    return study.found.regressed
+    return gate.objections(study.found.regressed, gate.experiment_gaps(study.found))
 
 
 def _print(

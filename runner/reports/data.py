@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from rules.stats import wording
+from rules.stats import gate, wording
 from rules.stats.effect import Effect, Shift, conclude
 from rules.stats.experiment import Cohort
 from rules.stats.harness import ModelResult
@@ -44,12 +44,21 @@ def summary(
 def comparison(a: Side, b: Side, found: Comparison) -> Object:
     planned, scored = len(found.tasks), len(found.pairs)
     return {
-        "a": {"name": a.name, "actors": a.actors, "errored": found.errored[0]},
-        "b": {"name": b.name, "actors": b.actors, "errored": found.errored[1]},
+        **{
+            letter: {
+                "name": side.name,
+                "actors": side.actors,
+                "errored": found.errored[n],
+                "unfinished": found.unfinished[n],
+                "missing": found.missing[n],
+            }
+            for n, (letter, side) in enumerate((("a", a), ("b", b)))
+        },
         "paired_by": "task",
         "overall": found.scored and _effect(found.scored),
         "errored_as_failed": found.errors_as_failures and _effect(found.errors_as_failures),
         "regression": found.regressed,
+        "incomplete": gate.gaps(found),
         "coverage": {
             "planned": planned,
             "scored": scored,
@@ -76,6 +85,7 @@ def experiment(study: Study) -> Object:
         **_cohort(found.feasible),
         "factual_success": found.factual_success and _cohort(found.factual_success),
         "regression": found.regressed,
+        "incomplete": gate.experiment_gaps(found),
         "missing": found.missing,
         "not_executed": found.not_executed,
         "fault_invisible": found.fault_invisible,

@@ -6,9 +6,23 @@ from rules.stats import wording
 from rules.stats.effect import grouped
 from store.queries.summary import Ranked, Totals
 from store.text import one_line
-from tui.compare.pages.blocks import Bar, Block, Cell, Column, Heading, Plot, Table, Tone, Words, count
+from tui.compare.pages.blocks import (
+    Bar,
+    Block,
+    Cell,
+    Column,
+    Heading,
+    Paragraph,
+    Plot,
+    Table,
+    Tone,
+    Words,
+    count,
+    some,
+)
 
 _CAUSES_LISTED = 5
+_TAGS_IN_BRIEF = 5
 
 
 def failures_page(found: Totals) -> list[Block]:
@@ -20,6 +34,20 @@ def failures_page(found: Totals) -> list[Block]:
         *_causes("Not judged", _by_cause(found.not_judged)),
         *_causes("Unreadable, wholly or in part", found.unreadable),
     ]
+
+
+def brief_failures(found: Totals) -> list[Block]:
+    """The tags, and a line for each of the other sections that matter most."""
+    lines = (("Likely owner", found.owners, 4), ("Errored", found.errors, 2))
+    blocks = _ranking("Tags", "a trial can have several", found.tags[:_TAGS_IN_BRIEF], wording.tag_name)
+    blocks += [
+        Paragraph(f"{title}: {some([f'{one_line(r.name, 24)} {r.trials:,}' for r in ranking], limit)}")
+        for title, ranking, limit in lines
+        if ranking
+    ]
+    if unreadable := sum(ranked.trials for ranked in found.unreadable):
+        blocks.append(Paragraph(f"Unreadable, wholly or in part: {wording.counted(unreadable, 'trial')}"))
+    return blocks
 
 
 def _example(ranked: Ranked) -> Words:

@@ -26,6 +26,8 @@ from tui.compare.pages.blocks import (
 from tui.compare.sides import variant_of
 from tui.job_names import job_names
 
+_AGENTS_LISTED = 4
+
 type _Rows = list[Sequence[Cell] | Heading]
 type _Named = Sequence[tuple[str, VariantRates]]
 
@@ -35,53 +37,46 @@ def by_job(
 ) -> list[Block]:
     names = job_names((job.job_id, job.name) for job in jobs)
     own = grouped(variants, lambda variant: variant.arm.job_id)
+    harbor = any(map(_harbor, variants))
     rows: _Rows = []
     for job in sorted(jobs, key=lambda job: (job.name, job.job_id)):
         here = own.get(job.job_id, [])
-        notes = [_tasks(here), _unfinished(here), _oracles([o for o in others if o.job_id == job.job_id])]
+        checks = _oracles([other for other in others if other.job_id == job.job_id])
+        notes = [_tasks(here), _unfinished(here), _whole(here), checks]
         if job.branches:
             notes.append(f"an experiment: runner compare {shlex.quote(job.name)}")
         rows.append(Heading(names[job.job_id], " · ".join(filter(None, notes))))
         for variant in here:
             arm = variant.arm
-            rows.append(_outcomes(_who(arm if len(here) > 1 else arm._replace(variant=None)), variant))
+            who = _who(arm if len(here) > 1 else arm._replace(variant=None))
+            rows.append(_outcomes(who, variant, harbor=harbor))
     arms = Counter(variant.arm.job_id for variant in variants)
 
     def name(arm: Arm) -> str:
         written = names[arm.job_id] + (f":{variant_of(arm)}" if arms[arm.job_id] > 1 else "")
         return written if wording.uses_model(arm.agent, arm.model) else _with_actor(written, arm)
 
-    return [*_rates(rows, variants, jobs), *_details([(name(variant.arm), variant) for variant in variants])]
+    return [
+        *_rates(rows, variants, jobs, harbor=harbor),
+        *_legend(variants, harbor=harbor),
+        *_details([(name(variant.arm), variant) for variant in variants]),
+    ]
 
 
 def by_agent(
-    variants: Sequence[VariantRates],
-    pooled: Sequence[VariantRates],
-    others: Sequence[OtherTrials],
-    jobs: Sequence[JobKind],
+    variants: Sequence[VariantRates], pooled: Sequence[VariantRates], jobs: Sequence[JobKind]
 ) -> list[Block]:
-    """For many jobs: one line each, under the agent that ran in them."""
-    names = job_names((job.job_id, job.name) for job in jobs)
-    own = grouped(variants, lambda variant: variant.arm._replace(job_id=0, job=""))
-    pooled = sorted(pooled, key=lambda variant: -variant.totals.attempts)
-    rows: _Rows = []
-    for whole in pooled:
-        here = own[whole.arm]
-        rows.append(Heading(_who(whole.arm), " · ".join(filter(None, (_tasks([whole]), _unfinished(here))))))
-        rows += [_outcomes(names[variant.arm.job_id], variant) for variant in here]
-        if len(here) > 1:
-            rows.append(_outcomes(f"all {len(here):,} jobs", whole, Tone.STRONG))
-    experiments = sum(bool(job.branches) for job in jobs)
-    notes = [
-        _oracles(others),
-        wording.counted(experiments, "experiment") + " for runner compare" if experiments else "",
-    ]
-    return [
-        *_rates(rows, variants, jobs),
-        *([Paragraph(f"Besides: {'; '.join(filter(None, notes))}.", Tone.DIM)] if any(notes) else []),
-        Paragraph("What follows is over all jobs. runner summary JOB gives it for one.", Tone.DIM),
-        *_details([(_who(variant.arm), variant) for variant in pooled]),
-    ]
+    """For many jobs: a line for each of the agents that ran most."""
+    pooled = sorted(pooled, key=lambda variant: -variant.totals.planned)
+    rows: _Rows = [_outcomes(_who(whole.arm), whole) for whole in pooled[:_AGENTS_LISTED]]
+    if rest := pooled[_AGENTS_LISTED:]:
+        attempts = wording.counted(sum(variant.totals.attempts for variant in rest), "attempt")
+        rows.append(Heading(f"  and {len(rest):,} more", attempts))
+    blocks = _rates(rows, variants, jobs, harbor=False)
+    if short := [variant for variant in variants if variant.totals.missing or variant.totals.running]:
+        where = wording.counted(len({variant.arm.job_id for variant in short}), "job")
+        blocks.append(Paragraph(f"In {where}: {_unfinished(short)}.", Tone.WARN))
+    return blocks
 
 
 def _who(arm: Arm) -> str:
@@ -107,7 +102,28 @@ def _tasks(variants: Sequence[VariantRates]) -> str:
 
 def _unfinished(variants: Sequence[VariantRates]) -> str:
     running = sum(variant.totals.running for variant in variants)
-    return f"{running:,} unfinished" if running else ""
+    missing = sum(variant.totals.missing for variant in variants)
+    planned = sum(variant.totals.planned for variant in variants)
+    said = [f"{running:,} unfinished"] * bool(running)
+    return " · ".join(said + [f"{missing:,} of {planned:,} planned trials missing"] * bool(missing))
+
+
+def _whole(variants: Sequence[VariantRates]) -> str:
+    """Trials whose model nothing shows belong to one of the other rows, whose rates leave them out."""
+    doubted = any(not v.arm.model and wording.uses_model(v.arm.agent, None) for v in variants)
+    passed, failed = sum(v.totals.passed for v in variants), sum(v.totals.failed for v in variants)
+    if doubted and len(variants) > 1 and passed + failed:
+        return f"{wording.percent(passed / (passed + failed))} over all rows"
+    return ""
+
+
+def _harbor(variant: VariantRates) -> str:
+    """Harbor's figure, where it is not the rate."""
+    mean, rate = variant.totals.harbor_mean, variant.rate
+    if mean is None or rate is None:
+        return ""
+    written = wording.percent(mean) if 0 <= mean <= 1 else f"{mean:.4g}"
+    return "" if written == wording.percent(rate.share) else written
 
 
 def _oracles(others: Sequence[OtherTrials]) -> str:
@@ -118,10 +134,10 @@ def _oracles(others: Sequence[OtherTrials]) -> str:
     return f"oracle checks: {', '.join(counts)}" if counts else ""
 
 
-def _outcomes(name: str, variant: VariantRates, tone: Tone = Tone.PLAIN) -> list[Cell]:
+def _outcomes(name: str, variant: VariantRates, *, harbor: bool = False) -> list[Cell]:
     t, rate = variant.totals, variant.rate
     return [
-        Words(f"  {name}", tone),
+        f"  {name}",
         *(
             count(t.passed, Tone.GOOD),
             count(t.failed, Tone.BAD),
@@ -131,24 +147,31 @@ def _outcomes(name: str, variant: VariantRates, tone: Tone = Tone.PLAIN) -> list
         Words(wording.percent(variant.coverage), Tone.DIM if variant.coverage == 1 else Tone.WARN),
         Words(wording.percent(rate.share if rate else None), Tone.STRONG),
         Words(wording.rate_interval(rate), Tone.DIM),
+        *[_harbor(variant)] * harbor,
         Range(rate.low, rate.share, rate.high, (0, 1), Tone.ACCENT) if rate else "",
     ]
 
 
-def _rates(rows: _Rows, variants: Sequence[VariantRates], jobs: Sequence[JobKind]) -> list[Block]:
-    titles = ("pass", "fail", "error", "?", "scored", "rate", "95% interval") if variants else [""] * 7
+def _rates(
+    rows: _Rows, variants: Sequence[VariantRates], jobs: Sequence[JobKind], *, harbor: bool
+) -> list[Block]:
+    titles = ["pass", "fail", "error", "?", "scored", "rate", "95% interval"] if variants else [""] * 7
     attempts = sum(variant.totals.attempts for variant in variants)
     size = f"{wording.counted(attempts, 'attempt')} in {wording.counted(len(jobs), 'job')}"
     plot = Plot("0", "100%") if variants else Plot()
-    blocks: list[Block] = [
-        Heading("Pass rates", size),
-        Table([Column("", "<"), *map(Column, titles), plot], rows),
-    ]
-    if any(variant.coverage < 1 for variant in variants):
-        blocks.append(
-            Paragraph("Errored and unknown (?) attempts have no score, and count in no rate.", Tone.DIM)
-        )
-    return blocks
+    columns = map(Column, titles + ["Harbor"] * harbor)
+    return [Heading("Pass rates", size), Table([Column("", "<"), *columns, plot], rows)]
+
+
+def _legend(variants: Sequence[VariantRates], *, harbor: bool) -> list[Block]:
+    said = []
+    if any(variant.totals.missing for variant in variants):
+        said.append("Errored, unknown (?) and missing attempts have no score, and count in no rate.")
+    elif any(variant.coverage < 1 for variant in variants):
+        said.append("Errored and unknown (?) attempts have no score, and count in no rate.")
+    if harbor:
+        said.append("Harbor's figure is the mean reward, in which an errored attempt counts as 0.")
+    return [Paragraph(line, Tone.DIM) for line in said]
 
 
 def _details(named: _Named) -> list[Block]:

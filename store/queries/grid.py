@@ -13,12 +13,14 @@ _LOT = 500
 
 
 class Version(NamedTuple):
-    """Differs after any write to trials or labels."""
+    """Differs after any write to trials, labels or plans."""
 
     trials: int
     revision: int
     labels: int
     withdrawn: int
+    missing: dict[int, int]
+    """For each job that lacks any, the planned trials that are not in the store."""
 
 
 class RowTag(NamedTuple):
@@ -88,10 +90,14 @@ def version(store: Store) -> Version:
     [found] = store.query(
         """
         from (select count(*), coalesce(max(revision), 0) from stored.trials),
-            (select count(*), count(withdrawn_at) from stored.labels)
+            (select count(*), count(withdrawn_at) from stored.labels),
+            (select list([job_id, n]) from (
+                select job_id, sum(missing) as n from stored.planned_arms group by all having n > 0
+            ))
         """
     )
-    return Version(*found)
+    trials, revision, labels, withdrawn, missing = found
+    return Version(trials, revision, labels, withdrawn, dict(missing or ()))
 
 
 def first_rows(store: Store, paths: Sequence[str], limit: int, *, newest_first: bool) -> list[Row]:

@@ -9,7 +9,7 @@ from store.records import Arm, Attempt, Branch
 _ATTEMPTS = """
 select trial_id, task, outcome, running, agent, agent_version, model, variant, task_checksum, backend,
     time_limit_s, nullif(n_steps, 0), input_tokens, output_tokens, cost_usd, duration_s, agent_s,
-    failure_label, setup ->> 'harness', setup ->> 'category', tags
+    failure_label, setup ->> 'harness', setup ->> 'category', tags, exception, context_window, setup
 from stored.trials
 left join (select trial_id, list(tag) as tags from tags group by all) using (trial_id)
 where role = 'attempt' and ({})
@@ -80,15 +80,18 @@ def job_kinds(store: Store) -> list[JobKind]:
     return [JobKind(*row) for row in rows]
 
 
-def arms(store: Store) -> dict[Arm, tuple[int, int]]:
-    """Every arm, with its passed and its scored attempts."""
+def arms(store: Store) -> dict[Arm, tuple[int, int, int]]:
+    """Every arm, begun or not, with its passed, its scored and its planned attempts."""
     rows = store.query("""
         select job_id, j.name, variant, agent, model,
-            count(*) filter (outcome = 'passed'), count(*) filter (outcome in ('passed', 'failed'))
-        from stored.trials join stored.jobs j using (job_id)
-        where role = 'attempt' group by all order by all
+            count(*) filter (outcome = 'passed'), count(*) filter (outcome in ('passed', 'failed')), sum(n)
+        from (
+            select job_id, variant, agent, model, outcome, 1 as n from stored.trials where role = 'attempt'
+            union all select job_id, variant, agent, model, null, missing from stored.planned_arms
+        ) join stored.jobs j using (job_id)
+        group by all order by all
     """)
-    return {Arm(*row[:5]): (row[5], row[6]) for row in rows}
+    return {Arm(*row[:5]): (row[5], row[6], row[7]) for row in rows}
 
 
 def attempts(store: Store, chosen: Sequence[Arm]) -> list[Attempt]:
@@ -97,6 +100,18 @@ def attempts(store: Store, chosen: Sequence[Arm]) -> list[Attempt]:
     values = [value for arm in chosen for value in (arm.job_id, arm.variant, arm.agent, arm.model)]
     sql = _ATTEMPTS.format(" or ".join(f"({_IN_ARM})" for _ in chosen))
     return [Attempt(*row) for row in store.query(sql, values)]
+
+
+def missing(store: Store, chosen: Sequence[Arm]) -> int | None:
+    """Planned for these arms of one job, and not in the store. None where the job recorded no plan."""
+    if not chosen:
+        return None
+    rows = store.query(
+        "select job_id, name, variant, agent, model, missing "
+        "from stored.planned_arms join stored.jobs using (job_id) where job_id = ?",
+        [chosen[0].job_id],
+    )
+    return sum(row[5] for row in rows if Arm(*row[:5]) in chosen) if rows else None
 
 
 def job_name(store: Store, job_id: int) -> str:

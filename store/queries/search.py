@@ -14,7 +14,7 @@ _SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
 
 
 def search(store: Store, text: str, trial_ids: Sequence[int]) -> Hits:
-    """Where the text occurs, in any case: in messages, reasoning, calls, outputs or the verifier's output."""
+    """Where the text occurs, in any case: in steps, the verifier's output, or a task's or trial's name."""
     wanted = among("trial_id", trial_ids)
     # A case-blind regular expression takes half the time of ILIKE. Arguments are stored as JSON.
     plain, quoted = (
@@ -32,7 +32,9 @@ def search(store: Store, text: str, trial_ids: Sequence[int]) -> Hits:
                 or (command is null and regexp_matches(tool || ' ' || arguments, $2))
             )
             union
-            select trial_id, null from stored.trials where {wanted} and regexp_matches(verifier_output, $1)
+            select trial_id, null from stored.trials where {wanted} and (
+                regexp_matches(task, $1) or regexp_matches(name, $1) or regexp_matches(verifier_output, $1)
+            )
         ) group by trial_id
         """,
         [plain, quoted],

@@ -13,12 +13,15 @@ _ARM = "job_id, job, variant, agent, model"
 _POOLED_ARM = "0 as any_job_id, '' as any_job, variant, agent, model"
 
 _TOTALS = """
-select {arm}, count(*), count(distinct task),
+select {arm}, count(trial_id), count(distinct task),
     count(*) filter (outcome = 'passed'), count(*) filter (outcome = 'failed'),
     count(*) filter (outcome = 'errored'), count(*) filter (outcome = 'unknown'), count(*) filter (running),
     median(duration_s), sum(input_tokens), count(input_tokens), sum(output_tokens), count(output_tokens),
-    sum(cost_usd), count(cost_usd), sum(duration_s), count(duration_s)
-from attempts group by all order by 2, 1, 3, 4, 5
+    sum(cost_usd), count(cost_usd), sum(duration_s), count(duration_s),
+    coalesce(sum(missing), 0), max(harbor_mean),
+    if(bool_or(outcome = 'errored'), coalesce(sum(reward), 0), null)
+        / nullif(count(*) filter (not running), 0)
+from (from attempts union all by name from planned) group by all order by 2, 1, 3, 4, 5
 """
 # An attempt that names no task stands alone.
 _SCORES = """
@@ -82,6 +85,14 @@ class ArmTotals:
     """How many tasks had so many passed and scored attempts."""
     tags: dict[str, int]
     """The commonest first."""
+    missing: int
+    """Planned, and not in the store."""
+    harbor_mean: float | None
+    """The mean reward, with 0 where there is none: as Harbor wrote it, else worked out if any errored."""
+
+    @property
+    def planned(self) -> int:
+        return self.attempts + self.missing
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +114,11 @@ def totals(store: Store, job_ids: Sequence[int], *, pool: bool = False) -> Total
     """One reading, so that a running batch cannot skew the counts."""
     tables = f"""
         with chosen as not materialized (from trials where {among("job_id", job_ids)}),
-        attempts as not materialized (from chosen where role = 'attempt')
+        attempts as not materialized (from chosen where role = 'attempt'),
+        planned as (
+            select p.*, name as job from stored.planned_arms p join stored.jobs using (job_id)
+            where {among("job_id", job_ids)}
+        )
     """
     with store.reading() as cursor:
 
@@ -143,7 +158,8 @@ def _arms(query: Callable[[str], list[tuple[Any, ...]]], columns: str) -> list[A
         attempts, tasks, passed, failed, errored, unknown, running, median_s = row[5:13]
         tokens_in, tokens_out, cost, time = (Total(*row[n : n + 2]) for n in range(13, 21, 2))
         counts = (attempts, tasks, passed, failed, errored, unknown, running)
-        found.append(
-            ArmTotals(arm, *counts, median_s, tokens_in, tokens_out, cost, time, scores[arm], tags[arm])
-        )
+        used = (median_s, tokens_in, tokens_out, cost, time)
+        missing, written, worked_out = row[21:]
+        mean = written if written is not None and columns == _ARM else worked_out
+        found.append(ArmTotals(arm, *counts, *used, scores[arm], tags[arm], missing, mean))
     return found

@@ -35,6 +35,10 @@ class Attempt(NamedTuple):
     harness: str | None = None
     category: str | None = None
     tags: list[str] | None = None
+    exception: str | None = None
+    context_window: int | None = None
+    setup: str = "{}"
+    """As JSON."""
 
 
 class Branch(NamedTuple):
@@ -51,3 +55,24 @@ class Branch(NamedTuple):
     factual_passed: bool | None = None
     executed: bool = True
     fault_invisible: bool = False
+
+
+class Share(NamedTuple):
+    """Trials that a job set out to run. A name is None where the plan does not give it."""
+
+    trials: int
+    variant: str | None = None
+    agent: str | None = None
+    model: str | None = None
+    part: str = ""
+    """The shard that says so; empty for the whole job. A shard takes off, as a negative, what it skipped."""
+    harbor_mean: float | None = None
+    """The mean reward that Harbor wrote in the job's result."""
+
+
+class Planned(NamedTuple):
+    """What a job's plan says about one of its arms."""
+
+    missing: int
+    """Planned, and not in the store."""
+    harbor_mean: float | None = None

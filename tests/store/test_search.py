@@ -30,3 +30,10 @@ def store(tmp_path_factory):
 )
 def test_text_is_found_as_typed_in_any_case(store, text, steps):
     assert search(store, text, [1]).get(1) == steps
+
+
+def test_a_tasks_name_is_found_without_any_step(tmp_path):
+    store = imported(
+        tmp_path / "s.duckdb", write_trial(tmp_path / "job", "polyglot-c-py", [step(message="Hi.")])
+    )
+    assert search(store, "Polyglot-C", [1]) == {1: []}

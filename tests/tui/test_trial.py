@@ -14,6 +14,16 @@ async def test_claim_check_and_failing_test_are_visible_together(nightly):
         assert "▃▃▄▄▅▅▆▆▇▇  6.0k" in ui.line(" input ")
 
 
+async def test_the_point_of_a_long_assertion_is_in_view(db, tmp_path):
+    name = "test_the_report_has_a_row_for_every_day_of_the_month"
+    message = f"AssertionError: The report in {'/very/long/path' * 12} should have 31 rows, but has 30"
+    output = f"FAILED test_report.py::{name} - {message}\n=== 1 failed in 0.01s ===\n"
+    imported(db, write_trial(tmp_path / "job", "report", [step(message="Done.")], verifier=output))
+    async with drive(db) as ui:
+        await ui.press("enter")
+        assert name in ui.line(" test ") and "should have 31 rows, but has 30" in " ".join(ui.text().split())
+
+
 async def test_tab_goes_through_the_panes(nightly):
     async with drive(nightly) as ui:
         await ui.press("enter", "tab")

@@ -33,7 +33,8 @@ class JobsScreen(ResultScreen[Compared]):
 
     def read(self) -> Compared:
         a, b = self._sides
-        found = compare_attempts(self._attempts(a), self._attempts(b))
+        missing = scores.missing(self.store, a.arms), scores.missing(self.store, b.arms)
+        found = compare_attempts(self._attempts(a), self._attempts(b), missing)
         repeated = bool(found.scored and found.scored.repeated)
         entries = [task_entry(task, repeated) for task in found.tasks]
         return Compared(a, b, found, entries, page.details(found))

@@ -41,9 +41,10 @@ def options(store: Store) -> list[Option]:
     names = job_names((job.job_id, job.name) for job in kinds)
 
     def side(job_id: int, side: Side, name: str) -> Option:
-        passed, scored = (sum(counts[arm][n] for arm in side.arms) for n in (0, 1))
+        passed, scored, planned = (sum(counts[arm][n] for arm in side.arms) for n in range(3))
         figure = f"{passed:,}/{scored:,} {wording.percent(passed / scored):>6}" if scored else "none scored"
-        return Option(job_id, name, some(side.actors, 2), figure, side)
+        unscored = f"{planned - scored:,} unscored · " if 0 < scored < planned else ""
+        return Option(job_id, name, some(side.actors, 2), unscored + figure, side)
 
     found = []
     for job_id, _, _, branches, harnesses in reversed(kinds):

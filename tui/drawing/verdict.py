@@ -6,12 +6,13 @@ from functools import partial
 from store.records import Claim, EndedBy, Outcome, Role, StoredTrial, TestResult, Trial
 from store.text import one_line
 from tui.drawing.checks import last_check
-from tui.drawing.spans import Span, Spans, join, join_within, width_of
+from tui.drawing.spans import Line, Span, Spans, fit_name, join, join_within, width_of, wrap
 from tui.drawing.words import amount, count, duration, outcome_mark, spoken, step_list, tag_title
 
 type Jump = Callable[[int], object]
 
 _LABEL = 6
+_SHORTEST_NAME = 16
 _CLAIM_INKS = {Claim.CLAIMED: "bold", Claim.HEDGED: "warn", Claim.NOT_CLAIMED: "muted"}
 
 
@@ -57,16 +58,33 @@ def title(stored: StoredTrial, width: int) -> list[Span]:
     return spans
 
 
-def summary(stored: StoredTrial, jump: Jump, width: int) -> list[Spans]:
-    """Clicking a step's number calls `jump` with it."""
-    rows = {
-        "claim": _claim(stored, jump),
-        "check": _check(stored, jump, width - _LABEL - 1),
-        "test": verifier_row(stored),
-        "tags": _tags(stored, jump, width - _LABEL - 1),
-        "files": [Span(f"⚠ {one_line(stored.trial.problem, 400)}", "warn")] if stored.trial.problem else [],
-    }
-    return [[Span(f" {name:<{_LABEL}}", "muted"), *spans] for name, spans in rows.items() if spans]
+def summary(stored: StoredTrial, jump: Jump, width: int, *, unfold: bool = False) -> list[Spans]:
+    """Clicking a step's number calls `jump` with it. `unfold` gives a long assertion rows of its own."""
+    room = width - _LABEL - 1
+    test, *assertion = (
+        _unfolded(verifier_row(stored), room) if unfold and failing(stored.trial) else [verifier_row(stored)]
+    )
+    rows = [
+        ("claim", _claim(stored, jump)),
+        ("check", _check(stored, jump, room)),
+        ("test", test),
+        *(("", row) for row in assertion),
+        ("tags", _tags(stored, jump, room)),
+        ("files", [Span(f"⚠ {one_line(stored.trial.problem, 400)}", "warn")] if stored.trial.problem else []),
+    ]
+    return [[Span(f" {name:<{_LABEL}}", "muted"), *spans] for name, spans in rows if spans]
+
+
+def _unfolded(row: Spans, width: int) -> list[Spans]:
+    """The message on two rows below the test's name. Its end says what came, so its middle gives way."""
+    if width_of(row) <= width or not row[-1].text.strip():
+        return [row]
+    message, size = row[-1].text.strip(), 2 * width
+    while (
+        len(rows := wrap(Line([Span(fit_name(message, size).rstrip())]), width)) > 2 and size > _SHORTEST_NAME
+    ):
+        size -= 4
+    return [row[:-1], *rows]
 
 
 def _at(number: int | None, jump: Jump) -> Span:
@@ -105,7 +123,8 @@ def _check(stored: StoredTrial, jump: Jump, width: int) -> Spans:
     return [at, Span(one_line(check.asked, max(width - width_of([at, answer]), width // 2, 8))), answer]
 
 
-def verifier_row(stored: StoredTrial) -> Spans:
+def verifier_row(stored: StoredTrial, width: int | None = None) -> Spans:
+    """Within a width, a test's name gives way to its message."""
     trial = stored.trial
     verifier, failed = trial.verifier, failing(trial)
     dispute = [Span(f"⚠ {text}", "warn")] if (text := reward_dispute(trial)) else []
@@ -114,7 +133,11 @@ def verifier_row(stored: StoredTrial) -> Spans:
     elif failed:
         name = one_line(failed[0].name.rpartition("::")[2])
         tally = Span(f"✗ {len(failed)} of {len(verifier.tests)} ", "bad")
-        found = [tally, Span(name, "bold"), Span(f" {one_line(_gist(failed[0].message, 0), 400)}")]
+        gist = one_line(_gist(failed[0].message, 0), 400).removeprefix("AssertionError: ")
+        message = Span(f" {gist}")
+        if width:
+            name = fit_name(name, max(width - width_of([tally, message]), _SHORTEST_NAME)).rstrip()
+        found = [tally, Span(name, "bold"), message]
     elif trial.crash and stored.review.outcome is not Outcome.PASSED and not verifier.output:
         found = [Span(f"⚠ {one_line(trial.crash.type)} ", "warn"), Span(one_line(trial.crash.message, 400))]
     elif verifier.tests:

@@ -56,7 +56,10 @@ class Columns:
     def heading(self, heading: Heading, width: int) -> Spans:
         score = f"{heading.passed:,}/{heading.scored:,} passed" if heading.scored else ""
         size = f"{heading.shown:,} shown" if heading.shown else ""
-        remarks = ([Span(text, "muted")] for text in (score, size, heading.remark) if text)
+        unscored = f"{heading.unscored:,} unscored" if heading.scored and heading.unscored else ""
+        missing = f"{heading.missing:,} missing" if heading.missing else ""
+        texts = (score, unscored, missing, size, heading.remark)
+        remarks = ([Span(text, "warn" if text == missing else "muted")] for text in texts if text)
         spans = join([[Span(heading.title, "bold accent")], *remarks])
         rest = width - width_of(spans) - 1
         return [*spans, Span(" " + "─" * rest, "faint")] if rest > 0 else clip(spans, width)

@@ -37,7 +37,8 @@ def _totals(listing: Listing, width: int, toggle: Toggle) -> Spans:
             for role in (Role.ORACLE, Role.BRANCH)
             if (n := listing.outcomes[role])
         ]
-        return join([[brand], [size], *outcomes, *roles], "  ")
+        missing = [[Span(f"{listing.missing:,} missing", "warn")]] if listing.missing else []
+        return join([[brand], [size], *outcomes, *missing, *roles], "  ")
 
     left = parts(True) if width_of(parts(True)) <= width else parts(False)
     queue = [
@@ -62,8 +63,8 @@ def _chosen(listing: Listing, width: int, toggle: Toggle) -> Spans:
     chips: list[Spans] = []
     if lens.search:
         tally = "searching…" if lens.searching else count(listing.found, "step")
-        if listing.found_in_verifier and not lens.searching:
-            tally += f", {count(listing.found_in_verifier, 'verifier output')}"
+        if listing.found_elsewhere and not lens.searching:
+            tally += f", {count(listing.found_elsewhere, 'trial')} by name or verifier output"
         chips.append([Span(f"/{lens.search}", "bold match"), Span(f" {tally}", "muted")])
     for facet in lens.facets:
         name = Span(title(facet, listing.jobs), "accent", partial(toggle, facet))

@@ -26,6 +26,9 @@ class Heading:
     remark: str
     passed: int
     scored: int
+    unscored: int
+    missing: int
+    """Planned, and not in the store."""
     shown: int | None
     """How many rows the filters have left; None if they hide none."""
 
@@ -45,9 +48,10 @@ class Listing:
     """Of attempts. Oracle runs and branches are counted under their role."""
     tags: Counter[str] = field(default_factory=Counter)
     unreviewed: int = 0
+    missing: int = 0
     found: int = 0
-    found_in_verifier: int = 0
-    """Trials in which the search matches no step, only the verifier's output."""
+    found_elsewhere: int = 0
+    """Trials in which the search matches no step, only a name or the verifier's output."""
     sample: Sequence[Row] = ()
 
     def heading_of(self, index: int) -> int | None:
@@ -82,7 +86,8 @@ def arrange(catalog: Catalog, lens: Lens) -> Listing:
     whole = matching(
         narrowed(catalog, Lens(lens.paths)), [f for f in lens.facets if f.field in _WHO_AND_WHAT]
     )
-    entries = _grouped(rows, whole, lens.grouping, jobs)
+    missing = catalog.version.missing if catalog.version else {}
+    entries = _grouped(rows, whole, lens.grouping, jobs, missing)
     return Listing(
         catalog,
         lens,
@@ -93,8 +98,9 @@ def arrange(catalog: Catalog, lens: Lens) -> Listing:
         outcomes=Counter(row.outcome if row.role == "attempt" else row.role for row in rows),
         tags=_tags([row for row in rows if row.role == "attempt"] or rows),
         unreviewed=sum(row.awaits_review for row in rows),
+        missing=sum(missing.get(job_id, 0) for job_id in {row.job_id for row in rows}) if missing else 0,
         found=sum(len(lens.hits[row.trial_id]) for row in rows) if lens.search else 0,
-        found_in_verifier=sum(not lens.hits[row.trial_id] for row in rows) if lens.search else 0,
+        found_elsewhere=sum(not lens.hits[row.trial_id] for row in rows) if lens.search else 0,
         sample=rows[:: len(rows) // _SAMPLE + 1],
     )
 
@@ -105,7 +111,11 @@ def _tags(rows: Sequence[Row]) -> Counter[str]:
 
 
 def _grouped(
-    rows: Sequence[Row], whole: Sequence[Row], grouping: Grouping, jobs: dict[int, str]
+    rows: Sequence[Row],
+    whole: Sequence[Row],
+    grouping: Grouping,
+    jobs: dict[int, str],
+    missing: dict[int, int],
 ) -> Sequence[Row | Heading]:
     if grouping is Grouping.NONE:
         return rows
@@ -120,7 +130,9 @@ def _grouped(
         title = jobs[members[0].job_id] if grouping is Grouping.JOB else members[0].task
         passed, failed = outcomes[group, "passed"], outcomes[group, "failed"]
         shown = len(members) if len(members) < sizes[group] else None
-        entries += [Heading(title, _who(members), passed, passed + failed, shown), *members]
+        unscored = sum(outcomes[group, outcome] for outcome in ("errored", "unknown", "running"))
+        lacks = missing.get(members[0].job_id, 0) if grouping is Grouping.JOB else 0
+        entries += [Heading(title, _who(members), passed, passed + failed, unscored, lacks, shown), *members]
     return entries
 
 

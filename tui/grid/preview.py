@@ -133,7 +133,7 @@ class Preview(Vertical):
         if self.stored is None:
             return [[]]
         lines = self._tag_lines()
-        return [[Span(" "), *(lines[0].spans if lines else verifier_row(self.stored))]]
+        return [[Span(" "), *(lines[0].spans if lines else verifier_row(self.stored, width - 1))]]
 
     def _tag_lines(self) -> list[Line]:
         if (stored := self.stored) is None:

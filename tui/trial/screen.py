@@ -33,7 +33,9 @@ class TrialScreen(LabellingScreen):
         self.panes = Panes()
         self.map = StepMap(self.go_to)
         self._title = Panel(lambda width: [title(self.dossier.stored, width)], ground="panel")
-        self._summary = Panel(lambda width: summary(self.dossier.stored, self._go_to_number, width))
+        self._summary = Panel(
+            lambda width: summary(self.dossier.stored, self._go_to_number, width, unfold=True)
+        )
         self._opens_at = number
         self._search = self.reviewer.grid.lens.search
         self._left_at: list[int] = []

@@ -58,6 +58,30 @@ def test_what_else_differs_is_named_and_what_is_unknown_is_not(compare):
     assert found["task version"]["tasks"] == ["task-01"]
 
 
+def test_our_own_settings_are_compared_but_not_what_differs_for_every_job(compare):
+    def setup(temperature, seed):
+        sampling = {"temperature": temperature, "seed": seed}
+        endpoint = {"base_url": f"http://127.0.0.1:{seed}", "sampling": sampling}
+        return {"sampling": sampling, "endpoint": endpoint, "seed": seed, "options": {"max_rounds": 9}}
+
+    found = compare(job_of("a", "P", setup=setup(0.0, 1)) + job_of("b", "P", setup=setup(0.7, 2)))
+    assert found["differences"] == [{"what": "temperature", "tasks": ["task-00"], "a": ["0"], "b": ["0.7"]}]
+
+
+def test_a_task_is_paired_with_its_full_name_where_only_one_fits(compare):
+    a = [trial("a", task, "F") for task in ("t0", "bench/t1", "t2", "x/t3")]
+    b = [trial("b", task, "P") for task in ("bench/t0", "t1", "x/t2", "y/t2", "y/t3")]
+    assert [task["task"] for task in compare(a + b)["tasks"]] == ["bench/t0", "bench/t1"]
+
+
+def test_an_experiment_that_lacks_many_pairs_does_not_pass_the_gate(db):
+    outcomes = ["PP", "PE", "P?"]
+    trials = [
+        run for n, o in enumerate(outcomes) for run in forked("x", f"t{n}", "P", {("clean", 1, "replan"): o})
+    ]
+    assert print_experiment(stored(db, trials), 1) == ["incomplete: 2 of 3 pairs have no verdict."]
+
+
 def test_shifts_use_only_the_tasks_that_both_sides_ran(compare):
     trials = [*job_of("a", "F F", cost_usd=1.0), *job_of("b", "P F", cost_usd=3.0)]
     found = compare([*trials, trial("a", "extra", "F", cost_usd=99.0)])

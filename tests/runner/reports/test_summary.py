@@ -74,16 +74,18 @@ def test_jobs_that_share_a_name_stay_apart(summary):
 def test_it_fits_80_columns_and_shows_names_as_text(summary, jobs):
     names = [f"[bold]夜間\x1b]52;c;x\x07-{n}" for n in range(jobs)]
     trials = [each for name in names for each in job_of(name, "PF FE", model="m" * 90, cost_usd=1.0)]
-    text = summary(trials)
+    text = summary(trials, full=True)
     assert max(map(cell_len, text.splitlines())) <= 80
     assert "\x1b" not in text
     assert f"[bold]夜間␛]52;c;x␇-{jobs - 1}" in text
-    assert len(text.splitlines()) < jobs + 50
 
 
-def test_many_jobs_of_one_agent_are_also_added_up(summary):
-    text = summary([trial(f"job-{n}", "task", "PF"[n < 5]) for n in range(20)])
-    assert next(line for line in text.splitlines() if "all 20 jobs" in line).split()[3:5] == ["15", "5"]
+def test_many_jobs_are_added_up_on_one_screen(summary):
+    trials = [trial(f"job-{n}", "task", "PF"[n < 5]) for n in range(20)]
+    trials += [trial(f"other-{n}", "task", "FE"[n % 2], model=f"m{n}") for n in range(111)]
+    lines = summary(trials).splitlines()
+    assert next(line for line in lines if "demo · small" in line).split()[3:5] == ["15", "5"]
+    assert len(lines) < 24 and any("false claim" in line for line in lines)
 
 
 def test_the_command_chooses_jobs_and_writes_csv(runner, db):

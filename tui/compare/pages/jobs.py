@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from rules.stats import wording
+from rules.stats import gate, wording
 from rules.stats.effect import Effect, Shift
 from rules.stats.jobs import TASK_VERSION, Comparison, Difference, Move
+from store.text import one_line
 from tui.compare.pages import effects
 from tui.compare.pages.blocks import Answer, Block, Cell, Column, Heading, Paragraph, Table, Tone, Words, some
 from tui.compare.sides import Side
@@ -37,11 +38,12 @@ def answer(found: Comparison) -> list[Block]:
     if found.scored:
         blocks = effects.verdict(found.scored, "B", "A")
     strict = found.errors_as_failures
-    if strict and (not found.scored or strict.conclusion != found.scored.conclusion):
-        said = wording.headline(strict, "B", "A")
-        blocks.append(Paragraph(f"With errored trials counted as failures: {said}", Tone.WARN))
+    if gaps := gate.gaps(found):
+        blocks.append(Paragraph(f"Incomplete: {'; '.join(gaps)}.", Tone.WARN))
+    elif strict and found.scored and strict.conclusion != found.scored.conclusion:
+        blocks.append(Paragraph("Errored trials could change this verdict: see Coverage.", Tone.WARN))
     if found.differences:
-        named = ", ".join(difference.what for difference in found.differences)
+        named = some([difference.what for difference in found.differences], 6)
         blocks.append(Paragraph(f"Not the same on both sides: {named}.", Tone.WARN))
     return blocks
 
@@ -80,7 +82,8 @@ def changed_tasks(found: Comparison) -> list[Block]:
 
 def _coverage(found: Comparison) -> list[Block]:
     planned, scored = len(found.tasks), len(found.pairs)
-    note = f"{wording.counted(planned, 'task')} planned, {scored:,} scored, {planned - scored:,} excluded"
+    word = "begun" if any(found.missing) else "planned"
+    note = f"{wording.counted(planned, 'task')} {word}, {scored:,} scored, {planned - scored:,} excluded"
     both: list[tuple[str, Effect | None]] = [("scored", found.scored)]
     if any(found.errored):
         both = [("left out", found.scored), ("as failures", found.errors_as_failures)]
@@ -90,6 +93,9 @@ def _coverage(found: Comparison) -> list[Block]:
         blocks.append(effects.effects_table("errored" if any(found.errored) else "", rows))
     errored = "Errored trials: {:,} in A, {:,} in B.".format(*found.errored)
     blocks.append(Paragraph(errored if any(found.errored) else "No trial errored.", Tone.DIM))
+    for title, (a, b) in (("Unfinished trials", found.unfinished), ("Planned and missing", found.missing)):
+        if a or b:
+            blocks.append(Paragraph(f"{title}: {a or 0:,} in A, {b or 0:,} in B.", Tone.WARN))
     blocks += [
         Paragraph(f"{len(tasks):,} {cause}: {some(tasks)}", Tone.DIM)
         for cause, tasks in found.excluded.items()
@@ -101,7 +107,9 @@ def _coverage(found: Comparison) -> list[Block]:
 
 def _difference(difference: Difference) -> list[Cell]:
     a, b = (
-        some([value[:8] for value in values], 2) if difference.what == TASK_VERSION else some(values)
+        some([value[:8] for value in values], 2)
+        if difference.what == TASK_VERSION
+        else some([one_line(value, 60) for value in values])
         for values in (difference.a, difference.b)
     )
     return [Words(difference.what, Tone.WARN), f"{len(difference.tasks):,}", a, b]
