@@ -7,10 +7,12 @@ from functools import lru_cache
 from store.readers.values import Json, content, parsed, storable, text
 from store.records import Call, Status
 
-EXIT_CODE_KEYS = ("exit_code", "exitCode", "exec_exit_code", "returncode", "return_code", "returnCode")
 _COMMAND_KEYS = ("command", "cmd", "keystrokes", "raw_action", "CommandLine", "commands")
 _EDITOR_VERBS = ("view", "create", "str_replace", "insert", "undo_edit")
 _SHELL = re.compile("bash|shell|terminal", re.IGNORECASE)
+_VIEWER = re.compile(
+    r"(?:^|[;&\n]) {0,4}(?:z?cat|tail|head|grep|rg|sed|jq|curl|journalctl|\w+ logs)\b(?! ?[<>])"
+)
 
 
 def new_call(tool: object, given: object) -> Call:
@@ -69,6 +71,11 @@ def _line(item: object) -> object:
     if isinstance(args := item.get("args"), list) and args:
         return _script([item.get("command"), *args])
     return item.get("keystrokes", item.get("command"))
+
+
+def shows_a_file(call: Call) -> bool:
+    """Its output may be some other run's record. A filter on a program's output does not count."""
+    return bool(_VIEWER.search(call.command or ""))
 
 
 def settle(call: Call, *, code: int | None = None, failed: bool | None = None) -> None:

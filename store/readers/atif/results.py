@@ -3,12 +3,13 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from store.readers.calls import EXIT_CODE_KEYS, settle
-from store.readers.values import Json, at, content, identifier, integer, mappings, name, text
+from store.readers.calls import settle
+from store.readers.exit_codes import NOT_ENDED, code_in_fields, code_in_message
+from store.readers.values import Json, at, content, identifier, mappings, name, text
 from store.records import Call, Step
 
 _ERROR_KEYS = ("tool_result_is_error", "is_error", "isError")
-_FLAG_KEYS = frozenset((*EXIT_CODE_KEYS, *_ERROR_KEYS, "tool_metadata"))
+_RESULT_KEYS = frozenset(("source_call_id", "content", "extra"))
 
 
 @dataclass(slots=True)
@@ -35,6 +36,8 @@ class Matcher:
     delegations: list[Delegation] = field(default_factory=list)
     unanswered: dict[str, Call] = field(default_factory=dict)
     """By call id. Ids can repeat, and the latest call has the id."""
+    _unobserved: set[str] = field(default_factory=set)
+    """The ids of calls whose step had no results at all."""
 
     def match(self, step: Step, ids: list[str], results: list[Json], extra: Json) -> None:
         """For a step with calls. Most have one, and one result that names it."""
@@ -47,6 +50,26 @@ class Matcher:
         for call_id, call in zip(ids, step.calls, strict=True):
             if call_id and call.output is None:
                 self.unanswered[call_id] = call
+        if results:
+            self._unobserved.difference_update(ids)
+        else:
+            self._unobserved.update(ids)
+
+    def repeats(self, step: Step, ids: list[str]) -> bool:
+        """Whether the step's calls are earlier ones that still wait for their results."""
+        return self._unobserved.issuperset(ids) and all(
+            (waiting := self.unanswered.get(call_id))
+            and (waiting.tool, waiting.arguments) == (call.tool, call.arguments)
+            for call_id, call in zip(ids, step.calls, strict=True)
+        )
+
+    def answer_again(self, step: Step, ids: list[str], results: list[Json], extra: Json) -> None:
+        """For a step that only names its calls again, beside their results. Its message is the harness's."""
+        step.calls = [
+            self.unanswered.pop(call_id, call) for call_id, call in zip(ids, step.calls, strict=True)
+        ]
+        self.match(step, ids, results or [{"content": ""}], extra)
+        _read_message(step.calls[-1], step.message)
 
     def _share_out(self, step: Step, ids: list[str], results: list[Json], extra: Json) -> None:
         """Results with no id go by position if there are enough of them."""
@@ -88,6 +111,8 @@ class Matcher:
             if call := self.unanswered.pop(identifier(result.get("source_call_id")) or call_id, None):
                 self._answer(step, call, [result])
                 _read_flags(call, extra)
+                if results and _read_message(call, step.message):
+                    step.message = ""
                 outputs.append(call.output)
             else:
                 loose.append(result)
@@ -106,6 +131,8 @@ class Matcher:
         for result in results:
             if (written := result.get("content")) is not None:
                 parts.append(content(written))
+            if not _RESULT_KEYS.issuperset(result):
+                _read_flags(call, result)
             if isinstance(extra := result.get("extra"), dict):
                 _read_flags(call, extra)
                 settle(call, failed=_said_to_fail(extra))
@@ -134,13 +161,15 @@ def _said_to_fail(extra: Json) -> bool | None:
 
 
 def _read_flags(call: Call, extra: object) -> None:
-    if not isinstance(extra, dict) or _FLAG_KEYS.isdisjoint(extra):
+    if not extra or not isinstance(extra, dict):
         return
     for key in _ERROR_KEYS:
         if isinstance(flag := extra.get(key), bool):
             settle(call, failed=flag)
-    for key in EXIT_CODE_KEYS:
-        if key in extra:
-            settle(call, code=integer(extra[key]))
-    if "tool_metadata" in extra:
-        settle(call, code=integer(at(extra, "tool_metadata", "exit_code")))
+    settle(call, code=code_in_fields(extra, nested=call.command is not None))
+
+
+def _read_message(call: Call, message: str) -> bool:
+    code = code_in_message(message, call.command)
+    settle(call, code=None if code == NOT_ENDED else code)
+    return code is not None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from store.readers.atif.results import Delegation, Matcher, results_in
 from store.readers.atif.sidechains import adopt_sidechains
 from store.readers.calls import new_call
+from store.readers.exit_codes import code_in_message
 from store.readers.files import Files
 from store.readers.stops import stop_named
 from store.readers.values import Json, at, content, identifier, integer, mapping, mappings, moment, text
@@ -34,7 +35,8 @@ def read_steps(written: object, files: Files, source: str) -> Steps:
         own_id = integer(row.get("step_id"))
         number = own_id if own_id is not None and own_id > number else max(number + 1, 1)
         extra = mapping(row.get("extra"))
-        if row.get("is_copied_context") is True or not (step := _step(row, extra, number, matcher)):
+        usage = read.metrics[-1][1] if read.metrics else None
+        if row.get("is_copied_context") is True or not (step := _step(row, extra, number, matcher, usage)):
             continue
         step.own_id = own_id if own_id != number else None
         read.steps.append(step)
@@ -46,7 +48,7 @@ def read_steps(written: object, files: Files, source: str) -> Steps:
     return read
 
 
-def _step(row: Json, extra: Json, number: int, matcher: Matcher) -> Step | None:
+def _step(row: Json, extra: Json, number: int, matcher: Matcher, last_usage: Json | None) -> Step | None:
     """None for a step that only carries the result of an earlier call."""
     source = _SOURCES.get(text(row.get("source")).lower(), Source.SYSTEM)
     step = Step(number, source, content(row.get("message")), timestamp=moment(row.get("timestamp")))
@@ -57,6 +59,9 @@ def _step(row: Json, extra: Json, number: int, matcher: Matcher) -> Step | None:
             new_call(written.get("function_name") or function.get("name"), function.get("arguments"))
         )
         ids.append(identifier(written.get("tool_call_id") or written.get("id")))
+    if ids and matcher.unanswered and matcher.repeats(step, ids) and _is_no_reply(row, step, last_usage):
+        matcher.answer_again(step, ids, results, extra)
+        return None
     if ids:
         step.source = Source.AGENT
         matcher.match(step, ids, results, extra)
@@ -72,3 +77,13 @@ def _step(row: Json, extra: Json, number: int, matcher: Matcher) -> Step | None:
             stop = stop_named(text(reason))
             step.stop = None if stop is Stop.FINISHED and (step.calls or step.feedback) else stop
     return step
+
+
+def _is_no_reply(row: Json, step: Step, last_usage: Json | None) -> bool:
+    """A model may make the same call again under the same id, but that costs it tokens of its own."""
+    if row.get("reasoning_content") or mapping(row.get("metrics")) not in ({}, last_usage):
+        return False
+    return (
+        bool(results_in(row.get("observation")))
+        or code_in_message(step.message, step.calls[-1].command) is not None
+    )

@@ -15,6 +15,7 @@ from store.readers.dialects import (
     openclaw,
     openhands,
     plain_replies,
+    status_lines,
     swe_agent,
     tagged_results,
     terminus,
@@ -35,6 +36,7 @@ _DIALECTS = (
     openclaw.mend,
     tagged_results.mend,
     json_results.mend,
+    status_lines.mend,
     plain_replies.mend,
     joined_results.give_to_last_call,
 )

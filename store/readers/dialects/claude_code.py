@@ -5,7 +5,7 @@ import re
 from store.readers.calls import settle
 from store.readers.dialects.shapes import answered
 from store.readers.values import at, parsed, text
-from store.records import Call, Source, Step
+from store.records import Call, Source, Status, Step
 
 _REDACTED = '{"type": "redacted_thinking"'
 _FAILED = "[error] tool reported failure"
@@ -54,7 +54,11 @@ def _read_result(call: Call, output: str) -> None:
     ):
         settle(call, failed="[interrupted] True" in output[appended.start() :])
         output = output[: appended.start()]
-    if call.command is not None and (match := _EXIT_CODE.match(output)):
+    # A command may print this line itself, and is then not flagged as an error.
+    printed = call.status is Status.OK or (
+        call.status is Status.UNKNOWN and "Exit code" in (call.command or "")
+    )
+    if call.command is not None and not printed and (match := _EXIT_CODE.match(output)):
         settle(call, code=int(match[1]))
         output = output[match.end() :]
     elif output in _SILENT:

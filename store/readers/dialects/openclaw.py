@@ -28,9 +28,9 @@ def mend(steps: list[Step]) -> None:
     for call, output in answered(steps):
         if call.command is None and call.tool != "process":
             continue
-        if "exited with code" in output[-40:]:
+        if "exited with code" in output[-40:] and "exited with code" not in (call.command or ""):
             rest, _, last = output.rstrip().rpartition("\n")
-            if match := _EXIT_CODE.fullmatch(last):
+            if (match := _EXIT_CODE.fullmatch(last)) and call.exit_code in (None, int(match[1])):
                 settle(call, code=int(match[1]))
                 call.output = output = rest.removesuffix("\n")
         elif output.endswith("\n\nCommand not found"):

@@ -4,6 +4,7 @@ import re
 
 from store.readers.calls import new_call, settle
 from store.readers.dialects.shapes import add_only_call, answered, speaks_in_prose, take_answers
+from store.readers.exit_codes import NOT_ENDED
 from store.records import Call, Source, Step
 
 _RESULT = "EXECUTION RESULT of ["
@@ -17,7 +18,12 @@ _FILLER = (
     "Running Python code interactively: ",
     "Reading file: ",
     "I am interacting with the browser",
+    "I am thinking...: ",
+    "Managing ",
+    "Clearing the task list.",
+    "All done! What's next on the agenda?",
 )
+_TOOLS = ("execute_", "str_", "browser", "think", "task_tracker", "finish")
 
 
 def mend(steps: list[Step]) -> None:
@@ -30,11 +36,7 @@ def mend(steps: list[Step]) -> None:
                 step.message = step.message.partition("<function=")[0].rstrip()
                 add_only_call(step, call)
     for step in steps:
-        if (
-            step.calls
-            and step.message.startswith(_FILLER)
-            and step.calls[0].tool.startswith(("execute_", "str_", "browser"))
-        ):
+        if step.calls and step.message.startswith(_FILLER) and step.calls[0].tool.startswith(_TOOLS):
             step.message = ""
     for call, output in answered(steps):
         if output.startswith(_RESULT):
@@ -54,8 +56,7 @@ def _call_in(message: str) -> Call | None:
 def _read_footer(call: Call, output: str) -> None:
     lines = output.rsplit("\n", 4)
     while lines and (match := _FOOTER.fullmatch(lines[-1])):
-        # -1 stands for a command that is still running.
-        if match[1] and match[1] != "-1":
+        if match[1] and int(match[1]) != NOT_ENDED:
             settle(call, code=int(match[1]))
         lines.pop()
     call.output = "\n".join(lines)

@@ -88,7 +88,7 @@ CUT_OFF = '{"exitCode": 3, "stdout": "abc'
         ("bash", "command: make\nshell: sh\nexit_code: 0\nstdout: \nstderr: \nreturncode: 0", 0, "ok", ""),
         ("bash", VIBE_FAILED.format("\nStderr: no rule\nStdout: a"), 2, "failed", "no rule\na"),
         ("bash", VIBE_FAILED.format(""), 2, "failed", ""),
-        ("bash", "command: in a file\nreturncode: 3", None, "unknown", None),
+        ("bash", "command: in a file\nreturncode: 3", 3, "failed", "command: in a file"),
         ("run_commands", json.dumps([CLINE_OK]), 0, "ok", "built"),
         ("run_commands", json.dumps([CLINE_OK, CLINE_FAILED]), 2, "failed", "built\nno rule"),
         ("run_commands", json.dumps([CLINE_REFUSED]), None, "failed", "Too slow"),
