@@ -33,7 +33,5 @@ def test_text_is_found_as_typed_in_any_case(store, text, steps):
 
 
 def test_a_tasks_name_is_found_without_any_step(tmp_path):
-    store = imported(
-        tmp_path / "s.duckdb", write_trial(tmp_path / "job", "polyglot-c-py", [step(message="Hi.")])
-    )
-    assert search(store, "Polyglot-C", [1]) == {1: []}
+    trial = write_trial(tmp_path / "job", "short", [step(message="Hi.")], task_name="polyglot-c-py")
+    assert search(imported(tmp_path / "s.duckdb", trial), "Polyglot-C", [1]) == {1: []}
