@@ -1,18 +1,47 @@
-"""The user's settings file."""
+"""The user's settings: the file beside the store, else those that the store has kept."""
 
+from contextlib import suppress
 from pathlib import Path
 
+import msgspec
+
 from rules.settings import Settings, parse_settings
+from store.database import Store
 from store.records import UserError
+from store.settings import keep_settings, kept_settings
 
 SETTINGS_NAME = "stepgrid.toml"
 
 
 def load_settings(store_file: Path) -> Settings:
-    """The settings lie beside the store, so that its findings do not depend on the current folder."""
+    """For display, also where the store is held or not yet made."""
+    if settings := _beside(store_file):
+        return settings
+    with suppress(UserError):
+        return _kept(Store(store_file))
+    return Settings()
+
+
+def adopt_settings(store: Store) -> Settings:
+    """Those to review with. The store keeps their values, and none of the file's comments."""
+    settings, kept = _beside(store.path), _kept(store)
+    if settings and repr(settings) != repr(kept):
+        keep_settings(store, msgspec.json.encode(settings).decode())
+    return settings or kept
+
+
+def _kept(store: Store) -> Settings:
+    try:
+        return msgspec.json.decode(kept_settings(store), type=Settings)
+    except msgspec.DecodeError as error:
+        raise UserError(f"The settings in {store.path} cannot be read: {error}.") from error
+
+
+def _beside(store_file: Path) -> Settings | None:
+    """Beside the store, so that its findings do not depend on the current folder."""
     file = store_file.with_name(SETTINGS_NAME)
     try:
-        return parse_settings(file.read_text(encoding="utf-8")) if file.exists() else Settings()
+        return parse_settings(file.read_text(encoding="utf-8")) if file.is_file() else None
     except UnicodeDecodeError as error:
         raise UserError(f"{file} is not UTF-8, as TOML must be. Save it as UTF-8.") from error
     except UserError as error:
