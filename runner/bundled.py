@@ -6,6 +6,8 @@ from store.records import UserError
 
 _IN_WHEEL = Path(__file__).parent / "samples"
 SAMPLES = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[1] / "samples"
+PYPROJECT = SAMPLES.with_name("pyproject.toml")
+"""A wheel's own metadata has no place for dependency groups."""
 
 
 def copy_samples(target: Path) -> None:

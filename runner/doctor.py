@@ -7,6 +7,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
@@ -16,13 +17,14 @@ from pathlib import Path
 
 from rules.stats.wording import counted
 from runner.agent.endpoint import Endpoint
+from runner.batch.vllm import find_vllm
 from runner.sandbox import choose_backend
 from runner.sandbox.backends import BUBBLEWRAP, DOCKER, SANDBOX_VARIABLE
 from store.database import Store
 from store.records import UserError
 
 # Each extra is one package of the same name.
-_EXTRAS = {"alfworld": "ALFWorld's official engine and `runner replay`", "vllm": "--serve"}
+_EXTRAS = {"alfworld": "ALFWorld's official engine and `runner replay`"}
 # A bubblewrap sandbox has the host's programs.
 _PROGRAMS = {
     "git": "sample tasks and the harness benchmark",
@@ -54,6 +56,7 @@ def examine(backend: str | None, base_url: str | None, key_variable: str | None,
     yield from _sandboxes(backend or os.environ.get(SANDBOX_VARIABLE))
     yield _server(base_url or os.environ.get("OPENAI_BASE_URL"), key_variable or "OPENAI_API_KEY")
     yield from map(_extra, _EXTRAS)
+    yield _vllm()
     yield _store(db)
 
 
@@ -108,11 +111,8 @@ async def _models(endpoint: Endpoint) -> str:
 
 
 def _extra(name: str) -> Check:
-    try:
+    with suppress(PackageNotFoundError):
         return Check(name, Status.OK, f"{version(name)}, for {_EXTRAS[name]}.")
-    except PackageNotFoundError:
-        if name == "vllm" and (program := shutil.which(name)):
-            return Check(name, Status.OK, f"{program}, for {_EXTRAS[name]}.")
     wanted = next(
         line.partition(";")[0].strip() for line in requires("stepgrid") or () if line.startswith(name)
     )
@@ -120,6 +120,13 @@ def _extra(name: str) -> Check:
     pip = [sys.executable, "-m", "pip", "install"]
     installer = pip if find_spec("pip") else ["uv", "pip", "install", "--python", sys.executable]
     return Check(name, Status.MISSING, f"For {_EXTRAS[name]}: {shlex.join([*installer, wanted])}")
+
+
+def _vllm() -> Check:
+    try:
+        return Check("vllm", Status.OK, f"{find_vllm()}, for --serve.")
+    except UserError:
+        return Check("vllm", Status.MISSING, "For --serve: runner install-vllm")
 
 
 def _store(db: Path) -> Check:

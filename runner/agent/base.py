@@ -22,6 +22,7 @@ from runner.agent.model import ContextOverflowError, Model, ModelError, Tool
 from runner.agent.scripted import ScriptedModel, load_script
 from runner.atomic import write_json
 from runner.sandbox.core import SandboxLostError
+from runner.variables import Mask
 from store.atif import to_atif
 from store.records import Job, Source, Step, Stop, Trial, UserError, utc_now
 
@@ -55,6 +56,9 @@ class ModelAgent(BaseAgent):
     options: ModelOptions
     time_limit_s: float | None = None
     """Harbor keeps this limit but does not tell the agent, so whoever starts the trial does."""
+
+    mask = Mask()
+    """Keeps the values of the user's variables out of what is saved. The model sees them as they are."""
 
     model: Model
     record: Trial
@@ -141,6 +145,9 @@ class ModelAgent(BaseAgent):
         record = self.record
         record.input_tokens = _total(step.input_tokens for step in record.steps)
         record.output_tokens = _total(step.output_tokens for step in record.steps)
+        self.write(self.mask.hide(record))
+
+    def write(self, record: Trial) -> None:
         write_json(self.logs_dir / "trajectory.json", to_atif(record))
 
 

@@ -43,6 +43,8 @@ def game_suite(spec: Spec, problems: list[str]) -> "GameSuite | None":
     problems += [f"{path}: no game here" for path in paths if not find_games([path])]
     if spec.backend not in (None, *EngineChoice):
         raise UserError("Games need no sandbox. For them -e chooses the engine: builtin or official.")
+    if spec.controls.given() or spec.agent_env or spec.verifier_env:
+        raise UserError("Games need no sandbox, so Harbor's run controls and variables do not apply to them.")
     tasks = []
     for game in games:
         try:
@@ -89,6 +91,9 @@ class GameSuite:
             if type(value) is not int or value < 1:
                 raise UserError(f"{name} must be a whole number, 1 or more.")
         return replace(variant, options=_OPTIONS | variant.options)
+
+    async def refusal(self, attempt: Attempt) -> str | None:
+        return None
 
     async def play(
         self, attempt: Attempt, folder: Path, sidecar: Sidecar, intervention: Intervention | None = None

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
+from glob import escape
 from pathlib import Path
 
 from runner.alfworld.suite import game_suite
@@ -27,7 +28,7 @@ async def open_suite(spec: Spec, problems: list[str]) -> Suite:
 
 async def _harbor_suite(spec: Spec, problems: list[str]) -> Suite:
     from runner.batch.harbor_suite import HarborSuite
-    from runner.batch.harbor_tasks import download_dataset, find_tasks
+    from runner.batch.harbor_tasks import find_tasks, list_dataset
     from runner.sandbox import choose_backend
 
     paths = [Path(word).expanduser() for word in spec.tasks]
@@ -37,14 +38,13 @@ async def _harbor_suite(spec: Spec, problems: list[str]) -> Suite:
     tasks = find_tasks(paths, spec.exclude, problems)
     for name in spec.datasets:
         try:
-            folders = await download_dataset(name, spec.registry)
-            tasks += find_tasks(folders, spec.exclude, problems, name.partition("@")[0])
+            tasks += await list_dataset(name, spec.registry)
         except UserError as error:
             problems.append(str(error))
     if not tasks:
         raise UserError("\n".join(problems) or "There is no task to run.")
     defaults = {"agent": "one-reply" if benchmark else "stepgrid"}
-    return HarborSuite(tasks, choose_backend(spec.backend), spec.backend_options, spec.agent_env, defaults)
+    return HarborSuite(tasks, choose_backend(spec.backend), spec, defaults)
 
 
 def _harness_tasks(spec: Spec) -> Path:
@@ -78,14 +78,19 @@ def failed_in(db: Path, job: str) -> set[str]:
     return names
 
 
-def choose_tasks(
-    tasks: Sequence[Task], spec: Spec, failed: set[str] | None, problems: list[str]
-) -> list[Task]:
+def _distinct(tasks: Sequence[Task], problems: list[str]) -> list[Task]:
     by_name: dict[str, Task] = {}
     for task in tasks:
         if (first := by_name.setdefault(task.name, task)).checksum != task.checksum:
             problems.append(f"{task.path}: its name, {task.name}, is taken by {first.path}")
-    chosen = [by_name[name] for name in sorted(by_name)]
+    return [by_name[name] for name in sorted(by_name)]
+
+
+async def choose_tasks(
+    tasks: Sequence[Task], spec: Spec, failed: set[str] | None, problems: list[str]
+) -> list[Task]:
+    """Of a dataset, only the chosen tasks are downloaded."""
+    chosen = every = _distinct(tasks, problems)
     idle = [glob for glob in (*spec.include, *spec.exclude) if not any(map(_matcher([glob]), chosen))]
     problems += [f"-i {glob} matches no task" for glob in spec.include if glob in idle]
     # One list of exclusions may serve several datasets, so this is no failure.
@@ -94,10 +99,15 @@ def choose_tasks(
     included, excluded = _matcher(spec.include or ["*"]), _matcher(spec.exclude)
     chosen = [task for task in chosen if included(task) and not excluded(task)]
     if not chosen:
-        raise UserError(f"The filters leave none of the {len(by_name)} tasks, such as {min(by_name)}.")
-    if failed is not None and not (chosen := [task for task in chosen if task.name in failed]):
+        raise UserError(f"The filters leave none of the {len(every)} tasks, such as {every[0].name}.")
+    if failed is not None and not (chosen := list(filter(_matcher([*map(escape, failed)]), chosen))):
         raise UserError(f"None of these tasks failed in {spec.failed_in}, so there is nothing to run.")
-    return _allowed(chosen[: spec.n_tasks], spec.allow_env, problems)
+    chosen = chosen[: spec.n_tasks]
+    if any(task.origin for task in chosen):
+        from runner.batch.harbor_tasks import download
+
+        chosen = _distinct(await download(chosen, problems), problems)
+    return _allowed(chosen, spec.allow_env, problems)
 
 
 def _allowed(tasks: Sequence[Task], variables: Sequence[str], problems: list[str]) -> list[Task]:
@@ -113,7 +123,13 @@ def _allowed(tasks: Sequence[Task], variables: Sequence[str], problems: list[str
 
 
 def _matcher(globs: Sequence[str]) -> Callable[[Task], bool]:
-    """A name such as org/task also matches by its last part."""
-    return lambda task: any(
-        fnmatchcase(name, glob) for glob in globs for name in (task.name, task.name.split("/")[-1])
-    )
+    """A name such as org/task also matches by its last part, which is all that some registries give."""
+    endings = [end for glob in globs if (end := glob.split("/")[-1]).strip("*")]
+
+    def matches(task: Task) -> bool:
+        wanted = [*globs, *endings] if task.origin and "/" not in task.name else globs
+        return any(
+            fnmatchcase(name, glob) for glob in wanted for name in (task.name, task.name.split("/")[-1])
+        )
+
+    return matches

@@ -1,20 +1,23 @@
 """A batch from start to end."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
+from runner.alfworld.suite import GameSuite
 from runner.batch.choosing import choose_tasks, failed_in, keep_out_of_tasks, open_suite
 from runner.batch.ending import Ending, read_ending
 from runner.batch.engine import Engine, Work
-from runner.batch.harbor_files import write_config, write_result
+from runner.batch.harbor_files import write_games_config, write_result
 from runner.batch.plan import Plan, make_plan
 from runner.batch.progress import Progress
 from runner.batch.reaching import Servers
 from runner.batch.recorder import recording
+from runner.batch.refusals import refused
 from runner.batch.spec import Spec
 from runner.batch.suite import Attempt, Suite
 from runner.batch.variants import Variant, expand
@@ -26,6 +29,10 @@ from store.database import Store, StoreBusy
 from store.queries.batches import oracle_verdicts
 from store.records import Outcome, UserError
 from store.text import one_line
+
+if TYPE_CHECKING:
+    from runner.batch.harbor_job import HarborJob
+    from runner.batch.harbor_suite import HarborSuite
 
 _RESULT_EVERY_S = 5
 
@@ -44,14 +51,22 @@ class Batch:
     """The tasks that --skip-broken left out."""
     ran: int = 0
     _verdicts: dict[str, bool] = field(default_factory=dict)
+    _adopted: dict[Path, Attempt] = field(default_factory=dict)
     _written: float = 0.0
 
     def look(self) -> None:
         """See what the job's folder holds already, and which task versions the store has seen checked."""
+        if harbor := self._harbor_job():
+            self._adopted |= harbor.adopt()
         for folder in self.plan.oracles | self.plan.attempts:
             if ending := read_ending(folder):
                 self.endings[folder] = ending
-        if self.plan.oracles and self.db.exists():
+        # Other limits or variables can give a reference solution another score.
+        if (
+            self.plan.oracles
+            and self.db.exists()
+            and not (self.spec.controls.essence() or self.spec.verifier_env)
+        ):
             with suppress(StoreBusy):
                 self._verdicts = oracle_verdicts(Store(self.db), self.suite.backend)
 
@@ -73,14 +88,17 @@ class Batch:
         with job.held():
             self.look()  # Another runner may have held the folder until just now.
             servers.remember(job)
-            write_config(plan, self.spec, self.suite.backend)
-            plan.write(self.skipped)
+            for folder, attempt in self._adopted.items():
+                attempt.sidecar(job.id, self.suite.backend).write(folder)
+            self._write_plan(servers.variants)
             self._write_result()
             say(f"{job.path} ({self.suite.backend}): {len(self.missing())} of {len(plan.attempts)} to run")
             async with recording(store, job) as record:
                 engine = Engine(partial(self._finished, record), self.spec.concurrency)
                 try:
                     await self._check_tasks(engine)
+                    if self.skipped:
+                        self._write_plan(servers.variants)
                     progress = self._progress()
                     for group in servers.groups():
                         async with servers.serving(group, job, self.problems) as variants:
@@ -100,7 +118,6 @@ class Batch:
             say(f"warning: the reference solution fails: {one_line(', '.join(broken), 1000)}. {advice}")
         if self.spec.skip_broken:
             self.skipped = set(broken)
-            self.plan.write(self.skipped)
 
     def _passed(self, folder: Path, oracle: Attempt) -> bool:
         ending = self.endings.get(folder)
@@ -130,6 +147,20 @@ class Batch:
         if time.monotonic() - self._written > _RESULT_EVERY_S:
             self._write_result()
 
+    def _harbor_job(self) -> "HarborJob | None":
+        if isinstance(self.suite, GameSuite):
+            return None
+        from runner.batch.harbor_job import HarborJob  # Harbor takes a second to load.
+
+        return HarborJob(self.plan, cast("HarborSuite", self.suite))
+
+    def _write_plan(self, reached: Sequence[Variant]) -> None:
+        if harbor := self._harbor_job():
+            harbor.write(reached, self.missing_oracles(), whole=not self.skipped)
+        else:
+            write_games_config(self.plan, self.spec, self.suite.backend)
+        self.plan.write(self.skipped)
+
     def _write_result(self) -> None:
         write_result(self.plan, self.endings, self.missing().keys() | self.missing_oracles())
         self._written = time.monotonic()
@@ -143,11 +174,12 @@ async def prepare(spec: Spec, db: Path) -> Batch:
     problems: list[str] = []
     suite = await open_suite(spec, problems)
     failed = failed_in(db, spec.failed_in) if spec.failed_in else None
-    tasks = choose_tasks(suite.tasks, spec, failed, problems)
+    tasks = await choose_tasks(suite.tasks, spec, failed, problems)
     keep_out_of_tasks(tasks, spec, db)
     variants = [suite.check(variant) for variant in expand(spec, suite.defaults)]
     tasks, variants = settle(tasks, variants, db)
     plan = make_plan(spec, suite, tasks, variants, problems)
+    plan.leave_out(await refused(suite, plan.attempts.values(), problems))
     if not plan.attempts and problems:
         raise UserError("\n".join(problems))
     for problem in problems:

@@ -6,9 +6,11 @@ from runner.batch.job import digest
 from runner.batch.spec import Settings, Spec
 from runner.batch.suite import VERSIONS, Suite, Task
 from runner.batch.variants import Variant
+from runner.variables import fingerprint
 from store.records import UserError
 
-PACKAGE_VERSIONS = {f"version of {package}": number for package, number in VERSIONS.items()}
+PACKAGE_VERSIONS = {"version of harbor": VERSIONS["harbor"]}
+"""A job goes on after stepgrid's upgrade, since each trial records the version, prompt and options it had."""
 
 
 def fixed_facts(spec: Spec, suite: Suite, variants: Sequence[Variant]) -> Settings:
@@ -16,9 +18,12 @@ def fixed_facts(spec: Spec, suite: Suite, variants: Sequence[Variant]) -> Settin
     fixed: Settings = {
         "back end": suite.backend,
         "back end option": spec.backend_options,
-        "agent environment": _without_secrets(spec.agent_env) if spec.agent_env else {},
+        "agent environment": _fingerprints(spec.agent_env),
         "variant": {variant.name: variant.essence() for variant in variants},
     }
+    fixed |= spec.controls.essence()
+    if spec.verifier_env:
+        fixed["verifier environment"] = _fingerprints(spec.verifier_env)
     if spec.serve_args:
         fixed["arguments of vllm serve"] = digest(spec.serve_args)[:12]
     return fixed
@@ -36,7 +41,10 @@ def job_name(spec: Spec, title: str, *facts: object) -> str:
     return name
 
 
-def _without_secrets(env: dict[str, str]) -> dict[str, str | None]:
+def _fingerprints(env: dict[str, str]) -> dict[str, str | None]:
+    """A key or a password has none: it may be renewed in the middle of a job."""
+    if not env:
+        return {}
     from harbor.utils.env import is_sensitive_env_key
 
-    return {name: None if is_sensitive_env_key(name) else value for name, value in env.items()}
+    return {name: None if is_sensitive_env_key(name) else fingerprint(name, env[name]) for name in env}

@@ -1,4 +1,4 @@
-"""The two files by which Harbor's viewer knows a job."""
+"""The result of a job, as Harbor writes it, and the config of a job of games."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Set
@@ -12,16 +12,15 @@ from runner.batch.plan import Plan
 from runner.batch.spec import Settings, Spec
 
 
-def write_config(plan: Plan, spec: Spec, backend: str) -> None:
-    from harbor.models.environment_type import EnvironmentType
-
+def write_games_config(plan: Plan, spec: Spec, backend: str) -> None:
+    """Enough for Harbor's viewer. Harbor cannot run games."""
     tasks = {attempt.task.path: attempt.task.dataset for attempt in plan.attempts.values()}
     config = {
         "job_name": plan.job.path.name,
         "jobs_dir": str(plan.job.path.parent),
         "n_attempts": spec.attempts,
         "n_concurrent_trials": spec.concurrency,
-        "environment": {"type" if backend in EnvironmentType else "import_path": backend},
+        "environment": {"import_path": backend},
         "agents": [{"name": variant.agent, "model_name": variant.model} for variant in plan.variants],
         "tasks": [{"path": str(path), "source": dataset} for path, dataset in tasks.items()],
     }

@@ -3,26 +3,45 @@
 import re
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from harbor.models.job.config import DatasetConfig
+from harbor.models.job.lock import TrialLock, build_trial_lock
+from harbor.models.task.config import EnvironmentConfig, TaskOS
 from harbor.models.task.task import Task as HarborTask
+from harbor.models.trial.config import TaskConfig, TrialConfig
+from harbor.tasks.client import TaskClient, TaskDownloadResult
 
 from runner.batch.suite import Task
 from runner.bundled import absent
 from store.records import UserError
 from store.text import one_line
 
+NEEDS = {
+    "mcp_servers": "MCP servers",
+    "mcp_http_headers": "headers for MCP servers",
+    "skills": "skills",
+    "windows": "Windows",
+}
+"""Harbor's names for what an agent is capable of, and ours."""
 _DEEPEST = 3
 _INTERPOLATED = re.compile(r"\$\{?(\w+)")
 # A name with no value: `- NAME`, `NAME:` or `[NAME]`.
 _PASSED_THROUGH = re.compile(r"""(?:^|[-\[,]) *["']?([A-Z]\w*)["']?:? *(?=[],#]|$)""", re.MULTILINE)
 
 
-def find_tasks(
-    paths: Sequence[Path], exclude: Sequence[str], problems: list[str], dataset: str | None = None
-) -> list[Task]:
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """How Harbor refers to a task of a dataset."""
+
+    dataset: DatasetConfig
+    task: TaskConfig
+    download: TaskDownloadResult | None = None
+
+
+def find_tasks(paths: Sequence[Path], exclude: Sequence[str], problems: list[str]) -> list[Task]:
     """A path is a task or a folder of tasks. What cannot be used is added to `problems`, unless excluded."""
     tasks = []
     for path in paths:
@@ -32,7 +51,7 @@ def find_tasks(
             problems.append(empty if path.exists() else absent(path))
         for folder in folders:
             try:
-                tasks.append(load_task(folder, dataset))
+                tasks.append(load_task(folder))
             except UserError as error:
                 if not any(fnmatchcase(folder.name, glob) for glob in exclude):
                     problems.append(str(error))
@@ -50,23 +69,63 @@ def load_task(folder: Path, dataset: str | None = None) -> Task:
     has_oracle = any(folder.glob("solution/solve.*")) or any(folder.glob("steps/*/solution/solve.*"))
     category = task.config.metadata.get("category")
     variables = frozenset([*_host_variables(task.config.model_dump()), *_compose_variables(folder)])
-    return Task(
-        task.name, checksum, task.task_dir, has_oracle, dataset, category and str(category), variables
-    )
+    category, needs = category and str(category), _needs(task.config.environment)
+    return Task(task.name, checksum, task.task_dir, has_oracle, dataset, category, variables, needs)
 
 
-async def download_dataset(name: str, registry: str | None) -> list[Path]:
-    """The folders of NAME or NAME@VERSION, in Harbor's own cache."""
-    from harbor.tasks.client import TaskClient
+def _needs(environment: EnvironmentConfig) -> frozenset[str]:
+    wanted = {
+        "mcp_servers": environment.mcp_servers,
+        "mcp_http_headers": any(server.headers for server in environment.mcp_servers),
+        "skills": environment.skills_dir,
+        "windows": environment.os is TaskOS.WINDOWS,
+    }
+    return frozenset(name for name in wanted if wanted[name])
 
+
+async def list_dataset(name: str, registry: str | None) -> list[Task]:
+    """The tasks of NAME or NAME@VERSION, known only by their names until `download` has fetched them."""
     title, _, version = name.partition("@")
-    where = {"registry_url" if "://" in registry else "registry_path": registry} if registry else {}
+    fields = {"name": title, "version": version or None}
+    if registry and "://" in registry:
+        fields["registry_url"] = registry
+    elif registry:
+        fields["registry_path"] = str(Path(registry).expanduser().resolve())
     try:
-        dataset = DatasetConfig.model_validate({"name": title, "version": version or None, **where})
-        wanted = [config.get_task_id() for config in await dataset.get_task_configs()]
-        return [result.path for result in (await TaskClient().download_tasks(wanted)).results]
-    except Exception as error:  # Git, HTTP and each registry client have errors of their own.
+        dataset = DatasetConfig.model_validate(fields)
+        configs = await dataset.get_task_configs()
+    except Exception as error:  # HTTP and each registry client have errors of their own.
         raise UserError(f"dataset {name}: {one_line(str(error) or repr(error), 400)}") from None
+    return [
+        Task(id.get_name(), repr(id), Path(name, id.get_name()), origin=Origin(dataset, config))
+        for config in configs
+        for id in [config.get_task_id()]
+    ]
+
+
+async def download(tasks: Sequence[Task], problems: list[str]) -> list[Task]:
+    """The tasks, with those of datasets loaded from Harbor's own cache."""
+    loaded = [task for task in tasks if not task.origin]
+    origins = [task.origin for task in tasks if task.origin]
+    try:
+        fetched = await TaskClient().download_tasks([origin.task.get_task_id() for origin in origins])
+    except Exception as error:  # So do Git and the package client.
+        problems.append(f"The tasks could not be downloaded: {one_line(str(error) or repr(error), 400)}")
+        return loaded
+    for origin, result in zip(origins, fetched.results, strict=True):
+        try:
+            task = load_task(result.path, origin.task.source)
+            loaded.append(replace(task, origin=replace(origin, download=result)))
+        except UserError as error:
+            problems.append(str(error))
+    return loaded
+
+
+def trial_lock(config: TrialConfig, task: Task) -> TrialLock:
+    here = TaskDownloadResult(path=task.path, download_time_sec=0, cached=True)
+    return build_trial_lock(
+        trial_config=config, task_download_result=(task.origin and task.origin.download) or here
+    )
 
 
 def _host_variables(config: object, name: str = "") -> Iterator[str]:

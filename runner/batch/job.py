@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from runner.atomic import write_json
+from runner.variables import FINGERPRINT, fingerprint
 from store.records import UserError
 from store.text import one_line
 
@@ -118,7 +119,7 @@ def _plain(facts: Facts) -> dict[str, Any]:
 
 def _read(path: Path) -> _Manifest | None:
     try:
-        return _Manifest.model_validate_json((path / MANIFEST).read_bytes())
+        manifest = _Manifest.model_validate_json((path / MANIFEST).read_bytes())
     except FileNotFoundError:
         if any(not entry.name.startswith(".") for entry in path.glob("*")):
             raise UserError(f"{path} holds files and is no job of ours. Give another --job-name.") from None
@@ -127,6 +128,11 @@ def _read(path: Path) -> _Manifest | None:
         raise UserError(
             f"{path / MANIFEST} is damaged, so the job cannot go on. Give a new --job-name."
         ) from None
+    variables = manifest.fixed.get("agent environment", {})
+    for name, value in variables.items():
+        if value is not None and not value.startswith(FINGERPRINT):  # Version 0.1.0 wrote the value itself.
+            variables[name] = fingerprint(name, value)
+    return manifest
 
 
 def _changes(old: Facts, new: Facts, within: str = "") -> Iterator[str]:

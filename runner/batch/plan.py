@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from uuid import UUID
 
@@ -34,10 +34,20 @@ class Plan:
     shard: str
     sizes: Counter[str]
     """Each variant's attempts, over all the shards."""
+    refused: list[Attempt] = field(default_factory=list)
+
+    def leave_out(self, pairs: Collection[tuple[str, str]]) -> None:
+        """Drop these tasks from these variants, and the check of a task that no variant is left to run."""
+        attempts = self.attempts.items()
+        self.refused = [a for _, a in attempts if (a.task.name, a.variant.name) in pairs]
+        self.attempts = {f: a for f, a in attempts if (a.task.name, a.variant.name) not in pairs}
+        left = {attempt.task.name for attempt in self.attempts.values()}
+        self.oracles = {f: a for f, a in self.oracles.items() if a.task.name in left}
 
     def write(self, skipped_tasks: Collection[str]) -> None:
         """So that a job which stops early, or lacks a shard, is not taken for a whole one."""
         skipped = Counter(a.variant.name for a in self.attempts.values() if a.task.name in skipped_tasks)
+        skipped.update(attempt.variant.name for attempt in self.refused)
         variants = [
             {"name": v.name, "agent": v.agent, "model": v.model}
             | {"trials": self.sizes[v.name], "skipped": skipped[v.name]}

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 
 from runner.agent.endpoint import Endpoint
 from runner.batch.job import JobFolder
-from runner.batch.serving import find_vllm, serving, vllm_command
+from runner.batch.serving import serving
 from runner.batch.spec import Spec
 from runner.batch.variants import Variant
+from runner.batch.vllm import find_vllm, vllm_command
 from runner.cli.output import say
 from store.records import UserError
 
@@ -56,15 +57,19 @@ class Servers:
         self, group: list[Variant], job: JobFolder, problems: list[str]
     ) -> AsyncIterator[dict[str, Variant]]:
         """Gives the group's variants by name, ready to run; none where their server did not start."""
+
+        def failed(cause: str) -> None:
+            say(f"problem: {cause}")
+            problems.append(cause)
+
         async with AsyncExitStack() as stack:
             if endpoint := self._served(group):
                 command, log = self._command(endpoint, group), job.path / "vllm.log"
                 say(f"Starting {shlex.join(command)}. Its log is {log}")
                 try:
-                    url = await stack.enter_async_context(serving(endpoint, command, log))
+                    url = await stack.enter_async_context(serving(endpoint, command, log, failed))
                 except UserError as error:
-                    say(f"problem: {error}")
-                    problems.append(str(error))
+                    failed(str(error))
                     group = []
                 moved = [replace(v, endpoint=replace(v.endpoint, base_url=url)) for v in group if v.endpoint]
                 group = await discovered(moved, problems)
@@ -72,12 +77,11 @@ class Servers:
             yield {variant.name: variant for variant in group}
 
     def _served(self, group: list[Variant]) -> Endpoint | None:
-        """The one of the lowest temperature, since a server that anyone asks greedily starts differently."""
-        endpoints = [variant.endpoint for variant in group if variant.endpoint and self.spec.serve]
-        return min(endpoints, key=lambda endpoint: endpoint.sampling.temperature, default=None)
+        return group[0].endpoint if self.spec.serve and group else None
 
     def _command(self, endpoint: Endpoint, group: list[Variant]) -> list[str]:
-        return vllm_command(endpoint, self.spec.serve_args, tools=any(v.agent == "stepgrid" for v in group))
+        tools = any(variant.agent == "stepgrid" for variant in group)
+        return vllm_command(endpoint.model, endpoint.context_window, self.spec.serve_args, tools=tools)
 
 
 async def discovered(variants: Sequence[Variant], problems: list[str]) -> list[Variant]:

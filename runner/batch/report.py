@@ -7,6 +7,7 @@ from runner.batch.reaching import Servers
 from runner.cli.options import Format
 from runner.cli.output import print_rows, say, say_how_to_review
 from store.records import Outcome
+from store.text import one_line
 
 
 def print_plan(batch: Batch, format: Format) -> None:
@@ -40,11 +41,26 @@ def print_results(batch: Batch, format: Format) -> None:
         for name, count in counts.items()
     ]
     print_rows(["job", "variant", *columns], rows, format)
-    if missing := len(batch.missing()):
-        say(f"Still to run: {missing}. The same command runs those, and only those.")
+    if batch.missing():
+        _say_what_is_missing(batch)
     elif not batch.plan.attempts:
         say("This shard has nothing to run: there are more shards than tasks times attempts.")
     elif not batch.ran:
         say("This job was complete already. For a fresh run, give a new --job-name.")
     else:
         say_how_to_review(batch.plan.job.path, batch.db)
+
+
+def _say_what_is_missing(batch: Batch) -> None:
+    """Only a trial that never ran, or whose server failed, can be expected to do better next time."""
+    missing = batch.missing()
+    faulty = [
+        attempt.task.name
+        for folder, attempt in missing.items()
+        if (end := batch.endings.get(folder)) and not end.server_failed and end.error != "CancelledError"
+    ]
+    if faulty:
+        tasks = one_line(", ".join(dict.fromkeys(faulty)), 300)
+        say(f"No verdict: {len(faulty)}, of {tasks}. Mend the causes above, or leave such tasks out with -x.")
+    if waiting := len(missing) - len(faulty):
+        say(f"Still to run: {waiting}. Once what stopped them is mended, the same command runs them.")

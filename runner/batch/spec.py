@@ -9,6 +9,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 
+from runner.batch.controls import Controls
+from runner.variables import URL_PASSWORD
 from store.records import UserError
 
 type Settings = dict[str, Any]
@@ -18,6 +20,7 @@ _SECRET_NAME = re.compile(
     r"|(?<![a-z])token|(access|api|auth|session)token)$",
     re.IGNORECASE,
 )
+_TABLE_OF_VARIABLES = re.compile(r"(?<![a-z])env(_vars|ironment_variables)?$", re.IGNORECASE)
 
 
 class Spec(BaseModel):
@@ -40,7 +43,9 @@ class Spec(BaseModel):
     attempts: PositiveInt = 1
     scripts: Path | None = None
     agent_env: dict[str, str] = {}
+    verifier_env: dict[str, str] = {}
     allow_env: list[str] = []
+    controls: Controls = Controls()
 
     backend: str | None = None
     backend_options: Settings = {}
@@ -70,15 +75,23 @@ def make_spec(file: Path | None, flags: Settings) -> Spec:
     for name, value in flags.items():
         fields[name] = fields[name] | value if isinstance(value, dict) else value
     spec = validated(Spec, fields, "The options")
+    spec.controls = spec.controls.starting_from(Path())
     for name in _secret_names([spec.settings, spec.matrix, spec.variants, spec.backend_options]):
-        raise UserError(f"Options are recorded, so {name} cannot be one. Set it in the environment instead.")
-    _refuse_the_key(spec)
+        raise UserError(f"Options are recorded, so {name} cannot be one. Use the environment, or --ae.")
+    _refuse_secrets(spec)
     return spec
 
 
-def _refuse_the_key(spec: Spec) -> None:
-    """Whatever the option is called. Harbor keeps an --ae that is named like a secret out of its records."""
+def _refuse_secrets(spec: Spec) -> None:
+    """Whatever the option is called."""
     tables = (spec.settings, *spec.variants.values())
+    recorded = repr(
+        [tables, spec.matrix, spec.backend_options, spec.controls, spec.registry, spec.serve_args]
+    )
+    if URL_PASSWORD.search(recorded):
+        raise UserError(
+            "Options are recorded, and one holds an address with a password. --ae is not recorded."
+        )
     names = [
         "OPENAI_API_KEY",
         *spec.matrix.get("api_key_name", ()),
@@ -86,13 +99,8 @@ def _refuse_the_key(spec: Spec) -> None:
     ]
     # A local server's stand-in, such as EMPTY, is an ordinary word.
     keys = {name: key for name in map(str, names) if len(key := os.environ.get(name, "").strip()) >= 12}
-    if keys:
-        from harbor.utils.env import is_sensitive_env_key
-
-        plain = [value for name, value in spec.agent_env.items() if not is_sensitive_env_key(name)]
-        recorded = repr([tables, spec.matrix, spec.backend_options, plain])
-        for name in (name for name, key in keys.items() if key in recorded):
-            raise UserError(f"Options are recorded, and one holds the key in {name}. Leave that option out.")
+    for name in (name for name, key in keys.items() if key in recorded):
+        raise UserError(f"Options are recorded, and one holds the key in {name}. Leave that option out.")
 
 
 def validated[T: BaseModel](model: type[T], fields: Settings, source: str) -> T:
@@ -102,11 +110,14 @@ def validated[T: BaseModel](model: type[T], fields: Settings, source: str) -> T:
         first = error.errors()[0]
         name = ".".join(map(str, first["loc"]))
         if first["type"] == "extra_forbidden":
+            keys = Controls.model_fields if first["loc"][0] == "controls" else model.model_fields
             raise UserError(
                 f"{source}: unknown key {name}. Settings go under [settings]; the other keys are "
-                f"{', '.join(model.model_fields)}."
+                f"{', '.join(keys)}."
             ) from None
-        cause = re.sub(r"^: (Input|String) should", " should", f": {first['msg']}")
+        cause = re.sub(
+            r"^: (Input|String) should", " should", f": {first['msg'].removeprefix('Value error, ')}"
+        )
         raise UserError(f"{source}: {name}{cause}.") from None
 
 
@@ -134,6 +145,7 @@ def _read(file: Path) -> Spec:
     spec.scripts = spec.scripts and file.parent / spec.scripts.expanduser()
     if "jobs_dir" in spec.model_fields_set:
         spec.jobs_dir = file.parent / spec.jobs_dir.expanduser()
+    spec.controls = spec.controls.starting_from(file.parent)
     for name in ("harness", "router"):
         if name in spec.matrix:
             spec.matrix[name] = [beside(word) for word in spec.matrix[name]]
@@ -145,7 +157,10 @@ def _read(file: Path) -> Spec:
 
 def _secret_names(value: object) -> Iterator[str]:
     if isinstance(value, dict):
-        yield from (name for name, item in value.items() if _SECRET_NAME.search(name) and item)
+        for name, item in value.items():
+            variables = isinstance(item, dict) and _TABLE_OF_VARIABLES.search(name)
+            if item and (variables or _SECRET_NAME.search(name)):
+                yield name
         value = list(value.values())
     if isinstance(value, list):
         for item in value:

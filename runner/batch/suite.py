@@ -1,15 +1,18 @@
 """What a batch needs from a kind of task. Harbor's tasks are one kind, ALFWorld's games another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from runner.batch.spec import Settings
 from runner.batch.variants import Variant
 from runner.experiment.intervention import Intervention
 from store.records import Role
 from store.sidecar import Sidecar
+
+if TYPE_CHECKING:
+    from runner.batch.harbor_tasks import Origin
 
 VERSIONS = {name: version(name) for name in ("stepgrid", "harbor")}
 
@@ -24,6 +27,10 @@ class Task:
     category: str | None = None
     host_variables: frozenset[str] = frozenset()
     """What the task would copy from the user's environment into its sandbox."""
+    needs: frozenset[str] = frozenset()
+    """The capabilities, in Harbor's names, that an agent must have for it."""
+    origin: "Origin | None" = field(default=None, compare=False)
+    """Its entry in a registry's dataset."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +67,9 @@ class Suite(Protocol):
 
     def check(self, variant: Variant) -> Variant:
         """The variant with every default filled in. Raises UserError where it cannot run."""
+
+    async def refusal(self, attempt: Attempt) -> str | None:
+        """Why this back end or agent is sure not to run the task."""
 
     async def play(
         self, attempt: Attempt, folder: Path, sidecar: Sidecar, intervention: Intervention | None = None

@@ -6,6 +6,7 @@ from typer import Option
 
 from runner.cli import batch_options as shared
 from runner.cli.batch_options import given, pairs, value_of, values, words
+from runner.cli.controls import with_controls
 from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption
 from store.records import UserError
 
@@ -13,6 +14,7 @@ _AGENTS = """stepgrid (the default), scripted, oracle, nop or another of Harbor'
 For games: react (the default), careful or credulous."""
 
 
+@with_controls
 def batch(
     tasks: Annotated[
         list[str] | None,
@@ -104,15 +106,13 @@ def batch(
     max_rounds: shared.MaxRounds = None,
     time_limit: shared.TimeLimit = None,
     agent_options: shared.AgentOptions = None,
-    agent_env: Annotated[
-        list[str] | None,
-        Option("--ae", "--agent-env", metavar="NAME=VALUE", help="A variable for the agent's commands."),
-    ] = None,
     allow_env: shared.AllowEnv = None,
     backend: shared.Backend = None,
     backend_options: shared.BackendOptions = None,
     db: DbOption = DEFAULT_DB,
     format: FormatOption = Format.TABLE,
+    *,
+    harbor_flags: dict[str, Any],
 ) -> None:
     """Run Harbor tasks or ALFWorld games, and record and review each trial.
 
@@ -141,11 +141,11 @@ def batch(
         exclude=exclude, n_tasks=n_tasks, failed_in=failed_in,
         settings=settings | values(agent_options, "--ak"),
         matrix=axes, attempts=attempts, scripts=scripts,
-        agent_env=pairs(agent_env, "--ae"), backend=backend, backend_options=values(backend_options, "--ek"),
+        backend=backend, backend_options=values(backend_options, "--ek"),
         oracle=oracle, skip_broken=skip_broken or None, serve=serve or None, serve_args=words(serve_args),
         concurrency=concurrency, shard=shard, job_name=job_name, jobs_dir=jobs_dir, allow_env=allow_env,
     )  # fmt: skip
-    spec = make_spec(config, flags)
+    spec = make_spec(config, flags | harbor_flags)
 
     async def work() -> bool:
         from runner.batch.command import prepare

@@ -1,15 +1,17 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
 
 from runner.cli import batch_options as shared
-from runner.cli.batch_options import given, pairs, values
+from runner.cli.batch_options import given, values
+from runner.cli.controls import with_controls
 from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption, TrialArgument
 from runner.experiment.design import Operation
 from store.records import UserError
 
 
+@with_controls
 def fork(
     trial: TrialArgument,
     step: Annotated[
@@ -39,9 +41,6 @@ def fork(
     ] = None,
     api_key_name: shared.ApiKeyName = None,
     task: Annotated[str | None, Option(metavar="PATH", help="Where the task or game is now.")] = None,
-    agent_env: Annotated[
-        list[str] | None, Option("--ae", "--agent-env", metavar="NAME=VALUE", help="As the trial had it.")
-    ] = None,
     backend: Annotated[
         str | None, Option("-e", "--env", metavar="NAME", help="The back end. Default: the trial's.")
     ] = None,
@@ -52,6 +51,8 @@ def fork(
     allow_env: shared.AllowEnv = None,
     db: DbOption = DEFAULT_DB,
     format: FormatOption = Format.TABLE,
+    *,
+    harbor_flags: dict[str, Any],
 ) -> None:
     """Go on from one step of a trial with a change, beside an untouched continuation.
 
@@ -75,10 +76,10 @@ def fork(
     )  # fmt: skip
     flags = given(
         tasks=[task] if task else None, settings=changes | values(agent_options, "--ak"), attempts=times,
-        backend=backend, agent_env=pairs(agent_env, "--ae"), concurrency=concurrency, job_name=job_name,
+        backend=backend, concurrency=concurrency, job_name=job_name,
         jobs_dir=jobs_dir, allow_env=allow_env, backend_options=values(backend_options, "--ek"),
     )  # fmt: skip
-    spec = make_spec(None, flags)
+    spec = make_spec(None, flags | harbor_flags)
     what_if = WhatIf(
         step, operation, message, spec.settings, given(base_url=base_url, api_key_name=api_key_name)
     )

@@ -18,6 +18,7 @@ from runner.cli import (
     export,
     fork,
     import_,
+    install_vllm,
     label,
     paired,
     remove,
@@ -59,6 +60,7 @@ app.command()(export.export)
 app.command()(remove.remove)
 app.command()(samples.samples)
 app.command()(doctor.doctor)
+app.command("install-vllm")(install_vllm.install_vllm)
 app.add_typer(label.app, name="label")
 app.add_typer(router.app, name="router")
 

@@ -1,11 +1,12 @@
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
 
 from runner.cli import batch_options as shared
 from runner.cli.batch_options import given, values
+from runner.cli.controls import with_controls
 from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption
 from runner.experiment.design import Condition, Design, Operation
 from store.records import UserError
@@ -13,6 +14,7 @@ from store.records import UserError
 _LONGEST_DELAY = 1000
 
 
+@with_controls
 def paired(
     tasks: Annotated[
         list[str], typer.Argument(metavar="TASKS", help="Folders of ALFWorld games or of Harbor tasks.")
@@ -67,6 +69,8 @@ def paired(
     allow_env: shared.AllowEnv = None,
     db: DbOption = DEFAULT_DB,
     format: FormatOption = Format.TABLE,
+    *,
+    harbor_flags: dict[str, Any],
 ) -> None:
     """Measure whether a recovery rescues more runs than it harms.
 
@@ -98,7 +102,7 @@ def paired(
         serve=serve or None, serve_args=shared.words(serve_args), concurrency=concurrency, job_name=job_name,
         jobs_dir=jobs_dir, allow_env=allow_env,
     )  # fmt: skip
-    spec = make_spec(None, flags)
+    spec = make_spec(None, flags | harbor_flags)
 
     async def work() -> bool:
         from runner.experiment.command import prepare

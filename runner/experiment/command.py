@@ -12,6 +12,7 @@ from runner.atomic import write_json
 from runner.batch.choosing import choose_tasks, keep_out_of_tasks, open_suite
 from runner.batch.job import JobFolder, slug
 from runner.batch.reaching import Servers
+from runner.batch.refusals import refused
 from runner.batch.spec import Spec
 from runner.batch.suite import Attempt, Suite, Task
 from runner.batch.variants import Variant, expand
@@ -106,7 +107,7 @@ async def prepare(spec: Spec, design: Design, db: Path) -> Experiment:
             f"{agent} cannot take part in an experiment. On Harbor tasks use stepgrid; "
             "on games react, careful or credulous."
         )
-    tasks = choose_tasks(suite.tasks, spec, None, problems)
+    tasks = await choose_tasks(suite.tasks, spec, None, problems)
     keep_out_of_tasks(tasks, spec, db)
     [variant] = map(suite.check, expand(spec, suite.defaults | {"temperature": 0}))
     job = experiment_job(
@@ -117,6 +118,9 @@ async def prepare(spec: Spec, design: Design, db: Path) -> Experiment:
             design = TypeAdapter(Design).validate_json((job.path / DESCRIPTION).read_bytes()).widened(design)
         except ValueError:
             raise UserError(f"{job.path / DESCRIPTION} is damaged. Delete it to go on.") from None
+    left_out = await refused(suite, (Attempt(task, variant) for task in tasks), problems)
+    if not (tasks := [task for task in tasks if (task.name, variant.name) not in left_out]):
+        raise UserError("\n".join(problems))
     for problem in problems:
         say(f"problem: {problem}")
     return Experiment(spec, suite, tasks, variant, design, job, problems)

@@ -9,7 +9,7 @@ from runner.agent.conversation import turns
 from runner.experiment.intervention import Director, Intervention, RestoreError
 from runner.experiment.restore import restore
 from runner.experiment.transcript import answered, seal
-from store.records import Source, Step, Stop
+from store.records import Source, Step, Stop, Trial
 
 QUERY = r"find . -name .git -prune -o -type f -printf '%P (%s bytes)\n' | sort | head -n 200"
 _ELAPSED = "elapsed_s"
@@ -21,7 +21,7 @@ class DirectedAgent(ToolAgent):
 
     async def begin(self, instruction: str) -> None:
         self.director = Director(self.intervention, QUERY, self._ask)
-        prefix = self.intervention.prefix
+        prefix = self.mask.restore(list(self.intervention.prefix))
         if not prefix:
             return await super().begin(instruction)
         if next(step.message for step in prefix if step.source is Source.USER) != instruction:
@@ -43,9 +43,9 @@ class DirectedAgent(ToolAgent):
         if turns(self.record.steps) < self.options.max_rounds:
             await self.director.after_step(self.record.steps)
 
-    def save(self) -> None:
-        seal(self.record)
-        super().save()
+    def write(self, record: Trial) -> None:
+        seal(record)
+        super().write(record)
 
     async def _ask(self, query: str) -> str:
         return (await self.shell.run(query)).output or "(no files)"

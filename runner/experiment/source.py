@@ -9,7 +9,8 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from runner.batch.spec import Settings, Spec
+from runner.batch.controls import REACH_OUTSIDE, Controls, flag_of
+from runner.batch.spec import Settings, Spec, validated
 from runner.batch.variants import SETTINGS, Variant
 from runner.experiment.design import DIRECTED_AGENTS
 from runner.experiment.transcript import intact, staged
@@ -30,14 +31,16 @@ def check_forkable(trial: Trial, spec: Spec) -> None:
         raise UserError(f"{trial.name} ran in several stages, which cannot be restored.")
     if not intact(trial):
         raise UserError(f"The steps of {trial.name} do not match the hash that was saved with them.")
+    named = trial.setup.get("variables") or {}
     with suppress(OSError, ValueError, KeyError, TypeError):
-        variables = json.loads(Path(trial.path, "config.json").read_bytes())["agent"]["env"]
-        if absent := sorted(set(variables) - spec.agent_env.keys()):
-            raise UserError(f"{trial.name} ran with the variable {absent[0]}. Give it again with --ae.")
+        named = {"--ae": json.loads(Path(trial.path, "config.json").read_bytes())["agent"]["env"]} | named
+    for flag, given in ("--ae", spec.agent_env), ("--ve", spec.verifier_env):
+        if absent := sorted(set(named.get(flag, ())) - given.keys()):
+            raise UserError(f"{trial.name} ran with the variable {absent[0]}. Give it again with {flag}.")
 
 
 def recorded_spec(trial: Trial, spec: Spec) -> Spec:
-    """The user's options, with the trial's task and back end where they name none."""
+    """The user's options, with the trial's task, back end and controls where they name none."""
     path = spec.tasks[0] if spec.tasks else str(trial.setup["task_path"])
     if not Path(path).expanduser().exists():
         raise UserError(f"The task of {trial.name} is not at {path}. Say where it is with --task.")
@@ -49,7 +52,11 @@ def recorded_spec(trial: Trial, spec: Spec) -> Spec:
         for name in sorted(set(trial.setup["backend_options"] or ()) - spec.backend_options.keys()):
             raise UserError(f"{trial.name} ran with the back end option {name}. Give it again with --ek.")
         backend = trial.backend
-    return spec.model_copy(update={"tasks": [path], "backend": backend})
+    recorded, given = dict(trial.setup.get("controls") or {}), spec.controls.given()
+    for name in sorted(REACH_OUTSIDE & recorded.keys() - given.keys()):
+        raise UserError(f"{trial.name} ran with {flag_of(name)}. Give it again.")
+    controls = validated(Controls, recorded | given, f"The record of {trial.name}")
+    return spec.model_copy(update={"tasks": [path], "backend": backend, "controls": controls})
 
 
 def recorded_settings(trial: Trial, server: Settings) -> Settings:

@@ -57,9 +57,11 @@ async def fork_trial(trial: Trial, what_if: WhatIf, spec: Spec, db: Path, format
     suite = await open_suite(spec, problems)
     if not (tasks := [task for task in suite.tasks if task.checksum == trial.task_checksum]):
         raise UserError(f"{spec.tasks[0]} has changed since {trial.name} ran. Give that version with --task.")
-    [task] = choose_tasks(tasks[:1], spec, None, problems)
+    [task] = await choose_tasks(tasks[:1], spec, None, problems)
     keep_out_of_tasks([task], spec, db)
     variants = [suite.check(variant) for variant in _variants(trial, what_if)]
+    if cause := await suite.refusal(Attempt(task, variants[1])):
+        raise UserError(f"{trial.name} cannot be forked, as {cause}.")
     if turns(prefix) >= (most := variants[1].options["max_rounds"]):
         raise UserError(
             f"All {most} rounds are used by then. Raise --max-rounds, or choose an earlier --step."

@@ -31,7 +31,8 @@ def add_verifier(files: Files, folder: str, verifier: Verifier) -> None:
         or _swe_bench(files, folder + swe_bench.REPORT)
         or pytest_results(output)
     )
-    if folder + "reward.txt" in files:
+    # The result holds the mean or the last of the stages' rewards, so a stage's own cannot contradict it.
+    if folder == "verifier/" and folder + "reward.txt" in files:
         verifier.reward_file = number(files.optional_text(folder + "reward.txt"))
 
 

@@ -182,3 +182,14 @@ async def test_harbors_viewer_opens_our_jobs(tmp_path):
     assert (job["name"], job["n_completed_trials"], job["models"]) == ("a", 2, ["tiny"])
     [folder] = batch.plan.attempts
     assert len(viewer.get(f"/api/jobs/a/trials/{folder.name}/trajectory").json()["steps"]) == 4
+
+
+async def test_the_rewards_of_stages_do_not_contradict_their_mean(tmp_path, runner):
+    task = make_task(tmp_path / "tasks" / "staged", config='[[steps]]\nname = "a"\n[[steps]]\nname = "b"\n')
+    for stage, reward in ("a", 1), ("b", 0):
+        (task / "steps" / stage / "tests").mkdir(parents=True)
+        (task / "steps" / stage / "instruction.md").write_text(f"Stage {stage}.")
+        (task / "steps" / stage / "tests/test.sh").write_text(f"echo {reward} > /logs/verifier/reward.txt")
+    [trial] = (await run(tmp_path, settings=NOP)).plan.attempts
+    shown = runner("show", trial).stdout
+    assert "reward 0.5" in shown and "reward.txt" not in shown

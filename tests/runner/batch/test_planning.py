@@ -88,6 +88,14 @@ def test_a_variant_can_be_rebuilt_from_what_its_trials_record():
         ({"settings": NOP, "exclude": ["*"]}, "leave none"),
         ({"settings": NOP, "tasks": ["nowhere"]}, "nowhere: no such folder"),
         ({"matrix": {"model": []}}, "no value for model"),
+        ({"settings": NOP, "backend_options": {"persistent_env": {"A": "b"}}}, "persistent_env cannot be"),
+        ({"settings": NOP, "registry": "https://me:pw@127.0.0.1/r.json"}, "address with a password"),
+        ({"settings": NOP, "verifier_env": {"A": "${UNSET_HERE}"}}, "UNSET_HERE"),
+        ({"settings": NOP, "controls": {"timeout_multiplier": 0}}, "timeout_multiplier should be greater"),
+        ({"settings": NOP, "controls": {"override_cpu": 1}}, "unknown key .* override_cpus"),
+        ({"settings": NOP, "controls": {"override_tpu": "v6e"}}, "topology"),
+        ({"settings": NOP, "controls": {"allow_agent_host": ["http://a/b"]}}, "extra_allowed_hosts"),
+        ({"settings": NOP, "controls": {"extra_docker_compose": ["absent.yaml"]}}, "no such file"),
         ({"modle": "a"}, "unknown key modle"),
     ],
 )
@@ -142,7 +150,7 @@ async def test_nothing_is_written_inside_a_task(tmp_path):
 @pytest.mark.parametrize(
     "flags",
     [
-        {"agent_env": {"LLM": "made-up-for-this-test"}},
+        {"controls": {"extra_instruction": ["Use made-up-for-this-test."]}},
         {"settings": {"request": {"headers": ["Bearer made-up-for-this-test"]}}},
         {"backend_options": {"key": "made-up-for-this-test"}},
     ],
@@ -180,7 +188,6 @@ async def test_a_compose_file_gets_the_users_variable_only_with_leave(tmp_path, 
     compose = f"services:\n  main:\n    environment:\n      {lines}\n"
     (tmp_path / "tasks/t0/environment/docker-compose.yaml").write_text(compose)
     batch = await plan(tmp_path, settings=NOP)
-    assert len(batch.plan.attempts) == 2 - asks
     assert any("--allow-env MY_KEY" in problem for problem in batch.problems) is asks
 
 

@@ -14,9 +14,6 @@ from pathlib import Path
 import psutil
 import pytest
 
-from runner.agent.endpoint import Endpoint
-from runner.batch.serving import vllm_command
-from store.records import UserError
 from tests.runner.batch.support import SOLVER, make_tasks, query, run
 from tests.runner.model_server import HANG_UP, Failure, ModelServer
 from tests.runner.sandbox.support import needs_sandbox
@@ -30,12 +27,16 @@ sys.path.insert(0, {str(Path(__file__).parents[3])!r})
 from tests.runner.model_server import ModelServer, say
 name = sys.argv[2]
 if "huge" in name:
-    sys.exit("CUDA out of memory")
+    print("(EngineCore pid=7) ERROR 01-01 [core.py:1] torch.OutOfMemoryError: CUDA out of memory", flush=True)
+    sys.exit("RuntimeError: Engine core initialization failed. See root cause above.")
 invariant = os.environ.get("VLLM_BATCH_INVARIANT")
 worker = subprocess.Popen(["sleep", "300"])
 pids = [os.getpid(), worker.pid]
 print(json.dumps({{"argv": sys.argv[1:], "pids": pids, "invariant": invariant}}), flush=True)
 def answer(request):
+    if "frail" in name and "/app" in str(request):
+        print("RuntimeError: CUDA error: an illegal memory access\\nINFO: Shutting down", flush=True)
+        os._exit(3)
     if "slow" in name:
         print("asked", flush=True)
         time.sleep(300)
@@ -46,12 +47,12 @@ ModelServer(answer, models=[name], port=int(sys.argv[-1])).serve_forever()
 
 @pytest.fixture
 def vllm(tmp_path, monkeypatch):
-    program = tmp_path / "bin" / "vllm"
-    program.parent.mkdir()
+    program = tmp_path / "data/stepgrid/vllm/bin/vllm"
+    program.parent.mkdir(parents=True)
     # A #! line could not hold every path to Python.
     program.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-c", VLLM])} "$@"\n')
     program.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{program.parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
 
 
 def start(tmp_path, *words):
@@ -154,17 +155,14 @@ async def test_served_models_take_turns_and_one_that_cannot_start_costs_no_other
     )
 
 
-async def test_a_server_is_batch_invariant_if_any_of_its_variants_is_greedy(tmp_path, vllm):
+async def test_no_setting_is_added_that_some_servers_cannot_start_with(tmp_path, vllm):
     make_tasks(tmp_path, 1)
-    batch = await run(tmp_path, serve=True, matrix={"model": ["Qwen3-14B"], "temperature": [0.7, 0]})
-    assert json.loads((batch.plan.job.path / "vllm.log").read_text().splitlines()[0])["invariant"] == "1"
+    batch = await run(tmp_path, serve=True, settings={"model": "Qwen3-14B", "temperature": 0})
+    assert json.loads((batch.plan.job.path / "vllm.log").read_text().splitlines()[0])["invariant"] is None
 
 
-def test_an_unknown_model_needs_its_parser_named():
-    endpoint = Endpoint("new-model", "http://127.0.0.1/v1")
-    with pytest.raises(UserError, match="--tool-call-parser"):
-        vllm_command(endpoint, [], tools=True)
-    assert vllm_command(endpoint, ["--tool-call-parser=x"], tools=True)[-2:] == [
-        "--enable-auto-tool-choice",
-        "--tool-call-parser=x",
-    ]
+async def test_a_server_that_dies_at_work_is_quoted(tmp_path, vllm):
+    make_tasks(tmp_path, 1)
+    batch = await run(tmp_path, serve=True, settings={"model": "Qwen3-frail", "retries": 1})
+    assert "ended with code 3: RuntimeError: CUDA error: an illegal memory access" in batch.problems[0]
+    assert query(tmp_path, "select count(reward) from trials") == [(0,)]

@@ -1,7 +1,6 @@
 """`docker` is a stand-in here, and the only server is the test's own."""
 
 import json
-import sys
 
 import pytest
 
@@ -35,7 +34,7 @@ def test_on_a_bare_machine_it_names_each_cure_and_makes_nothing(doctor, tmp_path
     assert found["docker"].startswith("missing") and found["bubblewrap"].startswith("missing")
     assert "--base-url" in found["model server"]
     assert "runner import" in found["store"]
-    assert found["vllm"].startswith("ok") or (sys.executable in found["vllm"] and "install" in found["vllm"])
+    assert found["vllm"].startswith("ok") or "runner install-vllm" in found["vllm"]
     assert [path.name for path in tmp_path.iterdir()] == ["bin"]
 
 
