@@ -51,6 +51,9 @@ create table stored.trials (
     former_key text,
     harbor_id text,
     digest text,
+    former_digests text[],  -- Those that it had while it grew, before it had an id.
+    opening text,
+    size bigint,  -- Of the files that it was read from, if they held all of it.
     revision bigint not null,  -- Rises at every write, so that a live screen can ask what changed.
     rules_version text not null,
     oracle_failed boolean not null,
