@@ -70,7 +70,8 @@ class TrialScreen(LabellingScreen):
         self._take(dossier, keep_place=False)
         last = len(dossier.transcript) - 1
         self.go_to((self.map.tagged or [last])[0] if number is None else dossier.place(number))
-        if self._search and self.reviewer.grid.lens.hits.get(self.trial_id) == []:
+        pattern, output = pattern_of(self._search), dossier.stored.trial.verifier.output
+        if pattern and self.reviewer.grid.lens.hits.get(self.trial_id) == [] and pattern.search(output):
             self.panes.activate("verifier")
             self._light(seek=True, leave=True)
         else:
