@@ -1,7 +1,6 @@
 """Labels as they come from the command line or from a colleague's file."""
 
 import json
-import os
 from codecs import BOM_UTF8
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
@@ -12,35 +11,12 @@ from uuid import NAMESPACE_OID, uuid5
 
 from pydantic import TypeAdapter, ValidationError
 
-from store.database import Store, StoreBusy
+from store.database import Store
 from store.export.masking import mask
 from store.labels import all_labels, waiting_labels
-from store.names import find_trial
 from store.records import Label, Tag, UserError, Verdict
-from store.trials import load_trial
+from store.typed_labels import anchored
 from tui.tag_names import tag_named
-
-
-def checked(store: Store, label: Label) -> Label:
-    """The label, whose `trial_key` is what the person typed, tied to its trial and checked against it."""
-    label = replace(label, tag=None if label.tag is None else _tag_name(label.tag))
-    try:
-        stored = load_trial(store, find_trial(store, label.trial_key))
-    except StoreBusy:
-        # The name is looked up when the store is free again, perhaps from another folder.
-        typed = label.trial_key
-        return replace(label, trial_key=os.path.realpath(typed) if Path(typed).exists() else typed)
-    trial = stored.trial
-    tags = {tag.tag for tag in stored.tags} | {finding.tag.value for finding in stored.review.findings}
-    if label.verdict in (Verdict.CONFIRM, Verdict.REJECT) and label.tag not in tags:
-        raise UserError(
-            f"{trial.name} has no tag {label.tag}. Its tags: {', '.join(sorted(tags)) or 'none'}."
-        )
-    if unknown := set(label.steps) - {step.number for step in trial.steps}:
-        raise UserError(
-            f"{trial.name} has no step {min(unknown)}. `runner show {stored.trial_id}` lists its steps."
-        )
-    return replace(label, trial_key=trial.key, trial_digest=trial.digest)
 
 
 def find_label(store: Store, start: str) -> Label:
@@ -71,7 +47,7 @@ def read_labels(file: Path) -> tuple[list[Label], list[str]]:
             label = adapter.validate_json(line)
             if "label_id" not in json.loads(line):  # A script's file, too, can be imported twice.
                 label.label_id = str(uuid5(NAMESPACE_OID, line.strip()))
-            labels.append(_whole(label))
+            labels.append(anchored(_whole(label)))
         except ValidationError as error:
             first = error.errors()[0]
             problems.append(": ".join([f"{file}, line {number}", *map(str, first["loc"]), first["msg"]]))
@@ -84,6 +60,8 @@ def _whole(label: Label) -> Label:
     is_claim = label.verdict is Verdict.CLAIM
     if (label.claim is not None, label.tag is None) != (is_claim, is_claim):
         raise UserError("a label holds a claim if its verdict is `claim`, and a tag otherwise")
+    if not label.trial_key:
+        raise UserError("a label needs a trial")
     if not all(0 <= step < 2**63 for step in label.steps):
         raise UserError("a step number is out of range")
     if (tag := label.tag and tag_named(label.tag)) == "":
@@ -102,7 +80,7 @@ def _utc(time: datetime) -> datetime:
     return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
 
 
-def _tag_name(text: str) -> str:
+def tag_name(text: str) -> str:
     if not (name := tag_named(text)):
         raise UserError("A tag needs a name.")
     if name not in Tag and (close := get_close_matches(name, Tag, n=1, cutoff=0.85)):

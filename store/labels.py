@@ -2,21 +2,23 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import asdict, astuple, fields, replace
 from datetime import datetime
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from store import inbox
 from store.database import Cursor, Store
-from store.names import trial_named
+from store.names import trials_named
 from store.records import Claim, Judgement, Label, Tag, UserError, Verdict, utc_now
 
 _FIELDS = [field.name for field in fields(Label)]
 LABEL_COLUMNS = ", ".join(_FIELDS)
 _PATIENCE_S = 3.0
+_NAMED = "trial_id is null and trial_digest is null and withdrawn_at is null"
 
 
 def save_label(store: Store, label: Label) -> bool:
@@ -25,16 +27,28 @@ def save_label(store: Store, label: Label) -> bool:
 
 
 def save_labels(store: Store, labels: Sequence[Label]) -> bool:
+    file = post_labels(store, labels)
+    try:
+        return drain_inbox(store)
+    except BaseException:
+        file.unlink(missing_ok=True)  # After Ctrl-C, the next command must not do it all the same.
+        raise
+
+
+def post_labels(store: Store, labels: Sequence[Label], kind: str = "labels") -> Path:
     entries = [asdict(label) for label in labels]
     try:
         # Text that DuckDB would refuse must not get into the inbox, where it would block the others.
         json.dumps(entries, ensure_ascii=False, default=str).encode()
-        inbox.post(store, "labels", entries)
+        return inbox.post(store.inbox, kind, entries)
     except UnicodeEncodeError as error:
         raise UserError("The label was not saved: its text is not valid UTF-8.") from error
     except OSError as error:
         raise UserError(f"The label was not saved: {store.inbox}: {error.strerror}.") from error
-    return drain_inbox(store)
+
+
+def posted_labels(store: Store, kind: str = "labels") -> dict[Path, list[Label]]:
+    return inbox.waiting(store.inbox, kind, _decoded)
 
 
 def withdraw_label(store: Store, label: Label) -> bool:
@@ -43,10 +57,10 @@ def withdraw_label(store: Store, label: Label) -> bool:
 
 def drain_inbox(store: Store) -> bool:
     """Move waiting labels into the store; False if some still wait. Doing it twice changes nothing."""
-    if posted := inbox.waiting(store, "labels"):
+    if posted := posted_labels(store):
         try:
             with store.writing(_PATIENCE_S) as cursor:
-                _merge(cursor, _labels_in(posted))
+                _merge(cursor, list(chain(*posted.values())))
         except (UserError, OSError):
             return False
         for file in posted:
@@ -55,7 +69,7 @@ def drain_inbox(store: Store) -> bool:
 
 
 def waiting_labels(store: Store) -> list[Label]:
-    return _labels_in(inbox.waiting(store, "labels"))
+    return list(chain(*posted_labels(store).values(), *posted_labels(store, "typed").values()))
 
 
 def all_labels(store: Store) -> list[tuple[int | None, Label]]:
@@ -118,13 +132,41 @@ def link_labels(cursor: Cursor) -> None:
     )
 
 
-def _labels_in(posted: Mapping[Path, Any]) -> list[Label]:
-    def value(entry: Mapping[str, Any], name: str) -> Any:
-        return datetime.fromisoformat(entry[name]) if name.endswith("_at") and entry[name] else entry[name]
+def link_named_labels(store: Store) -> None:
+    """After a whole import, when it is known whether a name is one trial's alone."""
+    if store.query(f"select 1 from stored.labels where {_NAMED} limit 1"):
+        with store.writing() as cursor:
+            _link_by_name(cursor, _named(cursor), by_id=False)  # Whoever gave an id meant no later trial.
 
-    return [
-        label_of([value(entry, name) for name in _FIELDS]) for entries in posted.values() for entry in entries
-    ]
+
+def ambiguous_labels(store: Store) -> dict[str, int]:
+    """The names in waiting labels that match several trials, and how many."""
+    with store.reading() as cursor:
+        matches = trials_named(cursor, list(set(_named(cursor).values())), by_id=False)
+    return {name: len(trials) for name, trials in matches.items() if len(trials) > 1}
+
+
+def _named(cursor: Cursor) -> dict[str, str]:
+    return dict(cursor.execute(f"select label_id, trial_key from stored.labels where {_NAMED}").fetchall())
+
+
+def _link_by_name(cursor: Cursor, names: Mapping[str, str], *, by_id: bool) -> None:
+    """`names` has, by label id, the trial as the command line would name it."""
+    matches = trials_named(cursor, list(set(names.values())), by_id=by_id) if names else {}
+    sure = {label: matches[name][0][0] for label, name in names.items() if len(matches.get(name, ())) == 1}
+    cursor.execute(
+        "update stored.labels set trial_id = trial "
+        "from (select unnest(?::text[]) as id, unnest(?::integer[]) as trial) where label_id = id",
+        [list(sure), list(sure.values())],
+    )
+    link_labels(cursor)
+
+
+def _decoded(text: bytes) -> list[Label]:
+    labels = msgspec.json.decode(text, type=list[Label])
+    if not all(0 <= step < 2**63 for label in labels for step in label.steps):
+        raise ValueError("a step number is out of range")
+    return labels
 
 
 def _merge(cursor: Cursor, labels: Sequence[Label]) -> None:
@@ -141,15 +183,8 @@ def _merge(cursor: Cursor, labels: Sequence[Label]) -> None:
         "from (select unnest(?::text[]) as id, unnest(?::timestamp[]) as time) where label_id = id",
         [list(withdrawn), list(withdrawn.values())],
     )
-    appender = cursor.appender("stored.labels", columns=["trial_id", *_FIELDS])
-    appender.append_rows([(_typed_trial(cursor, label), *astuple(label)) for label in new.values()])
+    appender = cursor.appender("stored.labels", columns=_FIELDS)
+    appender.append_rows([astuple(label) for label in new.values()])
     appender.flush()
-    link_labels(cursor)
-
-
-def _typed_trial(cursor: Cursor, label: Label) -> int | None:
-    """A label given on the command line while the store was unreadable names its trial as it was typed."""
-    if label.trial_digest is None:
-        with suppress(UserError):
-            return trial_named(cursor, label.trial_key)
-    return None
+    named = {label.label_id: label.trial_key for label in new.values() if label.trial_digest is None}
+    _link_by_name(cursor, named, by_id=True)

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 
 from store.database import Cursor, Store
 from store.records import UserError
@@ -12,25 +14,32 @@ _CHOICES_SHOWN = 8
 
 def find_trial(store: Store, text: str) -> int:
     with store.reading() as cursor:
-        return trial_named(cursor, text)
+        rows = trials_named(cursor, [text]).get(text, [])
+    return _only(rows, "trial", text, "`runner sql 'select trial_id, name from trials'` lists them")
 
 
-def trial_named(cursor: Cursor, text: str) -> int:
-    """By id, by path, by name, or by a unique start of the name, in that order."""
+def trials_named(
+    cursor: Cursor, texts: Sequence[str], *, by_id: bool = True
+) -> dict[str, list[tuple[int, str, int]]]:
+    """What each text matches: by id, by path, by name, or by the start of the name, in that order."""
     rows = cursor.execute(
         """
-        select trial_id, name || ' in ' || (select name from stored.jobs j where j.job_id = t.job_id), case
-            when trial_id::text = $1 or harbor_id = $1 then 1
-            when path = $2 then 2
-            when trial_id in (select trial_id from stored.sources where path = $2) then 3
-            when name = $1 then 4
-            when starts_with(name, $1) then 5
-        end as rank
-        from stored.trials t qualify rank = min(rank) over () order by trial_id
+        with typed as (select unnest($1::text[]) as text, unnest($2::text[]) as place),
+        matches as (
+            select text, trial_id, 1 as rank from typed join stored.trials on text = trial_id::text and $3
+            union select text, trial_id, 1 from typed join stored.trials on text = harbor_id
+            union select text, trial_id, 2 from typed join stored.trials on place = path
+            union select text, trial_id, 3 from typed join stored.sources on place = path
+            union select text, trial_id, if(name = text, 4, 5) from typed
+                join stored.trials on name >= text and name < text || chr(1114111)
+        )
+        select text, trial_id, t.name || ' in ' || j.name, rank
+        from matches join stored.trials t using (trial_id) join stored.jobs j using (job_id)
+        qualify rank = min(rank) over (partition by text) order by text, trial_id
         """,
-        [text, os.path.realpath(text)],
+        [texts, [os.path.realpath(text.replace("\0", "")) for text in texts], by_id],
     ).fetchall()
-    return _only(rows, "trial", text, "`runner sql 'select trial_id, name from trials'` lists them")
+    return {text: [row[1:] for row in group] for text, group in groupby(rows, key=itemgetter(0))}
 
 
 def find_job(store: Store, text: str) -> int:

@@ -17,6 +17,11 @@ if sys.platform == "linux":
     os.environ.setdefault("STEPGRID_SANDBOX", "bubblewrap")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def state_folder(tmp_path_factory):
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Other people's data, which lies beside the checkout and is no part of the project."""

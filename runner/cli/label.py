@@ -120,7 +120,7 @@ def import_(
     """Add a colleague's labels. Those whose trials are not here yet wait for them."""
     from runner.importing import open_store
     from runner.labelling import read_labels
-    from store.labels import all_labels, save_labels
+    from store.labels import all_labels, ambiguous_labels, save_labels
 
     labels, problems = read_labels(file)
     if problems and not labels:
@@ -132,6 +132,8 @@ def import_(
     store = open_store(db)
     stored = save_labels(store, labels)
     known = all_labels(store) if stored else []
+    for name, count in list(ambiguous_labels(store).items() if stored else ())[:_PROBLEMS_SHOWN]:
+        say(f"problem: {name!r} matches {count} trials, so its labels wait. Name the trial by its path.")
     waiting = sum(trial_id is None and not label.withdrawn_at for trial_id, label in known)
     said = f"Labels read: {len(labels)}." + f" Lines left out: {len(problems)}." * bool(problems)
     _report(stored, said + f" {waiting} wait for their trials." * bool(waiting))
@@ -147,12 +149,15 @@ def _give(
     steps: list[int] | None = None,
 ) -> None:
     from runner.importing import open_store
-    from runner.labelling import checked
-    from store.labels import save_label
+    from runner.labelling import tag_name
+    from store.typed_labels import save_typed
 
-    store = open_store(db)
-    label = checked(store, Label(trial, None, verdict, tag, claim, sorted(set(steps or [])), note))
-    _report(save_label(store, label), f"Saved label {label.label_id[:8]}.")
+    tag = None if tag is None else tag_name(tag)
+    label = Label(trial, None, verdict, tag, claim, sorted(set(steps or [])), note)
+    if save_typed(open_store(db), label):
+        say(f"Saved label {label.label_id[:8]}.")
+    else:
+        say(f"The store is busy, so label {label.label_id[:8]} waits beside it. The next command checks it.")
 
 
 def _report(stored: bool, message: str) -> None:

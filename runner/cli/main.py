@@ -99,6 +99,10 @@ def main() -> None:
     except typer.Abort as error:  # Typer's name for an EOFError.
         code = 1
         say(f"error: the input ended early. {error.__cause__}")
+    except RuntimeError as error:
+        if str(error) != "Query interrupted":  # What DuckDB makes of Ctrl-C.
+            raise
+        code = 130
     except OSError as error:
         code = 1
         if not isinstance(error, BrokenPipeError):

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from runner.importing.account import Progress
 from runner.importing.importer import import_now, renew_findings
-from store import inbox
+from runner.importing.postponed import postponed
 from store.database import Store, StoreBusy
 from store.labels import drain_inbox
+from store.typed_labels import check_waiting
 
 _WORTH_TELLING = 400
 
@@ -19,6 +20,7 @@ def open_store(db: Path, create: bool = False) -> Store:
     store = Store(db, create=create)
     with suppress(StoreBusy):
         catch_up(store, _tell)
+        check_waiting(store)  # Not in `catch_up`: in the background, nobody would see a refusal.
     return store
 
 
@@ -32,8 +34,7 @@ def catch_up(store: Store, progress: Progress | None = None) -> None:
     """Store the labels and imports that wait, and renew stale findings."""
     if not os.access(store.path, os.W_OK):
         return
-    for file, request in inbox.waiting(store, "import").items():
-        import_now(store, [Path(path) for path in request["paths"]], request["context_window"], progress)
-        file.unlink(missing_ok=True)
+    for request in postponed(store):
+        import_now(store, [Path(path) for path in request.paths], request.context_window, progress)
     drain_inbox(store)
     renew_findings(store, progress)

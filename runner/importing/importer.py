@@ -6,12 +6,15 @@ from itertools import batched
 from pathlib import Path
 
 from runner.importing.account import Account, Problem, Progress
+from runner.importing.postponed import Request, postpone
 from runner.importing.reading import Order, parcels, read_all
 from runner.importing.rulebook import Rulebook
 from runner.importing.settings import load_settings
 from runner.importing.versions import readers_version, rules_version
-from store import inbox
 from store.database import Store, StoreBusy
+from store.groups import regroup_changed
+from store.labels import link_named_labels
+from store.plans import save_plans
 from store.readers import Found, discover, read
 from store.readers.discovery import refusal
 from store.readers.files import located
@@ -34,24 +37,30 @@ type _Fates = dict[str, tuple[Saved, str | None]]
 def import_paths(
     store: Store, paths: Sequence[Path], context_window: int | None = None, progress: Progress | None = None
 ) -> Account:
-    """If the store is held, the paths are noted beside it, and the next command imports them."""
+    """If the store is held, the paths are noted, and the next command imports them."""
     roots = [located(Path(path).expanduser()) for path in paths]
     try:
         return import_now(store, roots, context_window, progress)
     except StoreBusy as busy:
-        request = {"paths": [str(root) for root in roots], "context_window": context_window}
-        if request not in inbox.waiting(store, "import").values():
-            inbox.post(store, "import", request)
+        try:
+            postpone(store, Request([str(root) for root in roots], context_window))
+        except OSError:
+            raise busy from None
         raise StoreBusy(f"{busy} The next command will catch up on this import.") from busy
 
 
 def import_now(store: Store, roots: Sequence[Path], window: int | None, progress: Progress | None) -> Account:
     refused = {root: cause for root in roots if (cause := refusal(root))}
+    # Only what this import casts doubt on is read again: a stranger's store must not name files to read.
+    doubted = set(doubted_copies(store))
     fates = _import(store, [root for root in roots if root not in refused], window, progress)
-    if copies := [Path(path) for path in doubted_copies(store) if os.path.lexists(path)]:
+    if copies := [
+        Path(path) for path in doubted_copies(store) if path not in doubted and os.path.lexists(path)
+    ]:
         fates |= _import(store, copies, None, None)
     if window:
         _give_window(store, fates, window)
+    link_named_labels(store)
     renew_findings(store)
     account = Account(len(fates), problems=[Problem(str(root), cause) for root, cause in refused.items()])
     for path, fate in fates.items():
@@ -75,6 +84,7 @@ def _import(store: Store, roots: Sequence[Path], window: int | None, progress: P
     for path in known.keys() - found_at.keys():
         if any(path.rpartition(part)[0] in found_at for part in _INSIDE) and os.path.lexists(path):
             remove_trial_at(store, Path(path))
+    save_plans(store, found_at)
     return fates
 
 
@@ -84,6 +94,7 @@ def _weight(reading: Reading) -> int:
 
 def renew_findings(store: Store, progress: Progress | None = None) -> None:
     """Review again, from the store alone, the trials that new rules, settings or oracles bear on."""
+    regroup_changed(store)
     # A new pass threshold can change the oracles' outcomes, and those other trials' tags: hence twice.
     for _ in range(2):
         rulebook = _rulebook(store)

@@ -4,11 +4,19 @@ from pathlib import Path
 
 import pytest
 
-from runner.importing import import_paths
-from runner.labelling import checked, read_labels
-from store import inbox
-from store.labels import drain_inbox, judgements, save_label, save_labels, withdraw_label
+from runner.importing import import_paths, open_store
+from runner.labelling import read_labels, tag_name
+from store.labels import (
+    ambiguous_labels,
+    drain_inbox,
+    judgements,
+    posted_labels,
+    save_label,
+    save_labels,
+    withdraw_label,
+)
 from store.records import Claim, Label, Tag, UserError, Verdict
+from store.typed_labels import checked
 from tests.jobs import write_trial
 
 
@@ -17,8 +25,8 @@ def trial(store, tmp_path):
     import_paths(store, [write_trial(tmp_path / "job/a")])
 
 
-def give(store, verdict, **fields):
-    label = checked(store, Label("a", None, Verdict(verdict), **fields))
+def give(store, verdict, tag=None, **fields):
+    label = checked(store, Label("a", None, Verdict(verdict), tag and tag_name(tag), **fields))
     assert save_label(store, label)
     return label
 
@@ -74,7 +82,7 @@ def test_a_label_drained_twice_is_stored_once(store, monkeypatch):
     with monkeypatch.context() as crash:
         crash.setattr(Path, "unlink", lambda *_, **__: None)
         give(store, "reject", tag="false_claim")
-    assert inbox.waiting(store, "labels")
+    assert posted_labels(store)
     assert drain_inbox(store)
     assert store.query("select count(*) from labels") == [(1,)]
 
@@ -109,3 +117,58 @@ def test_a_scripts_labels_need_no_ids_and_can_be_imported_twice(store, tmp_path)
     for _ in range(2):
         assert save_labels(store, read_labels(file)[0])
     assert (tags(store), store.query("select count(*) from labels")) == ([], [(1,)])
+
+
+def named(*keys):
+    return [Label(key, None, Verdict.ADD, "mine", note=key) for key in keys]
+
+
+def test_a_name_waits_for_its_trial_but_an_id_or_a_shared_name_is_not_guessed_at(store, tmp_path):
+    assert save_labels(store, named("b__x", "c__", str(tmp_path / "later/d"), "2", "twin"))
+    for name in ("later/b__x", "later/c__y", "later/d", "later/twin"):
+        write_trial(tmp_path / name)
+    write_trial(tmp_path / "other/twin", id="another")
+    import_paths(store, [tmp_path / "later", tmp_path / "other"])
+    assert store.query("select name from labels join trials using (trial_id) order by 1") == [
+        ("b__x",),
+        ("c__y",),
+        ("d",),
+    ]
+    assert ambiguous_labels(store) == {"twin": 2}
+
+
+def test_ctrl_c_cancels_an_import_of_labels(store, monkeypatch):
+    def interrupt(cursor):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("store.labels.link_labels", interrupt)
+        save_labels(store, named("a"))
+    assert open_store(store.path).query("from labels") == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "{}",
+        '[{"trial_key": 1}]',
+        '[{"trial_key": "a", "trial_digest": null, "verdict": "add", "steps": [99999999999999999999]}]',
+    ],
+)
+def test_a_damaged_file_in_the_inbox_costs_only_itself(store, caplog, text):
+    (store.inbox / "x.labels").write_text(text)
+    (store.inbox / "folder.labels").mkdir()
+    give(store, "reject", tag="false_claim")
+    assert tags(store) == []
+    assert "x.labels.damaged could not be read" in caplog.text
+    assert (store.inbox / "x.labels.damaged").read_text() == text
+
+
+def test_a_strangers_store_cannot_name_folders_to_import(store, tmp_path):
+    private = write_trial(tmp_path / "private/secret")
+    (store.inbox / "x.import").write_text(json.dumps({"paths": [str(private)], "context_window": None}))
+    with store.writing() as cursor:
+        cursor.execute("insert into stored.sources (path, stamp, trial_id) values (?, '', 1)", [str(private)])
+    import_paths(open_store(store.path), [write_trial(tmp_path / "job/b")])
+    assert store.query("select name from trials order by 1") == [("a",), ("b",)]

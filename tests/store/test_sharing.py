@@ -100,6 +100,17 @@ def test_an_outside_holder_is_named_and_we_catch_up(runner, db, tmp_path, read_o
     assert open_store(db).query("select name from tags join trials using (trial_id)") == [("b",)]
 
 
+def test_a_label_typed_while_the_store_is_held_gets_its_checks_later(runner, db, tmp_path):
+    runner("import", write_trial(tmp_path / "job/a1"), write_trial(tmp_path / "job/a2"))
+    with held(db, read_only=False):
+        runner("label", "add", "a", "mine", "--note", "my reason")
+        runner("label", "confirm", "a1", "one_shot")
+    said = runner("label", "list").stderr
+    assert "(note: my reason) was refused: 'a' matches 2 trials" in said
+    assert "a1 has no tag one_shot" in said
+    assert open_store(db).query("from labels") == []
+
+
 @pytest.fixture
 def small_disk(tmp_path):
     disk = tmp_path / "disk"
