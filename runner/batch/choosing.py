@@ -107,16 +107,24 @@ async def choose_tasks(
         from runner.batch.harbor_tasks import download
 
         chosen = _distinct(await download(chosen, problems), problems)
-    return _allowed(chosen, spec.allow_env, problems)
+    return _allowed(chosen, spec, problems)
 
 
-def _allowed(tasks: Sequence[Task], variables: Sequence[str], problems: list[str]) -> list[Task]:
-    """A task is a stranger's code. It gets none of the user's variables, such as a key, without leave."""
-    withheld = os.environ.keys() - variables
+def _allowed(tasks: Sequence[Task], spec: Spec, problems: list[str]) -> list[Task]:
+    """A task is a stranger's code. It gets none of the user's variables or files without leave."""
+    withheld = os.environ.keys() - spec.allow_env
     allowed = [task for task in tasks if not task.host_variables & withheld]
     for name in sorted({name for task in tasks for name in task.host_variables & withheld}):
         asking = one_line(", ".join(task.name for task in tasks if name in task.host_variables))
         problems.append(f"{asking}: left out for asking to read your {name}. --allow-env {name} permits it.")
+    if not spec.allow_host_access:
+        problems += [
+            f"{task.name}: left out, as its Compose file reaches outside ({one_line(task.host_access)}). "
+            "--allow-host-access permits it."
+            for task in allowed
+            if task.host_access
+        ]
+        allowed = [task for task in allowed if not task.host_access]
     if not allowed:
         raise UserError("\n".join(problems))
     return allowed

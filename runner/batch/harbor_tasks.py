@@ -14,6 +14,7 @@ from harbor.models.task.task import Task as HarborTask
 from harbor.models.trial.config import TaskConfig, TrialConfig
 from harbor.tasks.client import TaskClient, TaskDownloadResult
 
+from runner.batch.compose import compose_variables, host_access
 from runner.batch.suite import Task
 from runner.bundled import absent
 from store.records import UserError
@@ -27,9 +28,6 @@ NEEDS = {
 }
 """Harbor's names for what an agent is capable of, and ours."""
 _DEEPEST = 3
-_INTERPOLATED = re.compile(r"\$\{?(\w+)")
-# A name with no value: `- NAME`, `NAME:` or `[NAME]`.
-_PASSED_THROUGH = re.compile(r"""(?:^|[-\[,]) *["']?([A-Z]\w*)["']?:? *(?=[],#]|$)""", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,9 +66,10 @@ def load_task(folder: Path, dataset: str | None = None) -> Task:
         raise UserError(f"{folder}: Harbor cannot load this task: {one_line(str(error), 400)}") from None
     has_oracle = any(folder.glob("solution/solve.*")) or any(folder.glob("steps/*/solution/solve.*"))
     category = task.config.metadata.get("category")
-    variables = frozenset([*_host_variables(task.config.model_dump()), *_compose_variables(folder)])
+    variables = frozenset([*_host_variables(task.config.model_dump()), *compose_variables(folder)])
     category, needs = category and str(category), _needs(task.config.environment)
-    return Task(task.name, checksum, task.task_dir, has_oracle, dataset, category, variables, needs)
+    access = host_access(folder)
+    return Task(task.name, checksum, task.task_dir, has_oracle, dataset, category, variables, access, needs)
 
 
 def _needs(environment: EnvironmentConfig) -> frozenset[str]:
@@ -139,14 +138,6 @@ def _host_variables(config: object, name: str = "") -> Iterator[str]:
                 yield from re.findall(r"\$\{([^}:$]+)", str(value))
             else:
                 yield from _host_variables(value, key)
-
-
-def _compose_variables(folder: Path) -> Iterator[str]:
-    """Harbor runs Compose with all of the user's variables, so a task's Compose file can ask for them too."""
-    for file in folder.rglob("docker-compose*.y*ml"):
-        text = file.read_text(encoding="utf-8", errors="replace") if file.is_file() else ""
-        yield from _INTERPOLATED.findall(text.replace("$$", ""))
-        yield from _PASSED_THROUGH.findall(text)
 
 
 def _task_folders(path: Path, depth: int) -> Iterator[Path]:

@@ -27,6 +27,8 @@ class Task:
     category: str | None = None
     host_variables: frozenset[str] = frozenset()
     """What the task would copy from the user's environment into its sandbox."""
+    host_access: str | None = None
+    """An entry of its Compose file that opens the user's machine to it."""
     needs: frozenset[str] = frozenset()
     """The capabilities, in Harbor's names, that an agent must have for it."""
     origin: "Origin | None" = field(default=None, compare=False)

@@ -1,4 +1,4 @@
-"""The options that every command that runs trials shares with `harbor run`."""
+"""How each command that runs trials sets up its sandboxes. Nearly all are options of `harbor run`."""
 
 import inspect
 from collections.abc import Callable
@@ -16,6 +16,7 @@ _MANY = list[str]
 _OPTIONS: list[tuple[str, Any, str | None, str]] = [
     ("--ae --agent-env", _MANY, "NAME=VALUE", "A variable for the agent's commands."),
     ("--ve --verifier-env", _MANY, "NAME=VALUE", "A variable for the verifier."),
+    ("--allow-host-access", bool, None, "Let a task's Compose file use your folders or privileges."),
     ("--timeout-multiplier", float, "X", "Multiplies every time limit of a task."),
     ("--agent-timeout-multiplier", float, "X", "In its place, for the agent."),
     ("--verifier-timeout-multiplier", float, "X", "In its place, for the verifier."),
@@ -57,6 +58,7 @@ def with_controls(command: Callable[..., None]) -> Callable[..., None]:
         flags = given(
             agent_env=pairs(controls.pop("agent_env", None), "--ae"),
             verifier_env=pairs(controls.pop("verifier_env", None), "--ve"),
+            allow_host_access=controls.pop("allow_host_access", None),
             controls=controls,
         )
         command(**options, harbor_flags=flags)
