@@ -117,7 +117,7 @@ def _allowed(tasks: Sequence[Task], spec: Spec, problems: list[str]) -> list[Tas
     for name in sorted({name for task in tasks for name in task.host_variables & withheld}):
         asking = one_line(", ".join(task.name for task in tasks if name in task.host_variables))
         problems.append(f"{asking}: left out for asking to read your {name}. --allow-env {name} permits it.")
-    if not spec.allow_host_access:
+    if not spec.controls.allow_host_access:
         problems += [
             f"{task.name}: left out, as its Compose file reaches outside ({one_line(task.host_access)}). "
             "--allow-host-access permits it."

@@ -12,6 +12,7 @@ type ResourceMode = Literal["auto", "limit", "request", "guarantee", "ignore"]
 
 # The controls that are not at the top of Harbor's config under their own names.
 _PLACES = {
+    "allow_host_access": "stepgrid.allow_host_access",
     "force_build": "environment.force_build",
     "delete": "environment.delete",
     "cpus": "environment.cpu_enforcement_policy",
@@ -35,9 +36,9 @@ _PLACES = {
     "extra_instruction_path": "extra_instruction_paths",
 }
 _FILES = ("extra_docker_compose", "extra_instruction_path")
-_NO_EFFECT_ON_RESULTS = {"force_build", "delete"}
+_NO_EFFECT_ON_RESULTS = {"force_build", "delete", "allow_host_access"}
 REACH_OUTSIDE = frozenset({
-    "mounts", "extra_docker_compose", "extra_instruction_path",
+    "mounts", "extra_docker_compose", "extra_instruction_path", "allow_host_access",
     "allow_environment_host", "allow_agent_host", "allow_verifier_host",
 })  # fmt: skip
 """These open the user's files or the network to a sandbox."""
@@ -51,6 +52,8 @@ class Controls(BaseModel):
     verifier_timeout_multiplier: PositiveFloat | None = None
     agent_setup_timeout_multiplier: PositiveFloat | None = None
     environment_build_timeout_multiplier: PositiveFloat | None = None
+    allow_host_access: bool = False
+    """The only one that Harbor does not have."""
     force_build: bool = False
     delete: bool = True
     cpus: ResourceMode = "auto"

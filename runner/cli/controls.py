@@ -58,7 +58,6 @@ def with_controls(command: Callable[..., None]) -> Callable[..., None]:
         flags = given(
             agent_env=pairs(controls.pop("agent_env", None), "--ae"),
             verifier_env=pairs(controls.pop("verifier_env", None), "--ve"),
-            allow_host_access=controls.pop("allow_host_access", None),
             controls=controls,
         )
         command(**options, harbor_flags=flags)

@@ -39,5 +39,7 @@ async def test_such_a_task_needs_leave(tmp_path):
     task_with(make_tasks(tmp_path, 1) / "nosy", "volumes: ['/home:/data']")
     [problem] = (await plan(tmp_path, settings={"agent": "nop"})).problems
     assert "/home:/data" in problem and "--allow-host-access" in problem
-    [problem] = (await plan(tmp_path, settings={"agent": "nop"}, allow_host_access=True)).problems
+    [problem] = (
+        await plan(tmp_path, settings={"agent": "nop"}, controls={"allow_host_access": True})
+    ).problems
     assert "bubblewrap cannot run it" in problem
