@@ -114,13 +114,18 @@ def link_labels(cursor: Cursor) -> None:
     """Give waiting labels to their trials, and keep every label's key that of its trial."""
     if not cursor.execute("select 1 from stored.labels limit 1").fetchall():
         return
-    # A path can come to hold another run. Its labels keep their digest, and follow that if it turns up.
+    # Format 1 left labels on the run that was saved over theirs. They follow their own if it turns up.
     overwritten = "l.trial_digest in (select former_key from stored.trials)"
+    earlier = (
+        "l.trial_id is null and (l.trial_digest is null or list_contains(t.former_digests, l.trial_digest))"
+    )
     for match in (
         "(t.key, t.digest) = (l.trial_key, l.trial_digest) and l.trial_id is null",
         f"t.digest = l.trial_digest and (l.trial_id is null or {overwritten})",
-        "t.key = l.trial_key and l.trial_id is null",
-        "t.former_key = l.trial_key and l.trial_id is null",
+        "t.harbor_id = l.trial_key and l.trial_id is null",
+        # A path can come to hold another run, so it counts only with a digest that the trial once had.
+        f"t.key = l.trial_key and {earlier}",
+        f"t.former_key = l.trial_key and {earlier}",
     ):
         cursor.execute(f"update stored.labels l set trial_id = t.trial_id from stored.trials t where {match}")
     cursor.execute(

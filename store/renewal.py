@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from store.database import Store
 from store.records import StoredTrial, Trial
-from store.rows import Rows, parts_of
+from store.rows import HISTORY, Rows, parts_of
 from store.saving import replace_trials
 from store.selection import among
 from store.trials import fetch_trials
@@ -68,15 +68,14 @@ def set_window(store: Store, ids: Sequence[int], window: int) -> None:
 def renew(store: Store, ids: Sequence[int], review: Callable[[Trial], Rows]) -> None:
     """One transaction, so that a trial which grows meanwhile is never put back to an older state."""
     with store.writing() as cursor:
-        former_keys = dict(
-            cursor.execute(
-                f"select trial_id, former_key from stored.trials where {among('trial_id', ids)}"
-            ).fetchall()
+        cursor.execute(
+            f"select trial_id, {', '.join(HISTORY)} from stored.trials where {among('trial_id', ids)}"
         )
+        history = {row[0]: dict(zip(HISTORY, row[1:], strict=True)) for row in cursor.fetchall()}
         renewed = {}
         for stored in fetch_trials(cursor, ids):
             rows = renewed[stored.trial_id] = review(stored.trial)
-            rows.trial |= {"job_id": stored.job_id, "former_key": former_keys[stored.trial_id]}
+            rows.trial |= {"job_id": stored.job_id, **history[stored.trial_id]}
             for table in _unchanged_tables(stored, rows):
                 del rows.parts[table]
         replace_trials(cursor, renewed, ids)

@@ -4,6 +4,7 @@ from dataclasses import asdict, astuple, dataclass
 from typing import Any
 
 import msgspec
+from xxhash import xxh3_64_hexdigest
 
 from store.records import FileChange, Job, Review, Step, Trial, cells_of
 
@@ -13,6 +14,8 @@ TRIAL_FIELDS = (
     "agent_version", "model", "variant", "given_window", "time_limit_s", "reward", "failure_label",
     "input_tokens", "output_tokens", "cost_usd", "started_at", "duration_s", "agent_s", "problem",
 )  # fmt: skip
+HISTORY = ("size", "former_key", "former_digests")
+"""The columns that an import fills, and that a new review leaves as they are."""
 PART_TABLES = ("steps", "calls", "files", "tests", "findings", "forks")
 
 type Parts = dict[str, list[tuple[object, ...]]]
@@ -41,7 +44,9 @@ class Reading:
 def rows_of(trial: Trial, review: Review, *, rules_version: str, oracle_failed: bool) -> Rows:
     numbers = [step.number for step in trial.steps]
     columns = {name: getattr(trial, name) for name in TRIAL_FIELDS} | {
+        **dict.fromkeys(HISTORY),
         "key": trial.key,
+        "opening": _opening(trial),
         "rules_version": rules_version,
         "oracle_failed": oracle_failed,
         "exception": trial.crash.type if trial.crash else None,
@@ -83,6 +88,15 @@ def parts_of(trial: Trial, review: Review) -> Parts:
 
 def _json(value: object) -> str:
     return _ENCODER.encode(value).decode()
+
+
+def _opening(trial: Trial) -> str | None:
+    """A hash of how the run began, which stays the same as its log grows."""
+    for index, step in enumerate(trial.steps):
+        if step.calls:
+            prompts = [(earlier.message, earlier.timestamp) for earlier in trial.steps[:index]]
+            return xxh3_64_hexdigest(_ENCODER.encode([prompts, step.calls[0].tool, step.calls[0].arguments]))
+    return None
 
 
 def _details(trial: Trial) -> dict[str, object]:

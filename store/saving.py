@@ -6,9 +6,10 @@ from itertools import batched
 from pathlib import Path
 
 from store.database import MEMORY_MB, Cursor, Store
-from store.identity import Known, Register, has_moved, is_poorer, is_richer
+from store.identity import Known, Register, has_moved, is_richer, is_same_run
 from store.jobs import JobBook
 from store.labels import link_labels
+from store.losses import losses, make_good
 from store.rows import PART_TABLES, Reading, Rows
 from store.selection import among, sql_text
 from store.sources import doubt_copies
@@ -60,6 +61,19 @@ def replace_trials(cursor: Cursor, trials: Mapping[int, Rows], stored: Sequence[
             appender.flush()
 
 
+def held_in_full(store: Store, readings: Sequence[Reading]) -> set[int]:
+    """The stored trials that these readings could restore whole. An export may be masked, so it cannot."""
+    with store.reading() as cursor:
+        register = Register(cursor, [reading.rows for reading in readings])
+        return {
+            stored.trial_id
+            for new in map(_known, readings)
+            if (stored := register.match(new))
+            and (stored.exported_from or not new.exported_from)
+            and not losses(new, stored)
+        }
+
+
 def remove_jobs(store: Store, job_ids: Sequence[int]) -> int:
     """The number of trials removed."""
     return _remove(store, among("job_id", job_ids))
@@ -92,26 +106,29 @@ class _Placing:
         self._outdated: list[int] = []
         self._sources: dict[str, tuple[str, int]] = {}
         self._overwritten: dict[int, str] = {}
-        self._displaced: list[tuple[Known, Known]] = []
+        self._displaced: list[tuple[int, int, bool]] = []
         [(self._last_id,)] = cursor.execute("select last_trial_id from stored.counters").fetchall()
 
     def place(self, reading: Reading) -> Saved:
-        new = Known.of(reading.rows)
+        new = _known(reading)
         stored = self._register.match(new)
         displaced = self._register.displaced(new, stored)
         before = self._register.at(new.path)
         if stored is None:
             self._last_id = new.trial_id = self._last_id + 1
-            self._take(new, reading.rows)
+            self._take(new)
             saved = Saved.NEW
         else:
             new.trial_id = stored.trial_id
-            saved = self._update(stored, new, reading.rows)
+            saved = self._update(stored, new)
         if before and not before.running and before.digest != new.digest and saved is not Saved.KEPT:
             self._overwritten[before.trial_id] = new.path
+        if before and before is not stored:
+            before.overwritten = True
         if displaced:
             self._outdate(displaced)
-            self._displaced.append((displaced, new))
+            same_run = displaced.path == new.path and not displaced.harbor_id and is_same_run(new, displaced)
+            self._displaced.append((displaced.trial_id, new.trial_id, same_run))
         self._sources[new.path] = (reading.stamp, new.trial_id)
         return saved
 
@@ -128,44 +145,44 @@ class _Placing:
         appender.flush()
         if self._overwritten:
             doubt_copies(cursor, self._overwritten)
-        for old, heir in self._displaced:
-            self._bequeath(old, heir)
+        for old, heir, same_run in self._displaced:
+            self._bequeath(old, heir, same_run)
         if self._outdated:
             _drop_empty_jobs(cursor)
         link_labels(cursor)
 
-    def _bequeath(self, old: Known, heir: Known) -> None:
+    def _bequeath(self, old: int, heir: int, same_run: bool) -> None:
         """A half-made copy's labels go to the whole trial. Another run's labels do not."""
-        same_run = old.path == heir.path and not old.harbor_id
-        for table, trial_id in (("sources", heir.trial_id), ("labels", heir.trial_id if same_run else None)):
+        for table, trial_id in (("sources", heir), ("labels", heir if same_run else None)):
             self._cursor.execute(
-                f"update stored.{table} set trial_id = ? where trial_id = ?", [trial_id, old.trial_id]
+                f"update stored.{table} set trial_id = ? where trial_id = ?", [trial_id, old]
             )
 
-    def _update(self, stored: Known, new: Known, rows: Rows) -> Saved:
-        moved, same = has_moved(stored, new, rows.job), new.digest == stored.digest
+    def _update(self, stored: Known, new: Known) -> Saved:
+        moved, same = has_moved(stored, new), new.digest == stored.digest
         richer = is_richer(new, stored)
         # An export may be masked, so it gives way to its original unless it holds more.
         if new.exported_from and not stored.exported_from and not richer:
             return Saved.UNCHANGED
         if new.running and new.path != stored.path and not (stored.running and (moved or richer)):
             return Saved.UNCHANGED  # A copy that was made earlier, or is still on its way.
-        if is_poorer(new, stored, damaged=rows.trial["problem"] is not None):
+        lost = losses(new, stored)
+        gains = richer and not (lost.steps and new.n_steps > stored.n_steps)
+        # With no size on record, the trial may be from older readers, whose mistakes should not stay.
+        if lost.result or (lost and not (gains or (same and stored.size is None))):
             return Saved.KEPT
         unmasks = bool(stored.exported_from) and not new.exported_from
-        alike = same or (stored.running and new.n_steps == stored.n_steps)
+        alike = same or (new.n_steps == stored.n_steps and (stored.running or not stored.harbor_id))
         # A copy replaces the trial only if it adds to it.
         if new.path != stored.path and not (richer or (moved and alike) or unmasks):
             return Saved.UNCHANGED if same else Saved.KEPT
-        new.former_key = stored.former_key if new.key == stored.key else stored.key
-        finished = stored.scored or not (stored.running or richer)
-        if finished and not same and new.key == stored.key == new.path:
-            new.former_key = stored.digest
-        if stored.given_window and not new.given_window:
-            new.given_window = stored.given_window
-            rows.trial |= {"given_window": stored.given_window, "rules_version": ""}
+        if lost:
+            make_good(new, stored, lost)
+        _inherit(new, stored)
         self._outdate(stored)
-        self._take(new, rows)
+        self._take(new)
+        if lost and not gains:
+            return Saved.KEPT
         return Saved.UNCHANGED if same and not (moved or unmasks or richer) else Saved.UPDATED
 
     def _outdate(self, stored: Known) -> None:
@@ -173,10 +190,26 @@ class _Placing:
         self._trials.pop(stored.trial_id, None)
         self._outdated.append(stored.trial_id)
 
-    def _take(self, new: Known, rows: Rows) -> None:
-        rows.trial |= {"job_id": self._jobs.id_of(rows.job), "former_key": new.former_key}
-        self._trials[new.trial_id] = rows
+    def _take(self, new: Known) -> None:
+        new.rows.trial["job_id"] = self._jobs.id_of(new.rows.job)
+        self._trials[new.trial_id] = new.rows
         self._register.add(new)
+
+
+def _known(reading: Reading) -> Known:
+    reading.rows.trial["size"] = reading.size
+    return Known(reading.rows)
+
+
+def _inherit(new: Known, stored: Known) -> None:
+    """What no file says: the names under which labels may know the trial, and a window that was given."""
+    row, before = new.rows.trial, stored.rows.trial
+    row["former_key"] = before["former_key"] if new.key == stored.key else stored.key
+    row["former_digests"] = before["former_digests"]
+    if stored.digest not in (None, new.digest) and not stored.harbor_id:
+        row["former_digests"] = [*(before["former_digests"] or ()), stored.digest]
+    if before["given_window"] and not row["given_window"]:
+        row |= {"given_window": before["given_window"], "rules_version": ""}
 
 
 def _next_revision(cursor: Cursor) -> int:

@@ -37,3 +37,11 @@ def doubt_copies(cursor: Cursor, overwritten: Mapping[int, str]) -> None:
 
 def doubted_copies(store: Store) -> list[str]:
     return [path for (path,) in store.query("select path from stored.sources where stamp = ''")]
+
+
+def sources_of(store: Store, job_ids: Sequence[int]) -> list[tuple[int, str | None]]:
+    """Each of the jobs' trials with each place at which it was found. None if all now hold other runs."""
+    return store.query(
+        "select trial_id, s.path from stored.trials left join stored.sources s using (trial_id) "
+        f"where {among('job_id', job_ids)}"
+    )

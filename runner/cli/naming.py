@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from store.database import Store
-from store.names import find_job
+from store.names import Ambiguous, find_job
 from store.records import UserError
 from store.selection import under
 
@@ -18,8 +18,8 @@ def find_jobs(store: Store, names: Iterable[str]) -> list[int]:
 def _jobs(store: Store, name: str) -> list[int]:
     try:
         return [find_job(store, name)]
-    except UserError:
-        if not name or not Path(name).is_dir() or store.query("from stored.jobs where name = ?", [name]):
+    except UserError as error:
+        if isinstance(error, Ambiguous) or not name or not Path(name).is_dir():
             raise
     below, folders = under("path", [os.path.realpath(name)])
     if not (rows := store.query(f"select job_id from stored.jobs where {below} order by 1", folders)):

@@ -12,21 +12,18 @@ def remove(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Take jobs out of the store. Their folders and labels are kept."""
-    from pathlib import Path
-
     from runner.importing import catch_up, open_store
+    from runner.importing.copies import only_copies
     from store.names import find_job
     from store.records import UserError
     from store.saving import remove_jobs
-    from store.selection import among
 
     store = open_store(db)
     job_ids = [find_job(store, job) for job in jobs]
-    paths = store.query(f"select path from stored.trials where {among('job_id', job_ids)}")
-    gone = sum(not Path(path).exists() for (path,) in paths)
-    if gone and not yes:
+    if not yes and (count := only_copies(store, job_ids)):
         raise UserError(
-            f"The files of {gone} of these trials are gone, so the store holds the only copy. Add --yes."
+            f"The files of {count:,} of these trials are gone, damaged or written over, "
+            "so the store holds the only copy. Add --yes."
         )
     removed = remove_jobs(store, job_ids)
     catch_up(store)

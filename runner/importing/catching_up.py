@@ -1,14 +1,12 @@
 """Opening a store, and finishing what was put off while it was held."""
 
-import os
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 from runner.importing.account import Progress
 from runner.importing.importer import import_now, renew_findings
 from runner.importing.postponed import postponed
-from store.database import Store, StoreBusy
+from store.database import Store, StoreBusy, Unwritable
 from store.labels import drain_inbox
 from store.typed_labels import check_waiting
 
@@ -16,11 +14,15 @@ _WORTH_TELLING = 400
 
 
 def open_store(db: Path, create: bool = False) -> Store:
-    """A held store opens too: what is then asked of it names the holder, or waits in the inbox."""
+    """A store that is held or cannot be written opens too, so that its data can always be got out."""
     store = Store(db, create=create)
-    with suppress(StoreBusy):
+    try:
         catch_up(store, _tell)
         check_waiting(store)  # Not in `catch_up`: in the background, nobody would see a refusal.
+    except StoreBusy:
+        pass
+    except Unwritable as error:
+        print(f"warning: {error}\nThe findings are shown as they were last stored.", file=sys.stderr)
     return store
 
 
@@ -32,8 +34,6 @@ def _tell(done: int, total: int) -> None:
 
 def catch_up(store: Store, progress: Progress | None = None) -> None:
     """Store the labels and imports that wait, and renew stale findings."""
-    if not os.access(store.path, os.W_OK):
-        return
     for request in postponed(store):
         import_now(store, [Path(path) for path in request.paths], request.context_window, progress)
     drain_inbox(store)

@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from store.database import Store
-from store.names import find_job
+from store.names import Ambiguous, find_job
 from store.queries import scores
 from store.records import UserError
 from store.text import one_line
@@ -41,15 +41,17 @@ def _candidates(store: Store, whole: dict[int, Side], text: str) -> list[Side]:
     """A job; else a variant in any job; else JOB:VARIANT, where either part may hold colons of its own."""
     try:
         job_id = find_job(store, text)
+    except Ambiguous:
+        raise
     except UserError:
         if found := [side for job in whole.values() for side in _named(job, text)]:
             return found
         for at in (at for at, character in enumerate(text) if character == ":"):
             start = text[:at]
-            if Path(start).is_dir() or any(start in (job.arms[0].job, str(n)) for n, job in whole.items()):
+            if Path(start).is_dir() or any(
+                start in (job.arms[0].job, str(n), f"id:{n}") for n, job in whole.items()
+            ):
                 return [_variant(_job(whole, find_job(store, start), start), text[at + 1 :])]
-        if any(job.arms[0].job == text for job in whole.values()):
-            raise
         known = some([one_line(side.name) for job in whole.values() for side in _choices(job)], 8)
         raise UserError(
             f"No job or variant is named {text!r}. The store has: {known or 'no attempts'}."

@@ -1,0 +1,27 @@
+"""Which stored trials could be imported again, if they were removed."""
+
+import os
+from collections.abc import Sequence
+
+from rules.settings import Settings
+from runner.importing.reading import Order, parcels, read_all
+from runner.importing.rulebook import Rulebook
+from store.database import Store
+from store.readers import discover
+from store.saving import held_in_full
+from store.sources import sources_of
+
+_PARCEL_BYTES = 40 * 2**20
+
+
+def only_copies(store: Store, job_ids: Sequence[int]) -> int:
+    """How many of the jobs' trials no files hold in full. They are read, since a path proves nothing."""
+    sources = sources_of(store, job_ids)
+    paths = [path for _, path in sources if path and os.path.lexists(path)]
+    readings = read_all(
+        [Order(found, "", None) for found in discover(paths)], Rulebook(Settings(), "", frozenset())
+    )
+    at_risk = {trial_id for trial_id, _ in sources}
+    for parcel in parcels(readings, lambda reading: reading.size, _PARCEL_BYTES):
+        at_risk -= held_in_full(store, parcel)
+    return len(at_risk)
