@@ -223,7 +223,7 @@ async def test_a_match_in_the_verifiers_output_opens_there(nightly):
     async with drive(nightly) as ui:
         await ui.press("/")
         await ui.answer("short test summary")
-        assert tasks(ui) == ["adder"] and "0 steps, 1 verifier output" in ui.text()
+        assert tasks(ui) == ["adder"] and "0 steps, 1 trial by name or verifier output" in ui.text()
         await ui.press("enter")
         assert "short test summary info" in ui.text() and ui.app.screen.panes.active == "verifier"
 
@@ -272,3 +272,20 @@ async def test_a_hidden_preview_still_reads_the_cursors_trial_ahead(nightly):
         with Store(nightly).writing():
             await ui.pilot.press("enter")
             await ui.sees(lambda: "1 transcript" in ui.text() and "backup__1" in ui.lines()[0])
+
+
+async def test_a_job_that_stopped_early_says_what_it_lacks(db, tmp_path):
+    job = write_trial(tmp_path / "job", "adder", [step(message="Done.")], 1).parent
+    (job / "result.json").write_text('{"id": "j", "n_total_trials": 10}')
+    imported(db, job)
+    async with drive(db) as ui:
+        assert "1/1 passed · 9 missing" in ui.text() and "9 missing" in ui.line(" stepgrid ")
+
+
+async def test_a_trial_found_by_its_name_opens_on_its_transcript(db, tmp_path):
+    imported(db, write_trial(tmp_path / "job", "short", [step(message="Done.")], task_name="polyglot-c-py"))
+    async with drive(db) as ui:
+        await ui.press("/")
+        await ui.answer("polyglot")
+        await ui.press("enter")
+        assert ui.app.screen.panes.active == "transcript"
