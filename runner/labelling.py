@@ -32,7 +32,11 @@ def find_label(store: Store, start: str) -> Label:
 
 def export_labels(store: Store, stream: TextIO) -> None:
     """Withdrawn labels go too, so that a withdrawal reaches the colleague who has the label."""
-    for _, label in all_labels(store):
+    labels = {label.label_id: label for _, label in all_labels(store)}
+    for label in waiting_labels(store):  # Where the store cannot be written, they would never get out.
+        if label.withdrawn_at or label.label_id not in labels:
+            labels[label.label_id] = label
+    for label in labels.values():
         print(json.dumps(asdict(replace(label, note=mask(label.note))), default=str), file=stream)
 
 
