@@ -49,6 +49,7 @@ def _remove_found(project: str) -> bool:
         ("network", ("--quiet", *own), ()),
         ("volume", ("--quiet", *own), ()),
         ("image", built, ()),
+        ("image", ("--quiet", "--filter", "dangling=true", *own), ()),  # `up` builds again.
     ):
         if names := _docker(kind, "ls", *listing):
             found = True

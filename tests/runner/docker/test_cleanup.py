@@ -26,6 +26,7 @@ services:
 volumes:
   data:
 """
+HANG = "sleep 300"
 CONFIG = 'artifacts = ["/app/page"]\n[verifier]\nenvironment_mode = "separate"\n'
 
 
@@ -53,7 +54,7 @@ def wait_until(condition):
     deadline = time.monotonic() + 180
     while not condition():
         assert time.monotonic() < deadline
-        time.sleep(0.3)
+        time.sleep(0.5)
 
 
 def start(folder, name, in_agent="", in_verifier=""):
@@ -76,12 +77,11 @@ def start(folder, name, in_agent="", in_verifier=""):
     )
 
 
-def hang(logs):
-    return f"touch /logs/{logs}/waiting; sleep 300"
-
-
-def waiting(folder):
-    return any(folder.glob("jobs/*/*/*/waiting"))
+def hanging(name):
+    """How many of the task's containers have come to HANG."""
+    running = output("docker", "ps", "--quiet", "--filter", f"name={name}").split()
+    tops = [subprocess.run(["docker", "top", each], capture_output=True, text=True) for each in running]
+    return sum(HANG in top.stdout for top in tops)
 
 
 def test_compose_and_a_separate_verifier_run_and_leave_nothing(tmp_path, db, name):
@@ -92,7 +92,7 @@ def test_compose_and_a_separate_verifier_run_and_leave_nothing(tmp_path, db, nam
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_a_signal_while_the_containers_start(tmp_path, name, how):
-    batch = start(tmp_path, name, in_agent=hang("agent"))
+    batch = start(tmp_path, name, in_agent=HANG)
     wait_until(lambda: any(found.startswith("volume") for found in held(name)))
     if how == signal.SIGINT:
         os.killpg(batch.pid, how)  # As a terminal sends it.
@@ -105,12 +105,12 @@ def test_a_signal_while_the_containers_start(tmp_path, name, how):
 
 
 def test_a_kill_in_the_separate_verifier_spares_a_namesake(tmp_path, name):
-    mine = start(tmp_path / "a", name, in_verifier=hang("verifier"))
-    wait_until(lambda: waiting(tmp_path / "a"))
+    mine = start(tmp_path / "a", name, in_verifier=HANG)
+    wait_until(lambda: hanging(name) == 1)
     made = held(name)
-    other = start(tmp_path / "b", name, in_agent=hang("agent"))
+    other = start(tmp_path / "b", name, in_agent=HANG)
     try:
-        wait_until(lambda: waiting(tmp_path / "b"))
+        wait_until(lambda: hanging(name) == 2)
         others = held(name) - made
         mine.kill()
         wait_until(lambda: not made & held(name))
@@ -122,11 +122,12 @@ def test_a_kill_in_the_separate_verifier_spares_a_namesake(tmp_path, name):
     wait_until(lambda: not held(name))
 
 
-def test_an_image_that_the_task_named_itself_stays(name):
-    command = ["docker", "build", "-q", "--label", f"com.docker.compose.project={name}", "-"]
-    recipe = f"FROM {image(BUSYBOX)}".encode()
-    subprocess.run([*command, "-t", f"{name}-main", "-t", f"{name}.shared"], input=recipe, check=True)
+def test_a_replaced_image_goes_and_one_that_the_task_named_itself_stays(name):
+    label = f"com.docker.compose.project={name}"
+    for number, tag in enumerate([f"{name}-main", f"{name}-main", f"{name}.shared"]):
+        recipe = f"FROM {image(BUSYBOX)}\nENV BUILD={number}".encode()
+        subprocess.run(["docker", "build", "--label", label, "--tag", tag, "-"], input=recipe, check=True)
     remove_project(name)
-    left = held(name)
+    left = output("docker", "images", "--filter", f"label={label}", "--format", "{{.Repository}}").split()
     output("docker", "rmi", f"{name}.shared")
-    assert left == {f"image {name}.shared"}
+    assert left == [f"{name}.shared"]
