@@ -2,9 +2,11 @@
 
 import asyncio
 import secrets
+import shutil
 import sys
 from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, override
 
 from harbor.environments.base import ExecResult, SandboxBuildFailedError
@@ -51,6 +53,22 @@ class DockerEnvironment(docker.DockerEnvironment):
                 # Ctrl-C may have ended Compose's own `down`, or left an `up` running.
                 await asyncio.to_thread(docker_cleanup.remove_project, self.session_id)
             self._watched.close()
+
+    @override
+    async def download_dir(self, source_dir: str, target_dir: Path | str) -> None:
+        if (target := Path(target_dir)) not in (self.trial_paths.agent_dir, self.trial_paths.verifier_dir):
+            return await super().download_dir(source_dir, target_dir)
+        # Of logs only plain files come out, since a link would lead to the host's files. A trajectory that
+        # an agent wrote on the host stands.
+        with TemporaryDirectory() as scratch:
+            await super().download_dir(source_dir, scratch)
+            for folder, _, names in Path(scratch).walk():
+                for file in (folder / name for name in names):
+                    copy = target / file.relative_to(scratch)
+                    stands = copy.parent == target and copy.name.startswith("trajectory") and copy.exists()
+                    if not (stands or file.is_symlink()) and file.is_file():
+                        copy.parent.mkdir(parents=True, exist_ok=True)
+                        shutil.move(file, copy)
 
     @override
     async def _run_docker_compose_command(

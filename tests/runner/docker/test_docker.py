@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -53,6 +54,18 @@ def test_our_agents_files_are_recorded_and_restored_for_a_fork(runner, db, tmp_p
     assert ("/app/sum", "42\n") in [(file["path"], file["content"]) for file in files]
     assert effects(db) == {"rescued": 1}
     assert Store(db).query("select distinct backend from trials") == [("docker",)]
+
+
+def test_logs_neither_replace_the_record_nor_lead_to_the_host(runner, db, tmp_path):
+    task = task_on(BUSYBOX, tmp_path)
+    command = (
+        "cd /logs/agent; echo {} > trajectory.json; ln -s /etc/hostname link; mkdir a; echo kept > a/log"
+    )
+    with ModelServer(replies(bash(command), say("Done."))) as server:
+        runner("batch", task, "-m", "tiny", "--base-url", server.url, *ON_DOCKER)
+    [(path, steps)] = Store(db).query("select path, n_steps from trials")
+    logs = Path(path, "agent")
+    assert (steps, (logs / "a/log").read_text(), (logs / "link").is_symlink()) == (4, "kept\n", False)
 
 
 def test_terminus_2(runner, db, tmp_path):
