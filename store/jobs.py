@@ -1,9 +1,8 @@
 """Which stored job a trial's folder belongs to."""
 
-import os
-
 from store.database import Cursor
 from store.readers.layout import job_key
+from store.readers.tree import exists
 from store.records import Job
 from store.selection import among
 
@@ -11,7 +10,7 @@ from store.selection import among
 def has_left(job: Job, folder: str) -> bool:
     """The folder is gone, or the job was put aside and another has taken its name."""
     return job.path != folder and (
-        not os.path.lexists(folder) or (bool(job.key) and job_key(job.path) == job.key != job_key(folder))
+        not exists(folder) or (bool(job.key) and job_key(job.path) == job.key != job_key(folder))
     )
 
 

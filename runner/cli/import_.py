@@ -27,8 +27,9 @@ def import_(
     gc.disable()
     from runner.cli.progress import progress_bar
     from runner.importing import import_paths, open_store
+    from store.readers.tree import exists
 
-    if not any(path.exists() for path in paths):
+    if not any(map(exists, paths)):
         raise UserError(f"{', '.join(map(str, paths))}: no such file or folder.")
     store = open_store(db, create=True)
     with progress_bar("importing") as progress:

@@ -1,7 +1,9 @@
 """Importing paths into a store."""
 
 import os
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import batched
 from pathlib import Path
 
@@ -15,8 +17,8 @@ from store.database import Store, StoreBusy
 from store.groups import regroup_changed
 from store.labels import link_named_labels
 from store.plans import save_plans
-from store.readers import Found, discover, read
-from store.readers.discovery import refusal
+from store.readers import Found, discover, read, tree
+from store.readers.discovery import Recall, Skip, refusal
 from store.readers.files import located
 from store.readers.values import text
 from store.renewal import broken_tasks, renew, set_window, stale_trials, text_sizes
@@ -50,27 +52,31 @@ def import_paths(
 
 
 def import_now(store: Store, roots: Sequence[Path], window: int | None, progress: Progress | None) -> Account:
-    refused = {root: cause for root in roots if (cause := refusal(root))}
+    skipped = {str(root): cause for root in roots if (cause := refusal(root))}
     # Only what this import casts doubt on is read again: a stranger's store must not name files to read.
     doubted = set(doubted_copies(store))
-    fates = _import(store, [root for root in roots if root not in refused], window, progress)
-    if copies := [
-        Path(path) for path in doubted_copies(store) if path not in doubted and os.path.lexists(path)
-    ]:
-        fates |= _import(store, copies, None, None)
+    fates = _import(
+        store, [root for root in roots if str(root) not in skipped], window, progress, skipped.__setitem__
+    )
+    if copies := [Path(path) for path in doubted_copies(store) if path not in doubted and tree.exists(path)]:
+        fates |= _import(store, copies, None, None, skipped.__setitem__)
     if window:
         _give_window(store, fates, window)
     link_named_labels(store)
     renew_findings(store)
-    account = Account(len(fates), problems=[Problem(str(root), cause) for root, cause in refused.items()])
+    account = Account(
+        len(fates), problems=[Problem(text(path), text(cause)) for path, cause in skipped.items()]
+    )
     for path, fate in fates.items():
         _count(account, path, *fate)
     return account
 
 
-def _import(store: Store, roots: Sequence[Path], window: int | None, progress: Progress | None) -> _Fates:
+def _import(
+    store: Store, roots: Sequence[Path], window: int | None, progress: Progress | None, skip: Skip
+) -> _Fates:
     rulebook = _rulebook(store)
-    found_at = {text(found.path): found for found in discover(roots)}
+    found_at = {text(found.path): found for found in discover(roots, skip, _recall(store, roots))}
     known = known_sources(store, list(found_at))
     orders, fates = _changed(found_at, known, window)
     report = progress or (lambda done, total: None)
@@ -84,8 +90,24 @@ def _import(store: Store, roots: Sequence[Path], window: int | None, progress: P
     for path in known.keys() - found_at.keys():
         if any(path.rpartition(part)[0] in found_at for part in _INSIDE) and os.path.lexists(path):
             remove_trial_at(store, Path(path))
-    save_plans(store, found_at)
+    save_plans(store, (path for path, found in found_at.items() if not found.recalled))
     return fates
+
+
+def _recall(store: Store, roots: Sequence[Path]) -> Recall:
+    """One query for all the archives, and none where there is no archive."""
+
+    @cache
+    def stamps() -> dict[str | None, dict[str, str]]:
+        by_source: dict[str | None, dict[str, str]] = defaultdict(dict)
+        places = [text(tree.source_of(str(root)) or str(root)) for root in roots]
+        for path, state in known_sources(store, places).items():
+            version, _, stamp = state.stamp.partition(" ")
+            if version == readers_version():
+                by_source[tree.source_of(path)][path] = stamp
+        return by_source
+
+    return lambda source: stamps()[source]
 
 
 def _weight(reading: Reading) -> int:
@@ -122,7 +144,7 @@ def _changed(
     fates: _Fates = {}
     for path, found in found_at.items():
         stamp, state = f"{readers_version()} {found.stamp}", known.get(path)
-        if not state or state.stamp != stamp or (state.home != path and not os.path.lexists(state.home)):
+        if not state or state.stamp != stamp or (state.home != path and not tree.exists(state.home)):
             orders.append(Order(found, stamp, window or (state.given_window if state else None)))
         else:
             fates[path] = Saved.UNCHANGED, state.problem

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from runner.importing.rulebook import Rulebook
 from store.readers import Found, read
 from store.records import UserError
-from store.rows import Reading
+from store.rows import Reading, Rows
 
 # Workers save waiting, but spend CPU on starting and on passing rows. A smaller import takes seconds anyway.
 _PARALLEL_BYTES = 200 * 2**20
@@ -76,7 +76,14 @@ def _read_parcel(orders: Sequence[Order], rulebook: Rulebook) -> list[Reading]:
     trials = [(order, read(order.found)) for order in orders]
     for order, trial in trials:
         trial.given_window = order.given_window
-    return [Reading(rulebook.rows(trial), order.stamp, order.found.size) for order, trial in trials]
+    return [_reading(order, rulebook.rows(trial)) for order, trial in trials]
+
+
+def _reading(order: Order, rows: Rows) -> Reading:
+    """The store's memory is set by the size, which is known of a compressed file only now."""
+    cells = (cell for part in rows.parts.values() for row in part for cell in row)
+    size = sum(len(cell) for cell in cells if isinstance(cell, str)) if order.found.packed else 0
+    return Reading(rows, order.stamp, max(size, order.found.size))
 
 
 def _collect_rarely() -> None:

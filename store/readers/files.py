@@ -1,21 +1,26 @@
 """The files of one trial. Readers open nothing that is not listed here, so the stamp covers all they use."""
 
+import io
 import json
 import os
 import stat
 from codecs import BOM_UTF8
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from xxhash import xxh3_128_digest, xxh3_128_hexdigest
 
+from store.readers import compression, tree
+from store.readers.limits import MAX_BYTES
 from store.readers.values import Json, mappings, parsed, text
 
-MAX_BYTES = 100_000_000
 EDGE_BYTES = 128_000
+LEFT_OUT = "bytes left out …]"
+_LIMIT = f"{MAX_BYTES / 1e6:,.0f} MB a trial"
 
 
 class Unreadable(Exception):
@@ -40,8 +45,12 @@ def located(path: str | Path) -> Path:
 class Files:
     folder: str
     """Absolute, with no symbolic link in it."""
-    entries: dict[str, os.stat_result] = field(default_factory=dict)
-    """By path from the folder."""
+    entries: dict[str, tree.Status] = field(default_factory=dict)
+    """By path from the folder. A compressed file goes by the name that it had before."""
+    compressed: dict[str, str] = field(default_factory=dict)
+    """The real names of those."""
+    related: list[str] = field(default_factory=list)
+    """Other trials' files that bear on how these are read, for the stamp."""
     refused: dict[str, str] = field(default_factory=dict)
     """Why each file that is there will not be opened."""
     problems: dict[str, None] = field(default_factory=dict)
@@ -50,25 +59,29 @@ class Files:
     _read: int = 0
 
     def add(self, name: str) -> None:
-        """List a file, if it is there."""
-        path = f"{self.folder}/{name}"
-        try:
-            status = os.lstat(path)
-            if stat.S_ISLNK(status.st_mode):
-                target = located(path)
-                if not target.is_relative_to(self.folder):
-                    self.refused[name] = "a link out of the trial's folder, not followed"
-                    return
-                status = target.stat()
-        except (FileNotFoundError, NotADirectoryError, ValueError):
+        """List a file if it is there, or else a compressed copy of it."""
+        plain = compression.plain_name(name)
+        for suffix in ("", *compression.SUFFIXES) if plain == name else ("",):
+            try:
+                self.entries[plain] = self._status(f"{self.folder}/{name}{suffix}")
+            except (FileNotFoundError, NotADirectoryError, ValueError):
+                continue
+            except OSError as error:
+                self.refused[plain] = str(error.strerror)
+            if name + suffix != plain:
+                self.compressed[plain] = name + suffix
             return
-        except OSError as error:
-            self.refused[name] = str(error.strerror)
-            return
-        if stat.S_ISREG(status.st_mode):
-            self.entries[name] = status
-        else:
-            self.refused[name] = "not a regular file"
+
+    def _status(self, path: str) -> tree.Status:
+        status = tree.lstat(path)
+        if stat.S_ISLNK(status.st_mode):
+            target = located(path)
+            if not target.is_relative_to(self.folder):
+                raise OSError(0, "a link out of the trial's folder, not followed")
+            status = target.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError(0, "not a regular file")
+        return status
 
     def __contains__(self, name: str) -> bool:
         return name in self.entries or name in self.refused
@@ -77,12 +90,18 @@ class Files:
         return sorted([*self.entries, *self.refused])
 
     def size(self, name: str) -> int:
+        """As it is stored."""
         return self.entries[name].st_size if name in self.entries else 0
+
+    def path(self, name: str) -> str:
+        return f"{self.folder}/{self.compressed.get(name, name)}"
 
     def stamp(self) -> str:
         """The change time also moves when a file's permissions are mended."""
         state = [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in sorted(self.entries.items())]
-        return xxh3_128_hexdigest(repr((state, sorted(self.refused.items()), self.problems)).encode())
+        return xxh3_128_hexdigest(
+            repr((state, sorted(self.refused.items()), self.problems, self.related)).encode()
+        )
 
     def digest(self) -> str | None:
         """Of the files that were read as the trial's identity."""
@@ -92,25 +111,25 @@ class Files:
         self.problems[text(str(problem))] = None
 
     def whole(self, name: str, *, identifies: bool = True) -> bytes:
-        if self._read + self.size(name) > MAX_BYTES:
-            size, limit = self.size(name) / 1e6, MAX_BYTES / 1e6
-            raise Unreadable(f"{name}: {size:,.0f} MB is past the limit of {limit:,.0f} MB a trial")
-        self._read += self.size(name)
-        data = self._bytes(name, 0, self.size(name))
+        size = self._length(name)
+        if self._read + size > MAX_BYTES:
+            raise Unreadable(f"{name}: {size / 1e6:,.0f} MB is past the limit of {_LIMIT}")
+        self._read += size
+        data = self._bytes(name, 0, size)
         if identifies and data:
             # Git and editors change line ends and byte-order marks, which makes no other trial.
             self._hashes.append(xxh3_128_digest(data.removeprefix(BOM_UTF8).replace(b"\r", b"").rstrip()))
         return data
 
     def head(self, name: str, limit: int = EDGE_BYTES) -> str:
-        return decode(self._bytes(name, 0, min(limit, self.size(name))))
+        return decode(self._bytes(name, 0, min(limit, self._length(name))))
 
     def edges(self, name: str, limit: int = EDGE_BYTES) -> str:
         """The whole of a short file; the start and the end of a long one."""
-        size = self.size(name)
+        size = self._length(name)
         if size <= 2 * limit:
             return self.head(name, size)
-        gap = f"\n[… {size - 2 * limit:,} bytes left out …]\n"
+        gap = f"\n[… {size - 2 * limit:,} {LEFT_OUT}\n"
         return self.head(name, limit) + gap + decode(self._bytes(name, size - limit, limit))
 
     def json(self, name: str, *, identifies: bool = True) -> Json:
@@ -150,18 +169,42 @@ class Files:
             self.note(f"{name}, line {broken[0]}: not valid JSON; {len(broken)} such skipped")
         return found
 
+    def _length(self, name: str) -> int:
+        return len(self._unpacked(name)) if name in self.compressed else self.size(name)
+
     def _bytes(self, name: str, start: int, length: int) -> bytes:
+        if name in self.compressed:
+            data = self._unpacked(name)[start : start + length]
+        else:
+            data = self._stored(name, start, length)
+        if not start and data.startswith(compression.LFS_POINTER):
+            raise Unreadable(f"{name}: {compression.LFS_CAUSE}")
+        return data
+
+    def _stored(self, name: str, start: int, length: int) -> bytes:
         if name not in self.entries:
             raise Unreadable(f"{name}: {self.refused.get(name, 'no such file')}")
         try:
-            # The file may have become a pipe since it was listed.
-            descriptor = os.open(f"{self.folder}/{name}", os.O_RDONLY | os.O_NONBLOCK)
-            try:
-                return os.pread(descriptor, length, start)
-            finally:
-                os.close(descriptor)
+            return tree.read(self.path(name), start, length)
         except OSError as error:
             raise Unreadable(f"{name}: {error.strerror}") from error
+
+    def _unpacked(self, name: str) -> bytes:
+        packed = self._stored(name, 0, min(self.size(name), MAX_BYTES + 1))
+        data = _unpack(packed) if len(packed) <= MAX_BYTES else packed
+        if isinstance(data, str) or len(data) > MAX_BYTES:
+            cause = data if isinstance(data, str) else f"unpacked, it is past the limit of {_LIMIT}"
+            raise Unreadable(f"{self.compressed[name]}: {cause}")
+        return data
+
+
+@lru_cache(maxsize=1)
+def _unpack(packed: bytes) -> bytes | str:
+    """Up to just past the limit, or why it cannot be unpacked. A file is asked for several times running."""
+    try:
+        return compression.unpacking(io.BytesIO(packed)).read(MAX_BYTES + 1)
+    except Exception as error:
+        return compression.damage(error)
 
 
 def _parse(name: str, written: bytes | str) -> Any:
@@ -174,8 +217,6 @@ def _parse(name: str, written: bytes | str) -> Any:
     except json.JSONDecodeError as error:
         if not source.strip():
             raise Unreadable(f"{name}: the file is empty") from error
-        if source.startswith("version https://git-lfs"):
-            raise Unreadable(f"{name}: a Git LFS pointer; `git lfs pull` fetches the file") from error
         cut = error.pos >= len(source.rstrip()) or error.msg.startswith("Unterminated")
         cause = "the JSON is cut off" if cut else f"not valid JSON ({error.msg})"
         raise Unreadable(f"{name}: {cause} at line {error.lineno}") from error

@@ -2,17 +2,24 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from pathlib import PurePosixPath
 
 from store.readers import atif, console_logs, layout, result
 from store.readers.files import Files, Unreadable
+from store.readers.format import Format
 from store.readers.known_formats import FORMATS, format_of
+from store.readers.native import claude_code, codex
 from store.readers.stages import add_stage, stage_folders
-from store.readers.values import at, mapping
+from store.readers.values import at, mapping, text
 from store.readers.verifier import add_verifier
 from store.records import Crash, Role, Stop, Trial
 from store.sidecar import FAILURE_LABEL, SIDECAR
 
 _LOG_FOLDERS = ("agent/", "artifacts/", "artifacts/logs/artifacts/", "")
+_SESSIONS = (claude_code.SESSION, codex.ROLLOUT)
+_SUBAGENT = re.compile(r'"source":\s*\{\s*"subagent"')
 _RAISED = re.compile(r"^(?:\w+\.)*(\w*(?:Error|Exception))(?:: (.*))?$", re.MULTILINE)
 
 
@@ -44,7 +51,7 @@ def read_trial(files: Files, trial: Trial) -> None:
         trial.stop, trial.stop_detail = None, ""
     if trial.agent == "oracle":
         trial.role = Role.ORACLE
-    trial.job.key = layout.job_key(files.folder.rpartition("/")[0])
+    trial.job.key = layout.job_key(layout.job_folder(files.folder))
     result.apply_sidecar(files.optional_json(SIDECAR), trial)
 
 
@@ -70,6 +77,10 @@ def _read_logs(files: Files, folder: str, part: Trial) -> None:
             files.note(error)
         else:
             used = name
+            if format in _SESSIONS:
+                _add_sessions(
+                    files, format, [other for kind, other in logs if kind is format and other > name], part
+                )
             break
     for format, name in logs:
         if name != used and format is not atif.FORMAT and part.stop in (None, Stop.FINISHED):
@@ -79,6 +90,25 @@ def _read_logs(files: Files, folder: str, part: Trial) -> None:
         if name in files:
             with suppress(Unreadable):
                 console_logs.read_ending(files.edges(name), part)
+
+
+def _add_sessions(files: Files, format: Format, names: list[str], part: Trial) -> None:
+    """An agent that was resumed, or that started subagents, leaves several sessions."""
+    if not names:
+        return
+    sessions = [("", replace(part))]
+    for name in names:
+        try:
+            format.read(files, name, session := Trial(part.path, part.name, part.job))
+            sessions.append((name, session))
+        except Unreadable as error:
+            files.note(error)
+    part.steps, part.input_tokens, part.output_tokens, part.cost_usd = [], None, None, None
+    for name, session in sorted(sessions, key=lambda pair: pair[1].started_at or datetime.max):
+        delegated = bool(name and part.steps and _SUBAGENT.search(files.head(name).partition("\n")[0]))
+        add_stage(
+            session, text(PurePosixPath(name).stem) or "session", part, resumed=False, delegated=delegated
+        )
 
 
 def _crash_in(traceback: str) -> Crash | None:

@@ -1,23 +1,23 @@
 """Harbor's folders: which ones are trials or jobs, and which of a trial's files matter."""
 
-import os
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from store.readers import console_logs
+from store.readers import compression, console_logs, tree
 from store.readers.files import Files, Unreadable
 from store.readers.known_formats import named_by_a_format
 from store.readers.values import name
-from store.sidecar import FAILURE_LABEL, SIDECAR
+from store.sidecar import FAILURE_LABEL, PLAN_FILE, SIDECAR
 
 RESULT, CONFIG, EXCEPTION, TRAJECTORY = "result.json", "config.json", "exception.txt", "trajectory.json"
 ORACLE_LOG = "oracle.txt"
 VERIFIER_OUTPUT = ("test-stdout.txt", "test-stderr.txt")
-JOB_FILES = {RESULT, CONFIG, "lock.json", "job.log"}
+JOB_FILES = {RESULT, CONFIG, "lock.json", "job.log", "stepgrid-job.json", PLAN_FILE}
 PARTS = ("agent", "verifier", "artifacts", "steps")
 MAX_DEPTH = 8
 
+_READ_PARTS = ("agent", "verifier", "steps")
 _VERIFIER_FILES = {*VERIFIER_OUTPUT, "ctrf.json", "report.json", "reward.txt", "reward.json", FAILURE_LABEL}
 _LOG_SUFFIXES = (".json", ".jsonl", ".traj")
 _TEXT_FILES = {EXCEPTION, ORACLE_LOG, *console_logs.NAMES}
@@ -25,16 +25,29 @@ _TEXT_FILES = {EXCEPTION, ORACLE_LOG, *console_logs.NAMES}
 _NOT_LOGS = ("episode-", "command-", "setup", "user-agent", "node_modules", ".")
 
 
-def entries(folder: str) -> dict[str, os.DirEntry[str]]:
-    with os.scandir(folder) as found:
-        return {entry.name: entry for entry in found}
+def entries(folder: str) -> dict[str, tree.Entry]:
+    """A compressed file goes by the name that it had before, unless another has that."""
+    inside = dict(tree.entries(folder))
+    for packed in [child for child in inside if child.endswith(compression.SUFFIXES)]:
+        if (plain := compression.plain_name(packed)) not in inside and not inside[packed].is_dir(
+            follow_symlinks=False
+        ):
+            inside[plain] = inside.pop(packed)
+    return inside
 
 
-def is_trial(folder: str, inside: dict[str, os.DirEntry[str]]) -> bool:
+def job_folder(trial: str) -> str:
+    """An archive that is named after the trial in it holds no job, but lies in one."""
+    folder, _, own = trial.rpartition("/")
+    above, _, parent = folder.rpartition("/")
+    return above if parent != own == tree.archive_stem(parent) else folder
+
+
+def is_trial(folder: str, inside: dict[str, tree.Entry]) -> bool:
     """Names settle it for most folders. Jobs have a result and a config too, so the rest are read."""
     if "trial.log" in inside and ("agent" in inside or "steps" in inside):
         return True
-    if "agent" in inside and os.path.lexists(f"{folder}/agent/{TRAJECTORY}"):
+    if "agent" in inside and tree.holds(folder, f"agent/{TRAJECTORY}"):
         return True
     described = [file for file in (RESULT, CONFIG) if file in inside]
     if described and "agent" in inside and "verifier" in inside:
@@ -55,13 +68,15 @@ def is_trial(folder: str, inside: dict[str, os.DirEntry[str]]) -> bool:
     return SIDECAR in inside and not described and "agent" in inside
 
 
-def trial_files(folder: str, inside: dict[str, os.DirEntry[str]]) -> Files:
+def trial_files(folder: str, inside: dict[str, tree.Entry]) -> Files:
     files = Files(folder)
     _list(files, "", inside)
+    if any(getattr(entry, "last", False) for entry in inside.values()):
+        files.note("its archive breaks off here, so files may be missing")
     return files
 
 
-def _list(files: Files, prefix: str, inside: dict[str, os.DirEntry[str]]) -> None:
+def _list(files: Files, prefix: str, inside: dict[str, tree.Entry]) -> None:
     folders = []
     for child, entry in inside.items():
         if prefix.endswith("verifier/"):
@@ -75,6 +90,8 @@ def _list(files: Files, prefix: str, inside: dict[str, os.DirEntry[str]]) -> Non
                 files.add(prefix + child)
         elif entry.is_dir(follow_symlinks=False):
             folders.append(child)
+        elif not prefix and (part := tree.archive_stem(child)) in _READ_PARTS and part not in inside:
+            files.note(f"{entry.name}: an archive inside a trial is not read; pack the whole trial")
         elif child in PARTS:
             files.note(f"{prefix}{child}: not a folder of the trial's own, not followed")
     for child in folders:

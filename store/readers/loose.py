@@ -1,9 +1,10 @@
 """A trajectory or a native log that lies outside any trial folder."""
 
-from contextlib import suppress
+import re
 from pathlib import Path
 
 from store.readers import swe_bench
+from store.readers.compression import plain_name
 from store.readers.files import Files, Unreadable
 from store.readers.format import Format
 from store.readers.known_formats import format_of, named_by_a_format
@@ -12,15 +13,20 @@ from store.records import Trial
 
 _SUFFIXES = (".traj.json", ".atif.json", ".trajectory.json", ".traj", ".jsonl", ".json")
 NO_TRAJECTORY = "not a trajectory (ATIF, Claude Code, Codex, mini-swe-agent or SWE-agent)"
+_LOG_NAME = re.compile(
+    r"(?:\.traj|\.(?:traj|atif)\.json|[./]trajectory\.json|/rollout-\d[^/]*\.jsonl|/[0-9a-f-]{36}\.jsonl)\Z"
+)
+_CONVERSATION = re.compile(r'"role":\s*"(?:assistant|tool)"|"tool_?[cC]alls?(?:_metadata)?":')
 
 
 def could_be_log(name: str) -> bool:
+    name = plain_name(name)
     return not name.startswith("._") and (name.endswith(_SUFFIXES) or named_by_a_format(name))
 
 
 def named_as_log(path: str) -> bool:
     """Such a file keeps its row even when nothing in it can be recognised."""
-    return path.endswith((".traj", ".traj.json", ".atif.json", ".trajectory.json", "/trajectory.json"))
+    return bool(_LOG_NAME.search(plain_name(path)))
 
 
 def job_folder(file: Path) -> Path:
@@ -30,32 +36,43 @@ def job_folder(file: Path) -> Path:
 
 
 def _stem(file: Path) -> str:
-    suffix = next((suffix for suffix in _SUFFIXES if file.name.endswith(suffix)), "")
-    return file.name.removesuffix(suffix) or file.name
+    name = plain_name(file.name)
+    return name.removesuffix(next(filter(name.endswith, _SUFFIXES), "")) or name
 
 
 def log_files(path: str) -> tuple[Files, Format | None]:
+    """With no format, the files' problem is why the file may be a log all the same."""
     file = Path(path)
-    files, format = Files(str(file.parent)), None
+    files, name = Files(str(file.parent)), plain_name(file.name)
     files.add(file.name)
-    with suppress(Unreadable):
-        if format := format_of(files.edges(file.name)):
-            format.add_parts(files, file.name)
-            swe_bench.add_report(files, _stem(file))
+    try:
+        edges = files.edges(name)
+    except Unreadable as error:
+        files.note(error)
+        return files, None
+    if format := format_of(edges):
+        format.add_parts(files, name)
+        swe_bench.add_report(files, _stem(file), str(job_folder(file)))
+    elif not edges.strip():
+        files.note(f"{name}: the file is empty")
+    elif _CONVERSATION.search(edges):
+        files.note(f"{name}: {NO_TRAJECTORY}")
     return files, format
 
 
 def read_log(path: str, trial: Trial) -> Files:
     file = Path(path)
     files, format = log_files(path)
+    name = plain_name(file.name)
     # Many files are called just this, so the folder says more.
-    trial.name = text(file.parent.name if file.name == "trajectory.json" else _stem(file)) or trial.name
+    trial.name = text(file.parent.name if name == "trajectory.json" else _stem(file)) or trial.name
     try:
-        if not format:
-            if file.suffix in (".json", ".traj") or not files.size(file.name):
-                files.json(file.name)
-            raise Unreadable(f"{file.name}: {NO_TRAJECTORY}")
-        format.read(files, file.name, trial)
+        if format:
+            format.read(files, name, trial)
+        elif not files.problems:
+            if name.endswith((".json", ".traj")):
+                files.json(name)
+            raise Unreadable(f"{name}: {NO_TRAJECTORY}")
     except Unreadable as error:
         files.note(error)
     swe_bench.read_report(files, _stem(file), trial)

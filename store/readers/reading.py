@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from store.readers import harbor, layout, loose
+from store.readers import harbor, layout, loose, tree
 from store.readers.discovery import Found
 from store.readers.values import text
 from store.records import Job, Trial
@@ -13,9 +13,13 @@ MAX_PROBLEMS = 5
 def read(found: Found) -> Trial:
     """Never raises: a trial that cannot be read keeps its row, and `problem` says why."""
     path = Path(found.path)
-    is_folder = path.is_dir()
-    job = path.parent if is_folder else loose.job_folder(path)
-    trial = Trial(text(found.path), text(path.name), Job(text(job.name), text(str(job))))
+    is_folder = tree.is_folder(found.path)
+    job = Path(layout.job_folder(found.path) or "/") if is_folder else loose.job_folder(path)
+    trial = Trial(
+        text(found.path),
+        text(tree.archive_stem(path.name)),
+        Job(text(tree.archive_stem(job.name)), text(str(job))),
+    )
     try:
         if is_folder:
             files = layout.trial_files(found.path, layout.entries(found.path))

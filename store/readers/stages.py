@@ -22,7 +22,7 @@ def stage_folders(files: Files, result: Json) -> list[tuple[str, str]]:
     return [(text(stage), f"steps/{stage}/") for stage in order if stage in written] + [("current", "")]
 
 
-def add_stage(part: Trial, stage: str, trial: Trial, *, resumed: bool) -> None:
+def add_stage(part: Trial, stage: str, trial: Trial, *, resumed: bool, delegated: bool = False) -> None:
     """A stage that `resumed` the agent's session may hold all the earlier ones again, with their totals."""
     if not part.steps and not part.stop and not part.agent:
         return
@@ -33,15 +33,25 @@ def add_stage(part: Trial, stage: str, trial: Trial, *, resumed: bool) -> None:
     else:
         steps = part.steps
     if trial.steps:
-        append_segment(trial.steps, steps, stage)
+        append_segment(trial.steps, steps, stage, _under_way(trial.steps, part) if delegated else None)
     else:
         trial.steps = steps
-    trial.stop, trial.stop_detail = part.stop, part.stop_detail
+    if not delegated:
+        trial.stop, trial.stop_detail = part.stop, part.stop_detail
     trial.input_tokens = total([trial.input_tokens, part.input_tokens])
     trial.output_tokens = total([trial.output_tokens, part.output_tokens])
     trial.cost_usd = total([trial.cost_usd, part.cost_usd])
     for field in _DESCRIPTION:
         setattr(trial, field, getattr(trial, field) or getattr(part, field))
+
+
+def _under_way(steps: list[Step], subagent: Trial) -> int:
+    """The main line's last step before the subagent's first."""
+    began = subagent.started_at
+    earlier = (
+        s for s in reversed(steps) if s.parent is None and s.timestamp and began and s.timestamp <= began
+    )
+    return next(earlier, steps[0]).number
 
 
 def _fingerprint(step: Step) -> str:

@@ -3,8 +3,9 @@
 import re
 
 from store.readers import swe_bench
-from store.readers.files import Files
+from store.readers.files import LEFT_OUT, Files
 from store.readers.layout import VERIFIER_OUTPUT
+from store.readers.limits import MAX_BYTES
 from store.readers.values import Json, at, mapping, mappings, number, text
 from store.records import TestResult, Verifier
 from store.text import COLOUR_CODE
@@ -29,11 +30,16 @@ def add_verifier(files: Files, folder: str, verifier: Verifier) -> None:
     verifier.tests += (
         _ctrf(files.optional_json(folder + "ctrf.json"))
         or _swe_bench(files, folder + swe_bench.REPORT)
-        or pytest_results(output)
+        or pytest_results(_all_output(files, folder) if LEFT_OUT in output else output)
     )
     # The result holds the mean or the last of the stages' rewards, so a stage's own cannot contradict it.
     if folder == "verifier/" and folder + "reward.txt" in files:
         verifier.reward_file = number(files.optional_text(folder + "reward.txt"))
+
+
+def _all_output(files: Files, folder: str) -> str:
+    """A test may be named only in the middle, which is not kept."""
+    return "\n".join(files.optional_text(folder + name, MAX_BYTES // 2) for name in VERIFIER_OUTPUT)
 
 
 def _swe_bench(files: Files, name: str) -> list[TestResult]:

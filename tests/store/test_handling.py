@@ -160,7 +160,7 @@ def test_other_files_named_by_a_glob_are_problems_and_no_trials(store, tmp_path)
     (tmp_path / "all/saved").write_text((folder / "agent/trajectory.json").read_text())
     (tmp_path / "all/zz-loop").symlink_to("zz-loop")
     account = import_paths(store, sorted((tmp_path / "all").iterdir()))
-    assert [problem.cause[:10] for problem in account.problems] == ["not a traj", "an archive", "Too many l"]
+    assert [problem.cause[:10] for problem in account.problems] == ["not a traj", "Too many l"]
     assert store.query("select name from trials order by name") == [("a",), ("saved",)]
 
 

@@ -5,7 +5,9 @@ import posixpath
 import re
 from contextlib import suppress
 
-from store.readers.files import MAX_BYTES, Files, Unreadable
+from store.readers.compression import plain_name
+from store.readers.files import Files, Unreadable
+from store.readers.limits import MAX_BYTES
 from store.readers.values import parsed, text
 
 MAX_FILES = 1000
@@ -20,7 +22,7 @@ def resolve(reference: str, source: str) -> str:
     name = posixpath.normpath(posixpath.join(posixpath.dirname(source), path))
     if "://" in reference or name.startswith(("/", "../")):
         raise Unreadable(f"{source}: refers to {reference[:200]}, outside the trial's folder; not followed")
-    return name
+    return plain_name(name)
 
 
 def add_referenced(files: Files, name: str) -> None:

@@ -4,8 +4,12 @@ import json
 import re
 
 from store.readers.calls import new_call, settle
-from store.readers.values import mapping, parsed, text
+from store.readers.dialects.shapes import streams
+from store.readers.values import Json, integer, mapping, mappings, parsed, text
 from store.records import Call
+
+RAN = "commands_that_ran"
+"""Among a script's arguments, where its log also records them."""
 
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`"""
 # Strings and comments are matched so that a call which they only mention is passed over. So is a string
@@ -22,6 +26,7 @@ _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 _HEADER = re.compile(r"Script (completed|failed)\nWall time [^\n]{1,40}\nOutput:\n*")
 _NEEDS = {"exec_command": "cmd", "shell_command": "command", "apply_patch": "patch"}
+_SHELLS = ("exec_command", "shell_command")
 
 
 def unwrap(script: Call) -> list[Call]:
@@ -30,6 +35,10 @@ def unwrap(script: Call) -> list[Call]:
     calls = _calls_in(source)
     header = _HEADER.match(output)
     failed = bool(header and header[1] == "failed")
+    if ran := mappings(script.arguments.pop(RAN, None)):
+        return _as_recorded(script, calls, ran, completed=bool(header) and not failed)
+    if any(map(_is_computed, calls)):
+        calls = []
     # Nothing says which of several calls failed, or which of them ran.
     if not calls or (failed and len(calls) > 1):
         settle(script, failed=failed if header else None)
@@ -44,6 +53,45 @@ def unwrap(script: Call) -> list[Call]:
         if failed or (header and call.tool == "apply_patch" and "allSettled" not in source):
             settle(call, failed=failed)
     return calls
+
+
+def _as_recorded(script: Call, written: list[Call], ran: list[Json], *, completed: bool) -> list[Call]:
+    """The recorded commands take the places of the script's. Those of a loop stand at the last place."""
+    # A command can be recorded by two kinds of event.
+    items = {text(item.get("id") or item.get("call_id")) or number: item for number, item in enumerate(ran)}
+    commands = [_recorded(item) for item in items.values()]
+    places = sum(call.tool in _SHELLS for call in written)
+    calls, source = [], text(script.arguments.get("input"))
+    for call in written:
+        if call.tool in _SHELLS:
+            places -= 1
+            taken = 1 if places else len(commands)
+            calls, commands = calls + commands[:taken], commands[taken:]
+        elif not _is_computed(call):
+            settle(
+                call,
+                failed=False
+                if completed and call.tool == "apply_patch" and "allSettled" not in source
+                else None,
+            )
+            calls.append(call)
+        elif script not in calls:
+            calls.append(script)
+    calls += commands
+    if script not in calls:
+        calls[0].arguments["in_script"] = source
+    return calls
+
+
+def _recorded(item: Json) -> Call:
+    call = new_call("exec_command", {"cmd": item.get("command"), "workdir": item.get("cwd")})
+    call.output = text(item.get("aggregated_output")) or streams(
+        text(item.get("stdout")), text(item.get("stderr"))
+    )
+    settle(
+        call, code=integer(item.get("exit_code")), failed=item.get("status") in ("failed", "declined") or None
+    )
+    return call
 
 
 def _share_out(printed: str, calls: list[Call]) -> None:
@@ -63,11 +111,12 @@ def _calls_in(source: str) -> list[Call]:
         if token["name"]:
             known[token["name"]] = token["value"]
         elif tool := token["tool"]:
-            arguments = _arguments(source, token.end(), known)
-            if tool in _NEEDS and _NEEDS[tool] not in arguments:
-                return []
-            calls.append(new_call(tool, arguments))
+            calls.append(new_call(tool, _arguments(source, token.end(), known)))
     return calls
+
+
+def _is_computed(call: Call) -> bool:
+    return call.tool in _NEEDS and _NEEDS[call.tool] not in call.arguments
 
 
 def _arguments(source: str, start: int, known: dict[str, str]) -> dict[str, str]:

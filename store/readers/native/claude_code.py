@@ -5,9 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
+from store.readers import tree
 from store.readers.atif import read_document
+from store.readers.compression import plain_name
 from store.readers.files import Files, Unreadable
 from store.readers.format import Format
+from store.readers.native import claude_history
 from store.readers.native.library import LAST_LINES, convert, last_lines, mend_usage
 from store.readers.stops import stop_named, stop_of_error
 from store.readers.values import Json, at, count, mapping, mappings, text
@@ -15,7 +18,8 @@ from store.records import Source, Stop, Trial
 
 
 def _read_session(files: Files, name: str, trial: Trial) -> None:
-    lines = files.lines(name)
+    written = files.lines(name)
+    lines = claude_history.own_lines(files, name, written)
     # A resumed session repeats its earlier lines.
     lines = list({text(line.get("uuid")) or number: line for number, line in enumerate(lines)}.values())
     has_main = any("message" in line and not line.get("isSidechain") for line in lines)
@@ -30,12 +34,25 @@ def _read_session(files: Files, name: str, trial: Trial) -> None:
                 threads[Path(part).stem.removeprefix("agent-")] = files.lines(part)
             except Unreadable as error:
                 files.note(error)
+    _drop_inherited(threads, {id for line in written if not line.get("isSidechain") for id in _ids(line)})
     _read(files, name, threads, [], trial)
     last = next((line for line in reversed(threads[""]) if line.get("type") == "assistant"), {})
     if last.get("isApiErrorMessage"):
         words = [step.message for step in trial.steps if step.source is Source.AGENT and step.parent is None]
         trial.stop_detail = "".join(words[-1:])
         trial.stop = stop_of_error(trial.stop_detail)
+
+
+def _drop_inherited(threads: dict[str, list[Json]], seen: set[str]) -> None:
+    """A subagent that is forked, or that compacts the session, opens with a copy of its parent's lines."""
+    for thread, lines in threads.items():
+        if thread:
+            lines[:] = [line for line in lines if seen.isdisjoint(_ids(line))]
+        seen.update(*map(_ids, lines))
+
+
+def _ids(line: Json) -> set[str]:
+    return {text(line.get("uuid")), text(line.get("requestId"))} - {""}
 
 
 def _read_stream(files: Files, name: str, trial: Trial) -> None:
@@ -143,18 +160,20 @@ def _read_ending(lines: list[Json], trial: Trial) -> None:
     trial.context_window = trial.context_window or max(windows, default=0) or None
 
 
-def _add_subagents(files: Files, name: str) -> None:
-    folder = Path(files.folder, name.removesuffix(".jsonl"), "subagents")
-    if folder.resolve() == folder:
-        for part in folder.glob("*.jsonl"):
-            files.add(str(part.relative_to(files.folder)))
+def _add_parts(files: Files, name: str) -> None:
+    claude_history.add_relatives(files, name)
+    folder = name.removesuffix(".jsonl") + "/subagents"
+    if Path(files.folder, folder).resolve() == Path(files.folder, folder):
+        for part in map(plain_name, tree.names(f"{files.folder}/{folder}")):
+            if part.endswith(".jsonl") and not part.startswith("._"):
+                files.add(f"{folder}/{part}")
 
 
 SESSION = Format(
     mark=re.compile(r'"isSidechain":\s*(?:true|false)'),
     names=re.compile(r"sessions/projects/[^/]+/(?!agent-)[^/]+\.jsonl"),
     read=_read_session,
-    add_parts=_add_subagents,
+    add_parts=_add_parts,
 )
 STREAM = Format(
     mark=re.compile(r'"parent_tool_use_id":|"claude_code_version":'),

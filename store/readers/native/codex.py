@@ -3,8 +3,10 @@
 import re
 
 from store.readers.atif import read_document
+from store.readers.dialects.codex_scripts import RAN
 from store.readers.files import Files
 from store.readers.format import Format
+from store.readers.native import codex_history
 from store.readers.native.library import LAST_LINES, convert, last_lines, mend_usage
 from store.readers.stops import stop_of_error
 from store.readers.values import Json, at, count, mapping, mappings, text
@@ -12,7 +14,8 @@ from store.records import Stop, Trial
 
 
 def _read_rollout(files: Files, name: str, trial: Trial) -> None:
-    lines = files.lines(name)
+    lines = _once_each(codex_history.own_lines(files, name, files.lines(name)))
+    _note_commands(lines)
     for line in lines:
         _as_function_call(mapping(line.get("payload")))
         for key in ("last_token_usage", "total_token_usage"):
@@ -22,6 +25,32 @@ def _read_rollout(files: Files, name: str, trial: Trial) -> None:
     windows = (count(at(line, "payload", "info", "model_context_window")) for line in reversed(lines))
     trial.context_window = next(filter(None, windows), None)
     _read_ending(lines, trial)
+
+
+def _once_each(lines: list[Json]) -> list[Json]:
+    """Compaction and resuming can write a call again. Short ids are a server's counter, and do repeat."""
+    first: dict[object, Json] = {}
+    for number, line in enumerate(lines):
+        is_call = line.get("type") == "response_item" and len(text(at(line, "payload", "call_id"))) > 20
+        first.setdefault(repr(line["payload"]) if is_call else number, line)
+    return list(first.values())
+
+
+def _note_commands(lines: list[Json]) -> None:
+    """In code mode, each command that a script ran is an event of its own. The script is given them."""
+    ran: list[Json] | None = None
+    for line in lines:
+        payload = mapping(line.get("payload"))
+        kind, item = payload.get("type"), mapping(payload.get("item"))
+        if kind == "custom_tool_call" and payload.get("name") == "exec":
+            ran = []
+            payload["arguments"] = {"input": payload.pop("input", None), RAN: ran}
+        elif kind in ("function_call", "local_shell_call") and payload.get("name") != "wait":
+            ran = None
+        elif ran is not None and kind == "item_completed":
+            ran += [item] if item.get("type") in ("CommandExecution", "command_execution") else []
+        elif ran is not None and kind == "exec_command_end":
+            ran.append(payload)
 
 
 def _as_function_call(item: Json) -> None:
@@ -104,6 +133,7 @@ ROLLOUT = Format(
     mark=re.compile(r'"type":\s*"session_meta"'),
     names=re.compile(r"sessions/(?:[^/]+/)*rollout-[^/]+\.jsonl"),
     read=_read_rollout,
+    add_parts=codex_history.add_parent,
     read_ending=lambda edges, trial: _read_ending(last_lines(edges), trial),
 )
 EVENTS = Format(

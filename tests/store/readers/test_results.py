@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from tests.store.readers.support import USER, atif, read_one, save, says, trial_folder
+from tests.store.readers import logs
+from tests.store.readers.support import USER, atif, read_all, read_one, save, says, trial_folder
 
 LIMITED = {"exception_type": "ApiRateLimitError"}
 VOID = {"has_valid_reward": False}
@@ -96,3 +97,25 @@ def test_long_settings_still_tell_two_runs_apart(tmp_path):
         for name in ("brief", "careful")
     )
     assert first != second
+
+
+@pytest.mark.parametrize("folder", ["run", "run/a__b-2"])
+def test_swe_benchs_run_report_judges_what_has_no_report_of_its_own(tmp_path, folder):
+    save(
+        tmp_path / "run/m.r.json",
+        {"resolved_ids": [], "empty_patch_ids": ["a__b-2"], "error_ids": ["a__b-3"]},
+    )
+    for name in (f"{folder}/a__b-2", "run/a__b-3", "run/a__b-4"):
+        save(tmp_path / f"{name}.traj.json", logs.mini_swe_agent(1))
+    verdicts = {t.name: (t.reward, bool(t.crash), t.problem) for t in read_all(tmp_path)}
+    assert verdicts == {
+        "a__b-2": (0, False, None),
+        "a__b-3": (None, True, None),
+        "a__b-4": (None, False, None),
+    }
+
+
+def test_a_test_in_the_middle_of_a_long_output_is_found(tmp_path):
+    noise = "noise\n" * 100_000
+    save(trial_folder(tmp_path) / "verifier/test-stdout.txt", f"{noise}FAILED t.py::x\n{noise}")
+    assert [test.name for test in read_one(tmp_path).verifier.tests] == ["t.py::x"]

@@ -1,0 +1,49 @@
+"""Compressed files, read as streams. The libraries load only when one is met."""
+
+import sys
+from io import BufferedIOBase
+from typing import IO
+
+SUFFIXES = (".gz", ".zst", ".zstd", ".bz2", ".xz")
+LFS_POINTER = b"version https://git-lfs"
+LFS_CAUSE = "a Git LFS pointer; `git lfs pull` fetches the file"
+
+
+def plain_name(name: str) -> str:
+    """The name that the file had before it was compressed."""
+    return name.rpartition(".")[0] if name.endswith(SUFFIXES) else name
+
+
+def unpacking(file: IO[bytes]) -> IO[bytes] | BufferedIOBase:
+    """By its first bytes, since a browser may unpack a download and keep its name."""
+    start = file.read(6)
+    file.seek(0)
+    if start.startswith(b"\x1f\x8b"):
+        import gzip
+
+        return gzip.GzipFile(fileobj=file)
+    if start.startswith(b"BZh"):
+        import bz2
+
+        return bz2.BZ2File(file)
+    if start.startswith(b"\xfd7zXZ"):
+        import lzma
+
+        return lzma.LZMAFile(file)
+    # The second is the frame with which pzstd begins.
+    if start.startswith((b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")):
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+
+        # As `zstd --long=31` needs.
+        return zstd.ZstdFile(file, options={zstd.DecompressionParameter.window_log_max: 31})
+    return file
+
+
+def damage(error: Exception) -> str:
+    """Each library has exceptions of its own."""
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    return "cut off" if isinstance(error, EOFError) else f"damaged ({error})"
