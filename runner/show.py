@@ -1,6 +1,7 @@
 """One trial as text, JSON or CSV."""
 
 import json
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -13,7 +14,7 @@ from store.records import Action, Call, EndedBy, Kind, Outcome, Status, Step, St
 from store.text import one_line, visible
 from tui.drawing.decisions import figure, ruling
 
-_SHORT_LINES, _SHORT_WIDTH, _FAILED_TESTS = 7, 200, 10
+_SHORT_LINES, _SHORT_WIDTH, _SHORT_FACT, _FAILED_TESTS = 7, 200, 1000, 10
 _COLOURS = {
     Kind.DISCOVER: "blue",
     Kind.READ: "green",
@@ -61,7 +62,7 @@ def print_trial(stored: StoredTrial, only: int | None, format: Format, *, full: 
     elif only is not None:
         _print_step(stored, steps[0], full=True)
     else:
-        _print_summary(stored)
+        _print_summary(stored, full=full)
         for item in steps:
             print()
             _print_step(stored, item, full=full)
@@ -133,16 +134,20 @@ def _joined(*parts: object) -> str:
     return " · ".join(str(part) for part in parts if part)
 
 
-def _print_summary(stored: StoredTrial) -> None:
+def _print_summary(stored: StoredTrial, *, full: bool) -> None:
     _heading(f"{stored.trial.name}  (trial {stored.trial_id})")
     for label, value in _facts(stored):
         if value:
-            print(f"  {label:<11}{one_line(value, 1000)}")
+            print(f"  {label:<11}{one_line(value, _SHORT_FACT)}")
+            if full and (len(value) > _SHORT_FACT or "\n" in value):
+                _print_text("", value, full=True)
+        if full and label == "Exception" and stored.trial.crash:
+            _print_text("traceback", stored.trial.crash.traceback, full=True)
     for tag in stored.tags:
         place = f"step{'s' * (len(tag.steps) > 1)} {', '.join(map(str, tag.steps))}" if tag.steps else ""
         print()
         _heading(_joined(_titled(tag.tag), place, tag.origin == "human" and "set by a person"), "yellow")
-        print(f"  {one_line(tag.reason, 1000)}")
+        print(f"  {one_line(tag.reason, sys.maxsize if full else _SHORT_FACT)}")
         _print_text("", tag.evidence, full=True)
 
 

@@ -3,7 +3,10 @@
 import csv
 import json
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import TextIO
+
+from store.text import visible
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
@@ -19,6 +22,11 @@ def _cell(value: object) -> object:
 
 
 def write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    writer = csv.writer(file)
-    writer.writerow(map(_cell, columns))
-    writer.writerows(map(_cell, row) for row in rows)
+    lines = (map(_cell, row) for row in chain([columns], rows))
+    if file.isatty():
+        lines = (map(_visible, line) for line in lines)
+    csv.writer(file).writerows(lines)
+
+
+def _visible(value: object) -> object:
+    return value if value is None else visible(str(value))

@@ -1,6 +1,8 @@
 """A person's own query, which can read the store and do nothing else."""
 
-from contextlib import suppress
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +12,8 @@ from store.database import Cursor, Store
 from store.records import UserError
 
 _MEMORY_MB = 4000
+_ROWS_AT_ONCE = 256
+_HELD_BYTES = 100 * 2**20
 # A read-only attachment is not enough: some table functions write files, and could name the store's.
 _SEAL = "set disabled_filesystems = 'LocalFileSystem'"
 
@@ -28,7 +32,29 @@ class UserQuery:
         self._cursor: Cursor | None = None
         self._cancelled = False
 
-    def run(self, limit: int | None = None) -> Result:
+    def run(self, limit: int = 1000) -> Result:
+        with self._executed() as (columns, cursor):
+            rows = cursor.fetchmany(limit + 1)
+        return Result(columns, rows[:limit], len(rows) > limit)
+
+    def stream(self) -> Iterator[Sequence[Any]]:
+        """The columns' names, and then every row.
+
+        Rows are held back up to a size, so that a pager left open on a usual result does not hold the store.
+        """
+        with self._executed() as (columns, cursor):
+            held: list[Sequence[Any]] = [columns]
+            size = 0
+            while rows := cursor.fetchmany(_ROWS_AT_ONCE):
+                held += rows
+                size += sum(map(_size, rows))
+                if size > _HELD_BYTES:
+                    yield from held
+                    held, size = [], 0
+        yield from held
+
+    @contextmanager
+    def _executed(self) -> Iterator[tuple[list[str], Cursor]]:
         try:
             # A connection of its own, since the seal cannot be taken off again.
             with Store(self._path, spill=False).reading(_MEMORY_MB) as self._cursor:
@@ -37,19 +63,22 @@ class UserQuery:
                 if self._cancelled:
                     raise duckdb.InterruptException
                 cursor = self._cursor.execute(_only_query(self._cursor, self._sql))
-                columns = _distinct([column[0] for column in cursor.description])
-                rows = cursor.fetchall() if limit is None else cursor.fetchmany(limit + 1)
+                yield _distinct([column[0] for column in cursor.description]), cursor
         except duckdb.InterruptException as error:
             raise UserError("The query was cancelled.") from error
         except duckdb.Error as error:
             raise UserError("\n".join(str(error).split("\n\n")[0].splitlines()[:2])) from error
-        return Result(columns, rows[:limit], limit is not None and len(rows) > limit)
 
     def cancel(self) -> None:
         self._cancelled = True
         if self._cursor:
             with suppress(duckdb.ConnectionException):  # It has just finished.
                 self._cursor.interrupt()
+
+
+def _size(value: object) -> int:
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ()
+    return sys.getsizeof(value) + sum(map(_size, parts))
 
 
 def _only_query(cursor: Cursor, sql: str) -> str:

@@ -83,6 +83,12 @@ def _before_any_command(
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii":  # Only a new start makes Python read names as UTF-8.
+        os.execve(
+            sys.executable,
+            [sys.executable, "-X", "utf8", *sys.orig_argv[1:]],
+            os.environ | {"PYTHONUTF8": "1"},
+        )
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     _name_the_user()

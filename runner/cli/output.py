@@ -47,13 +47,16 @@ def print_json(value: object) -> None:
 
 def print_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], format: Format) -> None:
     if format is Format.JSON:
-        print_json([dict(zip(columns, row, strict=True)) for row in rows])
+        opening = "["
+        for row in rows:
+            text = json.dumps([_plain(dict(zip(columns, row, strict=True)))], indent=2)
+            sys.stdout.write(opening + text[1:-2])
+            opening = ","
+        print("[]" if opening == "[" else "\n]")
     elif format is Format.CSV:
-        if sys.stdout.isatty():
-            rows = ([visible(v) if isinstance(v, str) else v for v in row] for row in rows)
         write_csv(sys.stdout, columns, rows)
     else:
-        _print_table(columns, list(rows))
+        _print_table(columns, rows)
 
 
 def _plain(value: object) -> object:
@@ -76,15 +79,18 @@ def _shown(value: object) -> str:
     return str(round(value, 6)) if isinstance(value, float) else one_line(str(value))
 
 
-def _print_table(columns: Sequence[str], rows: list[Sequence[object]]) -> None:
+def _print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Aligned by hand: rich's Table takes minutes over the 100,000 rows that a query can return."""
     from rich.cells import cell_len, set_cell_size
 
-    lines = [[_shown(value) for value in row] for row in (columns, *rows)]
+    lines = [[_shown(name) for name in columns]]
+    numeric = [True] * len(columns)
+    for row in rows:
+        lines.append([_shown(value) for value in row])
+        numeric = [
+            was and isinstance(v, int | float | Decimal | None) for was, v in zip(numeric, row, strict=True)
+        ]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    numeric = [
-        all(isinstance(row[n], int | float | Decimal | None) for row in rows) for n in range(len(widths))
-    ]
     if sys.stdout.isatty():
         while sum(widths) + 2 * (len(widths) - 1) > console().width and max(widths) > 20:
             widths[widths.index(max(widths))] -= 1

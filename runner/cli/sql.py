@@ -26,5 +26,5 @@ def sql(
             query = sys.stdin.buffer.read().decode("utf-8-sig")
         except UnicodeDecodeError:
             raise UserError("The query is not UTF-8 text. Save it as UTF-8.") from None
-    result = UserQuery(open_store(db), query).run()
-    print_rows(result.columns, result.rows, format)
+    rows = UserQuery(open_store(db), query).stream()
+    print_rows(next(rows), rows, format)
