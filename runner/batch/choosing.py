@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
-from glob import escape
 from pathlib import Path
 
 from runner.alfworld.suite import game_suite
@@ -100,7 +99,7 @@ async def choose_tasks(
     chosen = [task for task in chosen if included(task) and not excluded(task)]
     if not chosen:
         raise UserError(f"The filters leave none of the {len(every)} tasks, such as {every[0].name}.")
-    if failed is not None and not (chosen := list(filter(_matcher([*map(escape, failed)]), chosen))):
+    if failed is not None and not (chosen := _among(failed, chosen)):
         raise UserError(f"None of these tasks failed in {spec.failed_in}, so there is nothing to run.")
     chosen = chosen[: spec.n_tasks]
     if any(task.origin for task in chosen):
@@ -128,6 +127,12 @@ def _allowed(tasks: Sequence[Task], spec: Spec, problems: list[str]) -> list[Tas
     if not allowed:
         raise UserError("\n".join(problems))
     return allowed
+
+
+def _among(names: set[str], tasks: Sequence[Task]) -> list[Task]:
+    """A task that is not yet downloaded may lack the first part of a name such as org/task."""
+    endings = {name.split("/")[-1] for name in names}
+    return [task for task in tasks if task.name in names or (task.origin and task.name in endings)]
 
 
 def _matcher(globs: Sequence[str]) -> Callable[[Task], bool]:

@@ -11,6 +11,7 @@ from runner.batch.job import JobFolder
 from runner.cli.output import say
 from runner.importing.importer import import_now, import_paths
 from store.database import Store
+from store.queries.batches import repeated_attempts
 from store.records import UserError
 from store.saving import remove_trial_at
 
@@ -41,6 +42,11 @@ async def recording(store: Store, job: JobFolder) -> AsyncIterator[Callable[[Pat
 def _store_whole(store: Store, job: JobFolder) -> None:
     """The store outlives deleted folders, so it may still hold what ran in these places before."""
     import_paths(store, [job.path])
+    # Harbor's resume deletes a cancelled trial, and runs it again under another name.
+    for paths in repeated_attempts(store, str(job.path)):
+        if len(gone := [Path(path) for path in paths if not Path(path).exists()]) < len(paths):
+            for folder in gone:
+                remove_trial_at(store, folder)
     twice = store.query(
         "select path from trials where starts_with(path, ?) group by job_id, path having count(reward) > 1",
         [f"{job.path}/"],

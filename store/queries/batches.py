@@ -1,4 +1,7 @@
-"""What a batch asks the store before it starts."""
+"""What a batch asks the store about earlier runs."""
+
+import json
+from collections import defaultdict
 
 from store.database import Store
 
@@ -22,3 +25,17 @@ def oracle_verdicts(store: Store, backend: str) -> dict[str, bool]:
         [backend],
     )
     return dict(rows)
+
+
+def repeated_attempts(store: Store, folder: str) -> list[list[str]]:
+    """The paths of the stored trials in a job's folder that are runs of one and the same planned attempt."""
+    rows = store.query(
+        "select path, setup, job_id, role, task, variant from trials "
+        "where starts_with(path, ?) and role != 'branch'",
+        [f"{folder}/"],
+    )
+    runs = defaultdict(list)
+    for path, text, *place in rows:
+        if "attempt" in (setup := json.loads(text)):
+            runs[*place, str(setup["attempt"]), str(setup.get("script"))].append(path)
+    return [paths for paths in runs.values() if len(set(paths)) > 1]

@@ -46,7 +46,6 @@ async def test_harbor_finishes_our_job_and_we_take_its_trials(tmp_path):
         assert done.returncode == 0, done.stderr
         assert [request["seed"] for request in server.requests] == [6, 6]
 
-    (tmp_path / "stepgrid.duckdb").unlink()
     for _ in range(2):
         again = await run(tmp_path, **flags)
         assert (again.ran, again.missing()) == (0, {})
