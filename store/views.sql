@@ -60,7 +60,7 @@ with blame as (
 )
 select t.trial_id, t.job_id, j.name as job, role, t.name, t.path, task, agent, model, variant, reward, outcome,
     exception, ended_by, coalesce(c.claim, t.claim) as claim, problem, n_steps, input_tokens, output_tokens,
-    cost_usd, duration_s, failure_label,
+    cost_usd, duration_s, failure_label, coalesce(step_numbers[-1], nullif(n_steps, 0)) as last_step,
     case when outcome in ('failed', 'errored') then coalesce(b.owner, 'unknown') end as owner,
     case when outcome in ('failed', 'errored') and b.owner is null
         then coalesce(t.untagged, 'its tags were rejected')

@@ -7,7 +7,7 @@ from store.records import Claim, EndedBy, Outcome, Role, StoredTrial, TestResult
 from store.text import one_line
 from tui.drawing.checks import last_check
 from tui.drawing.spans import Line, Span, Spans, fit_name, join, join_within, width_of, wrap
-from tui.drawing.words import amount, count, duration, outcome_mark, spoken, step_list, tag_title
+from tui.drawing.words import amount, duration, outcome_mark, spoken, step_count, step_list, tag_title
 
 type Jump = Callable[[int], object]
 
@@ -43,7 +43,7 @@ def title(stored: StoredTrial, width: int) -> list[Span]:
         trial.agent,
         trial.model,
         trial.variant,
-        count(len(trial.steps), "step"),
+        step_count(trial.steps),
         None if trial.duration_s is None else duration(trial.duration_s),
         None if trial.input_tokens is None else f"{amount(trial.input_tokens)} in",
         None if trial.output_tokens is None else f"{amount(trial.output_tokens)} out",

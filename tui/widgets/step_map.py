@@ -29,6 +29,7 @@ class StepMap(Panel):
         self.found: Collection[int] = ()
         self._jump = jump
         self._cells = ""
+        self._numbers: list[int] = []
         self._tokens: list[int] = []
         self._window: int | None = None
         self._first: int | None = None
@@ -37,6 +38,7 @@ class StepMap(Panel):
         steps = stored.trial.steps
         numbers = {number for tag in stored.tags for number in tag.steps}
         self.tagged = [index for index, step in enumerate(steps) if step.number in numbers]
+        self._numbers = [step.number for step in steps]
         self._cells = cells_of(stored.trial, stored.review)
         counts = [max(step.input_tokens or 0, 0) for step in steps]
         self._tokens = list(accumulate(counts, _latest))
@@ -66,7 +68,8 @@ class StepMap(Panel):
         cells = [
             cell._replace(click=partial(self._jump, slot[0])) for cell, slot in zip(cells, slots, strict=True)
         ]
-        place = Span(f"  {self.cursor + 1:,} of {len(self._cells):,}", "muted")
+        number = self._numbers[min(self.cursor, len(self._numbers) - 1)]
+        place = Span(f"  {number:,} of {self._numbers[-1]:,}", "muted")
         rows: list[Spans] = [[Span(" steps ", "muted"), *cells, rest, place]]
         return [*rows, self._chart(slots, scale)] if any(self._tokens) else rows
 
