@@ -1,12 +1,12 @@
 """Which stored trial, if any, a trial just read is."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
 from store.database import Cursor
 from store.jobs import has_left
+from store.readers.tree import exists
 from store.records import Job
 from store.rows import Parts, Rows
 from store.selection import among
@@ -44,7 +44,7 @@ class Known:
 
     @property
     def is_gone(self) -> bool:
-        return self.overwritten or not os.path.lexists(self.path)
+        return self.overwritten or not exists(self.path)
 
     @cached_property
     def transcript(self) -> Transcript:
@@ -73,7 +73,7 @@ class Register:
             self.add(known)
             # A trial that ended in any other error is a result, which must outlive its folder.
             unfinished = not known.scored and (known.running or known.exception == "CancelledError")
-            if unfinished and known.job_key and not os.path.lexists(known.path):
+            if unfinished and known.job_key and not exists(known.path):
                 self._deleted[known.slot][known.trial_id] = known
             if known.opening and not (known.harbor_id or known.scored or known.exception) and known.is_gone:
                 self._cut_off[known.opening][known.trial_id] = known
@@ -215,9 +215,7 @@ def _candidates(cursor: Cursor, readings: Sequence[Rows]) -> list[Known]:
         """,
         [[name for name in names if name]],
     ).fetchall()
-    overwritten = {
-        trial_id: lost for trial_id, path, near, lost in found if near or lost or not os.path.lexists(path)
-    }
+    overwritten = {trial_id: lost for trial_id, path, near, lost in found if near or lost or not exists(path)}
     parts = _parts(cursor, list(overwritten), ("tests", "forks"))
     cursor.execute(
         "select j.name, j.path, j.key, details ->> 'exported_from', t.* from stored.trials t "

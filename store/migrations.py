@@ -29,12 +29,16 @@ Each query gives a table's rows from those of the format before, where `{trials}
 _TODAY = "today"
 """An empty database in memory, of today's format."""
 STAND_IN = "stand_in"
+_catalogs: dict[str, Catalog] = {}
+"""Today's, by the scripts' text, since running them takes longer than most queries."""
 
 
 def is_current(cursor: Cursor, path: Path) -> bool:
     """People may add tables and views of their own. Ours must be exactly as we define them."""
     catalog = Catalog.of(cursor, "store")
-    return _version(cursor, catalog, path) == FORMAT_VERSION and catalog.includes(_today(cursor))
+    if (scripts := _scripts()) not in _catalogs:
+        _catalogs[scripts] = _today(cursor)
+    return _version(cursor, catalog, path) == FORMAT_VERSION and catalog.includes(_catalogs[scripts])
 
 
 def upgrade(cursor: Cursor, path: Path) -> None:
@@ -111,8 +115,12 @@ def _selection(cursor: Cursor, table: str, source: str | None) -> str:
 def _today(cursor: Cursor) -> Catalog:
     if not _is_attached(cursor, _TODAY):
         cursor.execute(f"attach ':memory:' as {_TODAY}; use {_TODAY}; begin")
-        cursor.execute(script("schema.sql") + script("views.sql") + "; commit; use memory")
+        cursor.execute(f"{_scripts()}; commit; use memory")
     return Catalog.of(cursor, _TODAY)
+
+
+def _scripts() -> str:
+    return script("schema.sql") + script("views.sql")
 
 
 def _is_attached(cursor: Cursor, database: str) -> bool:

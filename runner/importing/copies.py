@@ -1,6 +1,5 @@
 """Which stored trials could be imported again, if they were removed."""
 
-import os
 from collections.abc import Sequence
 
 from rules.settings import Settings
@@ -8,6 +7,7 @@ from runner.importing.reading import Order, parcels, read_all
 from runner.importing.rulebook import Rulebook
 from store.database import Store
 from store.readers import discover
+from store.readers.tree import exists
 from store.saving import held_in_full
 from store.sources import sources_of
 
@@ -17,7 +17,7 @@ _PARCEL_BYTES = 40 * 2**20
 def only_copies(store: Store, job_ids: Sequence[int]) -> int:
     """How many of the jobs' trials no files hold in full. They are read, since a path proves nothing."""
     sources = sources_of(store, job_ids)
-    paths = [path for _, path in sources if path and os.path.lexists(path)]
+    paths = [path for _, path in sources if path and exists(path)]
     readings = read_all(
         [Order(found, "", None) for found in discover(paths)], Rulebook(Settings(), "", frozenset())
     )

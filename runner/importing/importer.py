@@ -11,7 +11,7 @@ from runner.importing.account import Account, Problem, Progress
 from runner.importing.postponed import Request, postpone
 from runner.importing.reading import Order, parcels, read_all
 from runner.importing.rulebook import Rulebook
-from runner.importing.settings import load_settings
+from runner.importing.settings import adopt_settings
 from runner.importing.versions import readers_version, rules_version
 from store.database import Store, StoreBusy
 from store.groups import regroup_changed
@@ -132,7 +132,7 @@ def renew_findings(store: Store, progress: Progress | None = None) -> None:
 
 
 def _rulebook(store: Store) -> Rulebook:
-    settings = load_settings(store.path)
+    settings = adopt_settings(store)
     return Rulebook(settings, rules_version(settings), broken_tasks(store))
 
 
@@ -166,8 +166,7 @@ def _count(account: Account, path: str, saved: Saved, problem: str | None) -> No
     account.updated += saved is Saved.UPDATED
     account.unchanged += saved in (Saved.UNCHANGED, Saved.KEPT)
     if saved is Saved.KEPT:
-        problem = (
-            f"{problem or 'these files have changed, and add no step or verdict'}; the stored trial was kept"
-        )
+        cause = problem or "these files lack something that is stored, or add nothing to it"
+        problem = f"{cause}; the stored trial was kept"
     if problem:
         account.problems.append(Problem(path, problem))
