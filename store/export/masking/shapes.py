@@ -27,7 +27,8 @@ _KEYS = [
 _BREAK = r"(?:[\s>]|\\[nr])"
 _QUOTED = r"""\\?'([^'\n]{1,200}?)\\?'|\\?"([^"\n]{1,200}?)\\?\""""
 _WORD = rf"""(?:{_QUOTED}|([^\s"'\\;&|<>`-][^\s"'\\;&|<>`]{{0,200}}))"""
-_ARGUMENTS = r"[^\n;&|]{0,300}?"
+# A command's arguments end with its line, written out or escaped, and in prose with its clause.
+_ARGUMENTS = r"(?:(?!\\n|\w[.:,] )[^\n;&|]){0,300}?"
 _PASSWORD_FLAGS = {
     "mysql mysqldump mysqladmin mariadb 7z 7za 7zz unrar rar": "-p",
     "sshpass": "-p ?",

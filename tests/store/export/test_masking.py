@@ -122,6 +122,8 @@ def test_secrets_known_by_what_introduces_them(shape, secret):
         "def login(password: str, token: Token | None = None):\n    self.password = password\n",
         "PASSWORD_FILE=/run/db API_KEY_NAME=primary password_min_length = 12 PasswordAuthentication no",
         "cache_key = '69671fbaac6d67a7ef0dfec016cc38a64ef7a77c'; mkdir -p build; mysql -u root -p db",
+        "Set up login for the user: then mkdir -p /git/server",
+        r"login works\nmkdir -p /git/server",
         "tests passed: 12, PASS: test_sha256_of_file; npm i https://example.com:8443/@scope/x",
         "commit 69671fbaac6d67a7ef0dfec016cc38a64ef7a77c",
     ],
