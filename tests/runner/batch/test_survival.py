@@ -145,7 +145,7 @@ async def test_served_models_take_turns_and_one_that_cannot_start_costs_no_other
         ("Qwen/Qwen3-14B", "failed", 32768)
     ]
     assert "CUDA out of memory" in batch.problems[0]
-    started = json.loads((batch.plan.job.path / "vllm.log").read_text().splitlines()[1])
+    started = json.loads((batch.plan.job.path / "vllm.log").read_text().splitlines()[2])
     assert " ".join(started["argv"]).startswith(
         "serve Qwen/Qwen3-14B --host 127.0.0.1 --enable-auto-tool-choice --tool-call-parser hermes "
         "--reasoning-parser qwen3 --port "
