@@ -91,8 +91,9 @@ def main() -> None:
         )
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
-    _name_the_user()
     try:
+        _check_system()
+        _name_the_user()
         _check_encoding(sys.argv[1:])
         code = app(standalone_mode=False)
         sys.stdout.flush()
@@ -118,6 +119,15 @@ def main() -> None:
     # Python would search every object for cycles on its way out, which takes a tenth of a second.
     gc.freeze()
     sys.exit(code)
+
+
+def _check_system() -> None:
+    try:
+        import fcntl  # noqa: F401
+    except ImportError:
+        raise UserError(
+            "stepgrid needs the file locks of Linux or macOS. On Windows, run it in WSL (`wsl --install`)."
+        ) from None
 
 
 def _check_encoding(words: list[str]) -> None:

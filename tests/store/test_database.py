@@ -1,5 +1,7 @@
 import re
 import stat
+import subprocess
+import sys
 
 import duckdb
 import pytest
@@ -72,3 +74,13 @@ def test_the_views_call_no_function_that_older_clients_lack(store):
     views = store.query("select view_name, sql from duckdb_views() where not internal")
     assert views
     assert [name for name, sql in views if re.search(r'(?i)\bif"?\(', sql)] == []
+
+
+def test_a_system_with_no_file_locks_gets_a_plain_message():
+    script = (
+        "import sys; sys.modules.update(dict.fromkeys(['fcntl', 'resource', 'termios', 'pwd', 'grp']));"
+        "from runner.cli.main import main; main()"
+    )
+    done = subprocess.run([sys.executable, "-c", script, "summary"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "On Windows, run it in WSL" in done.stderr
