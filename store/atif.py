@@ -132,9 +132,20 @@ def _step(step: Step, step_id: int, embedded: set[str]) -> Json:
         written |= _known(
             reasoning_content=step.reasoning or None,
             tool_calls=[_call(call_id, call) for call_id, call in calls.items()] or None,
-            metrics=_known(prompt_tokens=step.input_tokens, completion_tokens=step.output_tokens) or None,
+            metrics=_metrics(step) or None,
         )
     return written
+
+
+def _metrics(step: Step) -> Json:
+    request = step.notes.get("request")
+    billed = request if isinstance(request, dict) else {}
+    return _known(
+        prompt_tokens=step.input_tokens,
+        completion_tokens=step.output_tokens,
+        cached_tokens=billed.get("cached_tokens"),
+        cost_usd=billed.get("cost_usd"),
+    )
 
 
 def _call(call_id: str, call: Call) -> Json:

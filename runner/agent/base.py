@@ -14,9 +14,10 @@ from harbor.agents.capabilities import AgentCapabilities
 from harbor.agents.options import AgentOptions
 from harbor.environments.base import BaseEnvironment
 from harbor.models.agent.context import AgentContext
-from harbor.models.trial.result import AgentInfo
+from harbor.models.trial.result import AgentInfo, ModelInfo
 
-from runner.agent.conversation import conversation, step_of
+from runner.agent.client import open_client
+from runner.agent.conversation import conversation, step_of, turns, usage
 from runner.agent.endpoint import Endpoint
 from runner.agent.model import ContextOverflowError, Model, ModelError, Tool
 from runner.agent.scripted import ScriptedModel, load_script
@@ -33,6 +34,10 @@ class AgentError(UserError):
     """The agent's own code failed, as on a full disk. The run says nothing about the model."""
 
 
+class WindowTooSmallError(UserError):
+    """The first prompt did not fit, so the model had no chance."""
+
+
 class ModelOptions(AgentOptions):
     endpoint: Endpoint | None = None
     script: Path | None = None
@@ -42,10 +47,8 @@ def open_model(endpoint: Endpoint | None, script: Path | None) -> AbstractAsyncC
     if script:
         return nullcontext(ScriptedModel(load_script(script)))
     if endpoint is None:
-        raise UserError("This agent needs a model: give -m and --base-url.")
-    from runner.agent.served import ServedModel  # Its library takes a second to load.
-
-    return ServedModel(endpoint)
+        raise UserError("This agent needs a model: give -m.")
+    return open_client(endpoint)
 
 
 class ModelAgent(BaseAgent):
@@ -73,6 +76,9 @@ class ModelAgent(BaseAgent):
 
     def to_agent_info(self) -> AgentInfo:
         info = super().to_agent_info()
+        if endpoint := self.options.endpoint:
+            name = endpoint.model if endpoint.provider else str(self.model_name)
+            info.model_info = ModelInfo(name=name, provider=endpoint.provider)
         return info.model_copy(update={"name": "scripted"}) if self.options.script else info
 
     async def setup(self, environment: BaseEnvironment) -> None:
@@ -97,8 +103,10 @@ class ModelAgent(BaseAgent):
                 self.record.stop = self.record.stop or Stop.FINISHED
             except ContextOverflowError as error:
                 self.stop(Stop.CONTEXT_OVERFLOW, str(error))
+                if self.options.endpoint and not turns(self.record.steps):
+                    raise WindowTooSmallError(f"the task does not fit the context window: {error}") from None
             except ModelError as error:
-                self.stop(Stop.MODEL_ERROR, str(error))
+                self.stop(error.stop, str(error))
                 raise
             except (TimeoutError, asyncio.CancelledError):
                 if self.seconds_left() == 0:
@@ -112,6 +120,7 @@ class ModelAgent(BaseAgent):
                 self.save()
                 context.n_input_tokens = self.record.input_tokens
                 context.n_output_tokens = self.record.output_tokens
+                context.n_cache_tokens, context.cost_usd = usage(self.record.steps)
 
     def seconds_left(self) -> float | None:
         """This runs out just before Harbor's own limit, while there is still time to say why."""
@@ -128,13 +137,13 @@ class ModelAgent(BaseAgent):
 
     async def ask(self, tools: Sequence[Tool] = ()) -> Step:
         """Add the model's next reply to the steps. One that was cut off stops the run."""
-        steps, seconds = self.record.steps, self.seconds_left()
-        if seconds == 0:
-            raise TimeoutError
-        reply = await self.model.reply(conversation(steps), tools, seconds)
+        steps = self.record.steps
+        reply = await self.model.reply(conversation(steps), tools, self.seconds_left())
         step = step_of(reply, len(steps) + 1, self.model.context_window)
         steps.append(step)
-        if step.stop:
+        if step.stop is Stop.REFUSAL:
+            self.stop(step.stop, reply.message)
+        elif step.stop:
             self.stop(step.stop, f"the reply was cut off (finish_reason: {reply.finish_reason})")
         return step
 
@@ -145,6 +154,7 @@ class ModelAgent(BaseAgent):
         record = self.record
         record.input_tokens = _total(step.input_tokens for step in record.steps)
         record.output_tokens = _total(step.output_tokens for step in record.steps)
+        _, record.cost_usd = usage(record.steps)
         self.write(self.mask.hide(record))
 
     def write(self, record: Trial) -> None:

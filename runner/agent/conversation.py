@@ -1,10 +1,16 @@
 """Steps are the only state of a run. What the model is shown follows from them, so any prefix can go on."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+import msgspec
 
 from rules.ending import stranded_call
-from runner.agent.model import Message, Reply
+from runner.agent.model import Message, Receipt, Reply
 from store.records import Source, Step, utc_now
+
+RECEIPT = "request"
+"""The key of a step's notes that holds its Receipt."""
 
 
 def conversation(steps: Sequence[Step]) -> list[Message]:
@@ -13,7 +19,7 @@ def conversation(steps: Sequence[Step]) -> list[Message]:
 
 def _messages(step: Step) -> Iterator[Message]:
     if step.source is Source.AGENT:
-        yield Message("assistant", step.message, step.calls, step.reasoning)
+        yield Message("assistant", step.message, step.calls, step.reasoning, receipt_of(step))
     else:
         yield Message("system" if step.source is Source.SYSTEM else "user", step.message)
     if step.feedback:
@@ -31,7 +37,27 @@ def step_of(reply: Reply, number: int, context_window: int | None) -> Step:
         output_tokens=reply.output_tokens,
         stop=reply.cut_off(context_window),
         timestamp=utc_now(),
+        notes={RECEIPT: _stated(reply.receipt)} if reply.receipt else {},
     )
+
+
+def _stated(receipt: Receipt) -> dict[str, object]:
+    return {name: value for name, value in asdict(receipt).items() if value not in (None, {}, [])}
+
+
+def receipt_of(step: Step) -> Receipt | None:
+    try:
+        return msgspec.convert(step.notes.get(RECEIPT), Receipt | None)  # type: ignore[no-any-return]
+    except msgspec.ValidationError:
+        return None
+
+
+def usage(steps: Sequence[Step]) -> tuple[int | None, float | None]:
+    """The cached tokens and the cost. A sum that lacks the cost of one reply is unknown."""
+    receipts = [receipt_of(step) or Receipt() for step in steps if step.source is Source.AGENT]
+    cached = [receipt.cached_tokens for receipt in receipts if receipt.cached_tokens is not None]
+    costs = [receipt.cost_usd for receipt in receipts if receipt.cost_usd is not None]
+    return sum(cached) if cached else None, sum(costs) if costs and len(costs) == len(receipts) else None
 
 
 def dropped_call(step: Step) -> str | None:

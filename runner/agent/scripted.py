@@ -58,6 +58,8 @@ class ScriptedModel:
     async def reply(
         self, messages: Sequence[Message], tools: Sequence[Tool] = (), seconds: float | None = None
     ) -> Reply:
+        if seconds == 0:
+            raise TimeoutError
         turn = sum(message.role == "assistant" for message in messages)
         planned = self.script.replies[turn] if turn < len(self.script.replies) else ScriptedReply()
         calls = [Call(call.tool, dict(call.arguments)) for call in planned.calls]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from runner.agent.conversation import receipt_of
 from runner.agent.model import Message, Model, Reply
 from runner.alfworld.players import act
 from store.records import Source, Step
@@ -94,6 +95,7 @@ def conversation(steps: Sequence[Step]) -> list[Message]:
         else:
             # What follows the command is the model's guess at the observation, and would pass for one.
             match = _ACTION.search(step.message)
-            messages.append(Message("assistant", step.message[: match.end()] if match else step.message))
+            said = step.message[: match.end()] if match else step.message
+            messages.append(Message("assistant", said, receipt=receipt_of(step)))
             tell(f"Observation: {step.calls[0].output}" if step.calls else step.feedback)
     return messages

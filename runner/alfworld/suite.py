@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from uuid import uuid4
 
+from runner.agent.client import open_client
 from runner.agent.model import ModelError
 from runner.alfworld.engines import Engine, EngineChoice, EngineError, open_engine, require_official
 from runner.alfworld.episode import Episode, Limits
@@ -19,7 +20,7 @@ from runner.batch.spec import Settings, Spec
 from runner.batch.suite import VERSIONS, Attempt, Task
 from runner.batch.variants import Variant
 from runner.experiment.intervention import Intervention, RestoreError
-from store.records import Crash, Job, Stop, Trial, UserError, utc_now
+from store.records import Crash, Job, Trial, UserError, utc_now
 from store.sidecar import Sidecar
 
 BACKEND = "alfworld"
@@ -129,7 +130,7 @@ class GameSuite:
         except _FAULTS as error:
             trial.crash = Crash(type(error).__name__, str(error))
             if isinstance(error, ModelError):
-                trial.stop, trial.stop_detail = Stop.MODEL_ERROR, str(error)
+                trial.stop, trial.stop_detail = error.stop, str(error)
         trial.steps = episode.steps
         write_trial(trial, sidecar)
 
@@ -161,7 +162,5 @@ async def _player(variant: Variant, put_command: str) -> AsyncIterator[Player]:
     if variant.endpoint is None:
         yield RULE_AGENTS[variant.agent](put_command)
         return
-    from runner.agent.served import ServedModel  # Its library takes a second to load.
-
-    async with ServedModel(variant.endpoint) as model:
+    async with open_client(variant.endpoint) as model:
         yield ReactPlayer(model, put_command)

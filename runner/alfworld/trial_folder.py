@@ -3,6 +3,7 @@
 from datetime import UTC
 from pathlib import Path
 
+from runner.agent.conversation import usage
 from runner.atomic import write_json
 from runner.experiment.transcript import seal
 from store.atif import to_atif
@@ -16,6 +17,7 @@ def write_trial(trial: Trial, sidecar: Sidecar) -> None:
     if counted:
         trial.input_tokens = sum(step.input_tokens or 0 for step in counted)
         trial.output_tokens = sum(step.output_tokens or 0 for step in counted)
+    cached, trial.cost_usd = usage(trial.steps)
     seal(trial)
     sidecar.write(folder)
     write_json(folder / "agent" / "trajectory.json", to_atif(trial))
@@ -35,7 +37,12 @@ def write_trial(trial: Trial, sidecar: Sidecar) -> None:
             "version": trial.agent_version,
             "model_info": {"name": trial.model},
         },
-        "agent_result": {"n_input_tokens": trial.input_tokens, "n_output_tokens": trial.output_tokens},
+        "agent_result": {
+            "n_input_tokens": trial.input_tokens,
+            "n_output_tokens": trial.output_tokens,
+            "n_cache_tokens": cached,
+            "cost_usd": trial.cost_usd,
+        },
         "verifier_result": None if trial.reward is None else {"rewards": {"reward": trial.reward}},
         "exception_info": trial.crash
         and {

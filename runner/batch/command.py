@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
+from runner.agent.spending import Budget
 from runner.alfworld.suite import GameSuite
 from runner.batch.choosing import choose_tasks, failed_in, keep_out_of_tasks, open_suite
 from runner.batch.ending import Ending, read_ending
@@ -50,6 +51,7 @@ class Batch:
     skipped: set[str] = field(default_factory=set)
     """The tasks that --skip-broken left out."""
     ran: int = 0
+    budget: Budget = field(default_factory=Budget)
     _verdicts: dict[str, bool] = field(default_factory=dict)
     _adopted: dict[Path, Attempt] = field(default_factory=dict)
     _written: float = 0.0
@@ -82,7 +84,8 @@ class Batch:
         plan, job = self.plan, self.plan.job
         self.look()
         wanted = {attempt.variant.name for attempt in self.missing().values()}
-        servers = Servers([variant for variant in plan.variants if variant.name in wanted], self.spec)
+        self.budget = Budget.of_job(job.path, self.spec.max_cost)
+        servers = Servers([v for v in plan.variants if v.name in wanted], self.spec, self.budget)
         await servers.reach(self.problems)
         store = open_store(self.db, create=True)
         with job.held():
@@ -94,7 +97,7 @@ class Batch:
             self._write_result()
             say(f"{job.path} ({self.suite.backend}): {len(self.missing())} of {len(plan.attempts)} to run")
             async with recording(store, job) as record:
-                engine = Engine(partial(self._finished, record), self.spec.concurrency)
+                engine = Engine(partial(self._finished, record), self.spec.concurrency, self.budget)
                 try:
                     await self._check_tasks(engine)
                     if self.skipped:
@@ -138,7 +141,7 @@ class Batch:
                 attempt = replace(planned, variant=variant.seeded(job.seed, planned.number))
                 sidecar = attempt.sidecar(job.id, self.suite.backend)
                 live = variant.live.intervention(attempt.task.name, variant.options)
-                yield Work(folder, partial(self.suite.play, attempt, folder, sidecar, live), variant.server)
+                yield Work(folder, partial(self.suite.play, attempt, folder, sidecar, live), variant)
 
     def _finished(self, record: Callable[[Path], None], folder: Path, ending: Ending) -> None:
         record(folder)

@@ -8,14 +8,19 @@ from pydantic import BaseModel
 from store.readers.result import reward_of
 from store.records import Outcome
 
-_SERVER_ERRORS = frozenset({
+_NO_ACCESS = frozenset({
+    "AccessError", "AgentAuthenticationError", "ModelNotFoundError", "AuthenticationError",
+    "PermissionDeniedError",
+})  # fmt: skip
+_SERVER_ERRORS = _NO_ACCESS | frozenset({
     "ServerDownError", "ApiError", "ApiRateLimitError", "ApiInternalServerError", "ApiOverloadedError",
     "ApiConnectionClosedError", "ApiConnectionError", "ApiResponseStalledError", "ApiUsageLimitError",
-    "UnknownApiError", "NetworkConnectionError", "AgentAuthenticationError", "ModelNotFoundError",
+    "UnknownApiError", "NetworkConnectionError", "ModelError", "BadRequestError",
     "RateLimitError", "InternalServerError", "ServiceUnavailableError", "BadGatewayError",
-    "APIConnectionError", "APIError", "Timeout", "AuthenticationError", "PermissionDeniedError",
-    "NotFoundError",
+    "APIConnectionError", "APIError", "Timeout", "NotFoundError", "UnprocessableEntityError",
+    "UnsupportedParamsError", "APIResponseValidationError",
 })  # fmt: skip
+_FILTERED = ("ContentFilterError", "ContentPolicyViolationError")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +31,7 @@ class Ending:
     cause: str = ""
     input_tokens: int = 0
     output_tokens: int = 0
+    cost_usd: float | None = None
 
     def outcome(self, pass_mark: float = 1.0) -> Outcome:
         if self.reward is None:
@@ -37,9 +43,14 @@ class Ending:
         return self.error in _SERVER_ERRORS
 
     @property
+    def no_access(self) -> bool:
+        """The server would refuse every other trial too."""
+        return self.error in _NO_ACCESS
+
+    @property
     def stands(self) -> bool:
         """False where it was interrupted, or its server or sandbox failed: a resume runs it again."""
-        if self.reward is not None or self.error is None:
+        if self.reward is not None or self.error is None or self.error in _FILTERED:
             return True
         from harbor.models.trial.error_policy import policy_for
 
@@ -60,6 +71,7 @@ class _Verdict(BaseModel):
 class _Tokens(BaseModel):
     n_input_tokens: int | None = None
     n_output_tokens: int | None = None
+    cost_usd: float | None = None
 
 
 class _Stage(BaseModel):
@@ -82,6 +94,7 @@ def read_ending(folder: Path) -> Ending | None:
     stages = [result, *(result.step_results or ())]
     crash = next((stage.exception_info for stage in stages if stage.exception_info), None)
     tokens = [stage.agent_result for stage in stages if stage.agent_result]
+    costs = [used.cost_usd for used in tokens if used.cost_usd is not None]
     rewards = (result.verifier_result and result.reward_valid and result.verifier_result.rewards) or {}
     return Ending(
         reward_of(rewards),
@@ -89,4 +102,5 @@ def read_ending(folder: Path) -> Ending | None:
         crash.exception_message[:2000] if crash else "",
         sum(used.n_input_tokens or 0 for used in tokens),
         sum(used.n_output_tokens or 0 for used in tokens),
+        sum(costs) if costs else None,
     )

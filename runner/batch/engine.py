@@ -1,4 +1,4 @@
-"""Runs trials a few at a time, and stops asking a server that stays down."""
+"""Runs trials a few at a time, and stops asking a server that stays down, or when the money is spent."""
 
 import asyncio
 import shutil
@@ -7,8 +7,11 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from runner.agent.model import SpendingLimitError
+from runner.agent.spending import BUDGET, Budget, cost_at
 from runner.batch.ending import Ending, read_ending
 from runner.batch.progress import Progress
+from runner.batch.variants import Variant
 from runner.cli.output import say
 from runner.together import for_each
 from store.text import one_line
@@ -23,16 +26,17 @@ class Work:
     folder: Path
     play: Callable[[], Awaitable[None]]
     """Leaves a trial in the folder."""
-    server: str | None = None
-    """Names the model's server, where there is one."""
+    variant: Variant
 
 
 @dataclass(slots=True)
 class Engine:
     finished: Callable[[Path, Ending], None]
     concurrency: int
+    budget: Budget
     down: set[str] = field(default_factory=set)
     _strikes: Counter[str] = field(default_factory=Counter)
+    _spent: bool = False
     _causes: set[str] = field(default_factory=set)
 
     async def run_all(self, works: Iterable[Work], progress: Progress) -> None:
@@ -43,9 +47,14 @@ class Engine:
         """Replaces whatever is in the folder. None where the trial was not run."""
         if (task := asyncio.current_task()) and task.cancelling():
             raise asyncio.CancelledError  # Harbor swallows one that comes while it stops a sandbox.
-        if work.server in self.down:
+        server = work.variant.server
+        if server in self.down:
+            return None
+        if server and (cause := self.budget.exhausted):
+            self._stop_spending(cause)
             return None
         progress.running += 1
+        charging = BUDGET.set(self.budget)
         try:
             if work.folder.exists():
                 shutil.rmtree(work.folder)
@@ -54,22 +63,43 @@ class Engine:
             self._complain(work, f"could not run: {one_line(str(error), 400) or repr(error)}")
         finally:
             progress.running -= 1
+            BUDGET.reset(charging)
         if (ending := read_ending(work.folder)) is None:
             shutil.rmtree(work.folder, ignore_errors=True)
             return None
         self.finished(work.folder, ending)
-        if ending.reward is None and ending.error:
+        if server and not work.variant.uses_our_client:
+            self._charge(work.variant, ending)
+        if ending.error == SpendingLimitError.__name__:
+            self._stop_spending(ending.cause)
+        elif ending.reward is None and ending.error:
             self._complain(work, f"errored: {ending.error}: {one_line(ending.cause, 400)}")
         progress.count(ending)
-        if work.server:
-            self._watch(work.server, ending)
+        if server:
+            self._watch(server, ending)
         return ending
+
+    def _charge(self, variant: Variant, ending: Ending) -> None:
+        """Harbor's agents tell their cost only when they have finished."""
+        cost, used = ending.cost_usd, ending.input_tokens + ending.output_tokens
+        if cost is None and used:
+            cost = cost_at(
+                variant.endpoint and variant.endpoint.price, ending.input_tokens, ending.output_tokens
+            )
+        if cost is not None or used or not ending.error:
+            self.budget.charge(str(variant.model), cost)
+
+    def _stop_spending(self, cause: str) -> None:
+        if not self._spent:
+            self._spent = True
+            say(f"Stopping early. {cause} Trials that this cuts short are not scored, and will run again.")
 
     def _watch(self, server: str, ending: Ending) -> None:
         self._strikes[server] = self._strikes[server] + 1 if ending.server_failed else 0
-        if self._strikes[server] >= STRIKES and server not in self.down:
+        if (ending.no_access or self._strikes[server] >= STRIKES) and server not in self.down:
             self.down.add(server)
-            say(f"Stopping early for {server}: it failed {STRIKES} trials in a row.")
+            why = "it refuses access" if ending.no_access else f"it failed {STRIKES} trials in a row"
+            say(f"Stopping early for {server}: {why}. {one_line(ending.cause, 600)}")
 
     def _complain(self, work: Work, cause: str) -> None:
         if cause not in self._causes and len(self._causes) < _CAUSES_SHOWN:

@@ -9,6 +9,7 @@ from harbor.agents.factory import AgentFactory
 from harbor.agents.options import AgentOptions
 from harbor.models.trial.config import AgentConfig
 
+from runner.agent import providers
 from runner.agent.base import ModelAgent, ModelOptions
 from runner.agent.endpoint import Endpoint
 from runner.batch.spec import Settings
@@ -37,8 +38,8 @@ def agent_config(variant: Variant, env: dict[str, str], script: Path | None = No
         config.skip_model_parsing = True
         kwargs |= {"endpoint": endpoint and asdict(endpoint), "script": script and str(script)}
     elif endpoint:
-        config.model_name, config.base_url = f"openai/{endpoint.model}", endpoint.base_url
-        config.model_api_key_name = endpoint.key_variable if endpoint.key() else None
+        config.model_name, config.base_url = endpoint.name, endpoint.api_base
+        config.model_api_key_name = endpoint.key_name if endpoint.key() else None
         kwargs = _terminus_options(endpoint) | kwargs
     else:
         config.base_url = kwargs.pop("base_url", None)
@@ -90,16 +91,19 @@ def _agent_class(config: AgentConfig) -> type[BaseAgent]:
 
 def _terminus_options(endpoint: Endpoint) -> Settings:
     """The same sampling as our own agent would send."""
-    fields = endpoint.request_fields()
+    fields, window = endpoint.request_fields(), endpoint.context_window
     options: Settings = {"temperature": fields.pop("temperature", None)}
-    standard = {name: fields.pop(name) for name in _STANDARD_FIELDS if name in fields}
-    options["llm_call_kwargs"] = standard | {"extra_body": fields}
-    if not endpoint.key():
-        options["llm_kwargs"] = {"api_key": "none"}  # LiteLLM insists on one.
-    if endpoint.context_window:
+    # Terminus cannot lower the limit as its prompt grows, so a large one would waste a small window.
+    if window and not endpoint.longest_reply and fields.get("max_tokens", 0) > window / 4:
+        del fields["max_tokens"]
+    translated = providers.TRANSLATED if endpoint.provider else _STANDARD_FIELDS
+    options["llm_call_kwargs"] = providers.litellm_arguments(fields, translated)
+    if not endpoint.key() and endpoint.provider not in providers.CLOUDS:
+        options["llm_kwargs"] = {"api_key": "none"}  # LiteLLM insists on one, and would take OpenAI's.
+    if window:
         options["model_info"] = {
-            "max_input_tokens": endpoint.context_window,
-            "max_output_tokens": endpoint.sampling.max_tokens,
-            "litellm_provider": "openai",
+            "max_input_tokens": window,
+            "max_output_tokens": endpoint.longest_reply or fields.get("max_tokens", window),
+            "litellm_provider": endpoint.provider or providers.OPENAI,
         }
     return options

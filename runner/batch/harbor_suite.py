@@ -181,7 +181,7 @@ def _not_graded() -> dict[str, ErrorPolicyOverride]:
     it still runs the verifier and writes a reward of 0.
     """
     names = [name for name, p in ERROR_POLICIES.items() if p.should_grade and not p.has_valid_reward]
-    names += ["BadGatewayError", SandboxLostError.__name__, *_names(UserError)]
+    names += ["BadGatewayError", "ContentPolicyViolationError", SandboxLostError.__name__, *_names(UserError)]
     return dict.fromkeys(sorted(names), ErrorPolicyOverride(should_grade=False, has_valid_reward=False))
 
 

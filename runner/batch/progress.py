@@ -11,6 +11,7 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
+from runner.agent.spending import dollars
 from runner.batch.ending import Ending
 from runner.cli.output import console, say
 from store.records import Outcome
@@ -25,6 +26,7 @@ class Progress:
     pass_mark: float = 1.0
     running: int = 0
     tokens: int = 0
+    cost: float = 0.0
     outcomes: Counter[Outcome] = field(default_factory=lambda: Counter(dict.fromkeys(Outcome, 0)))
     _fresh: int = 0
     _started: float = field(default_factory=time.monotonic)
@@ -34,6 +36,7 @@ class Progress:
         """A trial of an earlier run is not fresh: it says nothing about the time left."""
         self.outcomes[ending.outcome(self.pass_mark)] += 1
         self.tokens += ending.input_tokens + ending.output_tokens
+        self.cost += ending.cost_usd or 0
         self._fresh += fresh
         due = self.outcomes.total() == self.total or time.monotonic() - self._logged > _LOG_EVERY_S
         if fresh and due and not sys.stderr.isatty():
@@ -48,6 +51,8 @@ class Progress:
             parts.append(f"{self.running} running")
         if self.tokens:
             parts.append(f"{_short(self.tokens)} tokens")
+        if self.cost:
+            parts.append(dollars(self.cost))
         if self._fresh and done < self.total:
             parts.append(
                 f"{_span((time.monotonic() - self._started) / self._fresh * (self.total - done))} left"

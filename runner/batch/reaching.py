@@ -3,9 +3,11 @@
 import shlex
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from runner.agent.endpoint import Endpoint
+from runner.agent.model import Tool
+from runner.agent.spending import BUDGET, Budget
 from runner.batch.job import JobFolder
 from runner.batch.serving import serving
 from runner.batch.spec import Spec
@@ -19,25 +21,29 @@ from store.records import UserError
 class Servers:
     variants: list[Variant]
     spec: Spec
+    budget: Budget = field(default_factory=Budget)
 
     async def reach(self, problems: list[str]) -> None:
         """Drop the variants whose server does not answer. Raises UserError if that leaves none."""
+        if any(variant.model for variant in self.variants):
+            self.budget.check()
         if self.spec.serve:
             if self.commands():
                 find_vllm()
             return
         causes: list[str] = []
-        self.variants = await discovered(self.variants, causes)
+        self.variants = await self._checked(self.variants, causes)
         if causes and not self.variants:
-            raise UserError("\n".join([*causes, "Check the server, --base-url and -m. Nothing was run."]))
+            raise UserError("\n".join([*causes, "Nothing was run."]))
         for cause in causes:
             say(f"problem: {cause}")
         problems += causes
 
     def remember(self, job: JobFolder, variants: Sequence[Variant] | None = None) -> None:
-        """A server restarted with another window would give other results."""
+        """What the test requests cost, and the windows: with another one a server gives other results."""
         windows = {v.name: v.endpoint.context_window for v in variants or self.variants if v.endpoint}
         job.remember({f"the context window of {name}": size for name, size in windows.items() if size})
+        self.budget.keep_in(job.path)
 
     def groups(self) -> list[list[Variant]]:
         """The variants that can run side by side. Served models take turns, since each fills the GPU."""
@@ -72,7 +78,10 @@ class Servers:
                     failed(str(error))
                     group = []
                 moved = [replace(v, endpoint=replace(v.endpoint, base_url=url)) for v in group if v.endpoint]
-                group = await discovered(moved, problems)
+                causes: list[str] = []
+                group = await self._checked(moved, causes)
+                for cause in causes:
+                    failed(cause)
                 self.remember(job, group)
             yield {variant.name: variant for variant in group}
 
@@ -83,19 +92,43 @@ class Servers:
         tools = any(variant.agent == "stepgrid" for variant in group)
         return vllm_command(endpoint.model, endpoint.context_window, self.spec.serve_args, tools=tools)
 
+    async def _checked(self, variants: Sequence[Variant], problems: list[str]) -> list[Variant]:
+        """The variants whose models answer a test request, with what their servers say about them."""
+        reached: list[Variant] = []
+        known: dict[str, Endpoint | None] = {}
+        charging = BUDGET.set(self.budget)
+        try:
+            for variant in variants:
+                if not (endpoint := variant.endpoint):
+                    reached.append(variant)
+                    continue
+                tools = variant.agent == "stepgrid"
+                if (same := repr((endpoint, tools))) not in known:
+                    try:
+                        known[same] = await self._check(endpoint, tools=tools)
+                    except UserError as error:
+                        known[same] = None
+                        if (cause := f"{variant.model}: {error}") not in problems:
+                            problems.append(cause)
+                if known[same]:
+                    reached.append(replace(variant, endpoint=known[same]))
+        finally:
+            BUDGET.reset(charging)
+        return reached
 
-async def discovered(variants: Sequence[Variant], problems: list[str]) -> list[Variant]:
-    """The variants whose servers answer, with what those say about the model."""
-    reached, failed = [], set()
-    for variant in variants:
-        if variant.endpoint is None:
-            reached.append(variant)
-        elif variant.server not in failed:
-            from runner.agent.served import discover
+    async def _check(self, endpoint: Endpoint, *, tools: bool) -> Endpoint:
+        from runner.agent.discovery import discover  # These libraries take seconds to load.
+        from runner.agent.preflight import preflight
 
-            try:
-                reached.append(replace(variant, endpoint=await discover(variant.endpoint)))
-            except UserError as error:
-                failed.add(variant.server)
-                problems.append(f"{variant.model}: {error}")
-    return reached
+        offered: list[Tool] = []
+        if tools:
+            from runner.agent.tools import TOOLS
+
+            offered = TOOLS
+        try:
+            endpoint = await preflight(await discover(endpoint), offered, lambda note: say(f"note: {note}"))
+            if self.budget.limit and self.budget.unpriced:
+                self.budget.check()
+        finally:
+            self.budget.unpriced = None  # It costs only this model's variants.
+        return endpoint

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from runner.agent.model import SpendingLimitError
+from runner.agent.spending import dollars
 from runner.batch.command import Batch
 from runner.batch.reaching import Servers
 from runner.cli.options import Format
@@ -41,6 +43,9 @@ def print_results(batch: Batch, format: Format) -> None:
         for name, count in counts.items()
     ]
     print_rows(["job", "variant", *columns], rows, format)
+    if spent := batch.budget.spent:
+        unknown = f", and an unknown sum on {batch.budget.unpriced}" * bool(batch.budget.unpriced)
+        say(f"The job has spent {dollars(spent)}{unknown}.")
     if batch.missing():
         _say_what_is_missing(batch)
     elif not batch.plan.attempts:
@@ -57,7 +62,9 @@ def _say_what_is_missing(batch: Batch) -> None:
     faulty = [
         attempt.task.name
         for folder, attempt in missing.items()
-        if (end := batch.endings.get(folder)) and not end.server_failed and end.error != "CancelledError"
+        if (end := batch.endings.get(folder))
+        and not end.server_failed
+        and end.error not in ("CancelledError", SpendingLimitError.__name__)
     ]
     if faulty:
         tasks = one_line(", ".join(dict.fromkeys(faulty)), 300)

@@ -72,7 +72,7 @@ async def serving(
 
 
 async def _until_ready(endpoint: Endpoint, process: asyncio.subprocess.Process, log: Path) -> None:
-    from runner.agent.served import discover
+    from runner.agent.discovery import discover
 
     try:
         async with asyncio.timeout(START_S):

@@ -54,6 +54,7 @@ class Spec(BaseModel):
     serve: bool = False
     serve_args: list[str] = []
     concurrency: int = Field(default=4, ge=1, le=1024)
+    max_cost: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     shard: str | None = None
     job_name: str | None = None
     jobs_dir: Path = Path("jobs")
@@ -93,7 +94,7 @@ def _refuse_secrets(spec: Spec) -> None:
             "Options are recorded, and one holds an address with a password. --ae is not recorded."
         )
     names = [
-        "OPENAI_API_KEY",
+        *(name for name in os.environ if name.endswith("_API_KEY")),
         *spec.matrix.get("api_key_name", ()),
         *(table.get("api_key_name") for table in tables),
     ]

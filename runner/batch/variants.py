@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -11,8 +10,17 @@ from itertools import product
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+)
 
+from runner.agent import providers
 from runner.agent.endpoint import Endpoint, Sampling
 from runner.batch.spec import Settings, Spec, validated
 from runner.experiment.design import Condition
@@ -28,7 +36,16 @@ _TAKE_NO_MODEL = ("scripted", "careful", "credulous")
 _NEED_AN_ENDPOINT = ("stepgrid", "one-reply", "react")
 _SENT_BY_US = ("model", "messages", "tools", "stream")
 _SAMPLING = ("temperature", "top_p", "max_tokens", "seed", "thinking")
-_OF_THE_MODEL = ("model", "base_url", "api_key_name", "context_window", "retries", "request", *_SAMPLING)
+_OF_THE_MODEL = (
+    "model",
+    "base_url",
+    "api_key_name",
+    "context_window",
+    "retries",
+    "request",
+    "price",
+    *_SAMPLING,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +64,11 @@ class Variant:
     @property
     def server(self) -> str | None:
         """Names what its trials depend on, so that they stop together when it is down."""
-        return f"{self.model} at {self.endpoint.base_url}" if self.endpoint else self.model
+        return f"{self.model} at {self.endpoint.place}" if self.endpoint else self.model
+
+    @property
+    def uses_our_client(self) -> bool:
+        return self.agent in _NEED_AN_ENDPOINT
 
     def setup(self) -> Settings:
         """The variant as each of its trials records it."""
@@ -65,9 +86,11 @@ class Variant:
 
     def essence(self) -> Settings:
         """What bears on results. The server's address does not: it may differ by restart or by shard."""
-        sampling = asdict(self.endpoint.sampling) if self.endpoint else {}
-        if self.endpoint and self.endpoint.context_window:
-            sampling["context_window"] = self.endpoint.context_window
+        sampling: Settings = {}
+        if endpoint := self.endpoint:
+            sampling = asdict(endpoint.sampling if endpoint.provider else endpoint.sampling.with_defaults())
+            if endpoint.context_window:
+                sampling["context_window"] = endpoint.context_window
         options = {
             name: value for name, value in self.options.items() if name not in ("base_url", "api_base")
         }
@@ -75,7 +98,8 @@ class Variant:
         return own | sampling | options | self.live.essence()
 
     def seeded(self, default: int, attempt: int) -> Self:
-        if self.endpoint is None:
+        """A provider gets no seed unless the user chose one: some refuse it, and none promises to repeat."""
+        if self.endpoint is None or (self.endpoint.provider and self.endpoint.sampling.seed is None):
             return self
         sampling = self.endpoint.sampling
         seed = (default if sampling.seed is None else sampling.seed) + attempt - 1
@@ -90,7 +114,7 @@ class _Known(BaseModel):
     agent: str
     model: str | None = None
     base_url: str | None = None
-    api_key_name: str = "OPENAI_API_KEY"
+    api_key_name: str | None = None
     context_window: PositiveInt | None = None
     retries: NonNegativeInt = 8
     time_limit: PositiveFloat | None = None
@@ -100,6 +124,7 @@ class _Known(BaseModel):
     seed: NonNegativeInt | None = None
     thinking: bool | None = None
     request: Settings = {}
+    price: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
     router: str | None = None
     fault: Condition | None = None
     fault_at: int | str | None = None
@@ -134,7 +159,7 @@ def expand(spec: Spec, defaults: Settings) -> list[Variant]:
 
 def make_variant(name: str, settings: Settings, serve: bool = False) -> Variant:
     known = validated(_Known, settings, "The settings")
-    if not re.fullmatch("[A-Z_][A-Z0-9_]*", known.api_key_name):
+    if known.api_key_name is not None and not re.fullmatch("[A-Z_][A-Z0-9_]*", known.api_key_name):
         raise UserError("--api-key-name takes the name of a variable, in capitals, and never the key itself.")
     for field_name in known.request.keys() & _SENT_BY_US:
         raise UserError(f"The agent sets {field_name} in each request, so --request cannot.")
@@ -142,26 +167,33 @@ def make_variant(name: str, settings: Settings, serve: bool = False) -> Variant:
     live = Live.of(known.agent, known.router, known.fault, known.fault_at)
     if known.base_url:
         Endpoint("", known.base_url)  # Refuses an address with a secret in it, whichever agent it is for.
-    if known.agent in _NEED_AN_ENDPOINT or (known.agent == "terminus-2" and (known.base_url or serve)):
+    if known.agent in _NEED_AN_ENDPOINT or (known.agent == "terminus-2" and (serve or _ours_to_reach(known))):
         endpoint = _endpoint(known, serve)
         return Variant(name, known.agent, known.model, endpoint, options, known.time_limit, live)
-    given = known.model_dump(include=set(_OF_THE_MODEL) - {"model"}, exclude_unset=True)
+    given = known.model_dump(include=set(_OF_THE_MODEL) - {"model", "price"}, exclude_unset=True)
     return Variant(name, known.agent, known.model, None, options | given, known.time_limit, live)
+
+
+def _ours_to_reach(known: _Known) -> bool:
+    """Not where terminus-2's own options say how it reaches its model."""
+    own_way = (known.model_extra or {}).keys() & {"api_base", "llm_backend"}
+    return bool(known.base_url or (providers.split(known.model or "")[0] and not own_way))
 
 
 def _endpoint(known: _Known, serve: bool) -> Endpoint:
     if not known.model:
         other = "careful" if known.agent == "react" else "oracle"
         raise UserError(
-            f"Name a model with -m and --base-url, or an agent that needs none, such as -a {other}."
+            f"Name a model with -m, such as openai/gpt-5, or an agent that needs none, such as -a {other}."
         )
     if serve and known.base_url:
         raise UserError("--serve starts its own server, so leave --base-url out.")
-    url = UNSERVED if serve else known.base_url or os.environ.get("OPENAI_BASE_URL")
-    if not url:
-        raise UserError(f"Say where {known.model} is served with --base-url, or start vLLM with --serve.")
     sampling = Sampling(**known.model_dump(include=set(_SAMPLING), exclude_none=True), extra=known.request)
-    return Endpoint(known.model, url, sampling, known.api_key_name, known.retries, known.context_window)
+    fields = known.model_dump(include={"retries", "context_window", "price"})
+    fields |= {"sampling": sampling, "key_variable": known.api_key_name}
+    if serve:
+        return Endpoint(known.model, UNSERVED, **fields)
+    return Endpoint.named(known.model, known.base_url, **fields)
 
 
 def _relevant(settings: Settings) -> Settings:

@@ -28,7 +28,7 @@ def batch(
     ] = None,
     agent: Annotated[list[str] | None, Option("-a", "--agent", metavar="NAME", help=_AGENTS)] = None,
     model: Annotated[
-        list[str] | None, Option("-m", "--model", metavar="NAME", help="As the server names it.")
+        list[str] | None, Option("-m", "--model", metavar="NAME", help=shared.MODEL_HELP)
     ] = None,
     base_url: shared.BaseUrl = None,
     attempts: Annotated[
@@ -101,6 +101,8 @@ def batch(
     request: shared.RequestFields = None,
     context_window: shared.ContextWindow = None,
     retries: shared.Retries = None,
+    max_cost: shared.MaxCost = None,
+    price: shared.Price = None,
     serve: shared.Serve = False,
     serve_args: shared.ServeArgs = None,
     max_rounds: shared.MaxRounds = None,
@@ -127,6 +129,7 @@ def batch(
         max_tokens=max_tokens, seed=seed, thinking=thinking, request=values(request, "--request"),
         context_window=context_window, retries=retries, max_rounds=max_rounds, time_limit=time_limit,
         fault_at=fault_at and value_of(fault_at),
+        price=shared.price_of(price),
     )  # fmt: skip
     faults = [word.strip() for text in fault or () for word in text.split(",")]
     axes = given(agent=agent, model=model, harness=harness, router=router, fault=faults)
@@ -144,6 +147,7 @@ def batch(
         backend=backend, backend_options=values(backend_options, "--ek"),
         oracle=oracle, skip_broken=skip_broken or None, serve=serve or None, serve_args=words(serve_args),
         concurrency=concurrency, shard=shard, job_name=job_name, jobs_dir=jobs_dir, allow_env=allow_env,
+        max_cost=max_cost,
     )  # fmt: skip
     spec = make_spec(config, flags | harbor_flags)
 

@@ -50,26 +50,42 @@ AllowEnv = Annotated[
     list[str] | None, Option(metavar="NAME", help="Let tasks that ask for this variable of yours read it.")
 ]
 BaseUrl = Annotated[
-    str | None, Option(metavar="URL", help="An OpenAI-compatible server. Default: $OPENAI_BASE_URL.")
+    str | None,
+    Option(metavar="URL", help="An OpenAI-compatible server of your own. Default: $OPENAI_BASE_URL."),
 ]
 ApiKeyName = Annotated[
-    str | None, Option(metavar="NAME", help="The variable that holds the key. Default: OPENAI_API_KEY.")
+    str | None,
+    Option(
+        metavar="NAME",
+        help="The variable that holds the key. Default: the provider's usual one, or OPENAI_API_KEY.",
+    ),
 ]
-Temperature = Annotated[float | None, Option(metavar="X", help="Default: 0.7, and 0 in ALFWorld.")]
-TopP = Annotated[float | None, Option(metavar="X", help="Default: 1.")]
-MaxTokens = Annotated[int | None, Option(metavar="N", help="The longest reply. Default: 8192.")]
+Temperature = Annotated[
+    float | None, Option(metavar="X", help="Default: 0.7, or the provider's own; 0 in ALFWorld.")
+]
+TopP = Annotated[float | None, Option(metavar="X", help="Default: 1, or the provider's own.")]
+MaxTokens = Annotated[
+    int | None, Option(metavar="N", help="The longest reply. Default: 8192, or up to 32768 at a provider.")
+]
 Seed = Annotated[int | None, Option(metavar="N", help="The first attempt's seed. Default: one for each job.")]
 Thinking = Annotated[
     bool | None, Option("--thinking/--no-thinking", help="Default: as the model's template has it.")
 ]
 ContextWindow = Annotated[
-    int | None, Option(metavar="N", help="In tokens. Default: what the server reports.")
+    int | None, Option(metavar="N", help="In tokens. Default: what the server or LiteLLM says.")
 ]
 RequestFields = Annotated[
     list[str] | None,
     Option("--request", metavar="KEY=VALUE", help="One more field of each request, such as top_k=20."),
 ]
 Retries = Annotated[int | None, Option(metavar="N", help="Of a request that the server failed. Default: 8.")]
+MaxCost = Annotated[
+    float | None, Option(metavar="DOLLARS", help="Stop when the job has spent this much on models.")
+]
+Price = Annotated[
+    str | None, Option(metavar="IN,OUT", help="Dollars for a million tokens, where the price is not known.")
+]
+MODEL_HELP = "PROVIDER/MODEL, such as openai/gpt-5, or as the server at --base-url names it."
 Serve = Annotated[bool, Option("--serve", help="Start `vllm serve` for each model, and stop it afterwards.")]
 ServeArgs = Annotated[str | None, Option(metavar="TEXT", help="More arguments for `vllm serve`.")]
 MaxRounds = Annotated[int | None, Option(metavar="N", help="The most replies in one trial.")]
@@ -100,6 +116,18 @@ def value_of(text: str) -> Any:
         return json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
     except ValueError:
         return text
+
+
+def price_of(text: str | None) -> list[float] | None:
+    if text is None:
+        return None
+    try:
+        read, written = map(float, text.split(","))
+    except ValueError:
+        raise UserError(
+            "--price takes dollars for a million input and output tokens, such as 1.25,10."
+        ) from None
+    return [read, written]
 
 
 def words(text: str | None) -> list[str]:

@@ -26,7 +26,8 @@ def fork(
         str | None, Option("-m", "--model", metavar="NAME", help="Another model takes over.")
     ] = None,
     model_url: Annotated[
-        str | None, Option(metavar="URL", help="That model's server. Default: the same as the trial's.")
+        str | None,
+        Option(metavar="URL", help="That model's server. Default: its provider, or the trial's server."),
     ] = None,
     max_tokens: Annotated[int | None, Option(metavar="N", help="Another limit on one reply.")] = None,
     max_rounds: Annotated[int | None, Option(metavar="N", help="Another limit on replies.")] = None,
@@ -40,6 +41,8 @@ def fork(
         str | None, Option(metavar="URL", help="Where the trial's model is served now.")
     ] = None,
     api_key_name: shared.ApiKeyName = None,
+    max_cost: shared.MaxCost = None,
+    price: shared.Price = None,
     task: Annotated[str | None, Option(metavar="PATH", help="Where the task or game is now.")] = None,
     backend: Annotated[
         str | None, Option("-e", "--env", metavar="NAME", help="The back end. Default: the trial's.")
@@ -78,10 +81,15 @@ def fork(
         tasks=[task] if task else None, settings=changes | values(agent_options, "--ak"), attempts=times,
         backend=backend, concurrency=concurrency, job_name=job_name,
         jobs_dir=jobs_dir, allow_env=allow_env, backend_options=values(backend_options, "--ek"),
+        max_cost=max_cost,
     )  # fmt: skip
     spec = make_spec(None, flags | harbor_flags)
     what_if = WhatIf(
-        step, operation, message, spec.settings, given(base_url=base_url, api_key_name=api_key_name)
+        step,
+        operation,
+        message,
+        spec.settings,
+        given(base_url=base_url, api_key_name=api_key_name, price=shared.price_of(price)),
     )
     store = open_store(db)
     source = load_trial(store, find_trial(store, trial)).trial

@@ -24,7 +24,7 @@ def paired(
         Option("-a", "--agent", metavar="NAME", help="On games: react (the default), careful or credulous."),
     ] = None,
     model: Annotated[
-        list[str] | None, Option("-m", "--model", metavar="NAME", help="As the server names it.")
+        list[str] | None, Option("-m", "--model", metavar="NAME", help=shared.MODEL_HELP)
     ] = None,
     base_url: shared.BaseUrl = None,
     operations: Annotated[
@@ -59,6 +59,8 @@ def paired(
     request: shared.RequestFields = None,
     context_window: shared.ContextWindow = None,
     retries: shared.Retries = None,
+    max_cost: shared.MaxCost = None,
+    price: shared.Price = None,
     serve: shared.Serve = False,
     serve_args: shared.ServeArgs = None,
     max_rounds: shared.MaxRounds = None,
@@ -95,12 +97,14 @@ def paired(
         temperature=temperature, top_p=top_p, max_tokens=max_tokens, seed=seed, thinking=thinking,
         retries=retries, request=values(request, "--request"), context_window=context_window,
         max_rounds=max_rounds, time_limit=time_limit,
+        price=shared.price_of(price),
     )  # fmt: skip
     flags = given(
         tasks=tasks, include=include, exclude=exclude, n_tasks=n_tasks, backend=backend,
         settings=settings | values(agent_options, "--ak"), backend_options=values(backend_options, "--ek"),
         serve=serve or None, serve_args=shared.words(serve_args), concurrency=concurrency, job_name=job_name,
         jobs_dir=jobs_dir, allow_env=allow_env,
+        max_cost=max_cost,
     )  # fmt: skip
     spec = make_spec(None, flags | harbor_flags)
 

@@ -12,6 +12,7 @@ from typing import Any
 from uuid import uuid4
 
 from runner.agent.conversation import turns
+from runner.agent.spending import Budget
 from runner.atomic import write_json
 from runner.batch.ending import Ending, read_ending
 from runner.batch.engine import Engine, Work
@@ -64,6 +65,7 @@ class Branches:
     record: Callable[[Path], None]
     concurrency: int
     problems: list[str]
+    budget: Budget
     turns_taken: int = 0
     """By this command: what was restored or resumed does not count."""
     last_failure: Ending | None = None
@@ -73,7 +75,7 @@ class Branches:
     _stored: set[str] = field(init=False)
 
     def __post_init__(self) -> None:
-        self._engine = Engine(lambda folder, _: self.record(folder), self.concurrency)
+        self._engine = Engine(lambda folder, _: self.record(folder), self.concurrency, self.budget)
         self._slots = asyncio.Semaphore(self.concurrency)
         resumed = any(self.job.path.glob("*/result.json"))
         self._stored = scored_paths(self.store, self.job.path) if resumed else set()
@@ -87,7 +89,7 @@ class Branches:
             await self._forget(branch.folder)
             sidecar = self._sidecar(branch, origin)
             play = partial(self.suite.play, branch.attempt, branch.folder, sidecar, branch.intervention)
-            work = Work(branch.folder, play, branch.attempt.variant.server)
+            work = Work(branch.folder, play, branch.attempt.variant)
             async with self._slots:
                 ending = await self._engine.run(work, self.progress)
             if ending is None:
@@ -175,7 +177,8 @@ async def open_branches(
     spec: Spec, suite: Suite, variants: Sequence[Variant], job: JobFolder, db: Path, problems: list[str]
 ) -> AsyncIterator[Branches]:
     """Reach the servers, hold the job's folder, and store each run as it ends."""
-    servers, causes = Servers(list(variants), spec), list[str]()
+    budget = Budget.of_job(job.path, spec.max_cost)
+    servers, causes = Servers(list(variants), spec, budget), list[str]()
     await servers.reach(causes)
     if causes:
         raise UserError("\n".join(causes))
@@ -190,6 +193,6 @@ async def open_branches(
             if causes:
                 raise UserError("\n".join(causes))
             try:
-                yield Branches(suite, job, store, ready, progress, record, spec.concurrency, problems)
+                yield Branches(suite, job, store, ready, progress, record, spec.concurrency, problems, budget)
             finally:
                 await suite.close()

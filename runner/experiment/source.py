@@ -9,6 +9,8 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+from runner.agent import providers
+from runner.agent.endpoint import Endpoint
 from runner.batch.controls import REACH_OUTSIDE, Controls, flag_of
 from runner.batch.spec import Settings, Spec, validated
 from runner.batch.variants import SETTINGS, Variant
@@ -69,13 +71,24 @@ def recorded_settings(trial: Trial, server: Settings) -> Settings:
         raise UserError(f"The record of how {trial.name} was run is damaged ({error!r}).") from None
     if not (endpoint := variant.endpoint):
         return settings
-    url, key = endpoint.base_url, endpoint.key_variable
-    known = endpoint.on_loopback or url == os.environ.get("OPENAI_BASE_URL")
-    if not known and "base_url" not in server:
-        raise UserError(f"{trial.name} used the server {url}. To use it, name it with --base-url.")
-    if key != "OPENAI_API_KEY" and os.environ.get(key) and "api_key_name" not in server:
-        raise UserError(f"{trial.name} used the key in {key}. To send it, name it with --api-key-name.")
     sampling = asdict(endpoint.sampling)
     settings |= {"request": sampling.pop("extra"), **sampling, "context_window": endpoint.context_window}
-    settings |= {"model": endpoint.model, "base_url": url, "api_key_name": key, "retries": endpoint.retries}
-    return settings | server
+    settings |= {"model": variant.model, "retries": endpoint.retries, "price": endpoint.price}
+    return settings | _way_to(endpoint, trial.name, server) | server
+
+
+def _way_to(endpoint: Endpoint, trial: str, server: Settings) -> Settings:
+    """The recorded address and key, where the user's own set-up or options vouch for them."""
+    url, key, provider = endpoint.base_url, endpoint.key_variable, endpoint.provider
+    usual = providers.key_variable(provider) if provider else "OPENAI_API_KEY"
+    if key not in (None, usual) and os.environ.get(str(key)) and "api_key_name" not in server:
+        raise UserError(f"{trial} used the key in {key}. To send it, name it with --api-key-name.")
+    if "base_url" in server:
+        return {"api_key_name": key}
+    if provider and url in ("", providers.moved_to(provider)):
+        return {"model": endpoint.name, "api_key_name": key}
+    # A provider's key is not for whatever listens on a port that a stranger chose.
+    keyed = provider not in (None, providers.OPENAI) and endpoint.key()
+    if keyed or not (endpoint.on_loopback or url == os.environ.get("OPENAI_BASE_URL")):
+        raise UserError(f"{trial} used the server {url}. To use it, name it with --base-url.")
+    return {"base_url": url, "api_key_name": key or usual}

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from runner.agent import providers
 from runner.agent.conversation import turns
 from runner.batch.choosing import choose_tasks, keep_out_of_tasks, open_suite
 from runner.batch.ending import Ending
@@ -19,6 +20,7 @@ from runner.experiment.intervention import Intervention, RestoreError
 from runner.experiment.jobs import experiment_job, print_pairs
 from runner.experiment.source import check_forkable, recorded_settings, recorded_spec
 from runner.experiment.transcript import FAULT, OPERATION, answered
+from runner.model_table import provider_listing
 from runner.together import all_of
 from store.records import Fork, Source, Step, Stop, Trial, UserError
 from store.text import one_line
@@ -142,6 +144,18 @@ def shared_prefix(trial: Trial, what_if: WhatIf) -> Sequence[Step]:
     return prefix
 
 
+def _goes_elsewhere(model: str, settings: Settings) -> bool:
+    """A model at another provider than the trial's takes neither the trial's server nor its key."""
+    provider, bare = providers.split(model)
+    if not provider or provider == providers.split(settings.get("model") or "")[0]:
+        return False
+    # A server of the user's own may have `openai/gpt-oss-20b`, and a gateway any provider's models.
+    hosted = providers.has_key(provider) and (
+        provider != providers.OPENAI or provider_listing(bare) == provider
+    )
+    return hosted or not settings.get("base_url")
+
+
 def _variants(trial: Trial, what_if: WhatIf) -> tuple[Variant, Variant]:
     """The untouched one and the treated one."""
     settings, changes = recorded_settings(trial, what_if.server), what_if.settings
@@ -150,6 +164,8 @@ def _variants(trial: Trial, what_if: WhatIf) -> tuple[Variant, Variant]:
     elif "model" not in settings and (unknown := changes.keys() - settings.keys()):
         raise UserError(f"The agent {settings['agent']} has no model, and no setting {min(unknown)}.")
     if "model" in changes:
-        changes = {"context_window": None} | changes
+        changes = {"context_window": None, "price": what_if.server.get("price")} | changes
+        if _goes_elsewhere(changes["model"], settings):
+            changes = {"base_url": None, "api_key_name": None, "seed": None, "request": {}} | changes
     name = trial.variant or settings["agent"]
     return make_variant(name, settings), make_variant(f"{name}+{what_if.name}", settings | changes)

@@ -1,9 +1,10 @@
-"""A loopback server that keeps vLLM's side of the chat completions contract.
+"""A stand-in for vLLM: a loopback server that keeps vLLM's side of the chat completions contract.
 
     with ModelServer(replies(say(calls=[("bash", {"command": "ls"})]), say("Done."))) as server:
         ...  # Use server.url and the model "tiny"; server.requests holds what was asked.
 
 `answer(request)` runs on the request's own thread and returns `say(...)`, a `Failure` or `HANG_UP`.
+The test request before a batch goes to `server.probe` instead, and is kept in `server.probes`.
 """
 
 import json
@@ -50,6 +51,14 @@ def replies(*choices):
     return lambda request: choices[min(turn_of(request), len(choices) - 1)]
 
 
+def _ready(request):
+    return say(calls=[("bash", {"command": "echo ready"})]) if "tools" in request else say("ready")
+
+
+def _is_probe(request):
+    return str(request["messages"][0]["content"]).startswith("This is a test of the connection.")
+
+
 def _tokens(value):
     return len(json.dumps(value)) // 4
 
@@ -70,7 +79,7 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path != "/v1/chat/completions":
             return self._send(Failure(404, "Not Found"))
-        self.server.requests.append(request)
+        (self.server.probes if _is_probe(request) else self.server.requests).append(request)
         self._send(self._refusal() or self._complete(request))
 
     def _refusal(self):
@@ -82,12 +91,12 @@ class _Handler(BaseHTTPRequestHandler):
         window, prompt = self.server.window, _tokens(request["messages"])
         if request["model"] not in self.server.models:
             return Failure(404, f"The model `{request['model']}` does not exist.")
-        if window and prompt >= window:
+        if window and prompt + request.get("max_tokens", 1) > window:
             return Failure(400, f"This model's maximum context length is {window} tokens.")
         for message in request["messages"]:
             for call in message.get("tool_calls", ()):
                 json.loads(call["function"]["arguments"])  # vLLM parses these for the chat template.
-        choice = self.server.answer(request)
+        choice = (self.server.probe if _is_probe(request) else self.server.answer)(request)
         if not isinstance(choice, dict):
             return choice
         written = _tokens(choice["message"])
@@ -123,7 +132,7 @@ class ModelServer(ThreadingHTTPServer):
         self.listing = [
             {"id": m, "object": "model", "owned_by": "vllm", "max_model_len": window} for m in models
         ]
-        self.requests = []
+        self.requests, self.probes, self.probe = [], [], _ready
         self.closed = False
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
 

@@ -77,7 +77,7 @@ class StepSection:
         deeds += [
             shown
             for name, note in step.notes.items()
-            if isinstance(note, dict)
+            if isinstance(note, dict) and name != "request"  # Every reply has one, with its signatures.
             for shown in _note(name, note, unfolded)
         ]
         return thought, said, deeds if thought or said or deeds else [line("(empty)", "muted", _INDENT)]

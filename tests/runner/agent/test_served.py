@@ -8,10 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runner.agent import served
+from runner.agent import client
+from runner.agent.discovery import discover
 from runner.agent.endpoint import Endpoint, Sampling
 from runner.agent.model import UNPARSED, ContextOverflowError, Message, ModelError, ServerDownError
-from runner.agent.served import ServedModel, discover
+from runner.agent.preflight import preflight
+from runner.agent.served import ServedModel
+from runner.agent.tools import TOOLS
 from runner.agent.wire import reply_of
 from store.records import Call, Stop, UserError
 from tests.runner.model_server import HANG_UP, Failure, ModelServer, replies, say
@@ -22,7 +25,7 @@ KEY = "sk-made-up-for-this-test"
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr(served, "FIRST_PAUSE_S", 0.001)
+    monkeypatch.setattr(client, "FIRST_PAUSE_S", 0.001)
 
 
 async def ask(server, messages=HELLO, seconds=None, **settings):
@@ -141,6 +144,56 @@ async def test_time_that_runs_out_during_an_outage_is_the_servers_fault():
         await ask(server, seconds=3)
     with ModelServer(lambda _: time.sleep(5)) as server, pytest.raises(TimeoutError):
         await ask(server, seconds=0.05)
+
+
+async def test_a_slow_reply_after_a_rate_limit_that_passed_is_a_fair_time_out():
+    answers = iter([lambda: Failure(429, headers={"Retry-After": 0.1}), lambda: time.sleep(5)])
+    with ModelServer(lambda _: next(answers)()) as server, pytest.raises(TimeoutError):
+        await ask(server, seconds=2)
+    assert len(server.requests) == 2
+
+
+async def test_a_reply_limit_that_does_not_fit_the_window_is_left_to_the_server():
+    with ModelServer(replies(say("hi")), window=8192) as server:
+        assert "max_tokens" not in (await ask(server)).receipt.sent
+        assert len(server.requests) == 1
+        long = [Message("user", "word " * 5000)]
+        assert (await ask(server, long, sampling=Sampling(max_tokens=4000))).message == "hi"
+        assert (await ask(server, sampling=Sampling(max_tokens=4000))).receipt.sent["max_tokens"] == 4000
+
+
+def test_content_in_parts_a_refusal_and_arguments_encoded_twice():
+    def read(**message):
+        return reply_of(json.dumps({"choices": [{"message": message}]}))
+
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "hm"}]}
+    parted = read(content=[thinking, {"type": "text", "text": "a"}, {"type": "text", "text": "b"}])
+    assert (parted.message, parted.reasoning) == ("ab", "hm")
+    assert read(content=None, refusal="I cannot help.").cut_off(None) is Stop.REFUSAL
+    twice = read(**say(calls=[("bash", json.dumps('{"command": "ls"}'))])["message"])
+    assert (twice.calls, twice.encoded_twice) == ([Call("bash", {"command": "ls"})], True)
+
+
+@pytest.mark.parametrize(
+    ("answer", "words"),
+    [
+        (say(calls=[("bash", json.dumps('{"command": "echo ready"}'))]), "twice.*--tool-call-parser"),
+        (say('<tool_call>{"name": "bash"}</tool_call>'), "as text.*--tool-call-parser"),
+        (Failure(400, '"auto" tool choice requires --enable-auto-tool-choice'), "--enable-auto-tool-choice"),
+    ],
+)
+async def test_the_test_request_finds_a_server_that_cannot_pass_on_calls(answer, words):
+    with ModelServer(None) as server, pytest.raises(ModelError, match=words):
+        server.probe = lambda _: answer
+        await preflight(Endpoint("tiny", server.url), TOOLS, print)
+
+
+async def test_a_weak_model_passes_the_test_request():
+    answers, notes = iter([say("<tool_call>{"), say("Sure!")]), []
+    with ModelServer(None) as server:
+        server.probe = lambda _: next(answers)
+        await preflight(Endpoint("tiny", server.url), TOOLS, notes.append)
+    assert "called no tool" in notes[0]
 
 
 async def test_a_frozen_server_is_down_not_slow():

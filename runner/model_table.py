@@ -1,0 +1,41 @@
+"""LiteLLM's tables of providers and models, read from its files, since importing it takes seconds."""
+
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import msgspec
+
+_MODELS = "model_prices_and_context_window_backup.json"
+_PROVIDERS = "provider_endpoints_support_backup.json"
+
+
+class Listing(msgspec.Struct, frozen=True, gc=False):
+    litellm_provider: str = ""
+    # One entry, which documents the format, has words in place of numbers.
+    max_input_tokens: int | float | str | None = None
+
+
+class _Providers(msgspec.Struct):
+    providers: dict[str, msgspec.Raw]
+
+
+def _file(name: str) -> Path:
+    spec = find_spec("litellm")
+    assert spec and spec.origin
+    return Path(spec.origin).with_name(name)
+
+
+@cache
+def providers() -> frozenset[str]:
+    return frozenset(msgspec.json.decode(_file(_PROVIDERS).read_bytes(), type=_Providers).providers)
+
+
+@cache
+def _models() -> dict[str, Listing]:
+    return msgspec.json.decode(_file(_MODELS).read_bytes(), type=dict[str, Listing])
+
+
+def provider_listing(model: str) -> str | None:
+    """The provider that has a model of exactly this name."""
+    return _models().get(model, Listing()).litellm_provider or None
