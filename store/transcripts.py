@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
 
+from store.records import Source
 from store.rows import Parts
 
 
@@ -12,6 +13,7 @@ class Transcript:
     """Of the main line alone, since subagents' steps are numbered anew as it grows."""
 
     began: datetime | None
+    has_prompt: bool
     messages: str
     calls: list[tuple[str, str]]
     commands: list[str]
@@ -24,6 +26,7 @@ class Transcript:
         calls: list[Any] = [row for row in parts["calls"] if row[0] in numbers]
         return cls(
             began=steps[0][9] if steps else None,
+            has_prompt=bool(steps) and steps[0][1] != Source.AGENT,
             messages="".join(f"\0{row[1]}\0{row[3]}" for row in steps),
             calls=[(row[2], row[3]) for row in calls],
             commands=[row[4] for row in calls if row[4]],
@@ -40,5 +43,9 @@ class Transcript:
         )
 
     def runs_like(self, other: Self) -> bool:
-        """A live log and the trajectory that is made from it at the end may share only their commands."""
-        return all(map(str.__eq__, self.commands, other.commands))
+        """Nothing shows them to be two runs.
+
+        A live log and the trajectory that is made from it at the end may share only their commands. A
+        console's log, which lacks the prompt, can differ even in those.
+        """
+        return self.has_prompt != other.has_prompt or all(map(str.__eq__, self.commands, other.commands))

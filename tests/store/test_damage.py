@@ -177,6 +177,15 @@ def test_a_killed_runs_labels_do_not_go_to_its_second_try(store, tmp_path, again
     assert labelled_commands(store) == []
 
 
+def test_a_real_trial_keeps_its_labels_when_its_trajectory_replaces_its_console_log(store, tmp_path, shared):
+    whole = shared / "corpus/harbor/claude-code-kimi/fix-git__cCozJVA"
+    late = shutil.ignore_patterns("trajectory.json", "result.json")
+    import_paths(store, [folder := shutil.copytree(whole, tmp_path / "job/a", ignore=late)])
+    label(store)
+    assert counts(import_paths(store, [shutil.copytree(whole, folder, dirs_exist_ok=True)])) == (0, 1, 0)
+    assert store.query("select running from trials join labels using (trial_id)") == [(False,)]
+
+
 def test_a_whole_copy_elsewhere_spares_the_question_and_an_export_does_not(store, tmp_path):
     folder = whole_trial(tmp_path / "job/a", id="1")
     import_paths(store, [folder])
