@@ -16,6 +16,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from rules.stats.wording import counted
+from runner.agent import providers
 from runner.agent.endpoint import Endpoint
 from runner.batch.vllm import find_vllm
 from runner.sandbox import choose_backend
@@ -54,6 +55,8 @@ def examine(backend: str | None, base_url: str | None, key_variable: str | None,
     )
     yield Check("stepgrid", Status.OK, versions)
     yield from _sandboxes(backend or os.environ.get(SANDBOX_VARIABLE))
+    if base_url and not key_variable and (owner := providers.owner_of(base_url)):
+        key_variable = providers.key_variable(owner)
     yield _server(base_url or os.environ.get("OPENAI_BASE_URL"), key_variable or "OPENAI_API_KEY")
     yield from map(_extra, _EXTRAS)
     yield _vllm()

@@ -80,7 +80,9 @@ async def _list_for(endpoint: Endpoint, provider: str | None) -> dict[str, Liste
 async def _at_provider(endpoint: Endpoint) -> Endpoint:
     provider = str(endpoint.provider)
     if providers.needs_key(provider) and not endpoint.key() and not endpoint.on_loopback:
-        raise AccessError(f"{endpoint.place} wants a key, and {endpoint.key_name} is not set")
+        raise AccessError(
+            f"{endpoint.place} wants a key, and {endpoint.key_name} is not set. --api-key-name names another."
+        )
     if not endpoint.base_url and provider in ("hosted_vllm", "lm_studio", "litellm_proxy"):
         raise AccessError(f"{provider} has no address of its own. Give one with --base-url.")
     from runner.agent.hosted import limits  # LiteLLM takes seconds to load.

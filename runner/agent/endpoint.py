@@ -88,11 +88,15 @@ class Endpoint:
                 return direct
             # Groq and OpenRouter have models whose own names start with `openai/`.
             provider, model = providers.split(name)
-            return cls(model if provider == owner else name, "", provider=owner, **fields)
+            url = base_url if providers.chat_api(owner) else ""
+            return cls(model if provider == owner else name, url, provider=owner, **fields)
         provider, model = providers.split(name)
         gateway = os.environ.get("OPENAI_BASE_URL")
         if gateway and (provider in (None, providers.OPENAI) or not providers.has_key(provider)):
-            return cls.named(name, gateway, **fields)
+            endpoint = cls.named(name, gateway, **fields)
+            # These two variables are a pair, whoever is at that address.
+            paired = endpoint.provider and not (endpoint.key_variable or endpoint.key())
+            return replace(endpoint, key_variable="OPENAI_API_KEY") if paired else endpoint
         if provider:
             return cls(model, providers.moved_to(provider), provider=provider, **fields)
         maker = provider_listing(name)

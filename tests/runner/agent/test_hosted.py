@@ -154,6 +154,9 @@ def test_where_a_name_leads(monkeypatch):
     assert Endpoint.named(CLAUDE).key_name == "ANTHROPIC_API_KEY"
     groq = Endpoint.named("openai/gpt-oss-120b", "https://api.groq.com/openai/v1")
     assert (groq.name, groq.key_name) == ("groq/openai/gpt-oss-120b", "GROQ_API_KEY")
+    monkeypatch.delenv("GROQ_API_KEY", raising=False)
+    monkeypatch.setenv("OPENAI_BASE_URL", groq.base_url)
+    assert Endpoint.named("any").key_name == "OPENAI_API_KEY"
     monkeypatch.delenv("OPENAI_BASE_URL")
     with pytest.raises(UserError, match="-m anthropic/claude-opus-4-7"):
         Endpoint.named("claude-opus-4-7")
