@@ -14,17 +14,17 @@ from runner.sandbox.dockerfile import UnsupportedError, check_user
 def why_refused(task_folder: Path, overrides: TrialEnvironmentConfig | None = None) -> str | None:
     """Why bubblewrap is sure to refuse the task. With None, its build may still fail."""
     task = Task(task_folder)
-    config = task.config
+    config, steps = task.config, task.config.steps or []
     overrides = overrides or TrialEnvironmentConfig()
     try:
         if overrides.mounts:
             raise UnsupportedError("it mounts folders of the host")
         _check_environment(config.environment, task.paths.environment_dir, overrides)
-        for part in (config, *(config.steps or [])):
-            for phase in (part.agent, part.verifier):
+        for phases in [(config.agent, config.verifier), *((step.agent, step.verifier) for step in steps)]:
+            for phase in phases:
                 check_user(phase.user)
                 _check_network(phase.network_mode)
-        for step in config.steps or [None]:
+        for step in [*steps] if steps else [None]:
             if separate := resolve_verifier_environment_definition(
                 config, task.paths, step, validate_inputs=False
             ):
