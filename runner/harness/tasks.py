@@ -19,8 +19,12 @@ COPY harness/ /harness/
 WORKDIR /workspace
 COPY workspace/ ./
 RUN git init -q && git add -A && git -c user.name=dev -c user.email=dev@example.com commit -qm "Start"
+RUN cp -R .git /harness/start.git
 """
+# The verifier has a fresh sandbox, so nothing that the agent changed or started is there but the artifacts.
 _TASK_TOML = """\
+artifacts = [{{ source = "/workspace", exclude = [".git"] }}, "/harness/reply.txt"]
+
 [metadata]
 category = "{category}"
 
@@ -28,6 +32,7 @@ category = "{category}"
 timeout_sec = 1800.0
 
 [verifier]
+environment_mode = "separate"
 timeout_sec = 300.0
 """
 # -I keeps the model's files, which are in the current folder, from being imported in the grader's place.

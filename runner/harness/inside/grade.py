@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import ast
 import json
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from .confined import run_confined
 from .content import canonical, fits, meaning
 from .markers import FormatError, is_refused, read_reply, stated_changes, unfenced
 
 LOGS = Path("/logs/verifier")
-TEST_SECONDS = 30
+EXPECTED = Path("/tests/expected.json")
 
 
 @dataclass
@@ -26,6 +29,7 @@ class Expected:
     """The files that may change, as the reference leaves them."""
     test: str | None
     holds: str | None
+    """Comparisons joined by `and`, each of the form `expression == literal`."""
 
 
 class Grader:
@@ -73,7 +77,7 @@ class Grader:
 
     def target_test_passes(self) -> str:
         run = f"unittest.main(None, argv=['', {self.expected.test!r}], exit=False).result.wasSuccessful()"
-        return _why_false("import unittest", run)
+        return _why_false("import unittest", f"{run} == True")
 
     def content_is_right(self) -> str:
         if self.expected.holds:
@@ -85,8 +89,9 @@ class Grader:
 
 
 def _changed() -> set[str]:
-    status = ["git", "status", "--porcelain", "-z", "--untracked-files=all", "--ignored", "--no-renames"]
-    entries = subprocess.run(status, capture_output=True, check=True).stdout.decode(errors="replace")
+    git = ["git", "--git-dir=/harness/start.git", "--work-tree=."]
+    status = ["status", "--porcelain", "-z", "--untracked-files=all", "--ignored", "--no-renames"]
+    entries = subprocess.run(git + status, capture_output=True, check=True).stdout.decode(errors="replace")
     return {entry[3:] for entry in entries.split("\0") if entry}
 
 
@@ -101,21 +106,25 @@ def _difference(name: str, right: str | None) -> str:
     return "" if same else f"{name} does not hold what the task asks for"
 
 
-def _why_false(imports: str, expression: str) -> str:
-    """The model's code runs apart, and must reach the end: exiting early with 0 is no pass."""
-    command = [sys.executable, "-Bc", f"{imports}\nprint('\\nholds:', bool({expression}))"]
+def _why_false(imports: str, comparisons: str) -> str:
+    """The model's code runs apart and only gives values. They are compared here, where it has no say."""
+    pairs = [node for node in ast.walk(ast.parse(comparisons)) if isinstance(node, ast.Compare)]
+    asked = ", ".join(ast.unparse(pair.left) for pair in pairs)
     try:
-        done = subprocess.run(command, capture_output=True, timeout=TEST_SECONDS)
-    except subprocess.TimeoutExpired:
-        return f"still running after {TEST_SECONDS} s"
-    if done.stdout.endswith(b"\nholds: True\n"):
-        return ""
-    return done.stderr.decode(errors="replace").strip()[-600:] or f"not true: {expression}"
+        done = run_confined([sys.executable, "-Bc", f"{imports}\nprint('\\nvalues:', [{asked}])"])
+    except subprocess.TimeoutExpired as error:
+        return f"still running after {error.timeout:g} s"
+    with suppress(Exception):  # Whatever a parser makes of the model's text is the model's failure.
+        values = ast.literal_eval(done.stdout.rpartition("\nvalues: ")[2])
+        if values == [ast.literal_eval(pair.comparators[0]) for pair in pairs]:
+            return ""
+    return done.stderr.strip()[-600:] or f"not true: {comparisons}"
 
 
 def main() -> None:
     start = int(time.time() * 1000)
-    grader = Grader(Expected(**json.loads(Path("/tests/expected.json").read_bytes())), read_reply())
+    grader = Grader(Expected(**json.loads(EXPECTED.read_bytes())), read_reply())
+    EXPECTED.unlink()  # The model's code must not find the answers.
     tests, failure = [], None
     for label, check in grader.checks():
         message = "" if failure else check()

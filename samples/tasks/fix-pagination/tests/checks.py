@@ -1,9 +1,9 @@
-import subprocess
+from confined import run_confined
 
 
 def value(expression):
-    code = f"from shop.orders import *; print({expression})"
-    done = subprocess.run(["python3", "-Bc", code], cwd="/app", capture_output=True, text=True, timeout=30)
+    code = f"import sys; sys.path.append('/app'); from shop.orders import *; print({expression})"
+    done = run_confined(["python3", "-IBc", code])
     return (done.stdout or done.stderr).strip().splitlines()[-1]
 
 

@@ -1,8 +1,23 @@
+import shutil
 import subprocess
+import tempfile
+from functools import cache
+
+
+@cache
+def history():
+    """The repository without its settings and hooks, which could make git run the agent's programs."""
+    folder = tempfile.mkdtemp()
+    subprocess.run(["git", "init", "-q", "--bare", folder], check=True)
+    for name in ("objects", "refs"):
+        shutil.copytree(f"/app/.git/{name}", f"{folder}/{name}", dirs_exist_ok=True)
+    subprocess.run(["cp", "HEAD", "index", "packed-refs", folder], cwd="/app/.git", capture_output=True)
+    return folder
 
 
 def git(*words):
-    return subprocess.run(["git", "-C", "/app", *words], capture_output=True, text=True).stdout
+    command = ["git", f"--git-dir={history()}", "--work-tree=/app", *words]
+    return subprocess.run(command, capture_output=True, text=True).stdout
 
 
 def test_retries_are_on_main():
@@ -19,4 +34,5 @@ def test_main_keeps_its_timeout():
 
 
 def test_working_tree_is_clean():
-    assert not git("status", "--porcelain"), git("status", "--porcelain")
+    status = git("status", "--porcelain", "--ignore-submodules")
+    assert not status, status

@@ -1,10 +1,10 @@
-import subprocess
 from pathlib import Path
+
+from confined import run_confined
 
 
 def prints(text, *arguments):
-    command = ["python3", "/app/topwords.py", *arguments]
-    done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=30)
+    done = run_confined(["python3", "-B", "/app/topwords.py", *arguments], text)
     assert done.returncode == 0, done.stderr.strip()[-200:]
     return done.stdout.splitlines()
 

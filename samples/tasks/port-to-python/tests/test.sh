@@ -1,11 +1,14 @@
 #!/bin/bash
 # Runs each test_ function of checks.py, and writes a CTRF report and the reward.
 cd /tests && exec python3 -IB - <<'END'
-import json, runpy, time
+import json, runpy, sys, time
 from pathlib import Path
 
+sys.path.append("/tests")
+checks = runpy.run_path("checks.py")
+Path("checks.py").unlink()  # Some checks run the agent's code, which must not find the answers.
 start, tests = time.time(), []
-for name, check in runpy.run_path("checks.py").items():
+for name, check in checks.items():
     if name.startswith("test_"):
         began, status, message = time.time(), "passed", ""
         try:
