@@ -23,7 +23,7 @@ BUSYBOX = "stepgrid-test-busybox"
 PYTHON = "stepgrid-test-python"
 """DEBIAN with what the samples and terminus-2 use."""
 
-_PACKAGES = {DEBIAN: ["mawk"], PYTHON: ["mawk", "python3", "git", "openssl", "tmux"]}
+_PACKAGES = {DEBIAN: ["mawk"], PYTHON: ["mawk", "python3", "git", "openssl", "tmux", "libseccomp2"]}
 _LEFT_OUT = re.compile(r"/usr/share/(doc|man|info|locale)/|/gconv/")
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
