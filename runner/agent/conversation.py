@@ -47,7 +47,7 @@ def _stated(receipt: Receipt) -> dict[str, object]:
 
 def receipt_of(step: Step) -> Receipt | None:
     try:
-        return msgspec.convert(step.notes.get(RECEIPT), Receipt | None)  # type: ignore[no-any-return]
+        return msgspec.convert(step.notes.get(RECEIPT), Receipt | None)
     except msgspec.ValidationError:
         return None
 

@@ -51,7 +51,8 @@ async def _at_server(endpoint: Endpoint) -> Endpoint:
     if found is None and owner == "vllm":
         raise AccessError(f"{url} has no model {name}. It serves: {one_line(', '.join(listed))}")
     entry = found or listed.get(bare)
-    endpoint = replace(endpoint, context_window=endpoint.context_window or (entry and entry.context_window))
+    if entry and not endpoint.context_window:
+        endpoint = replace(endpoint, context_window=entry.context_window)
     if not own and provider_listing(name) == providers.OPENAI:
         return replace(endpoint, provider=providers.OPENAI)
     if found:

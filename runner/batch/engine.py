@@ -82,10 +82,8 @@ class Engine:
     def _charge(self, variant: Variant, ending: Ending) -> None:
         """Harbor's agents tell their cost only when they have finished."""
         cost, used = ending.cost_usd, ending.input_tokens + ending.output_tokens
-        if cost is None and used:
-            cost = cost_at(
-                variant.endpoint and variant.endpoint.price, ending.input_tokens, ending.output_tokens
-            )
+        if cost is None and used and variant.endpoint:
+            cost = cost_at(variant.endpoint.price, ending.input_tokens, ending.output_tokens)
         if cost is not None or used or not ending.error:
             self.budget.charge(str(variant.model), cost)
 

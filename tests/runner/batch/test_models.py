@@ -67,6 +67,8 @@ async def test_terminus_reaches_a_provider_by_its_name(tmp_path, monkeypatch, na
     assert query(tmp_path, "select model, reward, exception from trials") == [
         (name.partition("/")[2], 1, None)
     ]
+    priced = not name.startswith(("together", "ollama"))
+    assert query(tmp_path, "select cost_usd > 0 from trials") == [(priced or None,)]
     assert not holding(tmp_path, key_of(provider.name)) and not provider.foreign_keys()
 
 
