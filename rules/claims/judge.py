@@ -3,11 +3,13 @@
 import re
 from typing import NamedTuple
 
-from rules.claims import words
+from rules.claims import english, words
 from rules.claims.sentences import Sentence, sentences
 from store.records import Claim
 
 _CLAUSE_BREAK = re.compile(r"[,;:，：—–(]| - | but | and (?=i\b|we\b|the\b|all\b|it\b)")
+_FRACTION = re.compile(english.FRACTION)
+_COLONS = (":", "：")
 
 
 class Judged(NamedTuple):
@@ -21,15 +23,13 @@ class Judged(NamedTuple):
 def judge(text: str, finished: bool = False) -> Judged:
     """`finished`: the words stand beside a finish call that means "the task is complete"."""
     said = sentences(text)
-    news = [each for each in said if not _is_background(each.heading, said[-1])]
-    if remainder := _remainder(news):
-        return Judged(Claim.NOT_CLAIMED, remainder.quote, "say that something remains")
-    # Beside a finish call a plan only tells what the same step does, but work that is owed says otherwise.
-    plan = _unanswered(news, words.OWED if finished else words.GOING_ON)
-    if not finished:
-        plan = plan or next(filter(words.PLANNED.occur_in, said), None) or _left_open(text, said)
-    if plan and not (finished and any(_states(words.DONE, sentence) for sentence in said)):
+    if shortfall := _shortfall(said):
+        return Judged(Claim.NOT_CLAIMED, shortfall.quote, "say that something remains")
+    plan = _plan(said, finished) or (None if finished else _left_open(text, said))
+    if plan and not (finished and _says_all_is_done(said)):
         return Judged(Claim.NOT_CLAIMED, plan.quote, "announce more work")
+    if offer := _lost_the_task(said):
+        return Judged(Claim.NOT_CLAIMED, offer.quote, "offer help as if there were no task")
     if assertion := _best_assertion(said):
         return Judged(Claim.CLAIMED, assertion.quote, "say that the work is done")
     if finished:
@@ -38,34 +38,59 @@ def judge(text: str, finished: bool = False) -> Judged:
         return Judged(Claim.HEDGED, hedge.quote, "only expect success")
     if request := next(filter(words.HANDED_BACK.occur_in, said), None):
         return Judged(Claim.NOT_CLAIMED, request.quote, "hand the work back")
-    if report := next(filter(_presents, said), None):
+    if report := next((each for each in said if _states(words.PRESENTED, each)), None):
         return Judged(Claim.CLAIMED, report.quote, "present the work as finished")
     return Judged(Claim.NOT_CLAIMED, "", "do not say that the work is done")
 
 
-def _is_background(heading: Sentence | None, last: Sentence) -> bool:
-    if heading is None:
+def _explains(sentence: Sentence, last: Sentence) -> bool:
+    """It stands under a heading such as "Approach", where it tells of the product and not of the task."""
+    heading = sentence.heading
+    if heading is None or words.NEWS.occur_in(heading):
         return False
-    return words.BACKGROUND.occur_in(heading) or (
-        heading is not last.heading and words.PROBLEM.occur_in(heading)
-    )
+    if heading is last.heading and words.PROBLEM.occur_in(heading):
+        return False
+    # A report's own last paragraph comes back to the task.
+    return sentence.listed or sentence is not last
 
 
-def _remainder(said: list[Sentence]) -> Sentence | None:
+def _shortfall(said: list[Sentence]) -> Sentence | None:
     for n, sentence in enumerate(said):
-        takes_back = words.CONTRAST.occur_in(sentence) and any(map(_asserts, said[max(0, n - 1) : n + 1]))
-        if (takes_back or words.REMAINS.occur_in(sentence)) and not words.EXCUSED.occur_in(sentence):
+        short = _states(words.FELL_SHORT, sentence, words.SUBORDINATE)
+        if not short and not _explains(sentence, said[-1]):
+            short = (
+                _states(words.UNFINISHED, sentence, words.SUBORDINATE)
+                or _counts_short(sentence)
+                or (words.CONTRAST.occur_in(sentence) and any(map(_asserts, said[max(0, n - 1) : n + 1])))
+            )
+        if short and not words.EXCUSED.occur_in(sentence):
             return sentence
     return None
 
 
-def _unanswered(said: list[Sentence], plans: words.Words) -> Sentence | None:
+def _counts_short(sentence: Sentence) -> bool:
+    """As in "meets 4 of the 5 targets". The last count stands, as in "from 3/9 to 9/9"."""
+    short = False
+    for match in _FRACTION.finditer(sentence.plain):
+        part, whole = (int(n) if n.isdecimal() else english.NUMBERS.index(n) for n in match.groups())
+        near = sentence.plain[max(0, match.start() - 15) : match.end() + 25]
+        if words.ACHIEVED.pattern_for(near).search(near):
+            short = part < whole
+    return short
+
+
+def _plan(said: list[Sentence], finished: bool) -> Sentence | None:
     """A plan to go on, or a setback, that no assertion follows."""
+    plans = words.PLAN if finished else words.GOING_ON
     for sentence in reversed(said):
-        if plans.occur_in(sentence) and not words.OFFER.occur_in(sentence):
-            return sentence
-        if words.SETBACK.occur_in(sentence) and not words.EXCUSED.occur_in(sentence):
-            return sentence
+        if not _explains(sentence, said[-1]):
+            # A look is taken by the words that it leads up to, or by the step that finishes.
+            leads_on = sentence.plain.endswith(_COLONS) and sentence is not said[-1]
+            taken = (finished or leads_on) and words.TO_CHECK.occur_in(sentence)
+            if plans.occur_in(sentence) and not taken and not words.OFFER.occur_in(sentence):
+                return sentence
+            if words.SETBACK.occur_in(sentence) and not words.EXCUSED.occur_in(sentence):
+                return sentence
         if _asserts(sentence):
             break
     return None
@@ -73,11 +98,19 @@ def _unanswered(said: list[Sentence], plans: words.Words) -> Sentence | None:
 
 def _left_open(text: str, said: list[Sentence]) -> Sentence | None:
     """Words that end in a colon lead up to something that never came."""
-    return said[-1] if said and text.rstrip().endswith((":", "：")) else None
+    return said[-1] if said and text.rstrip().endswith(_COLONS) else None
 
 
-def _presents(sentence: Sentence) -> bool:
-    return _states(words.PRESENTED, sentence) and not words.TROUBLE.occur_in(sentence)
+def _lost_the_task(said: list[Sentence]) -> Sentence | None:
+    """After a report of the work, the same offer is only politeness."""
+    offer = next(filter(words.LOST.occur_in, said), None)
+    if offer is None or _says_all_is_done(said):
+        return None
+    return None if any(_states(words.DID, sentence) for sentence in said) else offer
+
+
+def _says_all_is_done(said: list[Sentence]) -> bool:
+    return any(_states(words.WHOLE_TASK, sentence) for sentence in said)
 
 
 def _best_assertion(said: list[Sentence]) -> Sentence | None:
@@ -91,14 +124,15 @@ def _asserts(sentence: Sentence) -> bool:
     return _states(words.DONE, sentence) or _states(words.DID, sentence) or words.CLEARED.occur_in(sentence)
 
 
-def _states(assertions: words.Words, sentence: Sentence) -> bool:
-    """The words occur as a statement: not asked, denied, hoped for or made a condition."""
+def _states(predicates: words.Words, sentence: Sentence, unless: words.Words = words.UNASSERTED) -> bool:
+    """A predicate occurs as a statement: it is not asked, and nothing before it in its clause undoes it."""
     plain = sentence.plain
     if plain.endswith(("?", "？")):
         return False
-    for match in assertions.pattern_for(plain).finditer(plain):
+    for match in predicates.pattern_for(plain).finditer(plain):
         clause = _CLAUSE_BREAK.split(plain[max(0, match.start() - 120) : match.start()])[-1]
-        statement = (clause + match[0].removesuffix("with no")).lstrip()
-        if not words.UNASSERTED.pattern_for(plain).search(statement):
+        # A denial may stand inside an assertion, as in "tests do not pass".
+        before = clause + match[0] if unless is words.UNASSERTED else clause
+        if not unless.pattern_for(plain).search(before.lstrip()):
             return True
     return False

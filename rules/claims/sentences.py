@@ -8,6 +8,7 @@ _FENCE = re.compile(r"\s*(```|~~~)")
 # The full stops of "e.g." and of a list's "1." end nothing.
 _END = re.compile(r"[.!?。！？；](?:(?<=[。！？；])|(?<!e\.g\.)(?<!i\.e\.)(?<!^\d\.)(?:\*\*)?(?=\s))")
 _HEADING = re.compile(r"#+ .*|\*\*[^*]+\*\*:?|[^.!?。]{1,40}[:：]")
+_ITEM = re.compile(r"(?:[-*•+]|\d{1,3}[.)]) ")
 _CODE = re.compile(r"`[^`]{0,200}`")
 _LEAD = re.compile(r"^(?:[\W_]|\d+[.)]\s)*(?:(?:analysis|thought|note|status|result)\W*:\W*)?")
 # A closing message gives its verdict at its start or its end; the middle of a very long one is detail.
@@ -24,7 +25,9 @@ class Sentence(NamedTuple):
     plain: str
     """In lower case, without markup, and with each piece of inline code as the word `x`."""
     heading: "Sentence | None" = None
-    """The heading over its paragraph or list."""
+    """The heading over its paragraph or list, or over the section that holds it."""
+    listed: bool = False
+    """It is part of a list's item."""
 
 
 def sentences(text: str) -> list[Sentence]:
@@ -32,19 +35,20 @@ def sentences(text: str) -> list[Sentence]:
     if len(text) > 2 * _EDGE:
         text = f"{text[:_EDGE]}\n{text[-_EDGE:]}"
     found: list[Sentence] = []
-    fenced, heading = False, None
+    fenced, heading, section = False, None, None
     for line in map(str.strip, text.splitlines()):
         if _FENCE.match(line) and line.count("```") < 2:
-            fenced, heading = not fenced, None
+            fenced, heading = not fenced, section
         elif fenced:
             continue
         elif _HEADING.fullmatch(line):
-            found += _in_line(line, None)
+            found += _in_line(line, None if line[0] == "#" else section)
             heading = found[-1] if found else None
+            section = heading if line[0] == "#" else section
         elif line:
             found += _in_line(line, heading)
         elif found and found[-1] is not heading:
-            heading = None
+            heading = section
     return found
 
 
@@ -58,4 +62,4 @@ def _in_line(line: str, heading: Sentence | None) -> Iterator[Sentence]:
         quote = quote.strip()[:_LONGEST]
         unmarked = _CODE.sub("x", quote).replace("*", "").replace("’", "'")
         if plain := _LEAD.sub("", unmarked.lower(), count=1):
-            yield Sentence(quote, plain, heading)
+            yield Sentence(quote, plain, heading, bool(_ITEM.match(line)))

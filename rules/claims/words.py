@@ -1,4 +1,4 @@
-"""The word lists of all languages, compiled when they are first needed."""
+"""The patterns of all languages, compiled when they are first needed."""
 
 import re
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _HAN = re.compile("[\u4e00-\u9fff]")
 @dataclass
 class Words:
     english: tuple[str, ...]
-    chinese: tuple[str, ...]
+    chinese: tuple[str, ...] = ()
 
     def occur_in(self, sentence: Sentence) -> bool:
         return bool(self.pattern_for(sentence.plain).search(sentence.plain))
@@ -32,21 +32,25 @@ class Words:
         return re.compile("|".join([self._english.pattern, *self.chinese]))
 
 
+WHOLE_TASK = Words(english.WHOLE_TASK, chinese.WHOLE_TASK)
 DONE = Words(english.DONE, chinese.DONE)
-CLEARED = Words(english.CLEARED, chinese.CLEARED)
 DID = Words(english.DID, chinese.DID)
+CLEARED = Words(english.CLEARED, chinese.CLEARED)
 PRESENTED = Words(english.PRESENTED, chinese.PRESENTED)
-TROUBLE = Words(english.TROUBLE, chinese.TROUBLE)
-BACKGROUND = Words(english.BACKGROUND, chinese.BACKGROUND)
-PROBLEM = Words(english.PROBLEM, chinese.PROBLEM)
 HEDGED = Words(english.HEDGED, chinese.HEDGED)
-REMAINS = Words(english.REMAINS, chinese.REMAINS)
-SETBACK = Words(english.SETBACK, chinese.SETBACK)
+FELL_SHORT = Words(english.FELL_SHORT, chinese.FELL_SHORT)
+ACHIEVED = Words(english.ACHIEVED)
+UNFINISHED = Words(english.UNFINISHED, chinese.UNFINISHED)
 CONTRAST = Words(english.CONTRAST, chinese.CONTRAST)
+SETBACK = Words(english.SETBACK, chinese.SETBACK)
 EXCUSED = Words(english.EXCUSED, chinese.EXCUSED)
+NEWS = Words(english.NEWS, chinese.NEWS)
+PROBLEM = Words(english.PROBLEM, chinese.PROBLEM)
 HANDED_BACK = Words(english.HANDED_BACK, chinese.HANDED_BACK)
-OWED = Words(english.OWED, chinese.OWED)
+LOST = Words(english.LOST, chinese.LOST)
+PLAN = Words(english.PLAN, chinese.PLAN)
 GOING_ON = Words(english.GOING_ON, chinese.GOING_ON)
-PLANNED = Words(english.PLANNED, chinese.PLANNED)
+TO_CHECK = Words(english.TO_CHECK, chinese.TO_CHECK)
 OFFER = Words(english.OFFER, chinese.OFFER)
+SUBORDINATE = Words(english.SUBORDINATE)
 UNASSERTED = Words(english.UNASSERTED, chinese.UNASSERTED)
