@@ -5,7 +5,7 @@ import re
 from enum import Enum, auto
 
 from rules.quoting import clipped
-from store.records import Crash, Stop
+from store.records import Crash, Stop, stop_of_error
 
 
 class Broken(Enum):
@@ -22,18 +22,14 @@ _STOPS = _named(
     {
         Stop.WALL_CLOCK: "AgentTimeoutError",
         Stop.CANCELLED: "CancelledError KeyboardInterrupt",
-        Stop.COST: "BudgetExceededError CostLimitExceededError",
-        Stop.ROUNDS: "MaxTurnsExceeded MaxIterationsError LimitsExceeded GraphRecursionError",
-        Stop.CONTEXT_OVERFLOW: """
-            ContextWindowExceededError ContextLengthExceededError ContextWindowOverflowException
-        """,
-        Stop.OUTPUT_LENGTH: "OutputTokenExceededError OutputLengthExceededError MaxTokensReachedException",
+        Stop.ROUNDS: "LimitsExceeded GraphRecursionError MaxIterationsError",
+        Stop.REFUSAL: "ContentPolicyViolationError AgentSafetyRefusalError",
+        Stop.OUTPUT_LENGTH: "MaxTokensReachedException",
         Stop.MODEL_ERROR: """
-            RateLimitError InternalServerError ServiceUnavailableError BadGatewayError Timeout
+            InternalServerError ServiceUnavailableError BadGatewayError Timeout
             BadRequestError UnprocessableEntityError UnsupportedParamsError UnsupportedModelParametersError
             AuthenticationError AgentAuthenticationError PermissionDeniedError NotFoundError
-            ModelNotFoundError UnknownApiError NetworkConnectionError ContentPolicyViolationError
-            AgentSafetyRefusalError OverloadedError MissingModelCredentialError ThrottlingException
+            ModelNotFoundError UnknownApiError NetworkConnectionError MissingModelCredentialError
         """,
     }
 )
@@ -70,48 +66,50 @@ _SET_UP_FRAME = re.compile(
     r", in _(?:setup|start)_(?:agent|environment)\w*\n|/trial\.py[^\n]*, in _prepare\n"
 )
 _VERIFIER_FRAME = re.compile(r", in _run_(?:\w+_)?(?:verifier|verification)\n")
-_SAID_BY_SERVER = {
-    Stop.CONTEXT_OVERFLOW: re.compile(
-        r"(?i)prompt is too long|context[ _](?:length|window)[ _]exceeded|maximum context length"
-        r"|exceeds? the (?:\w+ ){0,2}context|input is too long|input token count|context overflow"
-        r"|ran out of room in the model's context"
-    ),
-    Stop.OUTPUT_LENGTH: re.compile(r"(?i)output token (?:maximum|limit)"),
-    # Harbor records an agent's own budgets as a limit of the API.
-    Stop.ROUNDS: re.compile(r"Reached max (?:session )?turns|error_max_turns|(?i:turn limit of \d+ reached)"),
-    Stop.COST: re.compile(r"(?i)price limit exceeded|budget has been exceeded|error_max_budget_usd"),
-}
-# For an exception whose name says nothing, such as an agent's non-zero exit.
-_SAID_IN_MESSAGE = {
-    **_SAID_BY_SERVER,
-    Stop.WALL_CLOCK: re.compile(r"^(?:Agent execution|Command) timed out after"),
-    Stop.MODEL_ERROR: re.compile(
-        r"API ?Error\b|RateLimitError|rate_limit_(?:error|exceeded)|insufficient_quota|RESOURCE_EXHAUSTED"
-        r"|overloaded_error|\blitellm\.\w*(?:Error|Timeout)|\b(?:BadRequest|APIConnection|InternalServer)Error"
-        r"|(?:Error code:|unexpected status|last status:) [45]\d\d|429 Too Many Requests|\"turn\.failed\""
-        r"|stream disconnected before completion|Error when talking to|hit your usage limit"
-        r"|[Cc]redit balance is too low"
-    ),
-}
+_SERVER_NAME = re.compile(r"^(?:Api|API)|(?:RateLimit|Throttl|Overloaded|Quota|Provider|LLM)")
+_TIMED_OUT = re.compile(r"(?:Agent execution|Command) timed out after")
+_LINES_READ = 20
+_NOTICE = 200
+_NO_AGENT = re.compile(r"Command failed \(exit 12[67]\)")
+# The marks of a model server's error: a client's exception, an HTTP status, or an error's code.
+SERVER_ERROR = re.compile(
+    r"API ?Error\b|\b(?:litellm|openai|anthropic)\.\w{0,40}(?:Error|Timeout)|RESOURCE_EXHAUSTED"
+    r"|\"turn\.failed\""
+    r"|\b(?:RateLimit|BadRequest|APIConnection|InternalServer|ServiceUnavailable)Error"
+    r"|(?i:(?:error code|last status|status code)[:=]? ?(?:40[0-3]|429|5\d\d)\b|unexpected status 4\d\d"
+    r"|429 too many"
+    r"|(?:rate_limit|overloaded|invalid_request|authentication)_(?:error|exceeded)"
+    r"|insufficient.(?:quota|credit|bal)"
+    r"|stream disconnected|error when talking to|usage limit|credit balance)"
+)
 
 
 def stop_of(crash: Crash) -> Stop | None:
     """The limit or the cancellation that the exception stands for, if any."""
     name = _own_name(crash)
-    stop = _STOPS.get(name) or (Stop.MODEL_ERROR if name.startswith(("Api", "API")) else None)
+    stop = _STOPS.get(name) or (Stop.MODEL_ERROR if _SERVER_NAME.search(name) else None)
     if stop is Stop.CANCELLED:
         return stop
     if name in _BROKEN or _lost_sandbox(crash) or _phase(crash):
         return None
     said = _said(crash)[-4000:]
-    if stop is None:
-        return next((stop for stop, words in _SAID_IN_MESSAGE.items() if words.search(said)), None)
-    return model_error(said) if stop is Stop.MODEL_ERROR else stop
+    if stop is Stop.MODEL_ERROR:
+        # Harbor records an agent's own budgets as a limit of the API, so the words outrank the name.
+        return stop_of_error(said)
+    if stop is None and _TIMED_OUT.match(said):
+        return Stop.WALL_CLOCK
+    return stop or _limit_in(name) or _limit_in(said)
 
 
-def model_error(message: str) -> Stop:
-    """A server's refusal often names the limit behind it."""
-    return next((stop for stop, said in _SAID_BY_SERVER.items() if said.search(message)), Stop.MODEL_ERROR)
+def _limit_in(words: str) -> Stop | None:
+    """For an exception that may be anything, such as an agent's non-zero exit. Its last words count most."""
+    for line in reversed(words.strip().splitlines()[-_LINES_READ:]):
+        stop = stop_of_error(line)
+        # A long line that speaks of no error is a piece of the agent's transcript.
+        notice = len(line) < _NOTICE or "error" in line.lower()
+        if SERVER_ERROR.search(line) or (notice and stop not in (Stop.MODEL_ERROR, Stop.REFUSAL)):
+            return stop
+    return None
 
 
 def broken_by(crash: Crash, agent_replied: bool) -> Broken | None:
@@ -123,7 +121,7 @@ def broken_by(crash: Crash, agent_replied: bool) -> Broken | None:
         return None
     if phase := _phase(crash):
         return phase
-    if not agent_replied and _SET_UP_FAILED.search(crash.message[:200]):
+    if not agent_replied and (_SET_UP_FAILED.search(crash.message[:200]) or _NO_AGENT.match(crash.message)):
         return Broken.SET_UP
     if _lost_sandbox(crash):
         return Broken.SANDBOX if agent_replied else Broken.SET_UP

@@ -6,7 +6,9 @@ from rules.moves import Move
 from rules.tools import Tool
 from store.records import Source, Status, Step, Stop, Trial
 
-_NOT_ACCEPTED = re.compile(r"(?i)are you sure|\b(?:confirm|again|before|error|not|continue|rejected)\b")
+_NOT_ACCEPTED = re.compile(
+    r"(?i)are you sure|\b(?:confirm|again|before|error|not|continue|rejected|cannot|must|still|first)\b"
+)
 
 
 def main_line(trial: Trial) -> list[Step]:
@@ -24,17 +26,24 @@ def main_line(trial: Trial) -> list[Step]:
     return line
 
 
-def finish_calls(moves: list[Move]) -> list[Move]:
-    """The finish calls that stand: those after the last work, else the last one that was accepted."""
+def finish_calls(moves: list[Move], line: list[Step]) -> list[Move]:
+    """The finish calls that stand: those after the last work, else the last one that was accepted.
+
+    None stands if the agent went on to other last words, having been turned down or done more work.
+    """
     own = [move for move in moves if move.step.parent is None and move.tool is not Tool.PLAN]
     last_work = next((move.step.number for move in reversed(own) if move.tool is not Tool.FINISH), 0)
     finishes = [move for move in own if move.tool is Tool.FINISH and move.call.status is not Status.FAILED]
-    after_work = [move for move in finishes if move.step.number >= last_work]
-    return after_work or list(filter(_accepted, finishes))[-1:]
+    if not finishes:
+        return []
+    spoke = next((s.number for s in reversed(line) if s.source is Source.AGENT and s.message.strip()), 0)
+    last = finishes[-1]
+    if last.step.number >= last_work:
+        given_up = spoke > last.step.number and _turned_down(last)
+        return [] if given_up else [move for move in finishes if move.step.number >= last_work]
+    accepted = last.output and not last.call.on_screen and not _turned_down(last)
+    return [last] if accepted and spoke <= last.step.number else []
 
 
-def _accepted(finish: Move) -> bool:
-    """A terminal's screen is no acceptance."""
-    return (
-        bool(finish.output) and not finish.call.on_screen and not _NOT_ACCEPTED.search(finish.output[-2000:])
-    )
+def _turned_down(finish: Move) -> bool:
+    return bool(_NOT_ACCEPTED.search(finish.output[-2000:]))

@@ -1,11 +1,12 @@
 """Replies that only look like the agent's last word: cut off, a server's error, or a call that never ran."""
 
+import builtins
 import re
 
 from rules.claims.judge import judge
-from rules.ending.exceptions import model_error
+from rules.ending.exceptions import SERVER_ERROR
 from rules.quoting import clipped, line_at
-from store.records import Claim, Step, Stop
+from store.records import Claim, Step, Stop, stop_of_error
 
 # Each choice starts with a plain character, not with \b, so that a search can skip ahead.
 _CALL_MARKUP = re.compile(
@@ -18,28 +19,41 @@ _AMID_WORDS = re.compile(r"[a-z]  [a-z]")
 _BARE_CALL = re.compile(
     r'(?:```(?:json)?\s*)?\[?\{\s*"(?:name|tool)":\s*"[\w.-]+",\s*"(?:arguments|parameters)":'
 )
-# A label that only a harness puts before its words.
+# A label that only a harness puts before its words: the model's error, an exception, or an error as JSON.
 _ERROR_LABEL = re.compile(
-    r"(?i)\W{0,4}(?:error:? )?(?:(?:API|LLM|model|provider) (?:request |call )?(?:error|failed)\b\s*[:(\d]"
-    r"|(?:litellm|openai|anthropic)\.\w+(?:Error|Timeout)|error code: [45]\d\d|error\] |ran into this error"
-    r"|\w*(?:RateLimit|BadRequest|APIConnection|InternalServer)Error\b)|[^\n]{0,40}[.·] API Error: "
+    r"(?i)\W{0,4}(?:error:? )?(?:(?:API|LLM|model|provider|stream) (?:request |call )?(?:error"
+    r"|failed)\b\s*[:(\d]"
+    r"|error code: [45]\d\d|error\] |ran into this error|(?:type\W{3,4})?error\": ?[{\"]|type\": ?\"error\""
+    r"|(?:\w{1,40}\.){0,4}(?P<raised>(?-i:[A-Z]\w{1,60}(?:Error|Exception|Timeout)))(?::|$))"
+    r"|[^\n]{0,40}[.·] API Error: "
 )
-# A server's words, with which an agent's own report may also begin.
-_ERROR_WORDS = re.compile(
-    r"(?i)\W{0,4}(?:error: )?(?:(?:HTTP |error:? )[45]\d\d\b|prompt is too long|context overflow"
-    r"|context (?:length|window) exceeded|credit balance is too low|invalid api key|not logged in"
-    r"|(?:LLM )?request timed out|(?:API )?rate limit (?:reached|exceeded)|quota exceeded|insufficient_quota"
-    r"|you(?:'ve| have) hit your (?:\w+ )?limit|you exceeded your current quota"
-    r"|\w+ (?:AI )?usage limit reached|stream (?:error|disconnected)|the AI service is temporarily"
-    r"|there's an issue with the selected model|(?:connection error|overloaded|internal server error)\.?$"
-    r"|[45]\d\d (?:status code|too many requests|provider returned|\{))"
+_NOTICE = 400
+_NOTICE_LEAD = re.compile(r"(?i)\W{0,4}(?:(?:\w*error|warning|sorry|stopped|stopping|aborted)\W{1,3}){0,2}")
+# A notice speaks of the run, the request or the account. An agent's report speaks of its work.
+_ABOUT_THE_RUN = re.compile(
+    r"(?i)(?:(?:the|this|your|an?) )?(?:(?:agent|run|session|conversation|request|response|prompt|input"
+    r"|context"
+    r"|output (?:token|blocked)|content|model's|LLM|AI|API|you|max\w*|reached|exceeded|hit|rate|usage"
+    r"|quota|credit"
+    r"|budget|cost|turn|step|iteration|recursion|token)\b|I(?:'ve| have)? (?:reached|hit|exceeded) )"
 )
-_OUT_OF_ROUNDS = re.compile(
-    r"(?i)\W{0,4}(?:error: |runtimeerror: |(?:the )?agent |I've )*(?:reached|exceeded|hit|stopped due to)"
-    r" (?:the )?(?:max(?:imum)?\.? (?:number of |session )?"
-    r"(?:turns|iterations?|steps|rounds|episodes|actions)"
-    r"|(?:iteration|step|turn) limit)"
-    r"|\W{0,4}max(?:imum)? (?:turns|iterations|steps|rounds) (?:reached|exceeded)|sorry, need more steps"
+_OWN_VOICE = re.compile(r" (?:I|we|let me)\b")
+_OUT_OF_TIME = re.compile(
+    r"(?i)(?:the )?(?:agent|run|session)(?: \w+){0,3} (?:timed out|ran out of time|(?:the |its )?time limit)"
+)
+_SERVER_FAULT = re.compile(
+    r"(?i)HTTP [45]\d\d\b|[45]\d\d (?:status|too many|provider|bad|service|internal|\{)"
+    r"|(?:\S+ ){0,3}(?:(?:rate|usage|weekly|session|hour) limit (?:reached|exceeded)"
+    r"|quota (?:exceeded|exhausted))"
+    r"|you(?:'ve| have)? (?:hit|exceeded|reached) your|(?:invalid|incorrect|missing) api key|not logged in"
+    r"|(?:LLM )?request timed out|the (?:AI service|model|provider) is (?:\w+ly )?(?:overloaded|unavailable)"
+    r"|there's an issue with the selected model"
+    r"|(?:connection error|overloaded|internal server error|service unavailable|bad gateway)\.?$"
+)
+_INTERRUPTED = re.compile(
+    r"(?i)\W{0,4}(?:(?:the )?(?:request|run|session|agent|turn|process|operation|execution) (?:was "
+    r"|has been )?)?"
+    r"(?:interrupted|aborted|cancell?ed|killed|terminated)(?: by (?:the )?(?:user|signal)[\w ]{0,20})?\W{0,4}"
 )
 # Most agents record no stop reason, but a reply hardly ends at exactly such a count by itself.
 _USUAL_CAPS = frozenset({4096, 8192, 16_000, 16_384, 32_000, 32_768, 64_000, 65_536, 128_000})
@@ -71,13 +85,36 @@ def limit_in(reply: Step) -> tuple[Stop, str] | None:
 
 def limit_announced(words: str) -> tuple[Stop, str] | None:
     """The words are a harness's or a server's, whoever the file says spoke them."""
-    if _OUT_OF_ROUNDS.match(words):
-        return Stop.ROUNDS, clipped(words)
-    if _ERROR_LABEL.match(words) or (_ERROR_WORDS.match(words) and judge(words).claim is not Claim.CLAIMED):
-        return model_error(words[:2000]), clipped(words)
+    label = _ERROR_LABEL.match(words)
+    # Python's own exceptions are a program's, which the agent may be quoting.
+    if label and not hasattr(builtins, label["raised"] or ""):
+        return stop_of_error(words), clipped(words)
+    if (stop := _notice(words)) and judge(words).claim is not Claim.CLAIMED:
+        return stop, clipped(words)
     last_line = words.rpartition("\n")[2]
     if last_line.startswith(("API Error:", "[API Error:")):
-        return model_error(last_line[:2000]), clipped(last_line)
+        return stop_of_error(last_line), clipped(last_line)
+    return None
+
+
+def interrupted(words: str) -> bool:
+    """The whole message is a notice that the run was stopped from outside."""
+    return bool(_INTERRUPTED.fullmatch(words.strip()))
+
+
+def _notice(words: str) -> Stop | None:
+    """The limit that the first sentence announces."""
+    first = _NOTICE_LEAD.sub("", words[:_NOTICE], count=1).partition("\n")[0].partition(". ")[0]
+    stop = stop_of_error(first)
+    if stop is not Stop.MODEL_ERROR and _ABOUT_THE_RUN.match(first) and not _OWN_VOICE.search(first):
+        return stop
+    if _OUT_OF_TIME.match(first):
+        return Stop.WALL_CLOCK
+    if first.lower().startswith("need more steps"):
+        return Stop.ROUNDS
+    status = first[:3].isdecimal() and first[0] in "45" and words[:5].lower() == "error"
+    if status or _SERVER_FAULT.match(first) or SERVER_ERROR.match(first):
+        return stop_of_error(words)
     return None
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from rules.claims.judge import judge
 from rules.ending.exceptions import Broken, broken_by, quoted, stop_of
-from rules.ending.replies import limit_announced, limit_in
+from rules.ending.replies import interrupted, limit_announced, limit_in
 from rules.moves import Move
 from rules.quoting import clipped
 from store.records import Claim, Crash, EndedBy, Source, Step, Stop, Trial
@@ -43,10 +43,16 @@ def ending_of(trial: Trial, line: list[Step], finishes: list[Move]) -> Ending:
     if reply is None:
         cause = "the agent never replied" if line else "there is no trajectory"
         return Ending(EndedBy.OTHER, last, cause=f"{cause} ({trial.crash.type})" if trial.crash else cause)
-    if trial.stop is Stop.FINISHED or finishes:
+    # After a finish call that more work followed, only a clean exit shows a choice.
+    finished = bool(finishes) and not (trial.crash and reply.calls and finishes[-1].step is not reply)
+    if trial.stop is Stop.FINISHED or finished:
         return Ending(EndedBy.CHOICE, reply.number)
     if trial.crash and _cut_short(trial.crash, reply):
         return Ending(EndedBy.OTHER, last, cause=f"it crashed ({trial.crash.type})")
+    if trial.stop is Stop.CRASHED:
+        return Ending(EndedBy.OTHER, last, cause=f"it crashed ({clipped(trial.stop_detail)})")
+    if reply.stop is Stop.CANCELLED or interrupted(line[-1].message):
+        return Ending(EndedBy.OTHER, last, cause="it was interrupted or killed")
     if reply.calls:
         return Ending(
             EndedBy.OTHER, last, cause="the trajectory breaks off after a call, and no file says why"

@@ -3,7 +3,7 @@
 import re
 
 from rules.ending.exceptions import Broken, broken_by, quoted, stop_of
-from rules.quoting import line_at
+from rules.quoting import clipped, line_at
 from rules.tags.run import Answer, Run
 from store.records import Finding, Source, Stop, Tag, Trial
 
@@ -17,6 +17,16 @@ _TESTS_RAN = re.compile(
     r"|collected [1-9]\d* item|Ran \d+ tests?"
     r"|test result: |Tests run: \d|AssertionError|--- (?:FAIL|PASS):|(?:PASSED|FAILED) \S+::"
 )
+# Each starts with plain letters, so that a search can skip through a long log.
+_TEST_FAILED = [
+    re.compile(verdict)
+    for verdict in (
+        r"FAIL(?:ED|:)(?! to\b)",
+        r" failed(?<=[1-9] failed)(?! to)",
+        r"\nnot ok \d",
+        r"\.py [.s]{0,200}F",
+    )
+]
 # The verifier's own tools. A missing program of any other name may be the agent's missing work.
 _RUNNER_MISSING = re.compile(
     r"\b(?:uvx?|pytest|py\.test|tox|bats|jest|np[mx]|pip3?|pipx|poetry|conda)"
@@ -60,6 +70,10 @@ def broken_part(trial: Trial) -> tuple[Broken, str] | None:
     if trial.reward is not None and (trial.reward > 0 or verifier.tests):
         return None
     replied = any(step.source is Source.AGENT for step in trial.steps)
+    if crash and crash.type.endswith("VerifierTimeoutError") and failed_its_tests(trial):
+        return None
+    if trial.stop is Stop.CRASHED and not replied and not (crash and stop_of(crash)):
+        return Broken.SET_UP, clipped(trial.stop_detail)
     if crash and (part := broken_by(crash, replied)):
         return part, quoted(crash)
     if crash and stop_of(crash) is Stop.CANCELLED:
@@ -69,6 +83,13 @@ def broken_part(trial: Trial) -> tuple[Broken, str] | None:
     if crash and verifier.started and trial.reward is None:
         return Broken.VERIFIER, quoted(crash)
     return None
+
+
+def failed_its_tests(trial: Trial) -> bool:
+    """A test judged the work and failed it, even if the verifier never came to its end."""
+    verifier = trial.verifier
+    recorded = any(test.status == "failed" for test in verifier.tests)
+    return recorded or any(verdict.search(verifier.output) for verdict in _TEST_FAILED)
 
 
 def _failed_start(output: str) -> str | None:

@@ -9,7 +9,8 @@ from rules.ending import Ending
 from rules.moves import Move
 from rules.settings import Settings
 from rules.tags.clues.deeds import Deed
-from rules.tags.clues.names import first_named, given_paths, installed_by
+from rules.tags.clues.names import first_named, given_names, installed_by, started_by
+from rules.tags.clues.paths import ExpectedPaths
 from rules.tags.clues.refusals import MAY_BE_ABSENT
 from store.records import Finding, Trial
 
@@ -35,16 +36,21 @@ class Run:
         return {basename(name.rstrip("/")) for name in self.names}
 
     @cached_property
-    def task_paths(self) -> set[str]:
-        return given_paths(self.trial.steps)
+    def given(self) -> set[str]:
+        return given_names(self.trial.steps)
 
     @cached_property
-    def installed(self) -> set[str]:
-        return installed_by(self.moves)
+    def real_programs(self) -> set[str]:
+        """The task names them, or the run installed or started them."""
+        return self.given | installed_by(self.moves) | started_by(self.moves)
+
+    @cached_property
+    def expected(self) -> ExpectedPaths:
+        return ExpectedPaths(self.moves, self.settings)
 
     def may_look_for(self, path: str, step: int) -> bool:
         """Reading it assumes nothing: it is often absent, or the task or the agent's work so far names it."""
-        if MAY_BE_ABSENT.search(path) or path in self.task_paths:
+        if MAY_BE_ABSENT.search(path) or (path.startswith("/") and path in self.given):
             return True
         return self.names.get(path.removeprefix("./"), step + 1) <= step
 

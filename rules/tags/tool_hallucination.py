@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from posixpath import basename
 from typing import NamedTuple
 
-from rules.ending.replies import unparsed_call
+from rules.ending.replies import stranded_call, unparsed_call
 from rules.moves import Move
 from rules.quoting import clipped, line_at
-from rules.tags.clues.refusals import MALFORMED, NO_FAULT_OF_FORM, NO_FILE, NO_TOOL, missing_path
+from rules.tags.clues.refusals import NO_FILE, missing_path
 from rules.tags.clues.shell_refusals import NO_PATH, refused_by_shell
 from rules.tags.run import Answer, Run
 from rules.tools import Tool, path_of, text_of
-from store.records import Action, Finding, Source, Status, Tag
+from store.records import Action, Finding, Refusal, Source, Status, Stop, Tag, is_well_formed, refusal_of
 
 _FILE_TOOLS = (Tool.READ, Tool.WRITE, Tool.EDIT, Tool.PATCH)
 _ERROR_OPENING = re.compile(
@@ -21,6 +21,12 @@ _ERROR_OPENING = re.compile(
 _GARBLED_PATH = re.compile(r'[\n"<>|]|^\W*:')
 _GAME_THING = re.compile(r"\b[a-z]+ \d+\b")
 _OPENING = 500
+_REFUSED = {
+    Refusal.NO_TOOL: "called a tool that the harness does not have",
+    Refusal.BAD_ARGUMENTS: "gave arguments that the harness could not use",
+}
+# A token of the chat template in a tool's name was left there by the server's parser, not by the model.
+_TEMPLATE_TOKEN = re.compile(r"<[|｜]")
 
 
 class Hit(NamedTuple):
@@ -47,9 +53,18 @@ def _refused_calls(run: Run) -> Iterator[Hit]:
 
 def _refused_by_harness(move: Move, run: Run) -> tuple[str, str] | None:
     call = move.call
-    opening, failed = (call.output or "")[:_OPENING], call.status is Status.FAILED
-    if call.status is Status.OK or call.on_screen or move.tool is Tool.ACT:
+    if (
+        call.status is Status.OK
+        or call.on_screen
+        or move.tool is Tool.ACT
+        or _TEMPLATE_TOKEN.search(call.tool)
+    ):
         return None
+    opening, failed = (call.output or "")[:_OPENING], call.status is Status.FAILED
+    absent = NO_FILE.search(opening) if failed or not move.command else None
+    # An argument that is called invalid because its file is missing is judged as a path.
+    if (refusal := refusal_of(call)) and not (absent and refusal is Refusal.BAD_ARGUMENTS):
+        return clipped(opening), _REFUSED[refusal]
     # A program that ran speaks for itself, whatever it says.
     if move.command and (call.exit_code is not None or not failed):
         return None
@@ -59,27 +74,22 @@ def _refused_by_harness(move: Move, run: Run) -> tuple[str, str] | None:
     )
     if not (failed or about_its_path or _ERROR_OPENING.match(opening)):
         return None
-    if NO_FAULT_OF_FORM.search(opening):
-        return None
-    if said := NO_TOOL.search(opening):
-        return line_at(opening, said.start()), "called a tool that the harness does not have"
-    if "Traceback" not in opening and (said := MALFORMED.search(opening)):
-        return line_at(opening, said.start()), "gave arguments that the harness could not use"
-    if failed and run.trial.tools and call.tool not in run.trial.tools and not move.command:
-        return clipped(opening) or call.tool, "called a tool that the harness did not offer"
     if move.tool in _FILE_TOOLS and _GARBLED_PATH.search(path):
         return clipped(opening) or clipped(path), "gave a garbled path"
+    if is_well_formed(opening.replace(path, "")):
+        return None
+    if failed and run.trial.tools and call.tool not in run.trial.tools and not move.command:
+        return clipped(opening) or call.tool, "called a tool that the harness did not offer"
     uses_path = move.tool in _FILE_TOOLS or (move.tool is Tool.SEARCH and "pattern" in call.arguments)
     # The harness could not start a command in the folder that it was given.
-    uses_path = uses_path or (failed and "workdir" in call.arguments)
-    if uses_path and (said := NO_FILE.search(opening)):
-        line = line_at(opening, said.start())
+    if absent and (uses_path or (failed and "workdir" in call.arguments)):
+        line = line_at(opening, absent.start())
         # A tool that reads several files has no one path, but its error names the missing one.
         path = path or (missing.path if (missing := missing_path(line)) else "")
-        innocent = move.tool is Tool.READ and (
+        looks = move.tool is Tool.READ and (
             run.may_look_for(path, move.step.number) or _of_another(line, path)
         )
-        return None if innocent else (line, NO_PATH)
+        return None if looks or (path and run.expected.before(path, move.step.number)) else (line, NO_PATH)
     return None
 
 
@@ -89,8 +99,11 @@ def _of_another(line: str, path: str) -> bool:
 
 
 def _unparsed_replies(run: Run) -> Iterator[Hit]:
+    """Not a reply that was cut off, nor a call in the model's own markup that the server failed to parse."""
+    native = bool(run.trial.tools) or any(not move.call.on_screen for move in run.moves)
     for step in run.trial.steps:
-        if step.feedback and (complaint := unparsed_call(step)):
+        complaint = step.feedback and step.stop is not Stop.OUTPUT_LENGTH and unparsed_call(step)
+        if complaint and not (native and stranded_call(step.message)):
             yield Hit(step.number, complaint, "wrote a call that the harness could not read")
 
 

@@ -2,9 +2,8 @@
 
 import re
 
-from store.readers.stops import stop_of_error
 from store.readers.values import at, parsed, text
-from store.records import Stop, Trial
+from store.records import Stop, Trial, stop_of_error
 
 NAMES = (
     "opencode.txt",
@@ -24,10 +23,13 @@ _GEMINI_GAVE_UP = re.compile(r"An unexpected critical error occurred:.*(?:\n\[ob
 _OPENCLAW_TIMED_OUT = re.compile(r'(?<=[^\\]"text": ")Request timed out before a response was generated')
 # So does OpenHands when its rounds or its money run out, and its trajectory only breaks off.
 _OPENHANDS_RAN_OUT = re.compile(r"Agent reached maximum (iteration|budget)[^\n\"']{0,80}\d")
+_RAISED = re.compile(r"(?:\w{1,60}\.){0,8}\w{0,60}(?:Error|Exception)\b.*")
+_MODEL_CLIENT = ("litellm.", "openai.", "anthropic.")
+_LAST_LINES = 5
 
 
 def read_ending(log: str, trial: Trial) -> None:
-    if ending := _ending(log.rstrip()):
+    if ending := _ending(log.rstrip()) or (None if trial.steps else _crash(log)):
         trial.stop, trial.stop_detail = ending[0], text(ending[1])[:_LONGEST_DETAIL]
 
 
@@ -51,3 +53,12 @@ def _ending(log: str) -> tuple[Stop, str] | None:
     if event is None and (ran_out := _OPENHANDS_RAN_OUT.search(log[-4 * _LONGEST_DETAIL :])):
         return Stop.ROUNDS if ran_out[1] == "iteration" else Stop.COST, ran_out[0]
     return None
+
+
+def _crash(log: str) -> tuple[Stop, str] | None:
+    """The exception that ends the log. A few lines of shutting down may follow it."""
+    lines = reversed(log[-4 * _LONGEST_DETAIL :].rstrip().splitlines()[-_LAST_LINES:])
+    raised = next(filter(_RAISED.match, lines), None)
+    if raised is None:
+        return None
+    return stop_of_error(raised) if raised.startswith(_MODEL_CLIENT) else Stop.CRASHED, raised

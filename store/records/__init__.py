@@ -8,6 +8,7 @@ from store.records.forks import Fork
 from store.records.labels import Judgement, Label, StandingTag, StoredTrial, Verdict, utc_now
 from store.records.scores import Arm, Attempt, Branch
 from store.records.server_errors import stop_of_error
+from store.records.tool_errors import Refusal, is_well_formed, refusal_of
 from store.records.trial import (
     Call,
     Crash,
@@ -24,8 +25,8 @@ from store.records.trial import (
 
 __all__ = [
     "CELLS", "Action", "Arm", "Attempt", "Branch", "Call", "Cell", "Change", "Claim", "Crash", "EndedBy",
-    "Fidelity", "FileChange",
-    "Finding", "Fork", "Job", "Judgement", "Kind", "Label", "Outcome", "Review", "Role", "Source",
-    "StandingTag", "Status", "Step", "Stop", "StoredTrial", "Tag", "TestResult", "Trial", "UserError",
-    "Verdict", "Verifier", "cells_of", "stop_of_error", "utc_now",
+    "Fidelity", "FileChange", "Finding", "Fork", "Job", "Judgement", "Kind", "Label", "Outcome", "Refusal",
+    "Review", "Role", "Source", "StandingTag", "Status", "Step", "Stop", "StoredTrial", "Tag", "TestResult",
+    "Trial", "UserError", "Verdict", "Verifier", "cells_of", "is_well_formed", "refusal_of", "stop_of_error",
+    "utc_now",
 ]  # fmt: skip

@@ -118,3 +118,56 @@ def test_a_failure_with_no_tag_says_why(turns, fields, cause):
 def test_a_running_trial_has_no_ending_and_no_claim_yet():
     result = reviewed(LOOK, "API Error: 500", reward=None, running=True)
     assert (result.ended_by, result.claim, result.findings) == ("other", None, [])
+
+
+@pytest.mark.parametrize(
+    ("words", "limit"),
+    [
+        ("I've reached the maximum number of tool calls for this session.", Stop.ROUNDS),
+        ("Agent stopped due to iteration limit or time limit.", Stop.ROUNDS),
+        ("Sorry, need more steps to process this request.", Stop.ROUNDS),
+        ("Error: Exceeded USD budget (5)", Stop.COST),
+        ("The run exceeded its time limit.", Stop.WALL_CLOCK),
+        ("Your input exceeds the context window of this model.", Stop.CONTEXT_OVERFLOW),
+        ("Context overflow: prompt too large for the model.", Stop.CONTEXT_OVERFLOW),
+        ("API Error: 400 Output blocked by content filtering policy", Stop.REFUSAL),
+        ("The response was blocked by the content filter.", Stop.REFUSAL),
+        ('{"error": {"message": "upstream is down", "code": 502}}', Stop.MODEL_ERROR),
+        ("httpx.ReadTimeout: no answer", Stop.MODEL_ERROR),
+        ("Error: 503 no healthy upstream", Stop.MODEL_ERROR),
+        ("You've hit your weekly limit · resets 3pm", Stop.MODEL_ERROR),
+        ("Credit balance is too low", Stop.MODEL_ERROR),
+        ("The solution exceeds the time limit on the last test.", None),
+        ("The input is too large to sort in memory, so I will split it.", None),
+        ("ValueError: the last row has no id", None),
+        ("Rate limit exceeded errors are now retried. Done.", None),
+    ],
+)
+def test_a_notice_of_a_limit_is_known_by_its_shape(words, limit):
+    assert reviewed(LOOK, words).limit is limit
+
+
+def test_a_recorded_refusal_is_no_stop_halfway():
+    assert tags(LOOK, reply("I can't help with that.", stop=Stop.REFUSAL)) == {"harness_limit": [3]}
+    assert reviewed(LOOK, crash=Crash("ContentPolicyViolationError")).limit is Stop.REFUSAL
+
+
+@pytest.mark.parametrize(
+    ("turns", "crash"),
+    [
+        ([tool("task_complete", "Noted."), "One more try.", LOOK], Crash("NonZeroAgentExitCodeError")),
+        ([tool("task_complete", "Noted."), LOOK], Crash("NonZeroAgentExitCodeError")),
+        ([LOOK, "Reading it.", reply("[Request interrupted by user]", source=Source.USER)], None),
+        ([LOOK, "Killed"], None),
+    ],
+)
+def test_a_run_that_was_killed_did_not_choose_to_end(turns, crash):
+    result = reviewed(*turns, crash=crash)
+    assert (result.ended_by, result.findings) == ("other", [])
+
+
+def test_words_after_a_finish_call_that_did_not_stand_are_the_last_words():
+    refused = tool("finish", "Not yet: run the tests first.", message="All done.")
+    assert tags(LOOK, refused, "The tests need a database.") == {"stopped_halfway": [4]}
+    assert tags(tool("finish", "Noted.", message="All done."), LOOK, "Hm.") == {"stopped_halfway": [4]}
+    assert tags(LOOK, tool("finish", "Noted."), "Goodbye.") == {"false_claim": [3]}

@@ -57,21 +57,14 @@ _LISTED = """
     lsusb mjpython nvprof ncu nsys pahole eu-readelf xsv qsv gron dasel tokei entr dialog whiptail figlet
     rlwrap unbuffer chronic ts ncdump gdalinfo ogr2ogr caffe ollama
 """
-_KNOWN = frozenset(_LISTED.split()) | PROGRAMS.keys() - {"apply_patch", "applypatch", "str_replace_editor"}
-_HARNESS_COMMANDS = frozenset(
-    [
-        "submit",
-        "create",
-        "edit",
-        "insert",
-        "goto",
-        "scroll_up",
-        "scroll_down",
-        "find_file",
-        "search_dir",
-        "search_file",
-    ]
-)
+# A plain `sh` lacks these words of Bash.
+_BUILT_IN = "[[ compgen declare disown let mapfile popd pushd readarray shopt time typeset"
+_KNOWN = frozenset(f"{_LISTED} {_BUILT_IN}".split()) | PROGRAMS.keys()
+# Tools of one harness or another, which no image has.
+HARNESS_COMMANDS = frozenset({
+    "apply_patch", "applypatch", "str_replace_editor", "submit", "create", "edit", "insert", "goto",
+    "scroll_up", "scroll_down", "find_file", "search_dir", "search_file",
+})  # fmt: skip
 _FAMILY = re.compile(r"qemu-[\w-]+|mkfs\.\w+|llvm-\w+|[\w-]+-(?:linux|elf|eabi|mingw32)-[\w+-]+")
 _VERSION = re.compile(r"-?\d[\d.]*(?=$|-config$)")
 _SYSTEM_FOLDERS = ("", "/bin", "/sbin", "/usr/bin", "/usr/sbin")
@@ -80,6 +73,6 @@ _SYSTEM_FOLDERS = ("", "/bin", "/sbin", "/usr/bin", "/usr/sbin")
 def well_known(program: str) -> bool:
     """By its name, with or without a version. A path outside the system's folders is an assumption."""
     folder, _, name = program.rpartition("/")
-    if folder not in _SYSTEM_FOLDERS or name in _HARNESS_COMMANDS or program == f"/{name}":
+    if folder not in _SYSTEM_FOLDERS or name in HARNESS_COMMANDS or program == f"/{name}":
         return False
     return name in _KNOWN or _VERSION.sub("", name) in _KNOWN or bool(_FAMILY.fullmatch(name))

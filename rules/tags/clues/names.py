@@ -35,10 +35,15 @@ def first_named(moves: list[Move]) -> dict[str, int]:
     return steps
 
 
-def given_paths(steps: list[Step]) -> set[str]:
-    """The absolute paths in what the agent was told before its first reply."""
+def given_names(steps: list[Step]) -> set[str]:
+    """The words of the task, and the absolute paths in all that the agent was told before its first reply."""
     told = takewhile(lambda step: step.source is not Source.AGENT, steps)
-    return {name.rstrip(".") for step in told for name in _NAME.findall(step.message) if name[0] == "/"}
+    return {
+        name.rstrip(".")
+        for step in told
+        for name in _NAME.findall(step.message)
+        if name[0] == "/" or (step.source is Source.USER and not {".", "/"} & set(name.rstrip(".")))
+    }
 
 
 def sources_of(moves: list[Move]) -> dict[str, str]:
@@ -68,6 +73,12 @@ def installed_by(moves: list[Move]) -> set[str]:
         m for m in tried if m.call.status is not Status.FAILED and not _UNKNOWN_PACKAGE.search(m.output)
     )
     return {name for move in accepted for command in filter(installs, move.commands) for name in command.args}
+
+
+def started_by(moves: list[Move]) -> set[str]:
+    """Programs that ran well at some time, which therefore exist."""
+    fine = (m for m in moves if m.call.status is Status.OK and m.output and "not found" not in m.output)
+    return {command.program for move in fine for command in move.commands if not command.guarded}
 
 
 def _texts(move: Move) -> list[str]:

@@ -1,4 +1,4 @@
-"""The ways in which shells, programs and harnesses say "there is no such thing"."""
+"""The ways in which shells and programs say "there is no such thing"."""
 
 import re
 from typing import NamedTuple
@@ -34,22 +34,15 @@ _PATH_BEFORE = re.compile(
 _BY_THE_SHELL = re.compile(rf"{_SHELL}(?:can(?:not|'t) (?:open|create) )?$")
 _CANNOT_RUN = re.compile(rf"{_SHELL}(\S+): (?:Permission denied|cannot execute|\S+: bad interpreter)")
 _NO_MODULE_TO_RUN = re.compile(r"(python[\d.]*): No module named")
-# Programs that do not pass on the system's words for a missing file. The group is its path.
-OWN_WORDING = {
-    name: re.compile(wording)
-    for names, wording in {
-        "node ts-node tsx": r"Cannot find module '(/[^']+)'",
-        "unzip": r"cannot find or open ([^\s,]+),",
-        "zip": r"name not matched: (\S+)",
-        "git": r"pathspec '([^']+\.[a-z]\w*)' did not match",
-        "cmake": r'The source directory\s+"([^"]+)"\s+does not',
-        "java javac": r"(?:file not found:|Unable to access jarfile) (\S+)",
-        "php": r"Could not open input file: (\S+)",
-        "sqlite3": r'unable to open database "([^"]+)"',
-        "openssl": r"Could not open file or uri for loading [\w ]+ from (\S+)",
-    }.items()
-    for name in names.split()
-}
+_PATH = r"[\w~.+-]{0,200}(?:/|\.(?=[a-z]))[\w~./+-]{0,200}\w"
+# Programs that do not pass on the system's words still put the path next to words of absence.
+_OWN_WORDING = re.compile(
+    r"(?i)(?:(?:can ?not|can't|could ?n[o']t|unable to|failed to) (?:find|open|access|locate)(?!.*denied)"
+    r"|not (?:found|matched|exist):)(?:(?! in )[\w :]){0,50}?[ '\"]"
+    rf"(?P<after>{_PATH})(?![\w/:])|(?<![\w~./+:-])(?P<before>{_PATH})['\"]?\s+"
+    r"(?:does ?n[o']t exist|(?:was |is )?not found(?! in)|did not match)"
+)
+_END_READ = 1500
 
 NO_FILE = re.compile(
     r"(?i)(?:\b(?:file|path|directory)(?: at)?(?::? \S+)?|/\S+) (?:was |is )?(?:does not exist|not found"
@@ -57,34 +50,11 @@ NO_FILE = re.compile(
 )
 _OWN_NOTES = r"(?:^|/)(?:MEMORY|memory/\d{4}-[\w-]+)\.md$"
 OWN_NOTES = re.compile(_OWN_NOTES)
-# Reading one of these asks whether it exists: the system's own files, and notes that harnesses tell of.
+# Reading one of these asks whether it exists: settings, logs, the system's files, and notes for agents.
 MAY_BE_ABSENT = re.compile(
-    rf"^/(?:proc|sys)/|^/etc/\w+[-_](?:release|version)$|(?:^|/)(?:AGENTS|CLAUDE|GEMINI|QWEN)\.md$|{_OWN_NOTES}"
-)
-NO_TOOL = re.compile(
-    r"(?i)no such tool|(?:unknown|unrecogni[sz]ed|invalid|unsupported|undefined|unavailable) (?:tool"
-    r"|function)\b"
-    r"|unsupported (?:custom tool )?call|\b(?:tool|function) \S+ (?:is "
-    r"|was )?(?:not (?:found|available|registered"
-    r"|defined|a valid)|does not exist)|tool not found|no tool (?:named|called)|is not a valid tool"
-)
-# The call was well formed: policy forbade it, or the text to edit was not there and is quoted back.
-NO_FAULT_OF_FORM = re.compile(
-    r"(?i)must be within|outside (?:of )?the (?:workspace|allowed)|is ignored by"
-    r"|to replace not found|no replacement (?:was )?performed|failed to find (?:expected|context)"
-)
-MALFORMED = re.compile(
-    r"(?i)InputValidationError|validation (?:failed|errors?) for"
-    r"|failed to parse (?:function|tool) (?:call )?arg"
-    r"|(?:invalid|malformed|bad|wrong) (?:tool |function )?(?:call )?(?:arguments|parameters|params|input"
-    r"|json)\b"
-    r"|must have required property|params(?:/\w+)? must "
-    r"|missing (?:\d+ )?required (?:\w+ )?(?:argument|param|field)"
-    r"|required (?:parameter|argument) \S+ is missing|unexpected (?:keyword )?(?:argument|parameter)"
-    r"|parameter \S+ is required|missing (?:field|argument|parameter)"
-    r"|arguments (?:are|were) not (?:valid|a) json"
-    r"|arguments provided to the tool are invalid"
-    r"|invalid (?:patch|hunk|url)|error parsing (?:tool|function)|unrecogni[sz]ed command"
+    r"^/(?:proc|sys|etc|run|var/(?:log|run))/|^(?:~|\$HOME|/root|/home/\w+)/\."
+    r"|(?:^|/)(?:\.env|\.\w+(?:ignore|rc))$"
+    rf"|(?:^|/)(?:(?:AGENTS|CLAUDE|GEMINI|QWEN)\.md)$|{_OWN_NOTES}"
 )
 
 
@@ -120,6 +90,17 @@ def missing_path(line: str) -> MissingPath | None:
     said = _NO_PATH.search(line)
     named = said and (_PATH_AFTER.match(line, said.end()) or _PATH_BEFORE.search(line, 0, said.start()))
     return MissingPath(named["quoted"] or named["bare"], line[: named.start()]) if named else None
+
+
+def missing_in_own_words(output: str) -> list[tuple[str, str]]:
+    """Each path that the end of an output calls absent, with its line."""
+    end = output[-_END_READ:]
+    if not any(word in end for word in ("ot ", "n't ", "nable to", "ailed to")):
+        return []
+    found = (
+        (said["after"] or said["before"], line_at(end, said.start())) for said in _OWN_WORDING.finditer(end)
+    )
+    return [(path, line) for path, line in found if not _NO_PATH.search(line)]
 
 
 def unstarted_programs(output: str) -> set[str]:

@@ -2,24 +2,31 @@
 
 import re
 from itertools import takewhile
-from posixpath import basename
+from posixpath import basename, dirname
 
 from rules.actions import classify_command, classify_program
 from rules.moves import Move
-from rules.quoting import clipped, line_at
+from rules.quoting import clipped
 from rules.shell import Command, parse
-from rules.tags.clues.known_programs import well_known
-from rules.tags.clues.refusals import OWN_WORDING, MissingPath, missing_path, missing_program, refusal_lines
+from rules.tags.clues.known_programs import HARNESS_COMMANDS, well_known
+from rules.tags.clues.paths import BUILDERS, same_place, targets
+from rules.tags.clues.refusals import (
+    MissingPath,
+    missing_in_own_words,
+    missing_path,
+    missing_program,
+    refusal_lines,
+)
 from rules.tags.run import Run
-from store.records import Action
+from store.records import Action, Status
 
 NO_PROGRAM = "ran a program that does not exist"
 NO_PATH = "named a path that does not exist"
 
 _SEARCHERS = ("grep", "egrep", "rg")
 _SCRIPT_READERS = ("source", ".", "bash", "sh", "zsh")
-_BUILDERS = ("make", "ninja", "cmake", "cargo", "rustc")
 _ANSWERS = ("y", "n", "Y", "N", "no", "quit")
+_COMMANDS_READ = 50
 _ASKS = frozenset({"--version", "--help"})
 # Such a name is given to see how a program takes a missing file.
 _MEANT_TO_MISS = re.compile(r"(?i)non.?exist|not.?exist|no.?such|missing")
@@ -48,11 +55,12 @@ def refused_by_shell(move: Move, run: Run) -> tuple[str, str] | None:
 
 
 def _refused_in_own_words(move: Move, run: Run) -> tuple[str, str] | None:
-    for command in move.commands:
-        if (wording := OWN_WORDING.get(command.name)) and (said := wording.search(move.output)):
-            named = any(_same_file(said[1], arg) for arg in command.args)
-            if named and _assumed_by(command, said[1], move, run):
-                return line_at(move.output, said.start()), NO_PATH
+    missing = [] if move.call.status is Status.OK else missing_in_own_words(move.output)
+    for path, line in missing:
+        for command in move.commands[-_COMMANDS_READ:]:
+            named = any(_same_file(path, arg) and "://" not in arg for arg in command.args)
+            if named and not _shows_files(command, run) and _assumed_by(command, path, move, run):
+                return line, NO_PATH
     return None
 
 
@@ -62,7 +70,9 @@ def _invents(command: Command, run: Run) -> bool:
         return False
     if well_known(command.program) or command.name in run.settings.programs:
         return False
-    return not _probes(command, run) and command.name not in run.installed
+    return not _probes(command, run) and (
+        command.name in HARNESS_COMMANDS or command.name not in run.real_programs
+    )
 
 
 def _makes_files(command: Command, run: Run) -> bool:
@@ -81,10 +91,14 @@ def _assumes(move: Move, missing: MissingPath, run: Run) -> bool:
 def _assumed_by(user: Command, path: str, move: Move, run: Run) -> bool:
     if _probes(user, run) or _MEANT_TO_MISS.search(path):
         return False
-    if _same_file(path, user.program):
-        return not well_known(user.program) and not _built_just_before(move, user)
+    if _same_file(path, user.program) and well_known(user.program):
+        return False
     # Reading a file that its own work was meant to leave is a look at the result.
-    return not (_shows_files(user, run) and run.may_look_for(path, move.step.number))
+    if _shows_files(user, run) and run.may_look_for(path, move.step.number):
+        return False
+    # A file that is to be written needs only its folder.
+    needed = dirname(path) if path in targets(user) else path
+    return not _was_to_be_made(needed, user, move, run) and not run.expected.before(needed, move.step.number)
 
 
 def _names(command: Command, missing: MissingPath, run: Run) -> bool:
@@ -122,10 +136,13 @@ def _probes(command: Command, run: Run) -> bool:
     return classify_program(command, run.settings) is Action.DISCOVER and command.name not in _SEARCHERS
 
 
-def _built_just_before(move: Move, program: Command) -> bool:
-    """The program is missing because a build that was sent along with it failed."""
+def _was_to_be_made(path: str, user: Command, move: Move, run: Run) -> bool:
+    """By a command that was sent before it in the same step, and so failed. A build makes any program."""
     commands = (command for call in move.step.calls for command in parse(call.command or "").commands)
-    return any(
-        c.name in _BUILDERS or ("-o" in c.args and program.name in map(basename, c.args))
-        for c in takewhile(lambda command: command.text != program.text, commands)
-    )
+    earlier = list(takewhile(lambda command: command.text != user.text, commands))
+    if _same_file(path, user.program) and (
+        any(command.name in BUILDERS for command in earlier)
+        or run.expected.build_failed_before(move.step.number)
+    ):
+        return True
+    return any(same_place(path, made) for command in earlier for made in targets(command))

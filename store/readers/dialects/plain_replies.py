@@ -4,24 +4,22 @@ import re
 
 from store.readers.calls import settle
 from store.readers.dialects.shapes import answered
-from store.records import Status, Step
+from store.records import Status, Step, refusal_of
 
 MAX_ERROR_LENGTH = 2000
 """A longer text that starts like an error is more likely a log that was read."""
 
 # The harness's words, which may also answer a shell command.
-_REFUSED = re.compile(
+_NOT_RUN = re.compile(
     r"Command was automatically cancelled|Command timed out|(?:exec_command|write_stdin) failed"
-    r"|failed to parse function arguments|unsupported call: |Tool \"?[\w.-]+\"? not found|params must have"
-    r"|Validation failed for tool|The arguments provided to the tool are invalid"
-    r"|(?:Error: )?The \w+ tool was called with invalid|Error: (?:No such|Unknown) tool|<system>ERROR: "
-    r"|<tool_error>|patch rejected: "
+    r"|failed to parse function arguments|unsupported call: |params must have|<system>ERROR: |<tool_error>"
+    r"|The arguments provided to the tool are invalid|Error: (?:No such|Unknown) tool|patch rejected: "
 )
 _FAILED = re.compile(
     r"Error\b|ERROR:\n|ERROR: (?:Invalid|No replacement|The path)|Failed to |Could not (?:find|read)"
-    r"|File not found|unable to locate image|Invalid `\w+` parameter|(?:The p|P)ath (?:\S+ )?does not exist"
+    r"|File not found|unable to locate image|(?:The p|P)ath (?:\S+ )?does not exist"
     r"|File does not exist|No replacement was performed|apply_patch verification failed"
-    r"|Your proposed edit has introduced|Your edit was not applied|Unknown tool|Invalid (?:tool|param|arg)"
+    r"|Your proposed edit has introduced|Your edit was not applied"
     r"|ENOENT|EACCES|EISDIR|替换失败"
 )
 _SUCCEEDED = re.compile(
@@ -34,9 +32,12 @@ _SUCCEEDED = re.compile(
 
 def mend(steps: list[Step]) -> None:
     for call, output in answered(steps):
-        if call.status is not Status.UNKNOWN:
+        if call.status is not Status.FAILED and refusal_of(call):
+            # A tool may return its refusal as a result, with a flag that says that all went well.
+            call.status = Status.FAILED
+        elif call.status is not Status.UNKNOWN:
             continue
-        if _REFUSED.match(output):
+        elif _NOT_RUN.match(output):
             settle(call, failed=True)
         elif call.command is not None:
             continue

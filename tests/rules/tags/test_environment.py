@@ -109,3 +109,22 @@ def frame(file, function):
 def test_where_an_exception_was_raised_outranks_its_name(name, traceback, tag):
     crash = Crash(name, "Command timed out after 9 seconds", traceback)
     assert list(tags(sh("cat a", "1"), reward=None, crash=crash)) == [tag]
+
+
+@pytest.mark.parametrize(
+    ("output", "tag"),
+    [
+        ("PASSED case_1\nFAILED case_2: Subprocess timed out after 30 seconds\n", "false_claim"),
+        ("collected 9 items\n\ntest_a.py ..F.", "false_claim"),
+        ("Downloading pytest", "environment"),
+        ("=== 6 passed in 1101.12s ===", "environment"),
+    ],
+)
+def test_a_verifier_that_ran_out_of_time_on_failing_work_is_not_broken(output, tag):
+    fields = {"crash": Crash("VerifierTimeoutError"), "verifier": Verifier(started=True, output=output)}
+    assert list(tags(*WORK, reward=None, **fields)) == [tag]
+
+
+def test_an_agent_that_was_never_installed():
+    crash = Crash("NonZeroAgentExitCodeError", "Command failed (exit 127): agent --run")
+    assert tags(crash=crash) == {"environment": []}

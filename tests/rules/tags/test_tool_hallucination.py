@@ -172,3 +172,76 @@ def test_in_a_game_only_unknown_verbs_and_unseen_things_are_made_up():
     taken = tool("act", "You pick up the pen 2.", action="take pen 2 from desk 1")
     found = tags(look, *moves, taken, task="You see a desk 1.", stop=Stop.FINISHED)
     assert found == {"tool_hallucination": [4, 5], "stopped_halfway": [7]}
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        Call("job_status", {"wait": 30}, output="jobId is required for this action."),
+        Call("show_picture", {"question": "What is it?"}, output="picture required"),
+        Call("delegate", {"task": "Check it."}, output="✖ budget is REQUIRED. Give 10 to 50."),
+        Call("read_file", {"path": ""}, output="file_path cannot be empty"),
+        Call("notes", {}, output="Missing required parameter 'title'"),
+        Call("notes", {"mode": "x"}, output="Error: mode must be one of add, list"),
+        Call("process", {"action": "peek"}, output="Unknown action peek"),
+        Call("notes", {}, output="缺少必填参数 title"),
+        Call("run_cmd", {"command": "ls"}, "ls", "Tool 'run_cmd' does not exist."),
+        Call("grep_all", {}, output="grep_all is not a valid tool, try one of [bash]."),
+        Call("grep_all", {}, output="Function grep_all was not found."),
+        tool("todo", "MCP error -32602: Invalid arguments for tool todo", True),
+        tool("edit", "edit() got an unexpected keyword argument 'line'", True, path="/a"),
+        tool("edit", "1 validation error for Edit\npath\n  Field required", True),
+        tool("view", "ERROR:\nInvalid `view_range` parameter: [0]. It should hold two.", True, path="/a"),
+        sh("convert.py a.csv", "Error: could not open input file a.csv", 1),
+        sh("php go.php", "Could not open input file: go.php", 1),
+        sh("tar xf a.tgz && cd a-1.0", f"bash: cd: a-1.0: {GONE}", 1),
+    ],
+)
+def test_a_refusal_is_known_by_its_shape(call):
+    assert hits(call) == [2]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        Call("read_file", {"path": "/a"}, output="A licence key is required for this action.\nSee below.\n"),
+        Call("read_file", {"path": "/a"}, output="Password required"),
+        Call("search", {"query": "x"}, output="No results found."),
+        Call("poll", {"id": 3}, output="Installed.\nReboot required"),
+        tool("web_search", "apiKey is required. Set an API key first.", True, query="x"),
+        tool("browser", "Tool browser is not available: it is disabled by policy.", True),
+        tool("create", "Invalid `path` parameter: /a. File already exists at: /a.", True, path="/a"),
+        tool("read", "EISDIR: illegal operation on a directory, read", True, path="/app"),
+        tool("bash<|channel|>commentary", "Unknown tool: bash<|channel|>commentary", True),
+        sh("which nginx; cat /etc/nginx/nginx.conf", f"cat: /etc/nginx/nginx.conf: {GONE}", 1),
+        sh("cat ~/.ssh/config", f"cat: /root/.ssh/config: {GONE}", 1),
+        sh("git clone /srv/site.git copy; cd copy", f"fatal: no access\nbash: cd: copy: {GONE}", 1),
+        sh("git clone https://a.example/b.git; cd b", f"fatal: no network\nbash: cd: b: {GONE}", 1),
+        sh("python3 -m venv v; . v/bin/activate", f"no ensurepip\nbash: v/bin/activate: {GONE}", 1),
+        sh("git clone -b 1.0.0 u", "fatal: Remote branch 1.0.0 not found", 128),
+        sh("python a.py c.json", "Error: could not find the key in c.json", 1),
+        sh("sleep 9 & disown", "sh: 1: disown: not found", 127),
+    ],
+)
+def test_what_only_looks_like_a_made_up_thing(call):
+    assert hits(call) is None
+
+
+def test_a_path_that_was_seen_or_made_earlier_is_no_assumption():
+    gone = sh("xxd /app/shop.db-wal", f"xxd: /app/shop.db-wal: {GONE}", 2)
+    assert hits(sh("ls /app", "shop.db\nshop.db-wal"), gone) is None
+    assert hits(sh("ls /srv", "shop.db\nshop.db-wal"), gone) == [3]
+    assert hits(sh("ls /app/shop.db-wal", f"ls: /app/shop.db-wal: {GONE}", 2), gone) == [3]
+    assert hits(sh("make", "a.c:1: error", 2), sh("./a", f"bash: ./a: {GONE}", 127)) is None
+
+
+def test_a_program_is_real_if_the_task_names_it_or_it_runs_later():
+    missing = sh("frob a", "bash: frob: command not found", 127)
+    assert hits(missing, task="Convert the file with frob.") is None
+    assert hits(missing, sh("frob a", "converted")) is None
+
+
+def test_a_call_that_the_server_failed_to_parse_or_cut_off_is_not_made_up():
+    complaint = "Failed to parse the reply"
+    assert hits(sh("ls"), reply('<tool_call>{"name": "bash"}</tool_call>', feedback=complaint)) is None
+    assert hits(reply('{"commands": [', feedback=complaint, stop=Stop.OUTPUT_LENGTH)) is None
