@@ -13,6 +13,7 @@ from runner.cli.output import console, print_json, print_rows, say
 from store.records import Action, Call, EndedBy, Kind, Outcome, Status, Step, StoredTrial, Tag, UserError
 from store.text import one_line, visible
 from tui.drawing.decisions import figure, ruling
+from tui.drawing.words import step_count
 
 _SHORT_LINES, _SHORT_WIDTH, _SHORT_FACT, _FAILED_TESTS = 7, 200, 1000, 10
 _COLOURS = {
@@ -188,7 +189,7 @@ def _facts(stored: StoredTrial) -> Iterator[tuple[str, str | None]]:
     yield (
         "Used",
         _joined(
-            f"{len(trial.steps):,} step{'s' * (len(trial.steps) != 1)}",
+            step_count(trial.steps),
             trial.input_tokens is not None and f"{trial.input_tokens:,} tokens in",
             trial.output_tokens is not None and f"{trial.output_tokens:,} out",
             trial.cost_usd is not None and f"${trial.cost_usd:,.4f}",

@@ -28,8 +28,10 @@ def view(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Open the reviewer. With PATH, import it, follow it as it grows, and start filtered to it."""
+    from store.readers.tree import exists
+
     roots = [path.expanduser().resolve() for path in paths or ()]
-    if missing := [root for root in roots if not root.exists()]:
+    if missing := [root for root in roots if not exists(root)]:
         raise UserError(f"{missing[0]}: no such file or folder.")
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UserError(

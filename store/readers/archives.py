@@ -140,6 +140,7 @@ class Archive:
         with tarfile.open(fileobj=stream, mode="r:") as archive:  # type: ignore[call-overload]
             while info := archive.next():
                 archive.members.clear()
+                self._count(info.offset_data - info.offset)
                 if info.isdir():
                     self._folder(self._path(root, info.name))
                     continue

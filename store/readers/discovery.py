@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from store.readers import layout, loose, tree
+from store.readers.compression import plain_name
 from store.readers.files import Files, located
 from store.readers.limits import MAX_BYTES
 from store.records import UserError
@@ -97,7 +98,7 @@ def _is_trial(folder: Path) -> bool:
 
 def _describes_job(path: Path) -> bool:
     """`import job/*` names these beside the trials."""
-    return path.name in layout.JOB_FILES and layout.job_key(str(path.parent)) is not None
+    return plain_name(path.name) in layout.JOB_FILES and layout.job_key(str(path.parent)) is not None
 
 
 @dataclass(slots=True)

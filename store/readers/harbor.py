@@ -46,6 +46,8 @@ def read_trial(files: Files, trial: Trial) -> None:
         trial.running = layout.RESULT not in files and (layout.CONFIG in files or SIDECAR in files)
         trial.crash = _crash_in(files.optional_text(layout.EXCEPTION))
     trial.time_limit_s = result.limit_in(trial.crash) or trial.time_limit_s
+    error = trial.crash.message if trial.crash else trial.stop_detail
+    trial.context_window = trial.context_window or result.window_in(error)
     if trial.crash and trial.stop is Stop.CANCELLED:
         # The agent saw only that it was interrupted. The exception says by what.
         trial.stop, trial.stop_detail = None, ""

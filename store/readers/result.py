@@ -24,6 +24,12 @@ from store.records import Crash, Fork, Role, Stop, Trial
 # Names under which verifiers give their one overall score.
 _MAIN_REWARDS = ("reward", "resolved", "success", "passed", "score", "overall", "accuracy")
 _TIMED_OUT = re.compile(r"timed out after (\d{1,9}(?:\.\d+)?) ?s(?:ec|\b)")
+_WINDOW = re.compile(
+    r"(?:max\w* (?:context|model|prompt) len\w*|context (?:window|length|size|limit))(?: is| of)?"
+    r"(?: only)?[ :(]+(\d[\d,]{3,10})(?: tokens|\))"
+    r"|\d tokens > (\d{4,9}) max",
+    re.IGNORECASE,
+)
 
 
 def reward_of(rewards: dict[str, float | None]) -> float | None:
@@ -49,6 +55,12 @@ def limit_in(crash: Crash | None) -> float | None:
     """The task's own time limit is in none of a trial's files, until the agent runs into it."""
     said = crash and crash.type.endswith("AgentTimeoutError") and _TIMED_OUT.search(crash.message)
     return float(said[1]) or None if said else None
+
+
+def window_in(error: str) -> int | None:
+    """A server that refuses a prompt as too long often says what it takes."""
+    said = _WINDOW.search(error)
+    return int((said[1] or said[2]).replace(",", "")) or None if said else None
 
 
 def rewards_in(value: object) -> dict[str, float | None]:

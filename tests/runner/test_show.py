@@ -68,3 +68,10 @@ def test_the_command(stored, runner, tmp_path):
     assert "a.txt" in runner("show", "task", "--workspace").stdout
     runner("show", "task", "--workspace", "--into", "files")
     assert [file.read_text() for file in (tmp_path / "files").rglob("a.txt")] == ["one\ntwo\n"]
+
+
+def test_the_count_of_steps_explains_a_gap_in_their_numbers(tmp_path, db, capsys):
+    store = open_store(db, create=True)
+    import_paths(store, [save(tmp_path / "a.json", atif(USER, calls(), calls(output="a"), says("Done.")))])
+    assert store.query("select n_steps, last_step from trials") == [(3, 4)]
+    assert "3 steps numbered to 4" in shown(capsys, load_trial(store, 1))

@@ -61,7 +61,7 @@ def _as_recorded(script: Call, written: list[Call], ran: list[Json], *, complete
     items = {text(item.get("id") or item.get("call_id")) or number: item for number, item in enumerate(ran)}
     commands = [_recorded(item) for item in items.values()]
     places = sum(call.tool in _SHELLS for call in written)
-    calls, source = [], text(script.arguments.get("input"))
+    calls, source = list[Call](), text(script.arguments.get("input"))
     for call in written:
         if call.tool in _SHELLS:
             places -= 1

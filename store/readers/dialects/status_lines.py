@@ -6,7 +6,7 @@ place and form in most of a tool's results, or else in its failures only.
 
 import re
 from collections import defaultdict
-from itertools import pairwise
+from itertools import zip_longest
 from typing import NamedTuple
 
 from store.readers.calls import settle, shows_a_file
@@ -41,7 +41,7 @@ def mend(steps: list[Step]) -> None:
 
 
 def _read_messages(steps: list[Step]) -> None:
-    for step, following in pairwise([*steps, None]):
+    for step, following in zip_longest(steps, steps[1:]):
         if len(step.calls) != 1 or (call := step.calls[0]).on_screen or call.exit_code is not None:
             continue
         # An agent's own words come before its call, and speak of an earlier one. These name this command.

@@ -119,3 +119,17 @@ def test_a_test_in_the_middle_of_a_long_output_is_found(tmp_path):
     noise = "noise\n" * 100_000
     save(trial_folder(tmp_path) / "verifier/test-stdout.txt", f"{noise}FAILED t.py::x\n{noise}")
     assert [test.name for test in read_one(tmp_path).verifier.tests] == ["t.py::x"]
+
+
+@pytest.mark.parametrize(
+    ("said", "window"),
+    [
+        ("This model's maximum context length is 32768 tokens. However, you requested 40000 tokens", 32768),
+        ("prompt is too long: 210000 tokens > 200000 maximum", 200000),
+        ("the request exceeds the available context size (8,192 tokens)", 8192),
+        ("You used 40000 tokens, which is over the context window", None),
+    ],
+)
+def test_the_window_comes_from_the_servers_error(tmp_path, said, window):
+    raised = {"exception_type": "BadRequestError", "exception_message": said}
+    assert read_one(trial_folder(tmp_path / "t", exception_info=raised)).context_window == window
