@@ -8,6 +8,8 @@ _FENCE = re.compile(r"\s*(```|~~~)")
 # The full stops of "e.g." and of a list's "1." end nothing.
 _END = re.compile(r"[.!?。！？；](?:(?<=[。！？；])|(?<!e\.g\.)(?<!i\.e\.)(?<!^\d\.)(?:\*\*)?(?=\s))")
 _HEADING = re.compile(r"#+ .*|\*\*[^*]+\*\*:?|[^.!?。]{1,40}[:：]")
+# A paragraph may carry its heading on its own first line.
+_LABEL = re.compile(r"\*\*[^*]{1,40}(?::\*\*|\*\*:)")
 _ITEM = re.compile(r"(?:[-*•+]|\d{1,3}[.)]) ")
 _CODE = re.compile(r"`[^`]{0,200}`")
 _LEAD = re.compile(r"^(?:[\W_]|\d+[.)]\s)*(?:(?:analysis|thought|note|status|result)\W*:\W*)?")
@@ -46,7 +48,8 @@ def sentences(text: str) -> list[Sentence]:
             heading = found[-1] if found else None
             section = heading if line[0] == "#" else section
         elif line:
-            found += _in_line(line, heading)
+            label = _LABEL.match(line)
+            found += _in_line(line, next(_in_line(label[0], None), heading) if label else heading)
         elif found and found[-1] is not heading:
             heading = section
     return found

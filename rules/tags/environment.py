@@ -67,13 +67,18 @@ def environment(run: Run) -> Answer:
 def broken_part(trial: Trial) -> tuple[Broken, str] | None:
     """What kept the verifier from judging the work, and the words that show it."""
     verifier, crash = trial.verifier, trial.crash
-    if trial.reward is not None and (trial.reward > 0 or verifier.tests):
+    if trial.reward is not None and trial.reward > 0:
         return None
     replied = any(step.source is Source.AGENT for step in trial.steps)
+    # Tests may well run and fail after an agent that never started.
+    if not replied and crash and broken_by(crash, replied) is Broken.SET_UP:
+        return Broken.SET_UP, quoted(crash)
+    if not replied and trial.stop is Stop.CRASHED and not (crash and stop_of(crash)):
+        return Broken.SET_UP, clipped(trial.stop_detail)
+    if trial.reward is not None and verifier.tests:
+        return None
     if crash and crash.type.endswith("VerifierTimeoutError") and failed_its_tests(trial):
         return None
-    if trial.stop is Stop.CRASHED and not replied and not (crash and stop_of(crash)):
-        return Broken.SET_UP, clipped(trial.stop_detail)
     if crash and (part := broken_by(crash, replied)):
         return part, quoted(crash)
     if crash and stop_of(crash) is Stop.CANCELLED:

@@ -1,7 +1,6 @@
 """The words in which files say why a reply or a run stopped."""
 
 from store.records import Stop
-from store.records import stop_of_error as stop_of_error
 
 _REASONS = {
     Stop.FINISHED: "end_turn stop stop_sequence completed submitted",

@@ -13,6 +13,8 @@ from store.readers.reading import read
 def failed_trial(folder, name, text):
     (folder / "agent").mkdir()
     (folder / "agent" / name).write_text(text)
+    (folder / "verifier").mkdir()
+    (folder / "verifier" / "test-stdout.txt").write_text("FAILED t.py::test_big - assert 3 == 4\n1 failed\n")
     result = {"task_name": "sum", "trial_name": "sum__a", "verifier_result": {"rewards": {"reward": 0}}}
     (folder / "result.json").write_text(json.dumps(result))
     [trial] = map(read, discover([folder]))

@@ -4,8 +4,7 @@ import re
 
 from store.readers.calls import settle
 from store.readers.dialects.shapes import answered
-from store.readers.stops import stop_of_error
-from store.records import Source, Step
+from store.records import Source, Step, stop_of_error
 
 _FILLER = (
     "(no assistant text)",

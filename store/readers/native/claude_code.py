@@ -12,9 +12,9 @@ from store.readers.files import Files, Unreadable
 from store.readers.format import Format
 from store.readers.native import claude_history
 from store.readers.native.library import LAST_LINES, convert, last_lines, mend_usage
-from store.readers.stops import stop_named, stop_of_error
+from store.readers.stops import stop_named
 from store.readers.values import Json, at, count, mapping, mappings, text
-from store.records import Source, Stop, Trial
+from store.records import Source, Stop, Trial, stop_of_error
 
 
 def _read_session(files: Files, name: str, trial: Trial) -> None:

@@ -8,9 +8,8 @@ from store.readers.files import Files
 from store.readers.format import Format
 from store.readers.native import codex_history
 from store.readers.native.library import LAST_LINES, convert, last_lines, mend_usage
-from store.readers.stops import stop_of_error
 from store.readers.values import Json, at, count, mapping, mappings, text
-from store.records import Stop, Trial
+from store.records import Stop, Trial, stop_of_error
 
 
 def _read_rollout(files: Files, name: str, trial: Trial) -> None:

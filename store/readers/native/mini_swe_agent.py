@@ -5,9 +5,9 @@ import re
 from store.readers.atif import read_document
 from store.readers.files import Files, Unreadable
 from store.readers.format import Format
-from store.readers.stops import stop_named, stop_of_error
+from store.readers.stops import stop_named
 from store.readers.values import Json, at, content, count, mapping, mappings, name, number, text
-from store.records import Stop, Trial
+from store.records import Stop, Trial, stop_of_error
 
 _EXIT_STATUS = re.compile(r'"exit_status":\s*"(\w{1,100})"')
 _SERVER_ERROR = re.compile(
