@@ -12,7 +12,7 @@ from rules.settings import Settings
 from rules.tags.about import ABOUT
 from rules.tags.clues.deeds import last_check
 from rules.tags.run import Answer, NotJudged, Run
-from rules.windows import window_of
+from rules.windows import WindowTable, window_of
 from rules.workspace import reconstruct
 from store.records import Action, EndedBy, Kind, Outcome, Review, Source, Step, Stop, Tag, Trial
 
@@ -22,7 +22,9 @@ RULES: dict[Tag, Callable[[Run], Answer]] = {
 _KINDS = {action: Kind(action) for action in Action}
 
 
-def review(trial: Trial, settings: Settings, oracle_failed: bool = False) -> Review:
+def review(
+    trial: Trial, settings: Settings, oracle_failed: bool = False, windows: WindowTable | None = None
+) -> Review:
     """`oracle_failed`: the reference solution was scored on this task version here, and never passed."""
     every_move, line = moves_of(trial, settings), main_line(trial)
     actions = _actions_by_step(trial, every_move)
@@ -30,7 +32,7 @@ def review(trial: Trial, settings: Settings, oracle_failed: bool = False) -> Rev
     moves = [move for move in every_move if move.step.number in played or move.step.parent is not None]
     finishes = finish_calls(moves, line)
     ending, closing = ending_of(trial, line, finishes), closing_of(line, moves, finishes)
-    window, check = window_of(trial, settings), last_check(moves, settings)
+    window, check = window_of(trial, settings, windows), last_check(moves, settings)
     final = closing.step if closing and ending.by is EndedBy.CHOICE else None
     result = Review(
         outcome=outcome_of(trial, settings),

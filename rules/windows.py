@@ -1,52 +1,63 @@
 """The context window that a trial ran with."""
 
 import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
 
 from rules.settings import Settings
 from store.records import Trial
 
-# Hosted models only: an open model has whatever window its server was started with.
-MODEL_WINDOWS = {
-    name: tokens
-    for tokens, names in {
-        128_000: "gpt-4o gpt-4o-mini gpt-4-turbo",
-        200_000: """
-            o1 o3 o3-mini o4-mini claude-3-opus claude-3-haiku claude-3-5-haiku claude-3-5-sonnet
-            claude-3-7-sonnet claude-opus-4 claude-opus-4-1 claude-opus-4-5 claude-haiku-4-5
-        """,
-        400_000: """
-            gpt-5 gpt-5-mini gpt-5-nano gpt-5-codex gpt-5.1 gpt-5.1-codex gpt-5.1-codex-mini gpt-5.1-codex-max
-            gpt-5.2 gpt-5.2-codex gpt-5.3-codex gpt-5.4-mini gpt-5.4-nano
-        """,
-        1_047_576: "gpt-4.1 gpt-4.1-mini gpt-4.1-nano",
-        1_048_576: """
-            gemini-2.0-flash gemini-2.5-flash gemini-2.5-flash-lite gemini-2.5-pro gemini-3-pro-preview
-            gemini-3-flash-preview gemini-3.1-pro-preview gemini-3.1-flash-lite gemini-3.5-flash
-        """,
-    }.items()
-    for name in names.split()
-}
 _RELEASE = re.compile(r"[-@](?:\d{8}|\d{4}-\d\d-\d\d|latest)$")
+# A closed model has one window, whoever resells it. An open one has whatever its server was started with.
+_CLOSED = re.compile(r"(?:^|[/.])((?:claude|gemini|grok|gpt(?!-oss))-[^/]+?|o\d[^/]*?)(?:-v\d:\d)?$")
+_MAKERS = ("openai", "anthropic", "gemini", "xai")
+_SELF_HOSTED = ("ollama", "lemonade")
+
+type WindowTable = Callable[[str], int | None]
+"""Looks a name up in what `index_windows` gave."""
 
 
-def window_of(trial: Trial, settings: Settings) -> int | None:
+def window_of(trial: Trial, settings: Settings, table: WindowTable | None = None) -> int | None:
     """From the run, else from the user, else from the table. Never a guess."""
-    return trial.context_window or trial.given_window or _by_model(trial, settings)
+    return trial.context_window or trial.given_window or _by_model(trial, settings, table)
 
 
-def _by_model(trial: Trial, settings: Settings) -> int | None:
+def index_windows(listings: Iterable[tuple[str, str, int]]) -> dict[str, int]:
+    """From each listed name, provider and window, the windows under the names that `window_of` tries."""
+    windows: dict[str, int] = {}
+    makers: dict[str, int] = {}
+    resellers: dict[str, Counter[int]] = defaultdict(Counter)
+    for name, provider, tokens in listings:
+        if provider in _SELF_HOSTED:
+            continue
+        windows[name.lower()] = tokens
+        if (closed := _closed_name(name.lower())) and provider in _MAKERS:
+            makers.setdefault(closed, tokens)
+        elif closed:
+            resellers[closed][tokens] += 1
+    # Makers drop their retired models from the table sooner than resellers do.
+    return {name: sizes.most_common(1)[0][0] for name, sizes in resellers.items()} | makers | windows
+
+
+def _closed_name(model: str) -> str | None:
+    """One spelling for `anthropic/claude-opus-4.1` and `us.anthropic.claude-opus-4-1-20250805-v1:0`."""
+    found = _CLOSED.search(model)
+    return _RELEASE.sub("", found[1]).replace(".", "-") if found else None
+
+
+def _by_model(trial: Trial, settings: Settings, table: WindowTable | None) -> int | None:
     if not trial.model:
         return None
-    bare = trial.model.lower().rpartition("/")[2]
-    undated = _RELEASE.sub("", bare)
-    names = (trial.model.lower(), bare, undated)
+    model = trial.model.lower()
+    bare = model.rpartition("/")[2]
+    names = (model, bare, _RELEASE.sub("", bare))
     given = {pattern.lower(): tokens for pattern, tokens in settings.context_windows.items()}
     exact = [name for name in names if name in given]
     matching = [pattern for pattern in given if any(fnmatchcase(name, pattern) for name in names)]
     if exact or matching:
         return given[exact[0] if exact else max(matching, key=len)]
-    listed = MODEL_WINDOWS.get(undated)
+    listed = (table(model) or table(_closed_name(model) or model)) if table else None
     # An input larger than the listed window shows that the run had another.
     outgrown = listed and any((step.input_tokens or 0) > listed for step in trial.steps)
     return None if outgrown else listed

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import msgspec
 
+from rules.windows import index_windows
+
 _MODELS = "model_prices_and_context_window_backup.json"
 _PROVIDERS = "provider_endpoints_support_backup.json"
 
@@ -39,3 +41,22 @@ def _models() -> dict[str, Listing]:
 def provider_listing(model: str) -> str | None:
     """The provider that has a model of exactly this name."""
     return _models().get(model, Listing()).litellm_provider or None
+
+
+@cache
+def _windows() -> dict[str, int]:
+    return index_windows(
+        (name, listing.litellm_provider, int(listing.max_input_tokens))
+        for name, listing in _models().items()
+        if isinstance(listing.max_input_tokens, int | float)
+    )
+
+
+def listed_window(name: str) -> int | None:
+    """The table is read at the first look-up, which many commands never make."""
+    return _windows().get(name)
+
+
+def table_version() -> str:
+    """Changes with the table, without the cost of reading it."""
+    return str(_file(_MODELS).stat().st_size)

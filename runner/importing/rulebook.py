@@ -7,6 +7,7 @@ from typing import Self
 
 from rules.review import outcome_of, review
 from rules.settings import Settings
+from runner.model_table import listed_window
 from store.records import Action, EndedBy, Kind, Outcome, Review, Tag, Trial
 from store.rows import Rows, rows_of
 
@@ -20,7 +21,7 @@ class Rulebook:
     def rows(self, trial: Trial) -> Rows:
         oracle_failed = (trial.task_checksum, trial.backend) in self.broken_tasks
         try:
-            found = review(trial, self.settings, oracle_failed=oracle_failed)
+            found = review(trial, self.settings, oracle_failed=oracle_failed, windows=listed_window)
         except Exception as error:  # A fault in a rule must not cost the trial, or its neighbours.
             found = self._unjudged(trial, error)
         return rows_of(trial, found, rules_version=self.version, oracle_failed=oracle_failed)

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from rules.settings import Settings
+from runner.model_table import table_version
 
 _ROOT = Path(__file__).parents[2]
 # These draw conclusions from stored findings, and make none.
@@ -14,7 +15,7 @@ _NOT_REVIEWING = ("stats", "router", "agreement.py", "alignment.py")
 
 def rules_version(settings: Settings) -> str:
     """Changes with the rules' source or the settings, so that nobody has to remember to raise it."""
-    return _hash([_source_hash("rules").encode(), repr(settings).encode()])
+    return _hash([_source_hash("rules").encode(), repr(settings).encode(), table_version().encode()])
 
 
 def readers_version() -> str:

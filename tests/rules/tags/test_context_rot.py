@@ -61,15 +61,18 @@ def test_it_is_not_judged_without_a_window_or_without_sizes():
     assert "size of its input" in reviewed(sh("ls"), given_window=8000).not_judged[Tag.CONTEXT_ROT]
 
 
+TABLE = {"gpt-4o": 128_000}.get
+
+
 def test_the_window_comes_from_the_run_then_the_user_then_the_table():
     settings = Settings(context_windows={"gpt-*": 30, "GPT-4o*": 20, "gpt-4o-mini": 10})
     assert window_of(trial(model="gpt-4o", context_window=1, given_window=2), settings) == 1
     assert window_of(trial(model="gpt-4o", given_window=2), settings) == 2
     assert window_of(trial(model="openai/gpt-4o-mini-2024-07-18"), settings) == 10
     assert window_of(trial(model="openai/gpt-4o"), settings) == 20
-    assert window_of(trial(model="openai/gpt-4o-2024-08-06"), Settings()) == 128_000
-    assert window_of(trial(model="gpt-4o-tuned"), Settings()) is None
+    assert window_of(trial(model="openai/gpt-4o-2024-08-06"), Settings(), TABLE) == 128_000
+    assert window_of(trial(model="gpt-4o-tuned"), Settings(), TABLE) is None
 
 
 def test_an_input_beyond_the_tables_window_disproves_it():
-    assert window_of(trial(reply(input_tokens=300_000), model="gpt-4o"), Settings()) is None
+    assert window_of(trial(reply(input_tokens=300_000), model="gpt-4o"), Settings(), TABLE) is None
