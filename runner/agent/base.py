@@ -86,6 +86,8 @@ class ModelAgent(BaseAgent):
 
     async def run(self, instruction: str, environment: BaseEnvironment, context: AgentContext) -> None:
         self._started = time.monotonic()
+        if not self.mask.markers:  # Harbor's own commands set none.
+            self.mask = Mask.of(self.extra_env.items(), public=f"{self.model_name} {instruction}")
         async with open_model(self.options.endpoint, self.options.script) as self.model:
             self.record = Trial(
                 path="",
