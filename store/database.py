@@ -232,8 +232,9 @@ class Store:
 
     def _refusal(self, error: duckdb.Error, write: bool) -> UserError:
         if "Could not set lock" not in str(error):
-            kind = Unwritable if write else UserError
-            return kind(f"Could not open the store {self.path}: {first_line(error)}")
+            if write:
+                return Unwritable(f"Could not write to {self.path}: {first_line(error)}")
+            return UserError(f"Could not open the store {self.path}: {first_line(error)}")
         holder = _HOLDER.search(str(error))
         name = f"{Path(holder[1]).name} (PID {holder[2]})" if holder else "another program"
         return StoreBusy(f"{self.path.name} is held by {name}. Close the file there.")
