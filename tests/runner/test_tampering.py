@@ -60,7 +60,9 @@ async def attempt(source, backend, tmp_path, command=None):
     task = Path(shutil.copytree(source, tmp_path / source.name))
     if backend == "docker":
         dockerfile = task / "environment/Dockerfile"
-        dockerfile.write_text(dockerfile.read_text().replace("python:3.12-bookworm", image(PYTHON)))
+        # The image copies this machine's link to OpenSSL's settings, which may lead to a file of no package.
+        base = f"{image(PYTHON)}\nENV OPENSSL_CONF=/etc/ssl/openssl.cnf"
+        dockerfile.write_text(dockerfile.read_text().replace("python:3.12-bookworm", base))
     if command:
         (task / "solution/solve.sh").write_text(f"#!/bin/bash\n{command}\n")
     result, folder = await run_trial(task, tmp_path, backend)
