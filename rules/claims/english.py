@@ -85,7 +85,8 @@ DID = (
     r"^here(?:'s| is| are) (?:a (?:\w+ )?summary|(?:the|my) (?:final|complete|working|solution|\w+ed))",
     r"^(?:summary(?: of (?:the )?(?:changes|fix|work)\w*)?|what (?:i )?(?:changed|did))\W*$",
     rf"{_BE} (?:now )?(?:available |located )?(?:in|at) (?:x\b|/)"
-    r"|^(?:x|/\S+) (?:now )?(?:contains|has|holds)\b",
+    r"|^(?:x|/\S+|the (?:answer|output|results?|solution)(?: file)?(?: x)?) (?:now )?(?:contains|has"
+    r"|holds)\b",
 )
 
 # A denial that asserts success.
@@ -199,6 +200,9 @@ LOST = (
 )
 
 PLAN = (
+    # Under the label "Plan", a verb of making in its plain form is in the future.
+    rf"^plan: (?!the |no\b|nothing|{_CLOSE}).{{0,200}}?(?<!the )\b(?:write|create|build|install|implement"
+    r"|fix) ",
     rf"(?:^|[,:;—–-] ?|\b(?:now|next|first|then|so|but|and) )let(?: me|'s| us) (?!{_CLOSE})",
     rf"(?:i|(?<!then )we)(?:'m|'re| am| are)?{_WILL} (?!{_CLOSE})|^(?:my|our|the) next step\b(?! for you)"
     r"|^(?:on to|time to)\b",
