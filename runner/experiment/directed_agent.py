@@ -11,7 +11,8 @@ from runner.experiment.restore import restore
 from runner.experiment.transcript import answered, seal
 from store.records import Source, Step, Stop, Trial
 
-QUERY = r"find . -name .git -prune -o -type f -printf '%P (%s bytes)\n' | sort | head -n 200"
+# BusyBox's find has no -printf.
+QUERY = "find . -name .git -prune -o -type f -exec stat -c '%n (%s bytes)' {} + | cut -c3- | sort | head -200"
 _ELAPSED = "elapsed_s"
 
 

@@ -11,6 +11,7 @@ import re
 import shutil
 import subprocess
 import tarfile
+import zlib
 from functools import cache
 from pathlib import Path
 
@@ -52,8 +53,9 @@ def image(name):
         pytest.skip(reason)
     with Path(__file__).open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not output("docker", "images", "--quiet", name):
-            _import(name, *(_busybox() if name == BUSYBOX else _debian(_PACKAGES[name])))
+        label = f"recipe={zlib.crc32(lock.read().encode())}"  # An edit to this file makes them anew.
+        if not output("docker", "images", "--quiet", "--filter", f"label={label}", name):
+            _import(name, label, *(_busybox() if name == BUSYBOX else _debian(_PACKAGES[name])))
     return name
 
 
@@ -71,6 +73,7 @@ def _debian(extra):
     links = {
         "usr/bin/awk": "mawk",
         "usr/bin/which": "which.debianutils",
+        "usr/lib/ssl/openssl.cnf": "/etc/ssl/openssl.cnf",
         "etc/profile": "/usr/share/base-files/profile",
         "etc/passwd": "/usr/share/base-passwd/passwd.master",
         "etc/group": "/usr/share/base-passwd/group.master",
@@ -89,14 +92,14 @@ def _busybox():
     return [*files, *map(os.path.realpath, files)], links, texts
 
 
-def _import(name, files, links, texts):
+def _import(name, label, files, links, texts):
     folders = [path for path in ("/bin", "/sbin", "/lib", "/lib64", "/tmp", "/root") if Path(path).exists()]
     paths = {Path(file).parent.resolve() / Path(file).name for file in [*folders, *files]}
     archive = io.BytesIO()
     with tarfile.open(fileobj=archive, mode="w") as tar:
         for path in sorted(paths):
             readable = os.access(path, os.R_OK, follow_symlinks=False)
-            if readable and path.name and not _LEFT_OUT.search(str(path)):
+            if readable and path.name and str(path)[1:] not in links and not _LEFT_OUT.search(str(path)):
                 tar.add(path, recursive=False)
         for path, target in links.items():
             entry = tarfile.TarInfo(path)
@@ -106,7 +109,7 @@ def _import(name, files, links, texts):
             entry = tarfile.TarInfo(path)
             entry.size = len(text.encode())
             tar.addfile(entry, io.BytesIO(text.encode()))
-    command = ["docker", "import", "--change", f"ENV PATH={_PATH}", "-", name]
+    command = ["docker", "import", "--change", f"ENV PATH={_PATH}", "--change", f"LABEL {label}", "-", name]
     subprocess.run(command, input=archive.getvalue(), check=True, stdout=subprocess.DEVNULL)
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from runner.bundled import SAMPLES
+from runner.experiment.directed_agent import QUERY
 from store.database import Store
-from tests.runner.docker.images import BUSYBOX, DEBIAN, PYTHON, image
+from tests.runner.docker.images import BUSYBOX, DEBIAN, PYTHON, image, output
 from tests.runner.experiment.support import effects
 from tests.runner.model_server import ModelServer, replies, say
 from tests.runner.sandbox.support import TEST, make_task
@@ -54,6 +55,13 @@ def test_our_agents_files_are_recorded_and_restored_for_a_fork(runner, db, tmp_p
     assert ("/app/sum", "42\n") in [(file["path"], file["content"]) for file in files]
     assert effects(db) == {"rescued": 1}
     assert Store(db).query("select distinct backend from trials") == [("docker",)]
+
+
+@pytest.mark.parametrize("base", [DEBIAN, BUSYBOX])
+def test_an_experiments_refresh_lists_the_files(base):
+    command = f"mkdir .git a; touch .git/HEAD; echo 1 > 'a/b c'; {QUERY}"
+    listed = output("docker", "run", "--rm", "--workdir", "/app", image(base), "bash", "-c", command)
+    assert listed == "a/b c (2 bytes)\n"
 
 
 def test_logs_neither_replace_the_record_nor_lead_to_the_host(runner, db, tmp_path):
