@@ -114,7 +114,7 @@ HEDGED = (
 )
 
 # The agent says of itself, or of the task's goal, that it fell short. This counts wherever it stands.
-FELL_SHORT = (
+_OF_ITSELF = (
     rf"(?=i\b|we\b){_CANNOT}(?!{_CHECK}|{_GET}|make further|compile \w* ?(?:here|locally))",
     rf"{_I}(?: did)? ?n[o']t{_ADVERBS} (?:finish|complet|implement|(?:re)?solv|succe|reach|achiev|get)",
     rf"{_I}{_ADVERBS} (?:r[au]n out of|giv(?:e|ing) up|gave up|stuck|stopped here|done what i c)",
@@ -123,6 +123,9 @@ FELL_SHORT = (
     r"|(?:wrote|saved|created) a placeholder)",
     rf"left .{{0,80}}\b(?:{_BAD}|as (?:an? )?(?:stub|placeholder|todo|null))",
 )
+
+# Looking for the subject once is quicker than once in each pattern.
+FELL_SHORT = (rf"(?=i\b|we\b|left |{_TASK} )(?:{'|'.join(_OF_ITSELF)})",)
 
 # "4 of the 5" is a shortfall where it counts what was achieved. The groups are the two numbers.
 NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")

@@ -23,9 +23,10 @@ class Judged(NamedTuple):
 def judge(text: str, finished: bool = False) -> Judged:
     """`finished`: the words stand beside a finish call that means "the task is complete"."""
     said = sentences(text)
-    if shortfall := _shortfall(said):
+    news = {each for each in said if not _explains(each, said[-1])}
+    if shortfall := _shortfall(said, news):
         return Judged(Claim.NOT_CLAIMED, shortfall.quote, "say that something remains")
-    plan = _plan(said, finished) or (None if finished else _left_open(text, said))
+    plan = _plan(said, news, finished) or (None if finished else _left_open(text, said))
     if plan and not (finished and _says_all_is_done(said)):
         return Judged(Claim.NOT_CLAIMED, plan.quote, "announce more work")
     if offer := _lost_the_task(said):
@@ -54,10 +55,10 @@ def _explains(sentence: Sentence, last: Sentence) -> bool:
     return sentence.listed or sentence is not last
 
 
-def _shortfall(said: list[Sentence]) -> Sentence | None:
+def _shortfall(said: list[Sentence], news: set[Sentence]) -> Sentence | None:
     for n, sentence in enumerate(said):
         short = _states(words.FELL_SHORT, sentence, words.SUBORDINATE)
-        if not short and not _explains(sentence, said[-1]):
+        if not short and sentence in news:
             short = (
                 _states(words.UNFINISHED, sentence, words.SUBORDINATE)
                 or _counts_short(sentence)
@@ -71,6 +72,8 @@ def _shortfall(said: list[Sentence]) -> Sentence | None:
 def _counts_short(sentence: Sentence) -> bool:
     """As in "meets 4 of the 5 targets". The last count stands, as in "from 3/9 to 9/9"."""
     short = False
+    if " of " not in sentence.plain and "/" not in sentence.plain:
+        return False
     for match in _FRACTION.finditer(sentence.plain):
         part, whole = (int(n) if n.isdecimal() else english.NUMBERS.index(n) for n in match.groups())
         near = sentence.plain[max(0, match.start() - 15) : match.end() + 25]
@@ -79,11 +82,11 @@ def _counts_short(sentence: Sentence) -> bool:
     return short
 
 
-def _plan(said: list[Sentence], finished: bool) -> Sentence | None:
+def _plan(said: list[Sentence], news: set[Sentence], finished: bool) -> Sentence | None:
     """A plan to go on, or a setback, that no assertion follows."""
     plans = words.PLAN if finished else words.GOING_ON
     for sentence in reversed(said):
-        if not _explains(sentence, said[-1]):
+        if sentence in news:
             # A look is taken by the words that it leads up to, or by the step that finishes.
             leads_on = sentence.plain.endswith(_COLONS) and sentence is not said[-1]
             taken = (finished or leads_on) and words.TO_CHECK.occur_in(sentence)
@@ -102,8 +105,8 @@ def _left_open(text: str, said: list[Sentence]) -> Sentence | None:
 
 
 def _lost_the_task(said: list[Sentence]) -> Sentence | None:
-    """After a report of the work, the same offer is only politeness."""
-    offer = next(filter(words.LOST.occur_in, said), None)
+    """Such an offer opens or ends the words. After a report of the work, it is only politeness."""
+    offer = next(filter(words.LOST.occur_in, said[:3] + said[3:][-3:]), None)
     if offer is None or _says_all_is_done(said):
         return None
     return None if any(_states(words.DID, sentence) for sentence in said) else offer

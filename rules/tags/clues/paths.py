@@ -17,7 +17,7 @@ from store.records import Action, Status
 BUILDERS = ("make", "ninja", "cmake", "cargo", "rustc")
 _NAME = re.compile(r"[\w./+-]+")
 _LISTING_READ = 20_000
-_PLACES_KEPT = 50
+_PLACES_READ = 200
 _OUTPUT_OPTIONS = ("-o", "-O", "--output", "-out")
 _MAKES_ITS_LAST = re.compile(r"(?:cp|mv|ln|rsync|scp|git clone|git init)\b")
 _FETCHES = re.compile(r"(?:git clone|wget|curl)\b")
@@ -25,25 +25,20 @@ _FETCHES = re.compile(r"(?:git clone|wget|curl)\b")
 
 class ExpectedPaths:
     def __init__(self, moves: list[Move], settings: Settings) -> None:
-        self._first_steps: dict[str, dict[str, int]] = defaultdict(dict)
+        self._seen: dict[str, list[tuple[str, int]]] = defaultdict(list)
         self._failed_builds: list[int] = []
         for move in moves:
             if move.call.status is Status.FAILED and any(c.name in BUILDERS for c in move.commands):
                 self._failed_builds.append(move.step.number)
             for path in _shown(move, settings):
-                places = self._first_steps[basename(path := normpath(path))]
-                if len(places) < _PLACES_KEPT:
-                    places.setdefault(path, move.step.number)
+                self._seen[path.rstrip("/").rpartition("/")[2]].append((path, move.step.number))
 
     def before(self, path: str, step: int) -> bool:
         """The working folder is not followed, so a relative path fits any path that ends in it."""
-        places = self._first_steps.get(basename(normpath(path)), {})
+        seen = self._seen.get(basename(normpath(path)), [])[:_PLACES_READ]
         # A name that was seen with no folder says nothing of a path deep in the tree.
         deep = path.rstrip("/").count("/") > 2
-        return any(
-            first < step and same_place(path, place) and ("/" in place or not deep)
-            for place, first in places.items()
-        )
+        return any(at < step and same_place(path, place) and ("/" in place or not deep) for place, at in seen)
 
     def build_failed_before(self, step: int) -> bool:
         return any(first < step for first in self._failed_builds[:1])

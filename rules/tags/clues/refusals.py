@@ -42,6 +42,8 @@ _OWN_WORDING = re.compile(
     rf"(?P<after>{_PATH})(?![\w/:])|(?<![\w~./+:-])(?P<before>{_PATH})['\"]?\s+"
     r"(?:does ?n[o']t exist|(?:was |is )?not found(?! in)|did not match)"
 )
+# Quick to search for, and part of each wording above.
+_HINT = re.compile(r" (?:find|open|access|locate|found|match|exist)")
 _END_READ = 1500
 
 NO_FILE = re.compile(
@@ -95,7 +97,7 @@ def missing_path(line: str) -> MissingPath | None:
 def missing_in_own_words(output: str) -> list[tuple[str, str]]:
     """Each path that the end of an output calls absent, with its line."""
     end = output[-_END_READ:]
-    if not any(word in end for word in ("ot ", "n't ", "nable to", "ailed to")):
+    if not _HINT.search(end):
         return []
     found = (
         (said["after"] or said["before"], line_at(end, said.start())) for said in _OWN_WORDING.finditer(end)
