@@ -20,6 +20,7 @@ from runner.sandbox import docker_cleanup
 from runner.sandbox.core import SandboxLostError
 
 _CAUSE_LINES = 2
+_KILLED = 137
 
 
 class DockerEnvironment(docker.DockerEnvironment):
@@ -55,9 +56,19 @@ class DockerEnvironment(docker.DockerEnvironment):
             self._watched.close()
 
     @override
+    async def exec(self, *args: Any, **how: Any) -> ExecResult:
+        """Compose reports a dead container as a failed command, and a separate verifier would score that."""
+        done = await super().exec(*args, **how)
+        suspect = done.return_code == _KILLED or (done.return_code and "not running" in (done.stdout or ""))
+        if suspect and (await super().exec("true", cwd="/")).return_code:
+            raise SandboxLostError("The container is not running any more.")
+        return done
+
+    @override
     async def download_dir(self, source_dir: str, target_dir: Path | str) -> None:
         if (target := Path(target_dir)) not in (self.trial_paths.agent_dir, self.trial_paths.verifier_dir):
-            return await super().download_dir(source_dir, target_dir)
+            await super().download_dir(source_dir, target_dir)
+            return
         # Of logs only plain files come out, since a link would lead to the host's files. A trajectory that
         # an agent wrote on the host stands.
         with TemporaryDirectory() as scratch:

@@ -6,8 +6,10 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from runner.sandbox.docker_cleanup import remove_project
@@ -72,7 +74,7 @@ def start(folder, name, in_agent="", in_verifier=""):
     return subprocess.Popen(
         [Path(sys.executable).with_name("runner"), "batch", task, "-a", "oracle", "-e", "docker"],
         cwd=folder,
-        env={**os.environ, "STEPGRID_DB": "stepgrid.duckdb"},
+        env={**os.environ, "STEPGRID_DB": "stepgrid.duckdb", "TMPDIR": str(folder)},
         start_new_session=True,
     )
 
@@ -87,6 +89,15 @@ def hanging(name):
 def test_compose_and_a_separate_verifier_run_and_leave_nothing(tmp_path, db, name):
     assert start(tmp_path, name).wait() == 0
     assert Store(db).query("select outcome from trials") == [("passed",)]
+    assert not held(name)
+
+
+def test_a_dead_container_is_an_errored_trial_though_its_verifier_is_separate(tmp_path, db, name):
+    batch = start(tmp_path, name, in_agent=HANG)
+    wait_until(lambda: hanging(name))
+    output("docker", "kill", *output("docker", "ps", "--quiet", "--filter", f"name={name}").split())
+    assert batch.wait() == 1
+    assert Store(db).query("select outcome, exception from trials") == [("errored", "SandboxLostError")]
     assert not held(name)
 
 
@@ -120,6 +131,25 @@ def test_a_kill_in_the_separate_verifier_spares_a_namesake(tmp_path, name):
             batch.kill()
             batch.wait()
     wait_until(lambda: not held(name))
+
+
+def test_a_resume_removes_what_a_power_cut_left(tmp_path, name):
+    batch = start(tmp_path, name, in_agent=HANG)
+    wait_until(lambda: hanging(name))
+    left = held(name)
+    batch.send_signal(signal.SIGSTOP)
+    for child in psutil.Process(batch.pid).children(recursive=True):  # The janitor is one.
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
+    batch.kill()
+    batch.wait()
+    resumed = start(tmp_path, name, in_agent=HANG)
+    try:
+        wait_until(lambda: not left & held(name))
+    finally:
+        resumed.terminate()
+        resumed.wait()
+    assert left and not held(name)
 
 
 def test_a_replaced_image_goes_and_one_that_the_task_named_itself_stays(name):
