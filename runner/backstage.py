@@ -52,8 +52,8 @@ def fork(store: Store, trial_id: int, step: int, operation: str | None, **change
     tell(Tone.WORKING, f"Forking trial {trial_id} after step {step}")
     name = f"fork-{trial_id}-step-{step}-{time.strftime('%Y%m%d-%H%M%S')}"
     command(
-        str(trial_id),
-        step,
+        trial=str(trial_id),
+        step=step,
         operation=Operation(operation) if operation else None,
         job_name=name,
         db=store.path,

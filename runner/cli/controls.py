@@ -52,7 +52,7 @@ def with_controls(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**options: Any) -> None:
-        controls = given(**{parameter.name: options.pop(parameter.name) for parameter in added})
+        controls = given(**{parameter.name: options.pop(parameter.name, None) for parameter in added})
         if "mounts" in controls:
             controls["mounts"] = value_of(controls["mounts"])
         flags = given(
