@@ -21,7 +21,7 @@ from statistics import median
 import psutil
 
 from runner.sandbox.backends import BUBBLEWRAP
-from store.database import Store
+from store.db.database import Store
 from tests.runner.batch.support import SOLVE, SOLVER, make_tasks
 from tests.runner.docker.images import DEBIAN, image
 from tests.runner.model_server import HANG_UP, Failure, ModelServer, replies, say, turn_of

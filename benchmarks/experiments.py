@@ -9,12 +9,12 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks.importing import cost_of
-from runner.alfworld.engines import Engine, EngineChoice, open_engine
-from runner.alfworld.episode import Episode, exchanges
-from runner.alfworld.games import Game, find_games
-from runner.alfworld.rule_agents import Careful
 from runner.experiment.intervention import Intervention
-from store.database import Store
+from runner.suites.alfworld.engines import Engine, EngineChoice, open_engine
+from runner.suites.alfworld.episode import Episode, exchanges
+from runner.suites.alfworld.games import Game, find_games
+from runner.suites.alfworld.rule_agents import Careful
+from store.db.database import Store
 
 _BUILTIN_REPEATS = 50
 

@@ -14,7 +14,7 @@ import psutil
 
 from benchmarks.synthetic import multiply, write_job
 from runner.importing import import_paths
-from store.database import Store
+from store.db.database import Store
 from tests.tui.terminal import Terminal
 
 _SEED_TRIALS = 1000

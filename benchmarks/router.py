@@ -6,10 +6,10 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.importing import cost_of
-from store.database import Store
-from store.names import find_job
-from tui.compare.router.files import load_router
-from tui.compare.router.reading import study_router
+from store.db.database import Store
+from store.queries.names import find_job
+from tui.router.files import load_router
+from tui.router.reading import study_router
 
 
 def measure(data: Path, games: int, scratch: Path) -> None:

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.synthetic import multiply, write_job
-from rules.stats.effect import Conclusion, Pair, measure
-from rules.stats.rates import ALPHA, Score
+from rules.analysis.effect import Conclusion, Pair, measure
+from rules.analysis.rates import ALPHA, Score
 from runner.cli.options import Format
 from runner.importing import import_paths, open_store
 from runner.reports.compare import print_pairs_file

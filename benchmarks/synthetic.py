@@ -5,8 +5,8 @@ import random
 from pathlib import Path
 from uuid import UUID
 
-from store.database import Store
-from store.rows import PART_TABLES
+from store.db.database import Store
+from store.writing.rows import PART_TABLES
 
 _SYLLABLES = [
     "ba",

@@ -4,20 +4,20 @@ from collections.abc import Callable
 from importlib import import_module
 from itertools import islice
 
-from rules.actions import strongest
-from rules.claims.closing import closing_of
-from rules.ending import ending_of, finish_calls, main_line
-from rules.moves import Move, moves_of
+from rules.calls import strongest
+from rules.calls.classified import ClassifiedCall, moves_of
+from rules.findings.about import ABOUT
+from rules.findings.run import Answer, NotJudged, Run
 from rules.settings import Settings
-from rules.tags.about import ABOUT
-from rules.tags.clues.deeds import last_check
-from rules.tags.run import Answer, NotJudged, Run
+from rules.signals.checks import last_check
+from rules.signals.claims.closing import closing_of
+from rules.signals.ending import ending_of, finish_calls, main_line
 from rules.windows import WindowTable, window_of
 from rules.workspace import reconstruct
 from store.records import Action, EndedBy, Kind, Outcome, Review, Source, Step, Stop, Tag, Trial
 
 RULES: dict[Tag, Callable[[Run], Answer]] = {
-    tag: getattr(import_module(f"rules.tags.{tag}"), tag) for tag in Tag
+    tag: getattr(import_module(f"rules.findings.{tag}"), tag) for tag in Tag
 }
 _KINDS = {action: Kind(action) for action in Action}
 
@@ -71,7 +71,7 @@ def _tag(run: Run, result: Review) -> None:
         result.untagged = run.ending.cause or causes.get(Tag.FALSE_CLAIM) or causes.get(Tag.STOPPED_HALFWAY)
 
 
-def _actions_by_step(trial: Trial, moves: list[Move]) -> list[list[Action]]:
+def _actions_by_step(trial: Trial, moves: list[ClassifiedCall]) -> list[list[Action]]:
     actions = (move.action for move in moves)
     return [list(islice(actions, len(step.calls))) for step in trial.steps]
 

@@ -15,13 +15,13 @@ from importlib.metadata import PackageNotFoundError, requires, version
 from importlib.util import find_spec
 from pathlib import Path
 
-from rules.stats.wording import counted
+from rules.analysis.wording import counted
 from runner.agent import providers
 from runner.agent.endpoint import Endpoint
 from runner.batch.vllm import find_vllm
 from runner.sandbox import choose_backend
 from runner.sandbox.backends import BUBBLEWRAP, DOCKER, SANDBOX_VARIABLE
-from store.database import Store
+from store.db.database import Store
 from store.records import UserError
 
 # Each extra is one package of the same name.

@@ -8,15 +8,15 @@ from pathlib import Path
 from runner.cli.options import Format
 from runner.cli.output import print_rows, say
 from runner.cli.progress import progress_bar
-from store.database import Store
+from store.db.database import Store
+from store.db.selection import Selection
 from store.export.choices import ExportFormat, View
+from store.export.spreadsheet import write_csv
 from store.export.tables import Table, write_parquet
 from store.export.target import check_target, draft_of
 from store.export.trajectories import atif_text, write_folder
+from store.queries.trials import load_trial, load_trials
 from store.records import StoredTrial, UserError
-from store.selection import Selection
-from store.spreadsheet import write_csv
-from store.trials import load_trial, load_trials
 
 _SUFFIXES = {".csv": ExportFormat.CSV, ".parquet": ExportFormat.PARQUET, ".json": ExportFormat.ATIF}
 

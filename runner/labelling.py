@@ -11,11 +11,11 @@ from uuid import NAMESPACE_OID, uuid5
 
 from pydantic import TypeAdapter, ValidationError
 
-from store.database import Store
+from store.db.database import Store
 from store.export.masking import mask
-from store.labels import all_labels, waiting_labels
 from store.records import Label, Tag, UserError, Verdict
-from store.typed_labels import anchored
+from store.writing.labels import all_labels, waiting_labels
+from store.writing.typed_labels import anchored
 from tui.tag_names import tag_named
 
 

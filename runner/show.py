@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
-from rules.ending import LIMITS
-from rules.tags.about import ABOUT
+from rules.findings.about import ABOUT
+from rules.signals.ending import LIMITS
 from runner.cli.options import Format
 from runner.cli.output import console, print_json, print_rows, say
 from store.records import Action, Call, EndedBy, Kind, Outcome, Status, Step, StoredTrial, Tag, UserError

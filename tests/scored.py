@@ -4,10 +4,10 @@ from itertools import count
 
 from rules.review import review
 from rules.settings import Settings
-from store.database import Store
+from store.db.database import Store
 from store.records import Call, Crash, Fork, Job, Role, Source, Status, Step, Trial, Verifier
-from store.rows import Reading, rows_of
-from store.saving import save
+from store.writing.rows import Reading, rows_of
+from store.writing.saving import save
 
 _numbers = count(1)
 

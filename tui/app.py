@@ -16,15 +16,15 @@ from textual.events import Event, Key, Paste
 from textual.message import Message
 from textual.theme import Theme
 
-from store.database import Store
+from store.db.database import Store
 from store.text import visible
-from tui.backstage import Backstage, Listener, News, Tone
+from tui.background import Backstage, Listener, News, Tone
 from tui.commands import Command, commands
 from tui.drawing.spans import Span, Spans, fit
-from tui.grid.screen import GridScreen
-from tui.help import HelpScreen
 from tui.label_book import LabelBook
-from tui.screen import ReviewScreen
+from tui.screens.base import ReviewScreen
+from tui.screens.grid.screen import GridScreen
+from tui.screens.help import HelpScreen
 from tui.theme import THEMES, Palette
 from tui.typeahead import Typeahead
 from tui.watch import Watch
@@ -79,7 +79,7 @@ class Reviewer(App[None], inherit_bindings=False):
 
     def begin(self) -> None:
         """Start what can wait until the grid is loaded."""
-        self.run_worker(partial(import_module, "tui.trial.screen"), thread=True)
+        self.run_worker(partial(import_module, "tui.screens.trial.screen"), thread=True)
         self.run_worker(partial(self.backstage.follow, self.paths, self.listener()), thread=True)
 
     def _repaint(self, theme: Theme) -> None:
@@ -125,7 +125,7 @@ class Reviewer(App[None], inherit_bindings=False):
         self.store_watch.look()
         # A fork opens for someone who has stayed to wait for it, and never over other work.
         if news.experiment and self.screen is message.asker:
-            self._open("tui.compare.experiment", partial(self._show_fork, news))
+            self._open("tui.screens.compare.experiment", partial(self._show_fork, news))
 
     def _show_fork(self, news: News, module: ModuleType) -> None:
         self.push_screen(module.ExperimentScreen(news.experiment))
@@ -141,8 +141,8 @@ class Reviewer(App[None], inherit_bindings=False):
         asker, reading = self.review_screens()[-1], self.grid.reading_of(trial_id)
 
         def read() -> Callable[[], object]:
-            from tui.trial.dossier import read_dossier
-            from tui.trial.screen import show_trial
+            from tui.screens.trial.screen import show_trial
+            from tui.screens.trial.view_model import read_dossier
 
             at_hand = reading.result() if reading else None
             return partial(show_trial, self, read_dossier(self.store, trial_id, at_hand), step)
@@ -168,14 +168,16 @@ class Reviewer(App[None], inherit_bindings=False):
         return not (isinstance(self.screen, ReviewScreen) and self.screen.opened_by == action)
 
     def action_sql(self) -> None:
-        self._open("tui.sql.screen", lambda module: self._show("sql", module.SqlScreen))
+        self._open("tui.screens.sql.screen", lambda module: self._show("sql", module.SqlScreen))
 
     def action_agreement(self) -> None:
-        self._open("tui.agreement", lambda module: self._show("agreement", module.AgreementScreen))
+        self._open("tui.screens.agreement", lambda module: self._show("agreement", module.AgreementScreen))
 
     def action_compare(self) -> None:
         job_id = self.grid.table.trial.job_id if self.grid.table.trial else None
-        self._open("tui.compare.screen", lambda module: self.push_screen(module.CompareScreen(job_id)))
+        self._open(
+            "tui.screens.compare.screen", lambda module: self.push_screen(module.CompareScreen(job_id))
+        )
 
     def action_help(self) -> None:
         if not isinstance(self.screen, HelpScreen):

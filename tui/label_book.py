@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from store.labels import save_labels
 from store.records import Label, UserError, Verdict, utc_now
+from store.writing.labels import save_labels
 from tui.drawing.words import count, label_text
 
 if TYPE_CHECKING:

@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from rules.tags.about import ABOUT
+from rules.findings.about import ABOUT
 from store.queries.grid import Row, RowTag
 from store.records import Claim, Label, Verdict
 from tui.drawing.spans import Span
 from tui.drawing.words import spoken, step_list, tag_title
-from tui.grid.facets import UNTAGGED
-from tui.screen import ReviewScreen
+from tui.screens.base import ReviewScreen
+from tui.screens.grid.facets import UNTAGGED
 from tui.tag_names import tag_named
 from tui.widgets.dialogs import Choice, Picker, Prompt
 

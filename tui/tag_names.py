@@ -1,6 +1,6 @@
 """The tag that a person means, whether they type it in the reviewer or on the command line."""
 
-from rules.tags.about import ABOUT
+from rules.findings.about import ABOUT
 
 
 def tag_named(text: str) -> str:

@@ -7,10 +7,10 @@ and time, and open the store only when they change, and now and then to see whet
 import time
 from typing import TYPE_CHECKING
 
-from store.database import StoreBusy
-from store.labels import drain_inbox
+from store.db.database import StoreBusy
 from store.queries.grid import Version, version
 from store.records import UserError
+from store.writing.labels import drain_inbox
 
 if TYPE_CHECKING:
     from tui.app import Reviewer

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from rules.shell import Word
 from rules.workspace.disk import Is
-from rules.workspace.standpoint import Standpoint
+from rules.workspace.path_context import PathContext
 from rules.workspace.text import EMPTY, Place, Text, joined
 
 _FILE_NAME = re.compile(r"[^.].*\.(?!d$|git$)[A-Za-z]\w{0,9}|(?:Make|Docker)file|README|LICENSE")
@@ -40,19 +40,19 @@ def invocation(words: list[Word]) -> Invocation:
     return Invocation("".join(options), operands)
 
 
-def append(here: Standpoint, place: Place, text: Text) -> None:
+def append(here: PathContext, place: Place, text: Text) -> None:
     disk = here.disk
     absent = disk.sure_kind(place) is Is.ABSENT
     start = EMPTY if absent else disk.read(place)
     disk.write(place, joined([start, text]), existed=not absent and disk.kind(place) is not Is.ABSENT)
 
 
-def _mkdir(here: Standpoint, given: Invocation) -> None:
+def _mkdir(here: PathContext, given: Invocation) -> None:
     for place in here.all_of(given.operands):
         here.disk.make_folder(place, new=not given.options.strip("v"))
 
 
-def _touch(here: Standpoint, given: Invocation) -> None:
+def _touch(here: PathContext, given: Invocation) -> None:
     for place in here.all_of(given.operands):
         if here.disk.sure_kind(place) is Is.ABSENT:
             here.disk.write(place, EMPTY)
@@ -62,7 +62,7 @@ def _touch(here: Standpoint, given: Invocation) -> None:
             here.disk.doubt(place, "it may have been touched into being")
 
 
-def _rm(here: Standpoint, given: Invocation) -> None:
+def _rm(here: PathContext, given: Invocation) -> None:
     disk, recursive = here.disk, "r" in given.options.lower()
     for word in given.operands:
         if place := here.of(word):
@@ -80,12 +80,12 @@ def _rm(here: Standpoint, given: Invocation) -> None:
             here.all_of([word])
 
 
-def _rmdir(here: Standpoint, given: Invocation) -> None:
+def _rmdir(here: PathContext, given: Invocation) -> None:
     for place in here.all_of(given.operands):
         here.disk.remove(place, maybe_folder=True, unseen=place.path + "/")
 
 
-def _destinations(here: Standpoint, given: Invocation, folders: bool) -> list[tuple[Place, Place]]:
+def _destinations(here: PathContext, given: Invocation, folders: bool) -> list[tuple[Place, Place]]:
     """Each source with its new path. A target that was never seen may be a file or a folder to go into."""
     places, disk = here.all_of(given.operands), here.disk
     if len(given.operands) < 2 or not (target := here.of(given.operands[-1])):
@@ -105,7 +105,7 @@ def _destinations(here: Standpoint, given: Invocation, folders: bool) -> list[tu
     return [(source, target.to("./" + source.name) if inside else target) for source in sources]
 
 
-def _copy(here: Standpoint, source: Place, target: Place, folders: bool) -> None:
+def _copy(here: PathContext, source: Place, target: Place, folders: bool) -> None:
     disk = here.disk
     if source.name in disk.links:
         disk.links.add(target.name)
@@ -135,26 +135,26 @@ def _copy(here: Standpoint, source: Place, target: Place, folders: bool) -> None
                 disk.doubt(target, "it may be a folder")
 
 
-def _cp(here: Standpoint, given: Invocation) -> None:
+def _cp(here: PathContext, given: Invocation) -> None:
     folders = bool(set(given.options) & set("rRa"))
     for source, target in _destinations(here, given, folders):
         if folders or here.disk.sure_kind(source) is not Is.FOLDER:
             _copy(here, source, target, folders)
 
 
-def _mv(here: Standpoint, given: Invocation) -> None:
+def _mv(here: PathContext, given: Invocation) -> None:
     for source, target in _destinations(here, given, folders=True):
         _copy(here, source, target, folders=True)
         here.disk.remove(source, maybe_folder=True, unseen=source.path)
 
 
-def _ln(here: Standpoint, given: Invocation) -> None:
+def _ln(here: PathContext, given: Invocation) -> None:
     for _, target in _destinations(here, given, folders=False):
         here.disk.write(target, Text(None, f"a link to {given.operands[0].text}"))
 
 
 class FileCommand(Struct, frozen=True):
-    apply: Callable[[Standpoint, Invocation], None]
+    apply: Callable[[PathContext, Invocation], None]
     options: str
     """The letters whose meaning is taken into account."""
     operands: int = 1

@@ -2,13 +2,13 @@
 
 import re
 
-from rules.tools import CONTENT_KEYS, NEW_KEYS, OLD_KEYS, PATCH_KEYS, Tool, path_of, text_of
+from rules.calls.tools import CONTENT_KEYS, NEW_KEYS, OLD_KEYS, PATCH_KEYS, Tool, path_of, text_of
 from rules.workspace import programs, python_code
 from rules.workspace.diffs import split_lines
 from rules.workspace.disk import Is
 from rules.workspace.file_commands import append
 from rules.workspace.patches import FRAGMENT, FilePatch, Replacement, read_patch, replace
-from rules.workspace.standpoint import Standpoint
+from rules.workspace.path_context import PathContext
 from rules.workspace.text import Place, Text
 from store.records import Call, Change, Status
 
@@ -23,7 +23,7 @@ _FIRST_NUMBERED = re.compile(r"^ *+0*1(?:\t|→|\|)", re.MULTILINE)
 _SHOWN = "it builds on what a read showed, which may have been cut or reformatted"
 
 
-def apply(here: Standpoint, call: Call, tool: Tool) -> None:
+def apply(here: PathContext, call: Call, tool: Tool) -> None:
     """A call that is not shell. One that the tool refused changes nothing."""
     if tool in (Tool.EXECUTE, Tool.INPUT, Tool.DELEGATE, Tool.UNKNOWN):
         code = text_of(call, ("code", "script")) if tool is Tool.EXECUTE else None
@@ -46,7 +46,7 @@ def apply(here: Standpoint, call: Call, tool: Tool) -> None:
             here.disk.doubt_all(f"{call.tool} may have changed it")
 
 
-def _write(here: Standpoint, call: Call, place: Place) -> None:
+def _write(here: PathContext, call: Call, place: Place) -> None:
     content = text_of(call, CONTENT_KEYS)
     text = Text(content, "" if content is not None else f"written by {call.tool}")
     if call.arguments.get("append") is True or call.arguments.get("mode") in ("append", "a"):
@@ -55,7 +55,7 @@ def _write(here: Standpoint, call: Call, place: Place) -> None:
         here.disk.write(place, text, existed=bool(_OVERWROTE.search((call.output or "")[:300])))
 
 
-def _edit(here: Standpoint, call: Call, place: Place) -> None:
+def _edit(here: PathContext, call: Call, place: Place) -> None:
     disk, listed = here.disk, call.arguments.get("edits") or call.arguments.get("edit")
     listed = [listed] if isinstance(listed, dict) else listed
     parts = (
@@ -93,17 +93,17 @@ def _edit(here: Standpoint, call: Call, place: Place) -> None:
         disk.write(place, Text(None, f"changed by {call.tool} in a way that is not rebuilt"), existed=True)
 
 
-def patch(here: Standpoint, text: Text) -> None:
+def patch(here: PathContext, text: Text) -> None:
     files = read_patch(text.value or "")
     own_form = "*** Begin Patch" in (text.value or "")
     if not files or not own_form:
         here.disk.doubt_all("a patch may have changed it")
     doubt = text.doubt or ("" if own_form else "a diff may have been applied with other options")
     for file in files:
-        _patch_file(Standpoint(here.disk, here.folder, here.doubt or doubt), file)
+        _patch_file(PathContext(here.disk, here.folder, here.doubt or doubt), file)
 
 
-def _read(here: Standpoint, call: Call) -> None:
+def _read(here: PathContext, call: Call) -> None:
     """A whole file that a tool showed is the base for later edits."""
     path, output = path_of(call), call.output
     if not path or not output or "\n" not in output or any(call.arguments.get(key) for key in _RANGE_KEYS):
@@ -113,7 +113,7 @@ def _read(here: Standpoint, call: Call) -> None:
     see(here, here.at(path), output)
 
 
-def see(here: Standpoint, place: Place, shown: str) -> None:
+def see(here: PathContext, place: Place, shown: str) -> None:
     """What was shown confirms what we hold, or else replaces it."""
     known = here.disk.read(place)
     if known.value == shown and known.doubt != _SHOWN:
@@ -152,7 +152,7 @@ def _quirk(call: Call, before: str, edits: list[Replacement]) -> str:
     return ""
 
 
-def _patch_file(here: Standpoint, file: FilePatch) -> None:
+def _patch_file(here: PathContext, file: FilePatch) -> None:
     disk, place, edits = here.disk, here.at(file.path), file.replacements()
     if file.change is Change.DELETED:
         disk.remove(place, maybe_folder=False, unseen=place.path)

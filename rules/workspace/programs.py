@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable
 from itertools import pairwise
 
-from rules.actions import classify_program
+from rules.calls import classify_program
 from rules.settings import Settings
 from rules.shell import Command, Word
 from rules.shell.script import is_file
 from rules.workspace import python_code
 from rules.workspace.disk import Is
 from rules.workspace.file_commands import invocation
-from rules.workspace.standpoint import Standpoint
+from rules.workspace.path_context import PathContext
 from rules.workspace.text import UNSEEN, Text
 from store.records import Action
 
@@ -80,7 +80,7 @@ _SWEEPS = (
 )
 
 
-def run(here: Standpoint, command: Command, stdin: Text, settings: Settings) -> bool:
+def run(here: PathContext, command: Command, stdin: Text, settings: Settings) -> bool:
     """Record what the program may have written. True if that may be anything."""
     name, action = command.name, classify_program(command, settings)
     code = None
@@ -103,7 +103,7 @@ def run(here: Standpoint, command: Command, stdin: Text, settings: Settings) -> 
     return anything
 
 
-def note_python(here: Standpoint, code: str) -> None:
+def note_python(here: PathContext, code: str) -> None:
     for path in python_code.files_written(code):
         if is_file(path):
             here.disk.write(here.at(path), Text(None, "Python code that was run opens it for writing"))
@@ -114,7 +114,7 @@ def activates(command: Command) -> bool:
     return not _MAY_WRITE["source"](command.args)
 
 
-def _is_contained(here: Standpoint, command: Command, code: Text | None) -> bool:
+def _is_contained(here: PathContext, command: Command, code: Text | None) -> bool:
     """Whether it writes no more than the files that it names as outputs. `code` is the Python, if any."""
     name, args = command.name, command.args
     if command.program.startswith(".") or not command.words[0].literal:
@@ -145,7 +145,7 @@ def _script(command: Command) -> Word | None:
     return next((word for word in command.words[1:] if word.text not in ("-u", "-B", "-m", "pytest")), None)
 
 
-def _code(here: Standpoint, command: Command, stdin: Text) -> Text:
+def _code(here: PathContext, command: Command, stdin: Text) -> Text:
     script = _script(command)
     if script is None or script.text == "-":
         return stdin
@@ -156,7 +156,7 @@ def _code(here: Standpoint, command: Command, stdin: Text) -> Text:
     return here.disk.read(place) if place else UNSEEN
 
 
-def _spared(here: Standpoint, command: Command) -> str | None:
+def _spared(here: PathContext, command: Command) -> str | None:
     """A script is taken not to rewrite itself, unless its text suggests that it might."""
     script = _script(command)
     if script and (place := here.of(script)):
@@ -166,7 +166,7 @@ def _spared(here: Standpoint, command: Command) -> str | None:
     return None
 
 
-def _outputs(here: Standpoint, name: str, words: list[Word], action: Action) -> list[Word]:
+def _outputs(here: PathContext, name: str, words: list[Word], action: Action) -> list[Word]:
     if action is Action.OTHER or (action is Action.DISCOVER and name not in _TAKE_O):
         return []
     short = "-O" if name == "wget" else "-o" if name in _TAKE_O else None

@@ -1,19 +1,19 @@
 """Goes through a trial's calls, and lists what each step did to the files."""
 
-from rules.moves import Move
+from rules.calls.classified import ClassifiedCall
+from rules.calls.tools import Tool, command_of
 from rules.settings import Settings
-from rules.tools import Tool, command_of
 from rules.workspace import file_tools
 from rules.workspace.disk import Disk, Exhausted
+from rules.workspace.path_context import PathContext
 from rules.workspace.shell_calls import Shells
-from rules.workspace.standpoint import Standpoint
 from rules.workspace.text import LOST
 from store.records import Call, FileChange, Source, Status, Step, Trial
 
 _LATE = "a subagent did it, before some of the steps that are listed ahead of it"
 
 
-def reconstruct(trial: Trial, moves: list[Move], settings: Settings) -> list[FileChange]:
+def reconstruct(trial: Trial, moves: list[ClassifiedCall], settings: Settings) -> list[FileChange]:
     """Every change to a file, in step order. Changes that the runner recorded are taken as they are."""
     disk = Disk()
     shells = Shells(trial, disk, settings)
@@ -48,7 +48,7 @@ def _rebuild(step: Step, tools: list[Tool], shells: Shells, step_doubt: str, fin
         if text is not None and (tool is Tool.SHELL or tool is Tool.FINISH):
             shells.run(step, call, text, doubt)
         else:
-            file_tools.apply(Standpoint(disk, shells.start, doubt), call, tool)
+            file_tools.apply(PathContext(disk, shells.start, doubt), call, tool)
     shells.end_step(step)
 
 

@@ -6,8 +6,8 @@ from rules.shell import Redirect
 from rules.shell.words import read_heredoc
 from rules.workspace.disk import Is
 from rules.workspace.file_commands import append
+from rules.workspace.path_context import PathContext
 from rules.workspace.printing import as_text
-from rules.workspace.standpoint import Standpoint
 from rules.workspace.text import EMPTY, UNSEEN, Place, Text, joined
 
 _ERRORS = Text(None, "it takes a program's errors")
@@ -37,7 +37,7 @@ def silences(redirects: list[Redirect], piped: bool) -> bool:
 
 
 def open_streams(
-    here: Standpoint, redirects: list[Redirect], stdin: Text, variables: dict[str, str]
+    here: PathContext, redirects: list[Redirect], stdin: Text, variables: dict[str, str]
 ) -> Streams:
     """The shell empties a file before the command runs, so `cat f > f` loses it."""
     streams = Streams(stdin)
@@ -71,7 +71,7 @@ def open_streams(
     return streams
 
 
-def deliver(here: Standpoint, streams: Streams, redirects: list[Redirect], output: Text) -> Text:
+def deliver(here: PathContext, streams: Streams, redirects: list[Redirect], output: Text) -> Text:
     """Fill the open files. Returns what is left for the commands around."""
     outlets = [r for r in redirects if ">" in r.operator and not (r.descriptor == "2" and r.duplicates)]
     to_output = [r for r in outlets if r.descriptor in ("", "1")]

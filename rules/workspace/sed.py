@@ -3,7 +3,7 @@
 import re
 
 from rules.shell import Word
-from rules.workspace.standpoint import Standpoint
+from rules.workspace.path_context import PathContext
 from rules.workspace.text import MAX_TEXT, TOO_LONG, UNSEEN, Text
 
 _SCRIPT = re.compile(
@@ -42,7 +42,7 @@ def _line_start(text: str, number: int) -> int:
     return len(text) - len(lines[-1]) if len(lines) == number else len(text)
 
 
-def apply(here: Standpoint, words: list[Word]) -> None:
+def apply(here: PathContext, words: list[Word]) -> None:
     """Run `sed` with these arguments, one of which is `-i`."""
     scripts, operands, options, expects = [], [], [], False
     for word in words:

@@ -2,15 +2,15 @@
 
 import re
 
+from rules.calls.tools import text_of
 from rules.settings import Settings
 from rules.shell import Command, Script, parse
-from rules.tools import text_of
 from rules.workspace import file_tools, programs, terminal
 from rules.workspace.disk import Disk
 from rules.workspace.evidence import Evidence
+from rules.workspace.path_context import PathContext
 from rules.workspace.shell_run import run_list
 from rules.workspace.simple_commands import Context, Shell, is_followed
-from rules.workspace.standpoint import Standpoint
 from rules.workspace.text import UNSEEN, Place
 from store.records import Call, Source, Status, Step, Trial
 
@@ -97,7 +97,7 @@ class Shells:
         if not script.valid or any(map(is_followed, script.body)):
             return False
         for command in script.commands:
-            if programs.run(Standpoint(self.disk, folder), command, UNSEEN, self.settings):
+            if programs.run(PathContext(self.disk, folder), command, UNSEEN, self.settings):
                 self.busy |= command.background or Evidence.is_detached(call)
         return True
 
@@ -117,7 +117,7 @@ class Shells:
 
     def _learn(self, command: Command, output: str, folder: Place) -> None:
         if command.name == "cat" and len(command.words) == 2 and not command.redirects:
-            here = Standpoint(self.disk, folder)
+            here = PathContext(self.disk, folder)
             if place := here.of(command.words[1]):
                 file_tools.see(here, place, output)
         elif command.name == "pwd" and output.startswith("/") and output.count("\n") <= 1:

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from rules.shell import Block, Command, Join, Nest
+from rules.workspace.path_context import PathContext
 from rules.workspace.redirects import deliver, open_streams, silences
 from rules.workspace.simple_commands import (
     PIPED,
@@ -15,7 +16,6 @@ from rules.workspace.simple_commands import (
     perform,
     speaks_only,
 )
-from rules.workspace.standpoint import Standpoint
 from rules.workspace.text import EMPTY, joined
 
 type Item = Command | Block
@@ -142,7 +142,7 @@ def _item(shell: Shell, item: Item, context: Context) -> Result:
             shell.disk.doubt_all("a redirect that failed halfway may have emptied it")
         return Result(False)
     doubt = context.doubt or (UNCONFIRMED if None in opened else "")
-    here = Standpoint(shell.disk, shell.folder, doubt)
+    here = PathContext(shell.disk, shell.folder, doubt)
     streams = open_streams(here, item.redirects, context.stdin, shell.variables)
     result = _body(shell, item, Context(doubt, streams.stdin, quiet, context.hint))
     ok = None if None in opened and result.ok else result.ok

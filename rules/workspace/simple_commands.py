@@ -3,7 +3,7 @@
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from rules.actions.commands import edits_in_place
+from rules.calls.commands import edits_in_place
 from rules.settings import Settings
 from rules.shell import Block, Command, Word
 from rules.shell.script import is_file
@@ -12,8 +12,8 @@ from rules.workspace import file_tools, programs, sed
 from rules.workspace.disk import Disk
 from rules.workspace.evidence import Evidence
 from rules.workspace.file_commands import FILE_COMMANDS, append, invocation
+from rules.workspace.path_context import PathContext
 from rules.workspace.printing import echo, printf
-from rules.workspace.standpoint import Standpoint
 from rules.workspace.text import EMPTY, LOST, MAX_PATH, UNSEEN, Place, Text, joined
 
 UNCONFIRMED = "the command's result was not seen"
@@ -128,7 +128,7 @@ def _complaining(shell: Shell, command: Command, context: Context) -> Result:
     """A command that says so when it fails."""
     name, words = command.name, command.words[1:]
     ok = shell.evidence.succeeded(command, command.args, context.hint, context.quiet)
-    here = Standpoint(shell.disk, shell.folder, context.doubt or ("" if ok else UNCONFIRMED))
+    here = PathContext(shell.disk, shell.folder, context.doubt or ("" if ok else UNCONFIRMED))
     if name == "cat":
         return Result(ok, _cat(here, words, context.stdin).doubted(here.doubt))
     if name == "tee":
@@ -144,7 +144,7 @@ def _complaining(shell: Shell, command: Command, context: Context) -> Result:
 
 
 def _patch(shell: Shell, command: Command, context: Context) -> Result:
-    here = Standpoint(shell.disk, shell.folder, context.doubt or ("" if context.hint else UNCONFIRMED))
+    here = PathContext(shell.disk, shell.folder, context.doubt or ("" if context.hint else UNCONFIRMED))
     if context.hint is not False and "--check" not in command.args and "--dry-run" not in command.args:
         file_tools.patch(here, _patch_text(here, command, context.stdin))
     elif command.name == "patch":
@@ -158,7 +158,7 @@ def _program(shell: Shell, command: Command, context: Context) -> Result:
     activates = sourced and programs.activates(command)
     if own_function or name in _SETS_VARIABLES:
         shell.variables.clear()
-    here = Standpoint(shell.disk, shell.folder, context.doubt)
+    here = PathContext(shell.disk, shell.folder, context.doubt)
     if own_function:
         shell.disk.doubt_all(f"the function {name} may have changed it")
     elif programs.run(here, command, context.stdin, shell.settings):
@@ -193,7 +193,7 @@ def _assign(shell: Shell, words: list[Word], doubt: str) -> None:
             shell.variables.pop(name, None)
 
 
-def _cat(here: Standpoint, words: list[Word], stdin: Text) -> Text:
+def _cat(here: PathContext, words: list[Word], stdin: Text) -> Text:
     given = invocation(words)
     if given.options or sum(word.text == "-" for word in words) > 1:
         return Text(None, "it is cat's output, reshaped by options")
@@ -212,7 +212,7 @@ def _cat(here: Standpoint, words: list[Word], stdin: Text) -> Text:
     return joined(map(content, given.operands)) if given.operands else stdin
 
 
-def _tee(here: Standpoint, words: list[Word], stdin: Text, ok: bool | None) -> Text:
+def _tee(here: PathContext, words: list[Word], stdin: Text, ok: bool | None) -> Text:
     given = invocation(words)
     if ok is not False or len(given.operands) > 1:
         for place in here.all_of([word for word in given.operands if is_file(word.text)]):
@@ -223,7 +223,7 @@ def _tee(here: Standpoint, words: list[Word], stdin: Text, ok: bool | None) -> T
     return stdin.doubted(here.doubt)
 
 
-def _file_command(here: Standpoint, name: str, words: list[Word], ok: bool | None) -> None:
+def _file_command(here: PathContext, name: str, words: list[Word], ok: bool | None) -> None:
     known, given = FILE_COMMANDS[name], invocation(words)
     unusual = bool(given.options.strip(known.options))
     names = [word.text.rstrip("/").rpartition("/")[2] for word in given.operands]
@@ -236,7 +236,7 @@ def _file_command(here: Standpoint, name: str, words: list[Word], ok: bool | Non
         known.apply(here, given)
 
 
-def _patch_text(here: Standpoint, command: Command, stdin: Text) -> Text:
+def _patch_text(here: PathContext, command: Command, stdin: Text) -> Text:
     operands = invocation(command.words[1 + (command.name == "git") :]).operands
     if not operands or command.name == "patch":
         return stdin

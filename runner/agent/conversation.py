@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import msgspec
 
-from rules.ending import stranded_call
+from rules.signals.ending import stranded_call
 from runner.agent.model import Message, Receipt, Reply
 from store.records import Source, Step, utc_now
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import replace
 
-from rules.ending import stranded_call
+from rules.signals.ending import stranded_call
 from runner.agent.client import open_client
 from runner.agent.endpoint import Endpoint
 from runner.agent.model import ContextOverflowError, Message, ModelError, Reply, Tool

@@ -9,31 +9,31 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from runner.agent.spending import Budget
-from runner.alfworld.suite import GameSuite
-from runner.batch.choosing import choose_tasks, failed_in, keep_out_of_tasks, open_suite
 from runner.batch.ending import Ending, read_ending
 from runner.batch.engine import Engine, Work
 from runner.batch.harbor_files import write_games_config, write_result
 from runner.batch.plan import Plan, make_plan
 from runner.batch.progress import Progress
-from runner.batch.reaching import Servers
 from runner.batch.recorder import recording
-from runner.batch.refusals import refused
+from runner.batch.servers import Servers
 from runner.batch.spec import Spec
 from runner.batch.suite import Attempt, Suite
+from runner.batch.task_selection import choose_tasks, failed_in, keep_out_of_tasks, open_suite
 from runner.batch.variants import Variant, expand
 from runner.cli.output import say
 from runner.importing import open_store
 from runner.importing.settings import load_settings
 from runner.router.preparing import settle
-from store.database import Store, StoreBusy
+from runner.suites.alfworld.suite import GameSuite
+from runner.suites.harbor.refusals import refused
+from store.db.database import Store, StoreBusy
 from store.queries.batches import oracle_verdicts
 from store.records import Outcome, UserError
 from store.text import one_line
 
 if TYPE_CHECKING:
-    from runner.batch.harbor_job import HarborJob
-    from runner.batch.harbor_suite import HarborSuite
+    from runner.suites.harbor.job import HarborJob
+    from runner.suites.harbor.suite import HarborSuite
 
 _RESULT_EVERY_S = 5
 
@@ -153,7 +153,7 @@ class Batch:
     def _harbor_job(self) -> "HarborJob | None":
         if isinstance(self.suite, GameSuite):
             return None
-        from runner.batch.harbor_job import HarborJob  # Harbor takes a second to load.
+        from runner.suites.harbor.job import HarborJob  # Harbor takes a second to load.
 
         return HarborJob(self.plan, cast("HarborSuite", self.suite))
 

@@ -13,7 +13,7 @@ from runner.batch.ending import Ending, read_ending
 from runner.batch.progress import Progress
 from runner.batch.variants import Variant
 from runner.cli.output import say
-from runner.together import for_each
+from runner.concurrency import for_each
 from store.text import one_line
 
 STRIKES = 3

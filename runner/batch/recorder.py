@@ -10,10 +10,10 @@ from pathlib import Path
 from runner.batch.job import JobFolder
 from runner.cli.output import say
 from runner.importing.importer import import_now, import_paths
-from store.database import Store
+from store.db.database import Store
 from store.queries.batches import repeated_attempts
 from store.records import UserError
-from store.saving import remove_trial_at
+from store.writing.saving import remove_trial_at
 
 _LEAST_PAUSE_S = 1.0
 _LONGEST_PAUSE_S = 5.0

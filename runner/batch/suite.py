@@ -12,7 +12,7 @@ from store.records import Role
 from store.sidecar import Sidecar
 
 if TYPE_CHECKING:
-    from runner.batch.harbor_tasks import Origin
+    from runner.suites.harbor.tasks import Origin
 
 VERSIONS = {name: version(name) for name in ("stepgrid", "harbor")}
 

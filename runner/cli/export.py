@@ -47,8 +47,8 @@ def export(
     from runner.cli.naming import find_jobs
     from runner.export import Export
     from runner.importing import open_store
-    from store.names import find_trial
-    from store.selection import Selection
+    from store.db.selection import Selection
+    from store.queries.names import find_trial
     from tui.tag_names import tag_named
 
     store = open_store(db)

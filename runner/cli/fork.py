@@ -66,8 +66,8 @@ def fork(
     from runner.batch.spec import make_spec
     from runner.experiment.what_if import WhatIf, fork_trial
     from runner.importing import open_store
-    from store.names import find_trial
-    from store.trials import load_trial
+    from store.queries.names import find_trial
+    from store.queries.trials import load_trial
 
     if model_url and not model:
         raise UserError("--model-url goes with -m. If the trial's own server has moved, use --base-url.")

@@ -64,7 +64,7 @@ def withdraw(
     """Take a label back. The one before it, or the rule, stands again."""
     from runner.importing import open_store
     from runner.labelling import find_label
-    from store.labels import withdraw_label
+    from store.writing.labels import withdraw_label
 
     store = open_store(db)
     _report(withdraw_label(store, find_label(store, label)), "Withdrawn.")
@@ -88,9 +88,9 @@ def list_(db: DbOption = DEFAULT_DB, format: FormatOption = Format.TABLE) -> Non
 @app.command()
 def agreement(db: DbOption = DEFAULT_DB, format: FormatOption = Format.TABLE) -> None:
     """Show each rule's precision and recall against the labels."""
-    from rules import agreement as scoring
+    from rules.analysis import agreement as scoring
     from runner.importing import open_store
-    from store.labels import judgements
+    from store.writing.labels import judgements
 
     result = scoring.agreement(judgements(open_store(db)))
     rows = [
@@ -120,7 +120,7 @@ def import_(
     """Add a colleague's labels. Those whose trials are not here yet wait for them."""
     from runner.importing import open_store
     from runner.labelling import read_labels
-    from store.labels import all_labels, ambiguous_labels, save_labels
+    from store.writing.labels import all_labels, ambiguous_labels, save_labels
 
     labels, problems = read_labels(file)
     if problems and not labels:
@@ -150,7 +150,7 @@ def _give(
 ) -> None:
     from runner.importing import open_store
     from runner.labelling import tag_name
-    from store.typed_labels import save_typed
+    from store.writing.typed_labels import save_typed
 
     tag = None if tag is None else tag_name(tag)
     label = Label(trial, None, verdict, tag, claim, sorted(set(steps or [])), note)

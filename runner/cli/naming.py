@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from store.database import Store
-from store.names import Ambiguous, find_job
+from store.db.database import Store
+from store.db.selection import under
+from store.queries.names import Ambiguous, find_job
 from store.records import UserError
-from store.selection import under
 
 
 def find_jobs(store: Store, names: Iterable[str]) -> list[int]:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from runner.cli.options import DEFAULT_DB, Format
-from store.spreadsheet import write_csv
+from store.export.spreadsheet import write_csv
 from store.text import one_line, visible
 
 if TYPE_CHECKING:

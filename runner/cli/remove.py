@@ -14,9 +14,9 @@ def remove(
     """Take jobs out of the store. Their folders and labels are kept."""
     from runner.importing import catch_up, open_store
     from runner.importing.copies import only_copies
-    from store.names import find_job
+    from store.queries.names import find_job
     from store.records import UserError
-    from store.saving import remove_jobs
+    from store.writing.saving import remove_jobs
 
     store = open_store(db)
     job_ids = [find_job(store, job) for job in jobs]

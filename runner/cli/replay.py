@@ -33,13 +33,13 @@ def replay(
 
     Every command is sent again, and every answer and verdict must equal the record. No model is asked.
     """
-    from runner.alfworld.engines import require_official
-    from runner.alfworld.replay import Replay
     from runner.batch.interrupts import run_to_the_end
     from runner.cli.progress import progress_bar
     from runner.importing import open_store
-    from store.names import find_job
+    from runner.suites.alfworld.engines import require_official
+    from runner.suites.alfworld.replay import Replay
     from store.queries.experiments import episodes_by_game
+    from store.queries.names import find_job
 
     store = open_store(db)
     by_game = episodes_by_game(store, find_job(store, job))[:n_tasks]

@@ -39,7 +39,7 @@ def fit(
     from runner.importing import open_store
     from runner.router.commands import fit_router
     from store.export.target import check_target
-    from store.names import find_job
+    from store.queries.names import find_job
 
     if not 0 < harm_weight <= 1000:
         raise UserError("--harm-weight must be above 0, and 1000 at most.")
@@ -65,8 +65,8 @@ def evaluate(
     """
     from runner.importing import open_store
     from runner.router.commands import evaluate_router
-    from store.names import find_job
-    from tui.compare.router.files import load_router
+    from store.queries.names import find_job
+    from tui.router.files import load_router
 
     loaded, store = load_router(router), open_store(db)
     evaluate_router(store, find_job(store, experiment), loaded, router.name, format)

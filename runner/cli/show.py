@@ -26,8 +26,8 @@ def show(
     from runner.importing import open_store
     from runner.show import check_step, print_trial
     from runner.workspace import print_workspace, write_workspace
-    from store.names import find_trial
-    from store.trials import load_trial
+    from store.queries.names import find_trial
+    from store.queries.trials import load_trial
 
     store = open_store(db)
     stored = load_trial(store, find_trial(store, trial))

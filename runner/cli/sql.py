@@ -19,7 +19,7 @@ def sql(
     `describe trials` lists a view's columns.
     """
     from runner.importing import open_store
-    from store.user_sql import UserQuery
+    from store.queries.user_sql import UserQuery
 
     if query == "-":
         try:

@@ -43,8 +43,8 @@ def view(
     # Workers must hand the interpreter back quickly, and a large grid's rows are no garbage to look through.
     sys.setswitchinterval(0.001)
     gc.set_threshold(50_000)
-    from runner.viewing import Processes
-    from store.database import Store
+    from runner.background.processes import Processes
+    from store.db.database import Store
     from tui.app import Reviewer
     from tui.theme import check_theme
 

@@ -18,8 +18,8 @@ from runner.batch.ending import Ending, read_ending
 from runner.batch.engine import Engine, Work
 from runner.batch.job import JobFolder
 from runner.batch.progress import Progress
-from runner.batch.reaching import Servers
 from runner.batch.recorder import recording
+from runner.batch.servers import Servers
 from runner.batch.spec import Spec
 from runner.batch.suite import Attempt, Suite
 from runner.batch.variants import Variant
@@ -28,12 +28,12 @@ from runner.experiment.intervention import Intervention
 from runner.experiment.transcript import digest, intact
 from runner.importing import open_store
 from runner.importing.settings import load_settings
-from store.database import Store
+from store.db.database import Store
 from store.queries.experiments import scored_paths
 from store.readers import Found, read
 from store.records import Fork, Role, Trial, UserError
-from store.saving import remove_trial_at
 from store.sidecar import SIDECAR, Sidecar
+from store.writing.saving import remove_trial_at
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,24 +7,24 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from rules.stats.wording import counted
+from rules.analysis.wording import counted
 from runner.atomic import write_json
-from runner.batch.choosing import choose_tasks, keep_out_of_tasks, open_suite
 from runner.batch.job import JobFolder, slug
-from runner.batch.reaching import Servers
-from runner.batch.refusals import refused
+from runner.batch.servers import Servers
 from runner.batch.spec import Spec
 from runner.batch.suite import Attempt, Suite, Task
+from runner.batch.task_selection import choose_tasks, keep_out_of_tasks, open_suite
 from runner.batch.variants import Variant, expand
 from runner.cli.options import Format
 from runner.cli.output import print_rows, say
+from runner.concurrency import for_each
 from runner.experiment import wording
 from runner.experiment.branches import Branches, open_branches
 from runner.experiment.design import DECISIONS, Design
 from runner.experiment.estimate import estimate
 from runner.experiment.jobs import experiment_job, print_pairs
 from runner.experiment.paired import NO_FACTUAL, TaskExperiment
-from runner.together import for_each
+from runner.suites.harbor.refusals import refused
 from store.records import UserError
 
 DESCRIPTION = "experiment.json"

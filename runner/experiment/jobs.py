@@ -13,7 +13,7 @@ from runner.cli.output import say_how_to_review
 from runner.experiment import wording
 from runner.importing import open_store
 from runner.reports.compare import print_experiment
-from store.names import find_job
+from store.queries.names import find_job
 
 
 def experiment_job(

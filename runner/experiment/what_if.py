@@ -6,14 +6,15 @@ from pathlib import Path
 
 from runner.agent import providers
 from runner.agent.conversation import turns
-from runner.batch.choosing import choose_tasks, keep_out_of_tasks, open_suite
 from runner.batch.ending import Ending
 from runner.batch.job import slug
 from runner.batch.spec import Settings, Spec
 from runner.batch.suite import Attempt
+from runner.batch.task_selection import choose_tasks, keep_out_of_tasks, open_suite
 from runner.batch.variants import Variant, make_variant
 from runner.cli.options import Format
 from runner.cli.output import say
+from runner.concurrency import all_of
 from runner.experiment.branches import Branch, open_branches
 from runner.experiment.design import Condition, Operation
 from runner.experiment.intervention import Intervention, RestoreError
@@ -21,7 +22,6 @@ from runner.experiment.jobs import experiment_job, print_pairs
 from runner.experiment.source import check_forkable, recorded_settings, recorded_spec
 from runner.experiment.transcript import FAULT, OPERATION, answered
 from runner.model_table import provider_listing
-from runner.together import all_of
 from store.records import Fork, Source, Step, Stop, Trial, UserError
 from store.text import one_line
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from rules.settings import Settings
 from runner.importing.reading import Order, parcels, read_all
 from runner.importing.rulebook import Rulebook
-from store.database import Store
+from store.db.database import Store
 from store.readers import discover
 from store.readers.tree import exists
-from store.saving import held_in_full
-from store.sources import sources_of
+from store.writing.saving import held_in_full
+from store.writing.sources import sources_of
 
 _PARCEL_BYTES = 40 * 2**20
 

@@ -7,24 +7,24 @@ from functools import cache
 from itertools import batched
 from pathlib import Path
 
-from runner.importing.account import Account, Problem, Progress
 from runner.importing.postponed import Request, postpone
 from runner.importing.reading import Order, parcels, read_all
+from runner.importing.result import ImportResult, Problem, Progress
 from runner.importing.rulebook import Rulebook
 from runner.importing.settings import adopt_settings
 from runner.importing.versions import readers_version, rules_version
-from store.database import Store, StoreBusy
-from store.groups import regroup_changed
-from store.labels import link_named_labels
-from store.plans import save_plans
+from store.db.database import Store, StoreBusy
 from store.readers import Found, discover, read, tree
 from store.readers.discovery import Recall, Skip, refusal
 from store.readers.files import located
 from store.readers.values import text
-from store.renewal import broken_tasks, renew, set_window, stale_trials, text_sizes
-from store.rows import Reading
-from store.saving import Saved, remove_trial_at, save
-from store.sources import SourceState, doubted_copies, known_sources
+from store.writing.groups import regroup_changed
+from store.writing.labels import link_named_labels
+from store.writing.plans import save_plans
+from store.writing.rows import Reading
+from store.writing.saving import Saved, remove_trial_at, save
+from store.writing.sources import SourceState, doubted_copies, known_sources
+from store.writing.stale import broken_tasks, renew, set_window, stale_trials, text_sizes
 
 # A transaction of this size holds the store for under a second.
 _TRANSACTION_BYTES = 40 * 2**20
@@ -38,7 +38,7 @@ type _Fates = dict[str, tuple[Saved, str | None]]
 
 def import_paths(
     store: Store, paths: Sequence[Path], context_window: int | None = None, progress: Progress | None = None
-) -> Account:
+) -> ImportResult:
     """If the store is held, the paths are noted, and the next command imports them."""
     roots = [located(Path(path).expanduser()) for path in paths]
     try:
@@ -51,7 +51,9 @@ def import_paths(
         raise StoreBusy(f"{busy} The next command will catch up on this import.") from busy
 
 
-def import_now(store: Store, roots: Sequence[Path], window: int | None, progress: Progress | None) -> Account:
+def import_now(
+    store: Store, roots: Sequence[Path], window: int | None, progress: Progress | None
+) -> ImportResult:
     skipped = {str(root): cause for root in roots if (cause := refusal(root))}
     # Only what this import casts doubt on is read again: a stranger's store must not name files to read.
     doubted = set(doubted_copies(store))
@@ -64,7 +66,7 @@ def import_now(store: Store, roots: Sequence[Path], window: int | None, progress
         _give_window(store, fates, window)
     link_named_labels(store)
     renew_findings(store)
-    account = Account(
+    account = ImportResult(
         len(fates), problems=[Problem(text(path), text(cause)) for path, cause in skipped.items()]
     )
     for path, fate in fates.items():
@@ -161,7 +163,7 @@ def _give_window(store: Store, fates: _Fates, window: int) -> None:
         }
 
 
-def _count(account: Account, path: str, saved: Saved, problem: str | None) -> None:
+def _count(account: ImportResult, path: str, saved: Saved, problem: str | None) -> None:
     account.new += saved is Saved.NEW
     account.updated += saved is Saved.UPDATED
     account.unchanged += saved in (Saved.UNCHANGED, Saved.KEPT)

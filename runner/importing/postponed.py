@@ -12,8 +12,8 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
-from store import inbox
-from store.database import Store
+from store.db import inbox
+from store.db.database import Store
 
 
 @dataclass(slots=True)

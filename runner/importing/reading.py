@@ -13,7 +13,7 @@ from typing import NamedTuple
 from runner.importing.rulebook import Rulebook
 from store.readers import Found, read
 from store.records import UserError
-from store.rows import Reading, Rows
+from store.writing.rows import Reading, Rows
 
 # Workers save waiting, but spend CPU on starting and on passing rows. A smaller import takes seconds anyway.
 _PARALLEL_BYTES = 200 * 2**20

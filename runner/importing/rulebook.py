@@ -9,7 +9,7 @@ from rules.review import outcome_of, review
 from rules.settings import Settings
 from runner.model_table import listed_window
 from store.records import Action, EndedBy, Kind, Outcome, Review, Tag, Trial
-from store.rows import Rows, rows_of
+from store.writing.rows import Rows, rows_of
 
 
 @dataclass(frozen=True, slots=True)

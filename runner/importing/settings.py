@@ -6,9 +6,9 @@ from pathlib import Path
 import msgspec
 
 from rules.settings import Settings, parse_settings
-from store.database import Store
+from store.db.database import Store
+from store.db.settings import keep_settings, kept_settings
 from store.records import UserError
-from store.settings import keep_settings, kept_settings
 
 SETTINGS_NAME = "stepgrid.toml"
 

@@ -10,7 +10,7 @@ from runner.model_table import table_version
 
 _ROOT = Path(__file__).parents[2]
 # These draw conclusions from stored findings, and make none.
-_NOT_REVIEWING = ("stats", "router", "agreement.py", "alignment.py")
+_NOT_REVIEWING = ("analysis",)
 
 
 def rules_version(settings: Settings) -> str:

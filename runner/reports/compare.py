@@ -3,26 +3,26 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from rules.stats import gate, wording
-from rules.stats.effect import Pair
-from rules.stats.experiment import analyse
-from rules.stats.jobs import compare_attempts
+from rules.analysis import gate, wording
+from rules.analysis.effect import Pair
+from rules.analysis.experiment import analyse
+from rules.analysis.jobs import compare_attempts
 from runner.cli.options import Format
 from runner.cli.output import print_json, print_rows, say
 from runner.reports import data
-from runner.reports.markdown import markdown
 from runner.reports.naming import find_sides
 from runner.reports.pairs_file import pair_rows, read_pairs
 from runner.reports.printing import print_page
-from store.database import Store
+from store.db.database import Store
 from store.queries import scores
 from store.records import UserError
 from store.text import one_line
-from tui.compare.experiments import Study, read_study
-from tui.compare.pages.blocks import Block, some
-from tui.compare.pages.experiment import experiment_page
-from tui.compare.pages.jobs import jobs_page
-from tui.compare.sides import variant_of, variants
+from tui.reports.blocks import Block, some
+from tui.reports.experiment import experiment_page
+from tui.reports.jobs import jobs_page
+from tui.reports.markdown import markdown
+from tui.screens.compare.experiments import Study, read_study
+from tui.screens.compare.sides import variant_of, variants
 
 
 def print_comparison(store: Store, first: str, second: str, format: str = Format.TABLE) -> list[str]:

@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 
-from rules.stats import gate, wording
-from rules.stats.effect import Effect, Shift, conclude
-from rules.stats.experiment import Cohort
-from rules.stats.harness import ModelResult
-from rules.stats.jobs import Comparison
-from rules.stats.rates import Rate
-from rules.stats.resampling import Estimate
-from runner.reports.variants import COLUMNS, VariantRates
+from rules.analysis import gate, wording
+from rules.analysis.effect import Effect, Shift, conclude
+from rules.analysis.experiment import Cohort
+from rules.analysis.harness import ModelResult
+from rules.analysis.jobs import Comparison
+from rules.analysis.rates import Rate
+from rules.analysis.resampling import Estimate
 from store.queries.scores import JobKind
 from store.queries.summary import Totals
-from tui.compare.experiments import Study
-from tui.compare.sides import Side
+from tui.reports.variants import COLUMNS, VariantRates
+from tui.screens.compare.experiments import Study
+from tui.screens.compare.sides import Side
 
 type Object = dict[str, object]
 

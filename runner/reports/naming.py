@@ -3,13 +3,13 @@
 import shlex
 from pathlib import Path
 
-from store.database import Store
-from store.names import Ambiguous, find_job
+from store.db.database import Store
 from store.queries import scores
+from store.queries.names import Ambiguous, find_job
 from store.records import UserError
 from store.text import one_line
-from tui.compare.pages.blocks import some
-from tui.compare.sides import Side, jobs, variant_of, variants
+from tui.reports.blocks import some
+from tui.screens.compare.sides import Side, jobs, variant_of, variants
 
 
 def find_sides(store: Store, first: str, second: str) -> tuple[Side, Side]:

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from rules.stats.effect import Pair
-from rules.stats.experiment import setting_of
-from rules.stats.rates import Score
+from rules.analysis.effect import Pair
+from rules.analysis.experiment import setting_of
+from rules.analysis.rates import Score
 from store.records import UserError
 from store.text import one_line
 

@@ -8,8 +8,8 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 
 from runner.cli.output import console
-from tui.compare.pages.blocks import Answer, Block, Heat, Tone, Words
-from tui.compare.pages.terminal import draw
+from tui.reports.blocks import Answer, Block, Heat, Tone, Words
+from tui.reports.terminal import draw
 
 _STYLES = {
     Tone.PLAIN: Style(),

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from rules.stats.harness import ModelResult, compare_harnesses
+from rules.analysis.harness import ModelResult, compare_harnesses
 from runner.cli.options import Format
 from runner.cli.output import print_json, print_rows, say
 from runner.reports import data
-from runner.reports.failures_page import brief_failures, failures_page
 from runner.reports.printing import print_page
-from runner.reports.summary_page import by_agent, by_job
-from runner.reports.variants import COLUMNS, VariantRates, describe
-from store.database import Store
+from store.db.database import Store
 from store.queries import scores
 from store.queries.summary import totals
-from tui.compare.pages.blocks import Paragraph, Tone
-from tui.compare.pages.harness import harness_page
+from tui.reports.blocks import Paragraph, Tone
+from tui.reports.failures import brief_failures, failures_page
+from tui.reports.harness import harness_page
+from tui.reports.summary import by_agent, by_job
+from tui.reports.variants import COLUMNS, VariantRates, describe
 
 _MANY_JOBS = 12
 _MORE = "runner summary JOB gives all of one job, and --full all of every job."

@@ -2,19 +2,19 @@
 
 from pathlib import Path
 
-from rules.router.evaluation import ALL, Result
-from rules.router.fitting import Fit, fit
-from rules.router.model import Router, Thresholds
-from rules.stats.effect import Shift
+from rules.analysis.effect import Shift
+from rules.analysis.router.evaluation import ALL, Result
+from rules.analysis.router.fitting import Fit, fit
+from rules.analysis.router.model import Router, Thresholds
 from runner.atomic import write_json
 from runner.cli.options import Format
 from runner.cli.output import print_json, print_rows, say
 from runner.reports.printing import print_page
-from store.database import Store
+from store.db.database import Store
 from store.export.target import draft_of
-from tui.compare.router.files import shelf
-from tui.compare.router.page import POLICY_NAMES, evaluation_page, fit_page
-from tui.compare.router.reading import RouterStudy, read_material, study_router
+from tui.router.files import shelf
+from tui.router.page import POLICY_NAMES, evaluation_page, fit_page
+from tui.router.reading import RouterStudy, read_material, study_router
 
 
 def fit_router(

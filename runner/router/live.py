@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from rules.router.features import features
-from rules.router.model import NOTE, Router
+from rules.analysis.router.features import features
+from rules.analysis.router.model import NOTE, Router
 from runner.experiment.design import DIRECTED_AGENTS, EARLIEST_FAULT, Condition
 from runner.experiment.intervention import Decision, Fault, Intervention
 from store.records import Step, UserError
-from tui.compare.router.files import load_router
+from tui.router.files import load_router
 
 NO_ROUTER = "none"
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rules.stats import wording
+from rules.analysis import wording
 from runner.batch.suite import Task
 from runner.batch.variants import Variant
 from runner.cli.output import say
 from runner.experiment.design import EARLIEST_FAULT, fault_action
 from runner.importing import open_store
-from store.names import find_job
+from store.queries.names import find_job
 from store.queries.routers import undisturbed_lengths
 from store.records import UserError
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import duckdb
 
-from store.database import Store, first_line
+from store.db.database import Store, first_line
+from store.db.selection import among, sql_text
 from store.export.choices import View
 from store.export.masking import mask_all
 from store.records import UserError
-from store.selection import among, sql_text
 
 _JSON_COLUMNS = ("arguments", "setup")
 _ORDER = {

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from store.database import Store
+from store.db.database import Store
 from store.records import UserError
 
 

@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 
-from store.database import Store
+from store.db.database import Store
 
 
 def failed_tasks(store: Store, job_id: int) -> set[str]:

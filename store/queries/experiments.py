@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from store.database import Store
+from store.db.database import Store
 
 
 def episodes_by_game(store: Store, job_id: int) -> list[list[int]]:

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from store.database import Cursor, Store
-from store.selection import Selection, among
+from store.db.database import Cursor, Store
+from store.db.selection import Selection, among
 
 # Turning rows into Python holds the interpreter, and with it the keyboard, so it is done in small lots.
 _LOT = 500

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from store.database import Store
+from store.db.database import Store
 
 # Runs of one kind differ only by chance. The seed is no part of it, since each job has its own.
 _SCORED = """

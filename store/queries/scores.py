@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from store.database import Store
+from store.db.database import Store
 from store.records import Arm, Attempt, Branch
 
 _ATTEMPTS = """

@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Sequence
 
-from store.database import Store
-from store.selection import among
+from store.db.database import Store
+from store.db.selection import among
 
 type Hits = dict[int, list[int]]
 """For each trial, the numbers of its matching steps, in order. A trial may match with none."""

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from store.database import Store
+from store.db.database import Store
+from store.db.selection import among
 from store.records import Arm
-from store.selection import among
 
 _ARM = "job_id, job, variant, agent, model"
 _POOLED_ARM = "0 as any_job_id, '' as any_job, variant, agent, model"

@@ -1,6 +1,6 @@
 """The views that people can query."""
 
-from store.database import Store
+from store.db.database import Store
 
 _FIRST = ["trials", "steps", "calls", "tags", "labels", "files", "pairs"]
 

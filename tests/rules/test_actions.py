@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from rules.actions import classify
+from rules.calls import classify
+from rules.calls.tools import tool_of
 from rules.settings import Settings
-from rules.tools import tool_of
 from store.records import Action, Call
 
 COMMANDS = {

@@ -1,4 +1,4 @@
-from rules.agreement import RuleAgreement, agreement
+from rules.analysis.agreement import RuleAgreement, agreement
 from store.records import Claim, Judgement, Label, Tag, Verdict
 
 

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rules.alignment import Likeness, align
+from rules.analysis.alignment import Likeness, align
 from rules.review import review
 from rules.settings import Settings
 from store.records import Call, Fork, Source, Status, Step, StoredTrial

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rules.claims.judge import judge
+from rules.signals.claims.judge import judge
 from store.records import Tag
 from tests.rules.trials import reply, reviewed, sh, tags, tool
 

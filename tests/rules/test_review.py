@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rules.findings.about import ABOUT
 from rules.review import RULES, review
 from rules.settings import Settings
-from rules.tags.about import ABOUT
 from store.readers import discover, read
 from store.records import Crash, Stop, Tag
 from tests.rules.trials import reply, reviewed, sh, tags, tool, typed, write

@@ -1,7 +1,7 @@
 import pytest
 
+from rules.calls.tools import Tool, path_of, tool_of
 from rules.settings import Settings
-from rules.tools import Tool, path_of, tool_of
 from store.records import Call
 
 NAMES = {

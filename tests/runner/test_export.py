@@ -8,9 +8,9 @@ from harbor.models.trajectories import Trajectory
 
 from runner.export import Export
 from runner.importing import import_paths, open_store
+from store.db.selection import Selection
 from store.export.choices import ExportFormat, View
 from store.records import UserError
-from store.selection import Selection
 from tests.jobs import write_trial
 from tests.store.readers.support import trial_folder
 

@@ -7,7 +7,7 @@ import pytest
 from runner.cli.options import Format
 from runner.importing import import_paths, open_store
 from runner.show import print_trial
-from store.trials import load_trial
+from store.queries.trials import load_trial
 from tests.store.readers.support import USER, atif, calls, save, says, trial_folder
 
 LONG = "".join(f"line {number}\n" for number in range(50))

@@ -1,6 +1,6 @@
 import pytest
 
-from store.database import Store
+from store.db.database import Store
 
 
 @pytest.fixture

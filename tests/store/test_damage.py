@@ -8,12 +8,12 @@ import pytest
 
 from runner.importing import import_paths
 from runner.importing.copies import only_copies
-from store.database import Store
-from store.labels import save_label
+from store.db.database import Store
+from store.queries.trials import load_trial, load_trials
 from store.records import Fork, Label, Role, Verdict
-from store.saving import remove_jobs
 from store.sidecar import Sidecar
-from store.trials import load_trial, load_trials
+from store.writing.labels import save_label
+from store.writing.saving import remove_jobs
 from tests.jobs import write_trial
 from tests.store.test_handling import RUNNING
 from tests.store.test_identity import counts, either_identity, exported, label

@@ -9,10 +9,10 @@ import pytest
 from rules.review import review
 from rules.settings import Settings
 from runner.importing import import_paths, reading
-from store.database import Store
+from store.db.database import Store
+from store.queries.trials import load_trials
 from store.readers import discover, read
 from store.records import UserError
-from store.trials import load_trials
 from tests.jobs import write_trial
 
 

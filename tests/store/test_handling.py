@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from runner.importing import import_paths
-from store.names import find_job
+from store.queries.names import find_job
 from tests.jobs import write_trial
 from tests.store.test_identity import counts, either_identity, exported, label, labelled
 

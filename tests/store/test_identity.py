@@ -6,14 +6,14 @@ from pathlib import Path
 import pytest
 
 from runner.importing import import_paths
-from store.database import Store
+from store.db.database import Store
+from store.db.selection import Selection
 from store.export.trajectories import write_folder
-from store.labels import save_label
-from store.names import find_job, find_trial
+from store.queries.names import find_job, find_trial
+from store.queries.trials import load_trial, load_trials
 from store.records import Label, UserError, Verdict
-from store.saving import remove_jobs
-from store.selection import Selection
-from store.trials import load_trial, load_trials
+from store.writing.labels import save_label
+from store.writing.saving import remove_jobs
 from tests.jobs import write_trial
 
 either_identity = pytest.mark.parametrize("id", ["0b0e", None], ids=["with an id", "without"])

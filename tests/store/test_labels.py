@@ -6,7 +6,8 @@ import pytest
 
 from runner.importing import import_paths, open_store
 from runner.labelling import read_labels, tag_name
-from store.labels import (
+from store.records import Claim, Label, Tag, UserError, Verdict
+from store.writing.labels import (
     ambiguous_labels,
     drain_inbox,
     judgements,
@@ -15,8 +16,7 @@ from store.labels import (
     save_labels,
     withdraw_label,
 )
-from store.records import Claim, Label, Tag, UserError, Verdict
-from store.typed_labels import checked
+from store.writing.typed_labels import checked
 from tests.jobs import write_trial
 
 
@@ -142,7 +142,7 @@ def test_ctrl_c_cancels_an_import_of_labels(store, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("store.labels.link_labels", interrupt)
+        patch.setattr("store.writing.labels.link_labels", interrupt)
         save_labels(store, named("a"))
     assert open_store(store.path).query("from labels") == []
 

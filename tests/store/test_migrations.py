@@ -10,17 +10,17 @@ import duckdb
 import pytest
 
 from runner.importing import open_store
-from store import migrations, schema
-from store.database import Store, Unwritable
-from store.trials import load_trials
+from store.db import migrations, schema
+from store.db.database import Store, Unwritable
+from store.queries.trials import load_trials
 from tests.store.support import files_limited_to
 from tests.store.test_sharing import held, python
 
 UPGRADER = """
 import sys
 from pathlib import Path
-from store import migrations
-from store.database import Store
+from store.db import migrations
+from store.db.database import Store
 
 def announced(*arguments, upgrade=migrations.upgrade):
     print("upgrading", flush=True)

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from runner.importing import import_paths
-from store.names import Ambiguous, find_job, find_trial
+from store.queries.names import Ambiguous, find_job, find_trial
 from store.records import UserError
 from tests.jobs import write_trial
 

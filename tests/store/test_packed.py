@@ -4,7 +4,7 @@ import pytest
 
 from runner.importing import import_paths
 from store.readers import archives, discovery, tree
-from store.saving import remove_trial_at
+from store.writing.saving import remove_trial_at
 from tests.store.readers.support import USER, atif, save, says, trial_folder
 
 

@@ -1,10 +1,11 @@
 import shutil
 
-from runner.importing import catching_up, import_paths, importer, open_store, rulebook
-from store.labels import save_label
+from runner.importing import import_paths, importer, open_store, rulebook
+from runner.importing import sync as catching_up
+from store.queries.trials import load_trial
 from store.records import Label, Verdict
-from store.saving import remove_jobs
-from store.trials import load_trial
+from store.writing.labels import save_label
+from store.writing.saving import remove_jobs
 from tests.jobs import write_trial
 
 

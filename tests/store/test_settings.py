@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from runner.importing import import_paths, open_store
-from store.labels import post_labels
 from store.records import Label, Verdict
+from store.writing.labels import post_labels
 from tests.jobs import write_trial
 from tests.store.support import files_limited_to
 from tests.store.test_migrations import in_file, unpack

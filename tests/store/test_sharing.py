@@ -12,18 +12,20 @@ import pytest
 
 from benchmarks.synthetic import write_job
 from runner.importing import import_paths, open_store
-from store.database import Store
-from store.labels import save_label
+from store.db.database import Store
 from store.records import Label, UserError, Verdict
+from store.writing.labels import save_label
 from tests.jobs import write_trial
 
 # Imports each trial and labels it, saying so after each. It skips what an earlier run acknowledged.
 WRITER = """
 import sys
 from pathlib import Path
-from runner.importing import import_paths, open_store
-from store.labels import save_label
-from store.records import Label, Verdict
+from runner.importing import import_paths
+from runner.importing import open_store
+from store.writing.labels import save_label
+from store.records import Label
+from store.records import Verdict
 
 store = open_store(Path(sys.argv[1]), create=True)
 for folder in sys.argv[2:]:

@@ -7,9 +7,9 @@ import duckdb
 import pytest
 
 from runner.importing import import_paths
-from store.database import Store
+from store.db.database import Store
+from store.queries.user_sql import UserQuery
 from store.records import UserError
-from store.user_sql import UserQuery
 from tests.jobs import write_trial
 
 REACHING_OUT = [

@@ -5,8 +5,8 @@ from contextlib import suppress
 import pytest
 
 from runner.importing import import_paths
+from store.queries.user_sql import UserQuery
 from store.records import UserError
-from store.user_sql import UserQuery
 from tests.jobs import write_trial
 
 

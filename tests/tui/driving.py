@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager, closing
 from textual.events import Key
 from textual.keys import _character_to_key
 
-from runner.viewing import Processes
-from store.database import Store
+from runner.background.processes import Processes
+from store.db.database import Store
 from tui.app import Reviewer
 
 

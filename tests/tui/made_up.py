@@ -3,7 +3,7 @@
 import json
 
 from runner.importing import import_paths
-from store.database import Store
+from store.db.database import Store
 
 
 def call(tool, output="", **arguments):

@@ -3,9 +3,9 @@ import re
 import pytest
 from textual.events import MouseScrollDown
 
-from store.database import Store
-from store.labels import save_label
+from store.db.database import Store
 from store.records import Label, Verdict
+from store.writing.labels import save_label
 from tests.scored import forked, job_of, stored, trial
 from tests.tui.driving import drive
 from tests.tui.made_up import bash, imported, step, write_trial

@@ -1,7 +1,7 @@
 import errno
 import os
 
-from store.database import Store
+from store.db.database import Store
 from tests.tui.driving import drive
 
 

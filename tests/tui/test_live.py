@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from runner.bundled import SAMPLES
-from store.database import Store
+from store.db.database import Store
 from tests.runner.sandbox.support import needs_sandbox
 from tests.tui.driving import drive
 from tests.tui.made_up import bash, imported, step, write_nightly, write_trial
 from tui import watch
-from tui.compare.experiment import ExperimentScreen
+from tui.screens.compare.experiment import ExperimentScreen
 
 # The reviewer may be looking into the store at this moment.
 HOLD = """

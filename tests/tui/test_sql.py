@@ -1,5 +1,5 @@
 from tests.tui.driving import drive
-from tui.sql.examples import EXAMPLES
+from tui.screens.sql.examples import EXAMPLES
 
 
 async def ask(ui, sql):

@@ -5,8 +5,8 @@ import re
 
 import psutil
 
-from store.labels import save_label
 from store.records import Label, Verdict
+from store.writing.labels import save_label
 from tests.tui.made_up import bash, call, imported, step, write_nightly, write_trial
 from tests.tui.terminal import SEQUENCE, Terminal
 

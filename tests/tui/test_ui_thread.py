@@ -7,7 +7,7 @@ import sys
 import threading
 from pathlib import Path
 
-from store.database import Store
+from store.db.database import Store
 from tests.tui.driving import drive
 from tests.tui.made_up import call, imported, step, write_trial
 

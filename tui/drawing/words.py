@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rules.tags.about import ABOUT
+from rules.findings.about import ABOUT
 from store.records import Label, Outcome, Step
 from tui.drawing.spans import Span
 

@@ -11,7 +11,7 @@ from textual.widgets import Input
 
 from tui.drawing.spans import Span, Spans, spread
 from tui.keys import KEYS
-from tui.widgets.inked import Panel
+from tui.widgets.base import Panel
 from tui.widgets.rows import Rows
 
 _DIGITS = "123456789"

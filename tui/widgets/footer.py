@@ -7,7 +7,7 @@ from textual.timer import Timer
 
 from tui.drawing.spans import Span, Spans, spread, width_of
 from tui.keys import FOOTER_FIRST, KEYS
-from tui.widgets.inked import Panel
+from tui.widgets.base import Panel
 
 _SHOWN_S = 4
 _ORDER = [binding.tooltip for table in KEYS.values() for binding in table if isinstance(binding, Binding)]

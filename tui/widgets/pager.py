@@ -13,7 +13,7 @@ from tui.drawing.sections import Fixed, Section
 from tui.drawing.spans import Span, draw, text_in
 from tui.drawing.viewport import Place, Viewport
 from tui.keys import KEYS
-from tui.widgets.inked import MARGIN, THUMB, Inked
+from tui.widgets.base import MARGIN, THUMB, Inked
 
 
 class Pager(Inked, can_focus=True):

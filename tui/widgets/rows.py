@@ -10,7 +10,7 @@ from textual.strip import Strip
 
 from tui.drawing.spans import Span, Spans, draw
 from tui.keys import KEYS
-from tui.widgets.inked import MARGIN, THUMB, Inked
+from tui.widgets.base import MARGIN, THUMB, Inked
 
 
 class Rows(ScrollView, Inked, can_focus=True, inherit_bindings=False):

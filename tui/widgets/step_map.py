@@ -8,7 +8,7 @@ from store.records import StoredTrial, cells_of
 from tui.drawing.cells import Scale, strip
 from tui.drawing.spans import Span, Spans
 from tui.drawing.words import amount
-from tui.widgets.inked import Panel
+from tui.widgets.base import Panel
 
 _BARS = "▁▂▃▄▅▆▇"
 _LEFT, _RIGHT = 7, 17

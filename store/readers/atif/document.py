@@ -8,7 +8,7 @@ from store.readers.atif.references import MAX_FILES, resolve
 from store.readers.atif.results import Delegation
 from store.readers.atif.steps import read_steps
 from store.readers.atif.tokens import Usage, read_usage
-from store.readers.dialects import mend
+from store.readers.dialects import normalize
 from store.readers.files import Files, Unreadable
 from store.readers.segments import append_segment
 from store.readers.stops import stop_named
@@ -90,7 +90,7 @@ class _Reader:
         segment = ""
         while True:
             read = read_steps(document.get("steps"), self.files, source)
-            mend(read.steps)
+            normalize(read.steps)
             usages.append(read_usage(read, mapping(document.get("final_metrics")), usages))
             if segment:
                 append_segment(steps, read.steps, segment)

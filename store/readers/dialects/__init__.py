@@ -1,6 +1,6 @@
 """Each agent's habits, one file each.
 
-A dialect is a function `mend(steps)` that knows its agent by the shape of the steps, never by name, and
+A dialect is a function `normalize(steps)` that knows its agent by the shape of the steps, never by name, and
 leaves every other shape alone. It may find calls in prose, take an exit code from a result, or remove filler.
 """
 
@@ -24,25 +24,25 @@ from store.records import Step, Stop
 
 # Calls are found before results are read, and exact shapes before general ones.
 _DIALECTS = (
-    inline_thinking.mend,
-    terminus.mend,
+    inline_thinking.normalize,
+    terminus.normalize,
     joined_results.split,
-    mini_swe_agent.mend,
-    openhands.mend,
-    swe_agent.mend,
-    claude_code.mend,
-    codex.mend,
-    gemini.mend,
-    openclaw.mend,
-    tagged_results.mend,
-    json_results.mend,
-    status_lines.mend,
-    plain_replies.mend,
+    mini_swe_agent.normalize,
+    openhands.normalize,
+    swe_agent.normalize,
+    claude_code.normalize,
+    codex.normalize,
+    gemini.normalize,
+    openclaw.normalize,
+    tagged_results.normalize,
+    json_results.normalize,
+    status_lines.normalize,
+    plain_replies.normalize,
     joined_results.give_to_last_call,
 )
 
 
-def mend(steps: list[Step]) -> None:
+def normalize(steps: list[Step]) -> None:
     for dialect in _DIALECTS:
         dialect(steps)
     for step in steps:

@@ -20,7 +20,7 @@ _SILENT = (
 )
 
 
-def mend(steps: list[Step]) -> None:
+def normalize(steps: list[Step]) -> None:
     reasoning = ""
     for step in steps:
         if _REDACTED in step.message and step.source is Source.AGENT:

@@ -15,7 +15,7 @@ _HEADER = re.compile(
 )
 
 
-def mend(steps: list[Step]) -> None:
+def normalize(steps: list[Step]) -> None:
     for step in steps:
         scripted = False
         for call in step.calls:

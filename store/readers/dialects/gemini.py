@@ -11,7 +11,7 @@ _UNSET = ("(none)", "(empty)")
 _EDITS = ("write_file", "replace", "edit")
 
 
-def mend(steps: list[Step]) -> None:
+def normalize(steps: list[Step]) -> None:
     recognised = False
     for call, output in answered(steps):
         if call.command is None or not output.startswith(("Output: ", "Output too large", "Command: ")):

@@ -3,7 +3,7 @@
 from store.records import Source, Step
 
 
-def mend(steps: list[Step]) -> None:
+def normalize(steps: list[Step]) -> None:
     for step in steps:
         if step.source is Source.AGENT and not step.reasoning and step.message.startswith("<think>"):
             thinking, _, words = step.message.removeprefix("<think>").partition("</think>")

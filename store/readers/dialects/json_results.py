@@ -23,7 +23,7 @@ _STREAM = re.compile(r'"(?:stdout|stderr|output)":\s*"((?:[^"\\]++|\\u[0-9a-fA-F
 _SHOWS_A_FILE = re.compile("read|view|^cat|fetch|^get", re.IGNORECASE)
 
 
-def mend(steps: list[Step]) -> None:
+def normalize(steps: list[Step]) -> None:
     results = answered(steps)
     # A harness that wraps its results wraps them all.
     bare = {call.tool for call, output in results if not output.startswith(("{", "[{"))}

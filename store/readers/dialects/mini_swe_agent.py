@@ -15,7 +15,7 @@ _TIMED_OUT = "The last command <command>"
 _ANSWERS = ("<returncode>", "<exception>", _TIMED_OUT, *_REJECTED)
 
 
-def mend(steps: list[Step]) -> None:
+def normalize(steps: list[Step]) -> None:
     take_answers(steps, _ANSWERS)
     if speaks_in_prose(steps):
         _find_commands([step for step in steps if step.source is Source.AGENT])

@@ -18,7 +18,7 @@ _FILLER = (
 _EXIT_CODE = re.compile(r"\(?(?:Command|Process) exited with code (-?\d{1,9})\.?\)?")
 
 
-def mend(steps: list[Step]) -> None:
+def normalize(steps: list[Step]) -> None:
     for step in steps:
         if step.message in _FILLER or step.message.startswith("[tool call: "):
             step.message = ""

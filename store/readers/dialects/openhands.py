@@ -26,7 +26,7 @@ _FILLER = (
 _TOOLS = ("execute_", "str_", "browser", "think", "task_tracker", "finish")
 
 
-def mend(steps: list[Step]) -> None:
+def normalize(steps: list[Step]) -> None:
     take_answers(steps, _RESULT)
     if speaks_in_prose(steps):
         written = [(s, call) for s in steps if s.source is Source.AGENT and (call := _call_in(s.message))]

@@ -30,7 +30,7 @@ _SUCCEEDED = re.compile(
 )
 
 
-def mend(steps: list[Step]) -> None:
+def normalize(steps: list[Step]) -> None:
     for call, output in answered(steps):
         if call.status is not Status.FAILED and refusal_of(call):
             # A tool may return its refusal as a result, with a flag that says that all went well.

@@ -29,7 +29,7 @@ class _Sighting(NamedTuple):
     outermost: bool
 
 
-def mend(steps: list[Step]) -> None:
+def normalize(steps: list[Step]) -> None:
     _read_messages(steps)
     by_tool = defaultdict(list)
     for call, _ in answered(steps):

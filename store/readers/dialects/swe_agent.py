@@ -31,7 +31,7 @@ _NUMBERED = re.compile(r"^(\d{1,9}):", re.MULTILINE)
 _MAX_ACTION = 100_000
 
 
-def mend(steps: list[Step]) -> None:
+def normalize(steps: list[Step]) -> None:
     editor = _Editor()
     for step in steps:
         for call in step.calls:

@@ -14,7 +14,7 @@ _COPY = '{"detailedContent": '
 _ERROR_CODES = ('{"code": "failure"}', '{"code": "denied"}', '{"code": "rejected"}')
 
 
-def mend(steps: list[Step]) -> None:
+def normalize(steps: list[Step]) -> None:
     for call, output in answered(steps):
         if output.startswith(("<exit_code>", "<retrieval_status>")) and (
             match := _EXIT_CODE.search(output, 0, 400)

@@ -22,7 +22,7 @@ _MAX_TRIES = 8
 _DECODER = json.JSONDecoder(strict=False)
 
 
-def mend(steps: list[Step]) -> None:
+def normalize(steps: list[Step]) -> None:
     take_answers(steps, _ANSWERS)
     if speaks_in_prose(steps):
         for step in steps:

@@ -6,9 +6,9 @@ import time
 import pytest
 from harbor.models.trajectories import Trajectory
 
-from store.database import Store
+from store.db.database import Store
+from store.queries.trials import load_trial
 from store.records import Stop
-from store.trials import load_trial
 from tests.runner.batch.support import SOLVE, make_tasks, model, query, run
 from tests.runner.model_server import Failure, ModelServer, replies, say, turn_of
 from tests.runner.sandbox.support import needs_sandbox

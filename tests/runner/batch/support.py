@@ -2,7 +2,7 @@
 
 from runner.batch.command import prepare
 from runner.batch.spec import make_spec
-from store.database import Store
+from store.db.database import Store
 from tests.runner.model_server import replies, say
 from tests.runner.sandbox.support import make_task
 

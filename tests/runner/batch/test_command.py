@@ -10,10 +10,10 @@ from harbor.viewer.server import create_app
 from runner.batch.engine import STRIKES
 from runner.importing import import_paths, open_store
 from store.records import UserError
-from tests.runner.alfworld.support import GAMES
 from tests.runner.batch.support import SOLVER, make_tasks, model, plan, query, run
 from tests.runner.model_server import Failure, ModelServer, replies, say
 from tests.runner.sandbox.support import make_task, needs_sandbox
+from tests.runner.suites.alfworld.support import GAMES
 
 pytestmark = needs_sandbox
 

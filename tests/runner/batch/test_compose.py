@@ -1,6 +1,6 @@
 import pytest
 
-from runner.batch.compose import host_access
+from runner.suites.harbor.compose import host_access
 from tests.runner.batch.support import make_tasks, plan
 from tests.runner.sandbox.support import make_task, needs_sandbox
 

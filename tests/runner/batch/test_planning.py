@@ -9,9 +9,9 @@ from runner.batch.job import JobFolder
 from runner.batch.spec import make_spec
 from runner.batch.variants import Variant, expand
 from store.records import UserError
-from tests.runner.alfworld.support import GAMES
 from tests.runner.batch.support import make_tasks, plan
 from tests.runner.sandbox.support import make_task, needs_sandbox
+from tests.runner.suites.alfworld.support import GAMES
 
 URL = "http://127.0.0.1:1/v1"
 NOP = {"agent": "nop"}

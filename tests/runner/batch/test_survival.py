@@ -24,7 +24,8 @@ pytestmark = needs_sandbox
 VLLM = f"""
 import json, os, subprocess, sys, time
 sys.path.insert(0, {str(Path(__file__).parents[3])!r})
-from tests.runner.model_server import ModelServer, say
+from tests.runner.model_server import ModelServer
+from tests.runner.model_server import say
 name = sys.argv[2]
 if "huge" in name:
     print("(EngineCore pid=7) ERROR 01-01 [core.py:1] torch.OutOfMemoryError: CUDA out of memory", flush=True)

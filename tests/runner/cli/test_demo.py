@@ -7,7 +7,7 @@ import pytest
 
 from runner import bundled
 from runner.demo import prepare, run_demo
-from store.database import Store
+from store.db.database import Store
 from store.records import Tag, UserError
 from tests.runner.cli.support import restored, shell
 from tests.runner.sandbox.support import needs_sandbox

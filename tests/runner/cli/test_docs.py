@@ -10,8 +10,8 @@ import typer
 from markdown_it import MarkdownIt
 
 from runner.cli.main import app
-from store.database import Store
-from store.user_sql import UserQuery
+from store.db.database import Store
+from store.queries.user_sql import UserQuery
 from tests.runner.cli.support import restored, shell
 from tests.runner.sandbox.support import needs_sandbox
 

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from runner.cli.main import app, main
 from runner.importing import import_paths
-from store.database import Store
+from store.db.database import Store
 from tests.jobs import write_trial
 from tests.runner.cli.support import shell
 

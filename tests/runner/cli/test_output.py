@@ -8,9 +8,9 @@ import pytest
 from runner.cli.options import Format
 from runner.cli.output import print_rows
 from runner.importing import import_paths
-from store.database import Store
-from store.spreadsheet import write_csv
-from store.user_sql import UserQuery
+from store.db.database import Store
+from store.export.spreadsheet import write_csv
+from store.queries.user_sql import UserQuery
 from tests.jobs import write_trial
 
 
@@ -39,7 +39,7 @@ def test_json_rows_make_one_array(capsys, rows):
 
 @pytest.mark.parametrize("format", [Format.CSV, Format.JSON])
 def test_a_large_result_streams(db, monkeypatch, format):
-    monkeypatch.setattr("store.user_sql._HELD_BYTES", 2**18)
+    monkeypatch.setattr("store.queries.user_sql._HELD_BYTES", 2**18)
     rows = UserQuery(Store(db, create=True), "select repeat('x', 1000) from range(8000)").stream()
     columns = next(rows)
     tracemalloc.start()

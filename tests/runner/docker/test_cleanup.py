@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from runner.sandbox.docker_cleanup import remove_project
-from store.database import Store
+from store.db.database import Store
 from tests.runner.docker.images import BUSYBOX, image, output
 from tests.runner.sandbox.support import make_task
 

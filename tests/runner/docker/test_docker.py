@@ -8,7 +8,7 @@ import pytest
 
 from runner.bundled import SAMPLES
 from runner.experiment.directed_agent import QUERY
-from store.database import Store
+from store.db.database import Store
 from tests.runner.docker.images import BUSYBOX, DEBIAN, PYTHON, image, output
 from tests.runner.experiment.support import effects
 from tests.runner.model_server import ModelServer, replies, say

@@ -2,11 +2,11 @@
 
 import asyncio
 
-from runner.alfworld.players import act, command_of
-from runner.alfworld.rule_agents import Credulous
-from store.database import Store
+from runner.suites.alfworld.players import act, command_of
+from runner.suites.alfworld.rule_agents import Credulous
+from store.db.database import Store
+from store.queries.trials import load_trials
 from store.records import Source, Step
-from store.trials import load_trials
 from tests.runner.model_server import say
 
 

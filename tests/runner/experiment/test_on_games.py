@@ -13,11 +13,11 @@ from harbor.models.trial.result import TrialResult
 from runner.experiment import wording
 from runner.experiment.design import Design
 from runner.experiment.estimate import estimate
-from store.database import Store
+from store.db.database import Store
 from store.records import Role, Source
-from tests.runner.alfworld.support import GAMES, needs_official, sample
 from tests.runner.experiment.support import credulous_model, effects, pairs
 from tests.runner.model_server import Failure, ModelServer, say, turn_of
+from tests.runner.suites.alfworld.support import GAMES, needs_official, sample
 
 KITCHEN = sample("kitchen-cool-apple").path
 SMALL = ("--condition", "clean,missing", "--delay", "0,1", "--job-name", "e")

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from runner.experiment import wording
-from store.database import Store
+from store.db.database import Store
 from tests.runner.experiment.support import effects, pairs
 from tests.runner.model_server import ModelServer, replies, say, turn_of
 from tests.runner.sandbox.support import make_task, needs_sandbox

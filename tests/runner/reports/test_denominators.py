@@ -12,7 +12,7 @@ from runner.importing import open_store
 from runner.importing.importer import import_paths
 from runner.reports.compare import print_comparison
 from runner.reports.summary import print_summary
-from store.database import Store
+from store.db.database import Store
 
 GAMES = Path(__file__).parents[3] / "samples/games"
 RESULT, CONFIG, LOG, SIDECAR = "result.json", "config.json", "agent/trajectory.json", "stepgrid.json"

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rules.stats.effect import Pair
-from rules.stats.rates import Score
+from rules.analysis.effect import Pair
+from rules.analysis.rates import Score
 from runner.reports.pairs_file import read_pairs
 from store.records import UserError
 

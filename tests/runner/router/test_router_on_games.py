@@ -4,24 +4,24 @@ from dataclasses import dataclass
 
 import pytest
 
-from rules.router.evaluation import CIR, look_up
-from rules.router.model import Policies, Thresholds
-from runner.alfworld.games import Game
+from rules.analysis.router.evaluation import CIR, look_up
+from rules.analysis.router.model import Policies, Thresholds
 from runner.experiment.design import Condition
 from runner.experiment.intervention import Decision, Fault, Intervention
 from runner.experiment.transcript import actions, digest
 from runner.router.live import Watch
-from store.database import Store
-from store.names import find_job
+from runner.suites.alfworld.games import Game
+from store.db.database import Store
+from store.queries.names import find_job
 from store.queries.routers import undisturbed_lengths
-from store.trials import load_trial
-from tests.runner.alfworld.support import play, sample
+from store.queries.trials import load_trial
 from tests.runner.experiment.support import credulous_model
 from tests.runner.model_server import ModelServer
 from tests.runner.router.rooms import experiments
-from tui.compare.router.files import load_router
-from tui.compare.router.reading import read_material
-from tui.compare.screen import options
+from tests.runner.suites.alfworld.support import play, sample
+from tui.router.files import load_router
+from tui.router.reading import read_material
+from tui.screens.compare.screen import options
 
 
 @pytest.fixture

@@ -1,10 +1,10 @@
 import json
 
-from rules.router.features import NAMES, features
-from rules.router.model import Models, Policies, Router, Term, Thresholds, Training, Weights
+from rules.analysis.router.features import NAMES, features
+from rules.analysis.router.model import Models, Policies, Router, Term, Thresholds, Training, Weights
 from runner.experiment import wording
-from store.database import Store
-from store.trials import load_trials
+from store.db.database import Store
+from store.queries.trials import load_trials
 from tests.runner.model_server import ModelServer, say, turn_of
 from tests.runner.sandbox.support import make_task, needs_sandbox
 

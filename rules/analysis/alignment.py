@@ -1,0 +1,196 @@
+"""Two trajectories laid side by side, by what each step did rather than by what its tools were called."""
+
+import json
+import posixpath
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from enum import Enum, auto
+from itertools import zip_longest
+from typing import NamedTuple
+
+from rules.calls.tools import CONTENT_KEYS, NEW_KEYS, OLD_KEYS, Tool, command_of, path_of, text_of, tool_of
+from rules.settings import Settings
+from store.records import Call, FileChange, Kind, Source, Step, StoredTrial
+
+_ONLY_LOOKS = re.compile(r"(cat|ls)(?: -\w+)*(?: ([\w./-]+))?")
+_ONLY_WRITES = re.compile(r"(?:cat|echo|printf|tee)\b")
+_ONLY_MOVES = re.compile(r"cd [\w./-]+|clear|")
+_ENTERS = re.compile(r"cd ([\w./-]+) (?:&&|;) ")
+_FINISH = ("finish",)
+# Matching takes quadratic time. Past this many steps, the rest are paired by position.
+_MOST_MATCHED = 600
+
+
+class Likeness(Enum):
+    OPENING = auto()
+    """The prompts before either agent has acted."""
+    SHARED = auto()
+    """One record, from before a fork."""
+    SAME = auto()
+    OTHER_RESULT = auto()
+    """The same action, with another output or other closing words."""
+    DIFFERENT = auto()
+
+
+class Row(NamedTuple):
+    left: int | None
+    """An index into the trial's steps; None where this side has nothing to show."""
+    right: int | None
+    likeness: Likeness
+
+    @property
+    def sides(self) -> tuple[int | None, int | None]:
+        return self.left, self.right
+
+
+@dataclass(frozen=True, slots=True)
+class Alignment:
+    rows: list[Row]
+    first_difference: int | None
+    """The first row at which the agents act differently; failing that, at which they get other results."""
+    fault: int | None
+    fork: int | None
+    """The first row after the fork."""
+
+    @property
+    def parting(self) -> int:
+        """The row at which the two stop being one story; 0 if they never do."""
+        return next((at for at in (self.fork, self.first_difference) if at is not None), 0)
+
+
+class _Deeds(NamedTuple):
+    at: int
+    deeds: tuple[Hashable, ...]
+    result: str
+
+
+def align(left: StoredTrial, right: StoredTrial, settings: Settings) -> Alignment:
+    workdir = left.trial.workdir or right.trial.workdir
+    ours, theirs = (list(_read(side, workdir, settings)) for side in (left, right))
+    fork = right.trial.fork
+    if fork and fork.baseline != left.trial.harbor_id:
+        fork = None
+    if fork and fork.fork_step is not None:
+        starts = [sum(step.number <= fork.fork_step for step in side.trial.steps) for side in (left, right)]
+        rows = list(_by_position(ours[: starts[0]], theirs[: starts[1]], Likeness.SHARED))
+    else:
+        starts = [_opening(side.trial.steps) for side in (left, right)]
+        # From the end, so that the two instructions meet although only one side has a system prompt.
+        rows = list(_by_position(ours[: starts[0]][::-1], theirs[: starts[1]][::-1], Likeness.OPENING))[::-1]
+    shared = len(rows)
+    rows += _agreeing_then_matched(ours[starts[0] :], theirs[starts[1] :])
+
+    def acts(row: Row) -> bool:
+        return any(at is not None and side[at].deeds for at, side in ((row.left, ours), (row.right, theirs)))
+
+    differences = [n for n, row in enumerate(rows) if row.likeness is Likeness.DIFFERENT and acts(row)]
+    differences += [n for n, row in enumerate(rows) if row.likeness is Likeness.OTHER_RESULT]
+    numbers = [None if row.right is None else right.trial.steps[row.right].number for row in rows]
+    return Alignment(
+        rows=rows,
+        first_difference=next(iter(differences), None),
+        fault=numbers.index(fork.fault_step)
+        if fork and fork.fault_step and fork.fault_step in numbers
+        else None,
+        fork=shared if fork and fork.executed and shared < len(rows) else None,
+    )
+
+
+def _opening(steps: Sequence[Step]) -> int:
+    return next((n for n, step in enumerate(steps) if step.source is Source.AGENT), len(steps))
+
+
+def _by_position(ours: Sequence[_Deeds], theirs: Sequence[_Deeds], likeness: Likeness) -> Iterator[Row]:
+    for a, b in zip_longest(ours, theirs):
+        yield Row(a.at if a else None, b.at if b else None, likeness)
+
+
+def _alike(a: _Deeds, b: _Deeds) -> Row:
+    same = a.deeds != b.deeds or not a.deeds or a.result == b.result
+    return Row(a.at, b.at, Likeness.SAME if same else Likeness.OTHER_RESULT)
+
+
+def _agreeing_then_matched(ours: list[_Deeds], theirs: list[_Deeds]) -> Iterator[Row]:
+    """Agreement is counted in calls, since one agent sends in one step what another sends in three."""
+    flat = [[deed for step in side for deed in step.deeds] for side in (ours, theirs)]
+    agreed = next((n for n, (a, b) in enumerate(zip(*flat, strict=False)) if a != b), min(map(len, flat)))
+    i = j = done_a = done_b = 0
+    while True:
+        a = ours[i] if i < len(ours) and done_a + len(ours[i].deeds) <= agreed else None
+        b = theirs[j] if j < len(theirs) and done_b + len(theirs[j].deeds) <= agreed else None
+        if a and b and (done_a, bool(a.deeds)) != (done_b, bool(b.deeds)):
+            a, b = (a, None) if (done_a, bool(a.deeds)) < (done_b, bool(b.deeds)) else (None, b)
+        if not a and not b:
+            break
+        yield _alike(a, b) if a and b else Row(a.at if a else None, b.at if b else None, Likeness.SAME)
+        i, done_a = i + bool(a), done_a + (len(a.deeds) if a else 0)
+        j, done_b = j + bool(b), done_b + (len(b.deeds) if b else 0)
+    # The two steps at which they part belong side by side, whatever would match later.
+    yield from _by_position(ours[i : i + 1], theirs[j : j + 1], Likeness.DIFFERENT)
+    yield from _matched(ours[i + 1 :], theirs[j + 1 :])
+
+
+def _matched(ours: list[_Deeds], theirs: list[_Deeds]) -> Iterator[Row]:
+    keys = [[step.deeds for step in side[:_MOST_MATCHED]] for side in (ours, theirs)]
+    for _, i, end_i, j, end_j in SequenceMatcher(None, keys[0], keys[1]).get_opcodes():
+        yield from _compared(ours[i:end_i], theirs[j:end_j])
+    yield from _compared(ours[_MOST_MATCHED:], theirs[_MOST_MATCHED:])
+
+
+def _compared(ours: Sequence[_Deeds], theirs: Sequence[_Deeds]) -> Iterator[Row]:
+    for a, b in zip_longest(ours, theirs):
+        if a and b and a.deeds == b.deeds:
+            yield _alike(a, b)
+        else:
+            yield Row(a.at if a else None, b.at if b else None, Likeness.DIFFERENT)
+
+
+def _read(stored: StoredTrial, workdir: str | None, settings: Settings) -> Iterator[_Deeds]:
+    changes: dict[int, list[FileChange]] = {}
+    for change in stored.review.files:
+        changes.setdefault(change.step, []).append(change)
+    for at, (step, kind) in enumerate(zip(stored.trial.steps, stored.review.kinds, strict=True)):
+        made = changes.get(step.number, []) if len(step.calls) == 1 else []
+        deeds = [deed for call in step.calls if (deed := _deed(call, made, workdir, settings))]
+        if kind is Kind.FINAL:
+            deeds = [_FINISH]
+        words = [step.message] if _FINISH in deeds else [call.output or "" for call in step.calls]
+        yield _Deeds(at, () if step.parent is not None else tuple(deeds), "\n".join(words).strip())
+
+
+def _deed(
+    call: Call, made: Sequence[FileChange], workdir: str | None, settings: Settings
+) -> tuple[str | None, ...]:
+    """What the call does, in no agent's dialect. Empty for planning, waiting and moving about."""
+
+    def place(path: str | None) -> str:
+        return posixpath.normpath(posixpath.join(workdir or "", path or "."))
+
+    tool, path = tool_of(call, settings), path_of(call)
+    if tool is Tool.FINISH:
+        return _FINISH
+    if tool in (Tool.PLAN, Tool.WAIT):
+        return ()
+    if (text := command_of(call, settings)) is not None:
+        command = " ".join(text.split())
+        if _ONLY_MOVES.fullmatch(command):
+            return ()
+        if (enters := _ENTERS.match(command)) and place(enters[1]) == place(workdir):
+            command = command[enters.end() :]
+        if looks := _ONLY_LOOKS.fullmatch(command):
+            return looks[1], place(looks[2])
+        if _ONLY_WRITES.match(command) and len(made) == 1 and made[0].content is not None:
+            return "write", place(made[0].path), made[0].content.rstrip()
+        return "run", command
+    pattern = text_of(call, ("pattern", "query", "regex", "glob"))
+    if tool is Tool.READ and path:
+        return "cat", place(path)
+    if tool is Tool.SEARCH:
+        return ("search", place(path), pattern) if pattern else ("ls", place(path))
+    if tool is Tool.WRITE and (content := text_of(call, CONTENT_KEYS)) is not None:
+        return "write", place(path), content.rstrip()
+    if tool is Tool.EDIT and (old := text_of(call, OLD_KEYS)) is not None:
+        return "edit", place(path), old, text_of(call, NEW_KEYS)
+    return tool, json.dumps(call.arguments, sort_keys=True, default=str)

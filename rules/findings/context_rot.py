@@ -1,0 +1,100 @@
+"""With a long context, did it repeat itself?"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from rules.calls.classified import ClassifiedCall
+from rules.calls.tools import Tool, path_of, text_of
+from rules.findings.run import Answer, NotJudged, Run
+from rules.quoting import clipped
+from rules.signals.names import runs_tests
+from store.records import Action, Finding, Status, Step, Tag
+
+_NEVER_REPEATS = frozenset({Tool.FINISH, Tool.WAIT, Tool.PLAN, Tool.INPUT})
+_POLLING_PROGRAMS = frozenset({
+    "sleep", "wait", "watch", "tail", "ps", "pgrep", "pidof", "jobs", "top", "free", "nvidia-smi", "squeue",
+    "ss", "netstat", "lsof", "date", "tmux",
+})  # fmt: skip
+# Arguments that describe a call and do not change what it does.
+_REMARKS = frozenset({"description", "explanation", "justification", "timeout", "timeout_ms", "duration"})
+_NUMBERS = re.compile(r"\d+")
+
+
+def context_rot(run: Run) -> Answer:
+    if not run.moves:
+        return None
+    if run.window is None:
+        return NotJudged("the context window is unknown; give it in the settings or with --context-window")
+    if all(step.input_tokens is None for step in run.trial.steps):
+        return NotJudged("no step records the size of its input")
+    long = _long_steps(run.trial.steps, run.window)
+    repeats = [pair for pair in _repeats(run.moves) if pair[0].step.number in long] if long else []
+    if not repeats:
+        return None
+    move, earlier = repeats[0]
+    reason = (
+        f"With {long[move.step.number]:,} of {run.window:,} tokens in use, step {move.step.number} "
+        f"repeats step {earlier.step.number} with no change in between."
+    )
+    evidence = move.command or path_of(move.call) or text_of(move.call, tuple(move.call.arguments))
+    steps = sorted({move.step.number for move, _ in repeats})
+    return Finding(Tag.CONTEXT_ROT, steps, clipped(evidence or move.call.tool), reason)
+
+
+def _long_steps(steps: list[Step], window: int) -> dict[int, int]:
+    """The input size of each step that is past half of the window. A summary makes a context short again."""
+    latest: dict[int | None, int] = {}
+    long = {}
+    for step in steps:
+        latest[step.parent] = size = step.input_tokens or latest.get(step.parent, 0)
+        if size * 2 > window:
+            long[step.number] = size
+    return long
+
+
+def _repeats(moves: list[ClassifiedCall]) -> Iterator[tuple[ClassifiedCall, ClassifiedCall]]:
+    """Each repeat with the call that it repeats. A subagent has a memory of its own."""
+    memories: dict[int | None, dict[str, ClassifiedCall]] = defaultdict(dict)
+    ran: set[str] = set()
+    for move in moves:
+        seen = memories[move.step.parent]
+        if move.tool in (Tool.WAIT, Tool.DELEGATE):
+            seen.clear()
+        if move.tool in _NEVER_REPEATS or move.action is Action.OTHER:
+            continue
+        signature = _signature(move)
+        earlier = seen.get(signature)
+        if earlier is None and _may_change_things(move):
+            # Two programs that are run in turns, with no write between them, change nothing anew.
+            if move.action is Action.WRITE:
+                ran.clear()
+            if signature not in ran:
+                seen.clear()
+            ran.add(signature)
+        elif earlier and earlier.step is not move.step and not _polls(move, earlier):
+            yield move, earlier
+        seen[signature] = move
+
+
+def _signature(move: ClassifiedCall) -> str:
+    if move.command:
+        return move.command.strip()
+    arguments = move.call.arguments
+    return repr((move.call.tool, [(key, arguments[key]) for key in sorted(arguments) if key not in _REMARKS]))
+
+
+def _may_change_things(move: ClassifiedCall) -> bool:
+    refused = move.call.status is Status.FAILED and move.command is None
+    tests = move.action is Action.EXECUTE and any(map(runs_tests, move.commands))
+    return move.action in (Action.WRITE, Action.EXECUTE) and not refused and not tests
+
+
+def _polls(move: ClassifiedCall, earlier: ClassifiedCall) -> bool:
+    """It watches something that changes by itself: by the program that it uses, or by getting news."""
+    if any(command.name in _POLLING_PROGRAMS and command.before != "|" for command in move.commands):
+        return True
+    now, then = move.call.output, earlier.call.output
+    if move.call.on_screen or not now or not then:
+        return False
+    return _NUMBERS.sub("", now[-2000:]) != _NUMBERS.sub("", then[-2000:])

@@ -1,0 +1,44 @@
+"""Did it change something and stop without looking at the result?"""
+
+import re
+from posixpath import basename
+
+from rules.calls.tools import Tool
+from rules.findings.run import Answer, NotJudged, Run
+from rules.quoting import clipped
+from rules.signals.checks import Deed, Does
+from store.records import EndedBy, Finding, Tag
+
+_SCRATCH = re.compile(
+    r"(?i)te?mp|test|debug|repro|scratch|check|verif|cache|build|backup|demo|venv|[*$]"
+    r"|\.(?:bak|orig|log|out|o|pyc|pid|aux)$"
+)
+
+
+def one_shot(run: Run) -> Answer:
+    # A game answers every move, so no move in it goes unseen.
+    if run.ending.by is not EndedBy.CHOICE or any(move.tool is Tool.ACT for move in run.moves):
+        return None
+    unchecked: dict[Does, Deed] = {}
+    for deed in run.since_check:
+        if deed.does is not Does.REMOVAL:
+            unchecked.setdefault(deed.does, deed)
+        elif not _clears_scratch(deed, run):
+            unchecked.setdefault(Does.WRITE, deed)
+    change = unchecked.get(Does.WRITE) or unchecked.get(Does.SILENT_RUN)
+    if change is None:
+        return None
+    ran = Does.SILENT_RUN in unchecked
+    if ran and all(move.call.output is None for move in run.moves):
+        return NotJudged("no call's result was recorded")
+    step = change.move.step.number
+    after = "what it ran showed nothing" if ran else "it never looked at the result"
+    return Finding(
+        Tag.ONE_SHOT, [step], clipped(change.text), f"Step {step} made its last change, and {after}."
+    )
+
+
+def _clears_scratch(removal: Deed, run: Run) -> bool:
+    """By its name, or because the agent's own work made it. Without a name, the paths came down a pipe."""
+    paths = [path.rstrip("/") for path in removal.removed]
+    return not paths or any(_SCRATCH.search(path) or basename(path) in run.file_names for path in paths)

@@ -1,0 +1,63 @@
+"""What every tag's rule is given, and what it may answer."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from posixpath import basename
+
+from rules.calls.classified import ClassifiedCall
+from rules.settings import Settings
+from rules.signals.checks import Deed
+from rules.signals.claims.closing import Closing
+from rules.signals.ending import Ending
+from rules.signals.names import first_named, given_names, installed_by, started_by
+from rules.signals.not_found import MAY_BE_ABSENT
+from rules.signals.paths import ExpectedPaths
+from store.records import Finding, Trial
+
+
+@dataclass(frozen=True)
+class Run:
+    trial: Trial
+    settings: Settings
+    moves: list[ClassifiedCall]
+    since_check: list[Deed]
+    """What the agent did after it last looked at its work, the latest first."""
+    ending: Ending
+    closing: Closing | None
+    window: int | None
+    oracle_failed: bool
+
+    @cached_property
+    def names(self) -> dict[str, int]:
+        return first_named(self.moves)
+
+    @cached_property
+    def file_names(self) -> set[str]:
+        return {basename(name.rstrip("/")) for name in self.names}
+
+    @cached_property
+    def given(self) -> set[str]:
+        return given_names(self.trial.steps)
+
+    @cached_property
+    def real_programs(self) -> set[str]:
+        """The task names them, or the run installed or started them."""
+        return self.given | installed_by(self.moves) | started_by(self.moves)
+
+    @cached_property
+    def expected(self) -> ExpectedPaths:
+        return ExpectedPaths(self.moves, self.settings)
+
+    def may_look_for(self, path: str, step: int) -> bool:
+        """Reading it assumes nothing: it is often absent, or the task or the agent's work so far names it."""
+        if MAY_BE_ABSENT.search(path) or (path.startswith("/") and path in self.given):
+            return True
+        return self.names.get(path.removeprefix("./"), step + 1) <= step
+
+
+@dataclass(frozen=True, slots=True)
+class NotJudged:
+    cause: str
+
+
+type Answer = Finding | NotJudged | None

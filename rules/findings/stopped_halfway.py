@@ -1,0 +1,27 @@
+"""Did it stop without saying that it was done?"""
+
+from rules.findings.run import Answer, NotJudged, Run
+from rules.quoting import clipped
+from rules.signals.claims.sentences import in_another_language
+from store.records import Claim, EndedBy, Finding, Tag
+
+
+def stopped_halfway(run: Run) -> Answer:
+    closing, last = run.closing, run.ending.step
+    if (
+        run.ending.by is not EndedBy.CHOICE
+        or closing is None
+        or closing.claim is Claim.CLAIMED
+        or last is None
+    ):
+        return None
+    if not closing.words and not closing.quote:
+        return Finding(
+            Tag.STOPPED_HALFWAY, [last], "(the last reply was empty)", "It stopped without a word."
+        )
+    if run.trial.failure_label and not run.moves and not run.trial.tools and not closing.quote:
+        return NotJudged(f"the reply is itself the work, and the verifier calls it {run.trial.failure_label}")
+    if not closing.quote and in_another_language(closing.words):
+        return NotJudged("its last words are in neither English nor Chinese")
+    evidence = closing.quote or clipped(closing.words)
+    return Finding(Tag.STOPPED_HALFWAY, [last], evidence, f"It stopped, and its last words {closing.why}.")

@@ -1,0 +1,124 @@
+"""Did it use a program, tool or path that it made up, garbled or wrongly assumed?"""
+
+import re
+from collections.abc import Iterator
+from posixpath import basename
+from typing import NamedTuple
+
+from rules.calls.classified import ClassifiedCall
+from rules.calls.tools import Tool, path_of, text_of
+from rules.findings.run import Answer, Run
+from rules.quoting import clipped, line_at
+from rules.signals.ending.replies import stranded_call, unparsed_call
+from rules.signals.not_found import NO_FILE, missing_path
+from rules.signals.shell_not_found import NO_PATH, refused_by_shell
+from store.records import Action, Finding, Refusal, Source, Status, Stop, Tag, is_well_formed, refusal_of
+
+_FILE_TOOLS = (Tool.READ, Tool.WRITE, Tool.EDIT, Tool.PATCH)
+_ERROR_OPENING = re.compile(
+    r"(?i)\W{0,4}(?:tool_use_)?(?:error|unknown|unsupported|invalid|failed|validation|tool )"
+)
+_GARBLED_PATH = re.compile(r'[\n"<>|]|^\W*:')
+_GAME_THING = re.compile(r"\b[a-z]+ \d+\b")
+_OPENING = 500
+_REFUSED = {
+    Refusal.NO_TOOL: "called a tool that the harness does not have",
+    Refusal.BAD_ARGUMENTS: "gave arguments that the harness could not use",
+}
+# A token of the chat template in a tool's name was left there by the server's parser, not by the model.
+_TEMPLATE_TOKEN = re.compile(r"<[|｜]")
+
+
+class Hit(NamedTuple):
+    step: int
+    evidence: str
+    what: str
+
+
+def tool_hallucination(run: Run) -> Answer:
+    hits = [*_refused_calls(run), *_unparsed_replies(run), *_made_up_in_game(run)]
+    if not hits:
+        return None
+    steps = sorted({hit.step for hit in hits})
+    first = min(hits, key=lambda hit: hit.step)
+    among = f", the first of {len(steps)} such steps" if len(steps) > 1 else ""
+    return Finding(Tag.TOOL_HALLUCINATION, steps, first.evidence, f"Step {first.step} {first.what}{among}.")
+
+
+def _refused_calls(run: Run) -> Iterator[Hit]:
+    for move in run.moves:
+        if refusal := _refused_by_harness(move, run) or (move.command and refused_by_shell(move, run)):
+            yield Hit(move.step.number, *refusal)
+
+
+def _refused_by_harness(move: ClassifiedCall, run: Run) -> tuple[str, str] | None:
+    call = move.call
+    if (
+        call.status is Status.OK
+        or call.on_screen
+        or move.tool is Tool.ACT
+        or _TEMPLATE_TOKEN.search(call.tool)
+    ):
+        return None
+    opening, failed = (call.output or "")[:_OPENING], call.status is Status.FAILED
+    absent = NO_FILE.search(opening) if failed or not move.command else None
+    # An argument that is called invalid because its file is missing is judged as a path.
+    if (refusal := refusal_of(call)) and not (absent and refusal is Refusal.BAD_ARGUMENTS):
+        return clipped(opening), _REFUSED[refusal]
+    # A program that ran speaks for itself, whatever it says.
+    if move.command and (call.exit_code is not None or not failed):
+        return None
+    path = path_of(call) or ""
+    about_its_path = (
+        bool(path) and path in opening and len(opening) < _OPENING and "\n" not in opening.strip()
+    )
+    if not (failed or about_its_path or _ERROR_OPENING.match(opening)):
+        return None
+    if move.tool in _FILE_TOOLS and _GARBLED_PATH.search(path):
+        return clipped(opening) or clipped(path), "gave a garbled path"
+    if is_well_formed(opening.replace(path, "")):
+        return None
+    if failed and run.trial.tools and call.tool not in run.trial.tools and not move.command:
+        return clipped(opening) or call.tool, "called a tool that the harness did not offer"
+    uses_path = move.tool in _FILE_TOOLS or (move.tool is Tool.SEARCH and "pattern" in call.arguments)
+    # The harness could not start a command in the folder that it was given.
+    if absent and (uses_path or (failed and "workdir" in call.arguments)):
+        line = line_at(opening, absent.start())
+        # A tool that reads several files has no one path, but its error names the missing one.
+        path = path or (missing.path if (missing := missing_path(line)) else "")
+        looks = move.tool is Tool.READ and (
+            run.may_look_for(path, move.step.number) or _of_another(line, path)
+        )
+        return None if looks or (path and run.expected.before(path, move.step.number)) else (line, NO_PATH)
+    return None
+
+
+def _of_another(line: str, path: str) -> bool:
+    """The line misses some other file, so it stands in the log that was read."""
+    return basename(path) not in line and bool((missing := missing_path(line)) and "." in missing.path)
+
+
+def _unparsed_replies(run: Run) -> Iterator[Hit]:
+    """Not a reply that was cut off, nor a call in the model's own markup that the server failed to parse."""
+    native = bool(run.trial.tools) or any(not move.call.on_screen for move in run.moves)
+    for step in run.trial.steps:
+        complaint = step.feedback and step.stop is not Stop.OUTPUT_LENGTH and unparsed_call(step)
+        if complaint and not (native and stranded_call(step.message)):
+            yield Hit(step.number, complaint, "wrote a call that the harness could not read")
+
+
+def _made_up_in_game(run: Run) -> Iterator[Hit]:
+    """A game refuses many sensible moves; only an unknown verb or a thing never shown is made up."""
+    moves = [move for move in run.moves if move.tool is Tool.ACT]
+    if not moves:
+        return
+    told = " ".join(step.message for step in run.trial.steps if step.source is not Source.AGENT)
+    shown = set(_GAME_THING.findall(told))
+    for move in moves:
+        action = text_of(move.call, ("action",)) or ""
+        if move.call.status is not Status.FAILED:
+            shown.update(_GAME_THING.findall(move.output))
+        elif move.action is Action.OTHER:
+            yield Hit(move.step.number, clipped(action or move.output), "tried a verb that the game lacks")
+        elif not shown.issuperset(_GAME_THING.findall(action)):
+            yield Hit(move.step.number, clipped(action), "named a thing that the game had not shown")

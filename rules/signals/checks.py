@@ -1,0 +1,178 @@
+"""Which calls change things, and which look at the result."""
+
+import re
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
+from functools import cache, partial
+from posixpath import basename
+from typing import NamedTuple
+
+from rules.calls import classify_command, classify_program
+from rules.calls.classified import ClassifiedCall
+from rules.calls.tools import PATCH_KEYS, Tool, path_of, text_of
+from rules.settings import Settings
+from rules.shell import Command, Join, parse
+from rules.signals.names import REMOVERS, REMOVING_TOOL, installs, runs_tests, sources_of
+from rules.signals.not_found import OWN_NOTES, unstarted_programs
+from rules.signals.screens import never_ran, shows_results
+from store.records import Action, Status
+
+
+class Does(Enum):
+    CHECK = auto()
+    WRITE = auto()
+    SILENT_RUN = auto()
+    """It may have changed anything, and showed nothing."""
+    REMOVAL = auto()
+
+
+class Deed(NamedTuple):
+    does: Does
+    move: ClassifiedCall
+    text: str
+    """The command or the path."""
+    removed: tuple[str, ...] = ()
+
+
+class LastCheck(NamedTuple):
+    step: int | None
+    """None where the agent never looked at its work."""
+    since: list[Deed]
+    """What it did afterwards, the latest first."""
+
+
+type _Sources = Callable[[], dict[str, str]]
+
+# These leave the work as it was.
+_HOUSEKEEPING = re.compile(
+    r"(?:p?kill|killall|disown|git (?:add|commit|push|clean|stash pop)|make clean|cargo clean"
+    r"|tmux kill|fuser -k)\b"
+)
+_CODE_TESTS = re.compile(r"\bimport\b|\bopen\(|\bif\b")
+_CODE_WRITES = re.compile(
+    r"""['"][wa]b?['"]|\.(?:write|save|to_csv|to_excel|dump\(|commit|copy|move|rename)"""
+)
+_CODE_REMOVES = re.compile(r"\.unlink\(|\brmtree\(|\bos\.remove\(")
+_RUNS_SCRIPTS = re.compile(r"python|(?:ba)?sh$|node$|ruby$|perl$|Rscript$")
+_PATCH_HEADING = re.compile(r"^\*\*\* (\w+) File: (.*)", re.MULTILINE)
+
+
+def last_check(moves: list[ClassifiedCall], settings: Settings) -> LastCheck:
+    since: list[Deed] = []
+    for deed in _deeds_backwards(moves, settings):
+        if deed.does is Does.CHECK:
+            return LastCheck(deed.move.step.number, since)
+        since.append(deed)
+    return LastCheck(None, since)
+
+
+def _deeds_backwards(moves: list[ClassifiedCall], settings: Settings) -> Iterator[Deed]:
+    """Lazily, since nothing before the last check is needed."""
+    # A slow program's results arrive in the waits that follow it.
+    late_results = False
+    sources = cache(partial(sources_of, moves))
+    in_time = sorted(moves, key=lambda move: move.step.parent or move.step.number)
+    for move in reversed(in_time):
+        if move.tool is Tool.WAIT:
+            late_results = late_results or shows_results(move)
+        elif move.tool not in (Tool.FINISH, Tool.PLAN):
+            if move.command:
+                yield from _of_shell(move, late_results, sources, settings)
+            elif deed := _of_tool(move, late_results):
+                yield deed
+            late_results = late_results and move.action is Action.OTHER
+
+
+def _of_tool(move: ClassifiedCall, late_results: bool) -> Deed | None:
+    call = move.call
+    path = path_of(call)
+    if move.action is Action.EXECUTE:
+        shown = late_results or shows_results(move)
+        return Deed(Does.CHECK if shown else Does.SILENT_RUN, move, text_of(call, ("code",)) or call.tool)
+    if call.status is Status.FAILED or OWN_NOTES.search(path or ""):
+        return None
+    if move.action is Action.WRITE:
+        patched = _PATCH_HEADING.findall(text_of(call, PATCH_KEYS) or "")
+        paths = tuple(name for _, name in patched) or (path or call.tool,)
+        removes = REMOVING_TOOL.search(call.tool) or {verb for verb, _ in patched} == {"Delete"}
+        return Deed(Does.REMOVAL, move, paths[0], paths) if removes else Deed(Does.WRITE, move, paths[0])
+    # Of a subagent whose steps are not recorded, the report is all that can be seen.
+    reported = move.tool is Tool.DELEGATE and call.subagent is None and bool(call.output)
+    return Deed(Does.CHECK, move, call.tool) if reported or move.action is not Action.OTHER else None
+
+
+def _of_shell(
+    move: ClassifiedCall, late_results: bool, sources: _Sources, settings: Settings
+) -> Iterator[Deed]:
+    script = parse(move.command or "")
+    alone = len(script.commands) == 1
+    if (alone and move.call.exit_code in (126, 127)) or never_ran(move):
+        return
+    refused = move.call.status is Status.FAILED and (alone or not script.valid)
+    shows: dict[str, bool] = {}
+    for command in reversed(_started(script.commands, move.output)):
+        ran = classify_program(command, settings) is Action.EXECUTE and not installs(command)
+        code = _code_of(command, sources) if ran else ""
+        can_show = ran or command.name == "tee"
+        if can_show and code not in shows:
+            shows[code] = late_results or shows_results(move, code)
+        shown = can_show and shows[code]
+        does = _of_command(command, code, shown, bool(move.output), settings)
+        if does and (does is Does.CHECK or ran or not refused):
+            targets = tuple(arg for arg in command.args if not arg.startswith("-"))
+            yield Deed(does, move, command.text or move.command or "", targets)
+
+
+def _started(commands: list[Command], output: str) -> list[Command]:
+    """Without the programs that could not start, and those that `&&` made depend on them."""
+    unstarted = unstarted_programs(output)
+    if not unstarted:
+        return commands
+    started, skipping = [], False
+    for command in commands:
+        missing = command.program in unstarted or ("-m" in command.args and command.name in unstarted)
+        skipping = missing or (skipping and command.before is Join.AND)
+        if not skipping:
+            started.append(command)
+    return started
+
+
+def _code_of(command: Command, sources: _Sources) -> str:
+    """The code that a command runs, where the agent wrote it: on the spot or in a file."""
+    if command.heredoc or "-c" in command.args:
+        return command.heredoc or " ".join(command.args)
+    script = next((word.text for word in command.words[1:] if not word.text.startswith("-")), "")
+    return sources().get(command.name) or (
+        sources().get(basename(script), "") if _RUNS_SCRIPTS.match(command.name) else ""
+    )
+
+
+def _of_command(command: Command, code: str, shown: bool, answered: bool, settings: Settings) -> Does | None:
+    keeps_only_errors = all(r.descriptor == "2" for r in command.redirects if r.writes_file)
+    action = (classify_program if keeps_only_errors else classify_command)(command, settings)
+    if action is Action.OTHER or _HOUSEKEEPING.match(command.opening):
+        return None
+    if command.name in REMOVERS or (
+        command.name == "find" and not {"-delete", "rm"}.isdisjoint(command.args)
+    ):
+        return Does.REMOVAL
+    if action is Action.WRITE:
+        passes_results_on = command.name == "tee" and command.before is Join.PIPE and shown
+        return None if passes_results_on or command.opening.startswith("git diff") else Does.WRITE
+    if action is not Action.EXECUTE:
+        # A filter at the end of a pipe shows only what the program before it gave.
+        return None if command.before is Join.PIPE else Does.CHECK
+    if installs(command):
+        # What an installer prints is about the installer, not about the work.
+        return Does.WRITE
+    return Does.CHECK if shown or runs_tests(command) else _of_silent_code(code, answered)
+
+
+def _of_silent_code(code: str, answered: bool) -> Does | None:
+    """The code tells what its own words mean: a test prints "OK" only if all held, a patch in any case."""
+    reports = answered and ("print(" in code or "PASS" in code)
+    if _CODE_WRITES.search(code):
+        return Does.CHECK if reports and "assert" in code and "replace(" not in code else Does.WRITE
+    if _CODE_REMOVES.search(code):
+        return None
+    return Does.CHECK if reports and _CODE_TESTS.search(code) else Does.SILENT_RUN

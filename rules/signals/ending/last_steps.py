@@ -1,0 +1,49 @@
+"""Where a run really ends, which is not always where its file does."""
+
+import re
+
+from rules.calls.classified import ClassifiedCall
+from rules.calls.tools import Tool
+from store.records import Source, Status, Step, Stop, Trial
+
+_NOT_ACCEPTED = re.compile(
+    r"(?i)are you sure|\b(?:confirm|again|before|error|not|continue|rejected|cannot|must|still|first)\b"
+)
+
+
+def main_line(trial: Trial) -> list[Step]:
+    """Without subagents, and without the unanswered earlier calls that some files append after the end."""
+    line = [step for step in trial.steps if step.parent is None]
+    end = len(line)
+    while end and line[end - 1].calls and all(call.output is None for call in line[end - 1].calls):
+        end -= 1
+    if 0 < end < len(line) and line[end - 1].source is Source.AGENT and not line[end - 1].calls:
+        closed, called = line[end - 1], line[-1]
+        if closed.timestamp and called.timestamp:
+            return line[:end] if called.timestamp < closed.timestamp else line
+        if closed.stop is Stop.FINISHED:
+            return line[:end]
+    return line
+
+
+def finish_calls(moves: list[ClassifiedCall], line: list[Step]) -> list[ClassifiedCall]:
+    """The finish calls that stand: those after the last work, else the last one that was accepted.
+
+    None stands if the agent went on to other last words, having been turned down or done more work.
+    """
+    own = [move for move in moves if move.step.parent is None and move.tool is not Tool.PLAN]
+    last_work = next((move.step.number for move in reversed(own) if move.tool is not Tool.FINISH), 0)
+    finishes = [move for move in own if move.tool is Tool.FINISH and move.call.status is not Status.FAILED]
+    if not finishes:
+        return []
+    spoke = next((s.number for s in reversed(line) if s.source is Source.AGENT and s.message.strip()), 0)
+    last = finishes[-1]
+    if last.step.number >= last_work:
+        given_up = spoke > last.step.number and _turned_down(last)
+        return [] if given_up else [move for move in finishes if move.step.number >= last_work]
+    accepted = last.output and not last.call.on_screen and not _turned_down(last)
+    return [last] if accepted and spoke <= last.step.number else []
+
+
+def _turned_down(finish: ClassifiedCall) -> bool:
+    return bool(_NOT_ACCEPTED.search(finish.output[-2000:]))

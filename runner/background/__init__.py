@@ -1,0 +1,1 @@
+"""Imports and forks that the reviewer starts, each in a process of its own."""

@@ -1,0 +1,76 @@
+"""The reviewer's work in other processes, which end when the reviewer does."""
+
+import json
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tui.background import ForkRequest, Listener, News, Tone
+
+if TYPE_CHECKING:
+    from rules.settings import Settings
+
+
+class Processes:
+    """Each task is a `runner.background.worker` process. It prints its news, and exits when its stdin closes."""
+
+    def __init__(self, db: Path, context_window: int | None = None) -> None:
+        self._db = db
+        self._context_window = context_window
+        self._children: list[subprocess.Popen[str]] = []
+
+    def settings(self) -> "Settings":
+        from runner.importing.settings import load_settings  # The first screen must not wait for the rules.
+
+        return load_settings(self._db)
+
+    def follow(self, paths: Sequence[str], tell: Listener) -> None:
+        self._start("follow", {"paths": list(paths), "context_window": self._context_window}, tell)
+
+    def fork(self, request: ForkRequest, tell: Listener) -> None:
+        self._start("fork", asdict(request), tell)
+
+    def close(self) -> None:
+        for child in self._children:
+            if child.stdin:
+                with suppress(OSError):
+                    child.stdin.close()
+
+    def _start(self, task: str, arguments: dict[str, object], tell: Listener) -> None:
+        child = subprocess.Popen(
+            # Without -P, a folder called `store` or `rules` in the user's directory would be imported.
+            [
+                sys.executable,
+                "-P",
+                "-m",
+                "runner.background.worker",
+                task,
+                str(self._db),
+                json.dumps(arguments),
+            ],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            start_new_session=True,
+        )
+        self._children.append(child)
+        threading.Thread(target=_relay, args=(child, tell), daemon=True).start()
+
+
+def _relay(child: subprocess.Popen[str], tell: Listener) -> None:
+    last_words = ""
+    for text in child.stdout or ():
+        tone, _, said = text.partition("\t")
+        if tone in Tone:
+            tell(News(Tone(tone), *json.loads(said)))
+        else:
+            last_words = text.strip() or last_words
+    if child.wait() and child.stdin and not child.stdin.closed:
+        tell(News(Tone.FAILED, f"The work in the background stopped. {last_words}"))

@@ -1,0 +1,113 @@
+"""The far side of `runner.background.processes`: one task, done for the reviewer."""
+
+import json
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from runner.importing import ImportResult, catch_up, import_paths
+from store.db.database import Store, StoreBusy
+from store.records import UserError
+from tui.background import Tone
+
+_LEAST_REST_S = 0.5
+_IDLE_REST_S = 2.0
+# A few trials that changed are in before a notice about them could be read.
+_WORTH_TELLING = 20
+
+
+def tell(tone: Tone, text: str = "", experiment: int | None = None) -> None:
+    print(f"\n{tone}\t{json.dumps([text, experiment])}", flush=True)
+
+
+def follow(store: Store, paths: list[str], context_window: int | None) -> None:
+    os.nice(5)
+    roots = [Path(path) for path in paths]
+    _patiently(partial(catch_up, store, partial(_progress, "Reviewing again")))
+    tell(Tone.DONE)
+    first, rest = True, _LEAST_REST_S
+    while roots:
+        began = time.process_time()
+        account = _patiently(
+            partial(import_paths, store, roots, context_window, partial(_progress, "Importing"))
+        )
+        if first or account.new + account.updated >= _WORTH_TELLING:
+            _report(account)
+        first = False
+        rest = _LEAST_REST_S if account.new + account.updated else min(rest * 1.25, _IDLE_REST_S)
+        # Looking through a large job again and again must not take a core from the batch.
+        time.sleep(min(max(rest, 4 * (time.process_time() - began)), 10))
+
+
+def fork(store: Store, trial_id: int, step: int, operation: str | None, **changes: Any) -> None:
+    from runner.cli.fork import fork as command
+    from runner.experiment.design import Operation
+
+    tell(Tone.WORKING, f"Forking trial {trial_id} after step {step}")
+    name = f"fork-{trial_id}-step-{step}-{time.strftime('%Y%m%d-%H%M%S')}"
+    command(
+        trial=str(trial_id),
+        step=step,
+        operation=Operation(operation) if operation else None,
+        job_name=name,
+        db=store.path,
+        **changes,
+    )
+    counts = store.query(
+        "select effect, count(*), min(job_id) from pairs where experiment = ? group by 1 order by 1", [name]
+    )
+    if counts:
+        effects = ", ".join(f"{count} {effect.replace('_', ' ')}" for effect, count, _ in counts)
+        tell(Tone.DONE, f"{name}: {effects}.", counts[0][2])
+    else:
+        tell(Tone.FAILED, f"A branch of {name} has no verdict.")
+
+
+def _patiently[T](work: Callable[[], T]) -> T:
+    while True:
+        try:
+            return work()
+        except StoreBusy:
+            time.sleep(1)
+
+
+def _progress(doing: str, done: int, total: int) -> None:
+    if total >= _WORTH_TELLING:
+        tell(*(Tone.WORKING, f"{doing}: {done:,} of {total:,} trials") if done < total else (Tone.DONE, ""))
+
+
+def _report(account: ImportResult) -> None:
+    if not account.found and account.problems:
+        tell(Tone.FAILED, f"{account.problems[0].path}: {account.problems[0].cause}")
+    elif account.found:
+        problems = f", {len(account.problems):,} with problems (f lists them)" * bool(account.problems)
+        tell(Tone.DONE, f"Following {account.found:,} trials: {account.new:,} new{problems}.")
+    else:
+        tell(Tone.DONE, "No trial is there yet. They will show as they arrive.")
+
+
+def _end_with_reviewer() -> None:
+    # Reading the descriptor takes no lock that the interpreter would need on its way out.
+    while os.read(sys.stdin.fileno(), 1):
+        pass
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def main() -> None:
+    task, db, arguments = sys.argv[1:]
+    threading.Thread(target=_end_with_reviewer, daemon=True).start()
+    tasks: dict[str, Callable[..., None]] = {"follow": follow, "fork": fork}
+    try:
+        tasks[task](Store(Path(db)), **json.loads(arguments))
+    except (UserError, OSError) as error:
+        tell(Tone.FAILED, str(error))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Harbor's tasks, agents and job files."""

@@ -1,0 +1,1 @@
+"""The DuckDB file: its schema, its migrations and how processes share it."""

@@ -1,0 +1,1 @@
+"""Everything that changes the store: trials, findings and labels."""

@@ -1,0 +1,86 @@
+"""The summary's second half: why trials failed, each reason with an example to open."""
+
+from collections.abc import Callable, Sequence
+
+from rules.analysis import wording
+from rules.analysis.effect import grouped
+from store.queries.summary import Ranked, Totals
+from store.text import one_line
+from tui.reports.blocks import (
+    Bar,
+    Block,
+    Cell,
+    Column,
+    Heading,
+    Paragraph,
+    Plot,
+    Table,
+    Tone,
+    Words,
+    count,
+    some,
+)
+
+_CAUSES_LISTED = 5
+_TAGS_IN_BRIEF = 5
+
+
+def failures_page(found: Totals) -> list[Block]:
+    return [
+        *_ranking("Tags", "a trial can have several", found.tags, wording.tag_name),
+        *_ranking("Likely owner", "of each failed or errored trial", found.owners, str),
+        *_causes("Errored", found.errors),
+        *_causes("Untagged", found.untagged),
+        *_causes("Not judged", _by_cause(found.not_judged)),
+        *_causes("Unreadable, wholly or in part", found.unreadable),
+    ]
+
+
+def brief_failures(found: Totals) -> list[Block]:
+    """The tags, and a line for each of the other sections that matter most."""
+    lines = (("Likely owner", found.owners, 4), ("Errored", found.errors, 2))
+    blocks = _ranking("Tags", "a trial can have several", found.tags[:_TAGS_IN_BRIEF], wording.tag_name)
+    blocks += [
+        Paragraph(f"{title}: {some([f'{one_line(r.name, 24)} {r.trials:,}' for r in ranking], limit)}")
+        for title, ranking, limit in lines
+        if ranking
+    ]
+    if unreadable := sum(ranked.trials for ranked in found.unreadable):
+        blocks.append(Paragraph(f"Unreadable, wholly or in part: {wording.counted(unreadable, 'trial')}"))
+    return blocks
+
+
+def _example(ranked: Ranked) -> Words:
+    step = "" if ranked.step is None else f" --step {ranked.step}"
+    return Words(f"runner show {ranked.example}{step}", Tone.DIM)
+
+
+def _ranking(title: str, note: str, ranking: Sequence[Ranked], name: Callable[[str], str]) -> list[Block]:
+    fill = Words("▆", Tone.ACCENT)
+    rows: list[list[Cell]] = [
+        [name(r.name), count(r.trials), Bar([(r.trials, fill)], ranking[0].trials), _example(r)]
+        for r in ranking
+    ]
+    table = Table([Column("", "<"), Column("trials"), Plot(), Column("example", "<")], rows)
+    return [Heading(title, note), table] if rows else []
+
+
+def _by_cause(not_judged: Sequence[Ranked]) -> list[Ranked]:
+    """One cause usually stops several rules on the same trials."""
+    merged = []
+    for (cause, *_), same in grouped(
+        not_judged, lambda r: (r.name.partition(": ")[2], r.trials, r.example)
+    ).items():
+        tags = ", ".join(wording.tag_name(ranked.name.partition(": ")[0]) for ranked in same)
+        merged.append(same[0]._replace(name=f"{tags}: {cause}"))
+    return merged
+
+
+def _causes(title: str, causes: Sequence[Ranked]) -> list[Block]:
+    rows: list[list[Cell]] = [
+        [count(c.trials), one_line(c.name), _example(c)] for c in causes[:_CAUSES_LISTED]
+    ]
+    if rest := causes[_CAUSES_LISTED:]:
+        said = f"with {wording.counted(len(rest), 'other cause')}, listed by --format json"
+        rows.append([count(sum(cause.trials for cause in rest)), Words(said, Tone.DIM), ""])
+    return [Heading(title), Table([Column(""), Column("", "<"), Column("", "<")], rows)] if rows else []

@@ -1,0 +1,127 @@
+"""The report on two jobs or variants."""
+
+from collections.abc import Sequence
+
+from rules.analysis import gate, wording
+from rules.analysis.effect import Effect, Shift
+from rules.analysis.jobs import TASK_VERSION, ClassifiedCall, Comparison, Difference
+from store.text import one_line
+from tui.reports import effects
+from tui.reports.blocks import Answer, Block, Cell, Column, Heading, Paragraph, Table, Tone, Words, some
+from tui.screens.compare.sides import Side
+
+_MEASURES = {
+    "n_steps": ("steps", wording.amount),
+    "input_tokens": ("input tokens", wording.amount),
+    "output_tokens": ("output tokens", wording.amount),
+    "cost_usd": ("cost", wording.dollars),
+    "duration_s": ("time", wording.duration),
+}
+_TASKS_LISTED = 20
+METHOD = "Paired by task, not forked from one state: a task may have changed by luck alone."
+
+
+def jobs_page(a: Side, b: Side, found: Comparison) -> list[Block]:
+    return [*sides(a, b), *answer(found), *details(found), *changed_tasks(found)]
+
+
+def sides(a: Side, b: Side) -> list[Block]:
+    rows = [
+        [Words(letter, Tone.ACCENT), Words(side.name, Tone.STRONG), Words(some(side.actors), Tone.DIM)]
+        for letter, side in (("A", a), ("B", b))
+    ]
+    return [Table([Column("", "<")] * 3, rows)]
+
+
+def answer(found: Comparison) -> list[Block]:
+    blocks: list[Block] = [Answer("No task was scored on both sides.", Tone.WARN)]
+    if found.scored:
+        blocks = effects.verdict(found.scored, "B", "A")
+    strict = found.errors_as_failures
+    if gaps := gate.gaps(found):
+        blocks.append(Paragraph(f"Incomplete: {'; '.join(gaps)}.", Tone.WARN))
+    elif strict and found.scored and strict.conclusion != found.scored.conclusion:
+        blocks.append(Paragraph("Errored trials could change this verdict: see Coverage.", Tone.WARN))
+    if found.differences:
+        named = some([difference.what for difference in found.differences], 6)
+        blocks.append(Paragraph(f"Not the same on both sides: {named}.", Tone.WARN))
+    return blocks
+
+
+def details(found: Comparison) -> list[Block]:
+    blocks: list[Block] = [effects.counts_table(found.scored)] if found.scored else []
+    if found.scored and found.scored.repeated:
+        blocks.append(Paragraph("With several attempts, each task counts by its pass rate.", Tone.DIM))
+    blocks += [Paragraph(METHOD, Tone.DIM), *_coverage(found)]
+    if found.differences:
+        rows = [_difference(difference) for difference in found.differences]
+        columns = [Column("", "<"), Column("tasks"), Column("A", "<"), Column("B", "<")]
+        blocks += [Heading("What else differs", "any of these may be the cause"), Table(columns, rows)]
+        changed = [task for d in found.differences if d.what == TASK_VERSION for task in d.tasks]
+        blocks += [Paragraph(f"Tasks in another version: {some(changed, 8)}", Tone.DIM)] if changed else []
+    if found.measures or found.tags:
+        columns = [Column("", "<"), Column("A"), Column("B"), Column("change"), Column("tasks")]
+        rows = [*map(_measure, found.measures), *map(_tag, found.tags)]
+        blocks += [Heading("Shifts", "for each attempt, on the tasks that both ran"), Table(columns, rows)]
+    return blocks
+
+
+def changed_tasks(found: Comparison) -> list[Block]:
+    rows: list[Sequence[Cell] | Heading] = []
+    for shift in (Shift.HARMED, Shift.RESCUED):
+        pairs = [pair for pair in found.pairs if pair.shift is shift]
+        repeated = bool(found.scored and found.scored.repeated)
+        name = Words(wording.shift_name(shift, repeated), effects.FILLS[shift].tone)
+        for pair in pairs[:_TASKS_LISTED]:
+            rows.append([pair.task, name, *(f"{s.passed}/{s.scored}" for s in (pair.before, pair.after))])
+        if len(pairs) > _TASKS_LISTED:
+            rows.append([Words(f"and {len(pairs) - _TASKS_LISTED:,} more", Tone.DIM), name, "", ""])
+    columns = [Column("task", "<"), Column("", "<"), Column("A"), Column("B")]
+    return [Heading("Changed tasks", "passes of scored attempts"), Table(columns, rows)] if rows else []
+
+
+def _coverage(found: Comparison) -> list[Block]:
+    planned, scored = len(found.tasks), len(found.pairs)
+    word = "begun" if any(found.missing) else "planned"
+    note = f"{wording.counted(planned, 'task')} {word}, {scored:,} scored, {planned - scored:,} excluded"
+    both: list[tuple[str, Effect | None]] = [("scored", found.scored)]
+    if any(found.errored):
+        both = [("left out", found.scored), ("as failures", found.errors_as_failures)]
+    rows = [(name, effect) for name, effect in both if effect]
+    blocks: list[Block] = [Heading("Coverage", note)]
+    if rows:
+        blocks.append(effects.effects_table("errored" if any(found.errored) else "", rows))
+    errored = "Errored trials: {:,} in A, {:,} in B.".format(*found.errored)
+    blocks.append(Paragraph(errored if any(found.errored) else "No trial errored.", Tone.DIM))
+    for title, (a, b) in (("Unfinished trials", found.unfinished), ("Planned and missing", found.missing)):
+        if a or b:
+            blocks.append(Paragraph(f"{title}: {a or 0:,} in A, {b or 0:,} in B.", Tone.WARN))
+    blocks += [
+        Paragraph(f"{len(tasks):,} {cause}: {some(tasks)}", Tone.DIM)
+        for cause, tasks in found.excluded.items()
+    ]
+    if found.nameless:
+        blocks.append(Paragraph(f"Left out for naming no task: {wording.counted(found.nameless, 'trial')}."))
+    return blocks
+
+
+def _difference(difference: Difference) -> list[Cell]:
+    a, b = (
+        some([value[:8] for value in values], 2)
+        if difference.what == TASK_VERSION
+        else some([one_line(value, 60) for value in values])
+        for values in (difference.a, difference.b)
+    )
+    return [Words(difference.what, Tone.WARN), f"{len(difference.tasks):,}", a, b]
+
+
+def _measure(move: ClassifiedCall) -> list[Cell]:
+    name, written = _MEASURES[move.name]
+    change = f"{wording.points(100 * (move.b / move.a - 1))}%" if move.a else wording.UNKNOWN
+    return [name, written(move.a), written(move.b), change, Words(f"{move.tasks:,}", Tone.DIM)]
+
+
+def _tag(move: ClassifiedCall) -> list[Cell]:
+    change = f"{wording.points(100 * (move.b - move.a))} points"
+    shares = wording.percent(move.a), wording.percent(move.b)
+    return [wording.tag_name(move.name), *shares, change, Words(f"{move.tasks:,}", Tone.DIM)]

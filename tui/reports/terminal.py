@@ -1,0 +1,180 @@
+"""Blocks as lines of a given width. No name or number is cut: what does not fit goes on the next line."""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+
+from rich.cells import cell_len, chop_cells
+
+from store.text import one_line
+from tui.reports.blocks import (
+    Answer,
+    Bar,
+    Block,
+    Cell,
+    Column,
+    Heading,
+    Heat,
+    Paragraph,
+    Plot,
+    Range,
+    Table,
+    Tone,
+    Words,
+    text_of,
+)
+from tui.reports.plots import draw_bar, draw_range
+
+type Row = list[Words | Heat]
+
+_GAP = 2
+_LONGEST_TEXT = 1000
+_WIDEST_PROSE = 110
+_NARROWEST_TEXT = 12
+_NARROWEST_PLOT, _WIDEST_PLOT = 9, 41
+
+
+def draw(blocks: Sequence[Block], width: int) -> list[Row]:
+    rows: list[Row] = []
+    previous = None
+    for block in blocks:
+        spaced = isinstance(block, Heading | Answer | Table) and not isinstance(previous, Heading)
+        if previous and (spaced or isinstance(block, Heading)):
+            rows.append([])
+        rows.extend(_block(block, max(width, 20)))
+        previous = block
+    return rows
+
+
+def table_rows(table: Table, width: int, *, one_line_each: bool = False) -> list[list[Row]]:
+    """The lines of the titles, and then those of each row. With `one_line_each`, a row may overrun."""
+    widths = _widths(table, width)
+    if one_line_each:
+        width = 3 * _LONGEST_TEXT
+        widths[:1] = _widths(table, width)[:1]
+    titles = [
+        Words(column.title, Tone.DIM) if isinstance(column, Column) else _axis(column, room)
+        for column, room in zip(table.columns, widths, strict=True)
+    ]
+    return [
+        list(_row(titles, table, widths, width)) if any(title.text for title in titles) else [],
+        *(
+            _heading(row, width, Tone.STRONG)
+            if isinstance(row, Heading)
+            else list(_row(row, table, widths, width))
+            for row in table.rows
+        ),
+    ]
+
+
+def _block(block: Block, width: int) -> list[Row]:
+    prose = min(width, _WIDEST_PROSE)
+    match block:
+        case Heading():
+            return _heading(block, width, Tone.ACCENT)
+        case Answer(text, tone):
+            return [[Words(line, tone, bold=True)] for line in _wrap(text, prose)]
+        case Paragraph(text, tone):
+            return [[Words(line, tone)] for line in _wrap(text, prose)]
+        case Table(columns) if len(columns) > 2 and _span(_widths(block, width)) > width:
+            middle = (len(columns) + 1) // 2
+            return draw([block.only(range(middle)), block.only([0, *range(middle, len(columns))])], width)
+        case Table():
+            return [line for row in table_rows(block, width) for line in row]
+
+
+def _safe(text: str) -> str:
+    return "  " * text.startswith("  ") + one_line(text, _LONGEST_TEXT)
+
+
+def _wrap(text: str, width: int) -> list[str]:
+    text = _safe(text)
+    if cell_len(text) <= width:
+        return [text]
+    indent = "  " * text.startswith("  ")
+    room = width - len(indent)
+    lines: list[str] = []
+    for word in text.split():
+        if lines and cell_len(f"{lines[-1]} {word}") <= room:
+            lines[-1] += f" {word}"
+        else:
+            lines.extend(chop_cells(word, room))
+    return [indent + line for line in lines]
+
+
+def _heading(heading: Heading, width: int, tone: Tone) -> list[Row]:
+    *above, last = _wrap(heading.text, width)
+    rows: list[Row] = [[Words(line, tone, bold=True)] for line in (*above, last)]
+    note = _safe(heading.note)
+    if note and cell_len(last + note) + _GAP <= width:
+        rows[-1].append(Words(" " * _GAP + note, Tone.DIM))
+    elif note:
+        rows += [[Words(line, Tone.DIM)] for line in _wrap(note, width)]
+    return rows
+
+
+def _size(cell: Cell) -> int:
+    return cell_len(_safe(text_of(cell))) + 2 * isinstance(cell, Heat)
+
+
+def _widths(table: Table, width: int) -> list[int]:
+    """A plot with no room gets 0. Text narrows, as far as is readable, to leave the numbers whole."""
+    rows = [row for row in table.rows if not isinstance(row, Heading)]
+    widths = [
+        max(1, _size(column.title), *(_size(row[n]) for row in rows)) if isinstance(column, Column) else 0
+        for n, column in enumerate(table.columns)
+    ]
+    texts = [
+        n for n, column in enumerate(table.columns) if isinstance(column, Column) and column.align == "<"
+    ]
+    while texts and _span(widths) > width:
+        widest = max(texts, key=widths.__getitem__)
+        if widths[widest] <= _NARROWEST_TEXT:
+            break
+        widths[widest] -= 1
+    plots = [n for n, column in enumerate(table.columns) if isinstance(column, Plot)]
+    spare = width - _span(widths)
+    while plots and spare // len(plots) - _GAP < _NARROWEST_PLOT:
+        plots.pop(0)
+    for n in plots:
+        widths[n] = min(spare // len(plots) - _GAP, _WIDEST_PLOT)
+    return widths
+
+
+def _span(widths: Sequence[int]) -> int:
+    return sum(width + _GAP for width in widths if width) - _GAP
+
+
+def _axis(plot: Plot, room: int) -> Words:
+    return Words(plot.left + plot.right.rjust(room - len(plot.left)) if plot.right else plot.left, Tone.DIM)
+
+
+def _row(row: Sequence[Cell], table: Table, widths: list[int], width: int) -> Iterator[Row]:
+    if _size(first := row[0]) > widths[0]:
+        for text in _wrap(text_of(first), width):
+            yield [Words(text, _tone(first))]
+        row = ["", *row[1:]]
+    shown = [each for each in zip(row, table.columns, widths, strict=True) if each[2]]
+    for parts in zip_longest(*(_cell(*each) for each in shown)):
+        line: Row = []
+        for part, (_, _, room) in zip(parts, shown, strict=True):
+            line += [Words(" " * _GAP), *(part or [Words(" " * room)])]
+        while line and not line[-1].text.strip():
+            line.pop()
+        if line and isinstance(last := line[-1], Words):
+            line[-1] = last._replace(text=last.text.rstrip())
+        yield line[1:]
+
+
+def _tone(cell: Cell) -> Tone:
+    return cell.tone if isinstance(cell, Words) else Tone.PLAIN
+
+
+def _cell(cell: Cell, column: Column | Plot, room: int) -> list[Row]:
+    if isinstance(cell, Bar | Range):
+        return [[*(draw_bar(cell, room) if isinstance(cell, Bar) else draw_range(cell, room))]]
+    if isinstance(cell, Heat):
+        return [[Heat(f"{_safe(cell.text)} ".rjust(room), cell.share)]]
+    if isinstance(column, Plot):
+        return [[Words(text_of(cell)[:room].ljust(room), _tone(cell))]]
+    padded = ((text, " " * (room - cell_len(text))) for text in _wrap(text_of(cell), room))
+    return [[Words(pad + text if column.align == ">" else text + pad, _tone(cell))] for text, pad in padded]

@@ -1,0 +1,93 @@
+"""Report blocks and lists of results, in the reviewer's inks."""
+
+from collections.abc import Sequence
+
+from tui.drawing.sections import Fixed
+from tui.drawing.spans import Line, Span, Spans
+from tui.reports.blocks import Block, Heading, Heat, Table, Tone, Words
+from tui.reports.terminal import Row, draw, table_rows
+from tui.widgets.pager import Pager
+from tui.widgets.rows import Rows
+
+_INKS = {
+    Tone.PLAIN: "",
+    Tone.STRONG: "bold",
+    Tone.DIM: "muted",
+    Tone.GOOD: "good",
+    Tone.BAD: "bad",
+    Tone.WARN: "warn",
+    Tone.ACCENT: "accent",
+}
+
+
+def inked(row: Row) -> list[Span]:
+    return [Span(run.text, _ink(run)) for run in row]
+
+
+def _ink(run: Words | Heat) -> str:
+    if isinstance(run, Heat):
+        return f"{'base' if run.share > 0.5 else 'text'} on heat_{round(10 * run.share)}"
+    return f"bold {_INKS[run.tone]}" if run.bold else _INKS[run.tone]
+
+
+def panel_rows(blocks: Sequence[Block], width: int, *, airy: bool) -> list[Spans]:
+    """The blocks for a panel. On a short screen no row can be spared for a gap."""
+    rows: list[Spans] = [[Span(" "), *inked(row)] for row in draw(blocks, width - 2) if row or airy]
+    return [[], *rows, []] if airy else rows
+
+
+def plain(blocks: Sequence[Block]) -> str:
+    return "\n".join("".join(run.text for run in row) for row in draw(blocks, 100))
+
+
+class Report(Pager):
+    """A whole report, laid out again whenever its width changes."""
+
+    blocks: Sequence[Block] = ()
+
+    def __init__(self) -> None:
+        super().__init__(marks=False)
+
+    def take(self, blocks: Sequence[Block]) -> None:
+        self.blocks = blocks
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        if self.size.width:
+            lines = [Line(inked(row)) for row in draw(self.blocks, self.size.width - 2)]
+            self.show([Fixed(lines)], keep_place=True)
+
+
+class ResultRows(Rows):
+    """A list with column titles, which the screen draws above it."""
+
+    def titles(self, width: int) -> Spans:
+        raise NotImplementedError
+
+
+class TableRows(ResultRows):
+    """A short table with a cursor, one line a row."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._table = Table([], [])
+        self._drawn: dict[int, list[list[Row]]] = {}
+
+    def take(self, table: Table, cursor: int) -> None:
+        self._table, self._drawn = table, {}
+        self.show(len(table.rows), cursor)
+
+    def selectable(self, index: int) -> bool:
+        return not isinstance(self._table.rows[index], Heading)
+
+    def titles(self, width: int) -> Spans:
+        return self._line(0, width)
+
+    def row(self, index: int, width: int) -> Spans:
+        return self._line(index + 1, width)
+
+    def _line(self, index: int, width: int) -> Spans:
+        if width not in self._drawn:
+            self._drawn[width] = table_rows(self._table, width - 1, one_line_each=True)
+        lines = self._drawn[width][index]
+        return inked(lines[0]) if lines else []

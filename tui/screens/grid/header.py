@@ -1,0 +1,87 @@
+"""The counts above the grid: of outcomes, of tags, and what is filtered for."""
+
+from collections.abc import Callable
+from functools import partial
+
+from store.records import Outcome, Role
+from tui.drawing.spans import Span, Spans, join, spread, width_of
+from tui.drawing.words import count, outcome_mark, tag_title
+from tui.screens.grid.facets import Facet, Grouping, title
+from tui.screens.grid.listing import Listing
+
+type Toggle = Callable[[Facet], None]
+
+
+def header(listing: Listing, width: int, toggle: Toggle) -> list[Spans]:
+    rows = [_totals(listing, width, toggle), *_ranked_tags(listing, width, toggle)]
+    return [*rows, chosen] if (chosen := _chosen(listing, width, toggle)) else rows
+
+
+def _totals(listing: Listing, width: int, toggle: Toggle) -> Spans:
+    brand = Span(" stepgrid ", "bold base on accent")
+    if listing.catalog.version is None:
+        return [brand, Span("  loading…", "muted")]
+    shown, everything = len(listing.places), len(listing.catalog.rows)
+    size = Span(
+        count(shown, "trial") if shown == everything else f"{shown:,} of {count(everything, 'trial')}", "bold"
+    )
+
+    def parts(worded: bool) -> list[Span]:
+        outcomes = [
+            [mark, Span(f" {n:,}" + f" {name}" * worded, "", partial(toggle, Facet("outcome", name)))]
+            for name in (*Outcome, "running")
+            if (n := listing.outcomes[name]) and (mark := outcome_mark(name))
+        ]
+        roles = [
+            [Span(f"{n:,} {role}", "muted", partial(toggle, Facet("role", role)))]
+            for role in (Role.ORACLE, Role.BRANCH)
+            if (n := listing.outcomes[role])
+        ]
+        missing = [[Span(f"{listing.missing:,} missing", "warn")]] if listing.missing else []
+        return join([[brand], [size], *outcomes, *missing, *roles], "  ")
+
+    left = parts(True) if width_of(parts(True)) <= width else parts(False)
+    queue = [
+        Span(f"  {listing.unreviewed:,} to review ", "muted", partial(toggle, Facet("review", "unreviewed")))
+    ]
+    return spread(left, queue, width) if listing.unreviewed and width_of([*left, *queue]) <= width else left
+
+
+def _ranked_tags(listing: Listing, width: int, toggle: Toggle) -> list[Spans]:
+    """On two rows, if one is too short."""
+    rows: list[list[Span]] = [[]]
+    for tag, n in listing.tags.most_common(20) if listing.catalog.version else ():
+        entry = [Span(f" {tag_title(tag)}", "tag", partial(toggle, Facet("tag", tag))), Span(f" {n:,} ")]
+        if len(rows) == 1 and width_of([*rows[0], *entry]) > width:
+            rows.append([])
+        rows[-1] += entry
+    return list(rows)
+
+
+def _chosen(listing: Listing, width: int, toggle: Toggle) -> Spans:
+    lens = listing.lens
+    chips: list[Spans] = []
+    if lens.search:
+        tally = "searching…" if lens.searching else count(listing.found, "step")
+        if listing.found_elsewhere and not lens.searching:
+            tally += f", {count(listing.found_elsewhere, 'trial')} by name or verifier output"
+        chips.append([Span(f"/{lens.search}", "bold match"), Span(f" {tally}", "muted")])
+    for facet in lens.facets:
+        name = Span(title(facet, listing.jobs), "accent", partial(toggle, facet))
+        chips.append([Span(f"{facet.field} ", "muted"), name])
+    if lens.query is not None:
+        chips.append([Span("SQL result", "accent")])
+    if (
+        lens.paths
+        and len(listing.catalog.under_paths) < len(listing.catalog.rows)
+        and listing.catalog.version
+    ):
+        chips.append(
+            [Span("in ", "muted"), Span(", ".join(path.rpartition("/")[2] for path in lens.paths), "accent")]
+        )
+    hint = [Span(" esc", "accent"), Span(" clears ", "muted")] if chips else []
+    if lens.sort != "task":
+        chips.append([Span("sorted by ", "muted"), Span(lens.sort, "accent")])
+    if lens.grouping is Grouping.TASK:
+        chips.append([Span("grouped by ", "muted"), Span("task", "accent")])
+    return spread([Span(" "), *join(chips)], hint, width) if chips else []

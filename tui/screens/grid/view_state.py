@@ -1,0 +1,46 @@
+"""How the user has asked to see the trials."""
+
+from dataclasses import dataclass, field, replace
+
+from store.queries.grid import Row
+from store.queries.search import Hits
+from tui.screens.grid.facets import Facet, Grouping
+
+_FAILURES = (Facet("outcome", "failed"), Facet("outcome", "errored"))
+_PASSES = (Facet("outcome", "passed"),)
+
+
+@dataclass(frozen=True, slots=True)
+class ViewState:
+    paths: tuple[str, ...] = ()
+    facets: tuple[Facet, ...] = ()
+    query: Hits | None = None
+    """The trials and steps that an SQL result named."""
+    search: str = ""
+    hits: Hits = field(default_factory=dict)
+    searching: bool = False
+    sort: str = "task"
+    grouping: Grouping = Grouping.JOB
+
+    def found(self, row: Row) -> list[int]:
+        """Where the steps that the search or the query names lie in the row."""
+        hits = self.hits if self.search else self.query or {}
+        return [row.place(number) for number in hits.get(row.trial_id, ())] if row.cells else []
+
+    def tagged(self, row: Row) -> list[int]:
+        """Where the steps of the tags that are filtered for lie in the row; failing those, of any tag."""
+        wanted = (tag for tag in row.tags if Facet("tag", tag.tag) in self.facets)
+        return sorted(row.place(number) for tag in wanted for number in tag.steps) or row.tagged()
+
+    def toggled(self, facet: Facet) -> "ViewState":
+        kept = tuple(chosen for chosen in self.facets if chosen != facet)
+        return replace(self, facets=kept if kept != self.facets else (*kept, facet))
+
+    def with_next_outcomes(self) -> "ViewState":
+        now = tuple(facet for facet in self.facets if facet.field == "outcome")
+        others = tuple(facet for facet in self.facets if facet not in now)
+        return replace(self, facets=(*{(): _FAILURES, _FAILURES: _PASSES}.get(now, ()), *others))
+
+    def with_next_grouping(self) -> "ViewState":
+        ways = list(Grouping)
+        return replace(self, grouping=ways[(ways.index(self.grouping) + 1) % len(ways)])

@@ -1,0 +1,125 @@
+"""The tags pane: each tag with its rule and evidence, then what was not judged, then people's labels."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from rules.findings.about import ABOUT
+from store.records import Finding, Outcome, StandingTag, StoredTrial, Tag
+from tui.drawing.sections import Fixed, Section
+from tui.drawing.spans import Line, Span, join, line, lines
+from tui.drawing.verdict import untagged
+from tui.drawing.words import label_text, spoken, step_list, tag_title
+
+_INDENT = (Span("  "),)
+
+
+@dataclass(slots=True)
+class TagSection(Fixed):
+    tag: str = ""
+    steps: tuple[int, ...] = ()
+
+
+def overruled(stored: StoredTrial) -> list[Finding]:
+    """What the rules found, and a person took away."""
+    standing = {tag.tag for tag in stored.tags}
+    return [finding for finding in stored.review.findings if finding.tag not in standing]
+
+
+def tag_sections(stored: StoredTrial) -> list[Section]:
+    found = {finding.tag for finding in stored.review.findings}
+    sections: list[Section] = [
+        _tag(
+            tag,
+            "bold tag",
+            "by rule" if tag.origin == "rule" else "confirmed" if tag.tag in found else "by a person",
+        )
+        for tag in stored.tags
+    ]
+    sections += [_tag(finding, "strike muted", "rejected") for finding in overruled(stored)]
+    notes = [_no_tags(stored), _not_judged(stored), _labels(stored), _source(stored)]
+    return [*sections, *(Fixed([*note, Line()]) for note in notes if note)]
+
+
+def _tag(tag: StandingTag | Finding, ink: str, standing: str) -> TagSection:
+    about = ABOUT[Tag(tag.tag)] if tag.tag in ABOUT else None
+    steps = [Span(f"step {step_list(tag.steps, 8)}", "accent")] if tag.steps else []
+    heading = join(
+        [[Span(f"⚑ {tag_title(tag.tag)}", ink)], steps, [Span(standing)], [Span(tag.tag, "muted")]]
+    )
+    drawn = [
+        Line(heading, ground="panel", hang=2),
+        *lines(tag.reason, "", _INDENT),
+        *(lines(tag.evidence, "string", (Span("  │ ", "faint"),)) if tag.evidence else []),
+        *(
+            [Line([Span(about.question, "italic muted"), Span(f" {about.explanation}", "muted")], _INDENT)]
+            if about
+            else []
+        ),
+        Line(),
+    ]
+    return TagSection(drawn, tag=tag.tag, steps=tuple(tag.steps))
+
+
+def _no_tags(stored: StoredTrial) -> list[Line]:
+    shown = []
+    if cause := untagged(stored):
+        shown.append(Line([Span("Untagged: ", "bold"), Span(cause)]))
+    elif not stored.tags:
+        passed = stored.review.outcome is Outcome.PASSED
+        shown.append(
+            line("A trial that passed gets no tags." if passed else "No rule found anything.", "muted")
+        )
+    if stored.trial.failure_label:
+        shown.append(
+            Line(
+                [Span("The verifier's label: ", "bold"), Span(spoken(stored.trial.failure_label), "execute")]
+            )
+        )
+    return shown
+
+
+def _not_judged(stored: StoredTrial) -> list[Line]:
+    by_cause: dict[str, list[str]] = defaultdict(list)
+    for tag, cause in stored.review.not_judged.items():
+        by_cause[cause].append(tag_title(tag))
+    causes = [
+        Line([Span(", ".join(tags)), Span(f": {cause}", "muted")], _INDENT)
+        for cause, tags in by_cause.items()
+    ]
+    return [line("Not judged", "bold"), *causes] if causes else []
+
+
+def _labels(stored: StoredTrial) -> list[Line]:
+    shown = [
+        Line(
+            [
+                Span(label_text(label), "strike muted" if label.withdrawn_at else ""),
+                Span(f" “{label.note}”" * bool(label.note), "italic"),
+                Span(f" · {label.author} · {label.created_at:%Y-%m-%d %H:%M} UTC", "muted"),
+                Span(" · undone" * bool(label.withdrawn_at), "muted"),
+            ],
+            _INDENT,
+        )
+        for label in stored.labels
+    ]
+    return [line("Labels", "bold"), *shown] if shown else []
+
+
+def _source(stored: StoredTrial) -> list[Line]:
+    trial = stored.trial
+    facts = {
+        "trial": str(stored.trial_id),
+        "job": trial.job.name,
+        "task": trial.task,
+        "agent": " ".join(filter(None, (trial.agent, trial.agent_version))),
+        "model": trial.model,
+        "variant": trial.variant,
+        "ended by": " · ".join(filter(None, (stored.review.ended_by, spoken(stored.review.limit or "")))),
+        "path": trial.path,
+    }
+    listed = [
+        Line([Span(f"{name:<9}", "muted"), Span(fact)], _INDENT, hang=9)
+        for name, fact in facts.items()
+        if fact
+    ]
+    return [line("This trial", "bold"), *listed]
