@@ -4,8 +4,8 @@ from collections.abc import Callable
 from importlib import import_module
 from itertools import islice
 
-from rules.calls import strongest
 from rules.calls.classified import ClassifiedCall, moves_of
+from rules.calls.commands import strongest
 from rules.findings.about import ABOUT
 from rules.findings.run import Answer, NotJudged, Run
 from rules.settings import Settings

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from rules.calls import classify
+from rules.calls.actions import classify
 from rules.calls.tools import Tool, command_of, tool_of
 from rules.settings import Settings
 from rules.shell import Command, parse

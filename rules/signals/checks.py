@@ -7,8 +7,8 @@ from functools import cache, partial
 from posixpath import basename
 from typing import NamedTuple
 
-from rules.calls import classify_command, classify_program
 from rules.calls.classified import ClassifiedCall
+from rules.calls.commands import classify_command, classify_program
 from rules.calls.tools import PATCH_KEYS, Tool, path_of, text_of
 from rules.settings import Settings
 from rules.shell import Command, Join, parse

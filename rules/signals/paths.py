@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from posixpath import basename, normpath
 
-from rules.calls import classify_program
 from rules.calls.classified import ClassifiedCall
+from rules.calls.commands import classify_program
 from rules.calls.tools import path_of
 from rules.settings import Settings
 from rules.shell import Command

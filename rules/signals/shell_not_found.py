@@ -4,8 +4,8 @@ import re
 from itertools import takewhile
 from posixpath import basename, dirname
 
-from rules.calls import classify_command, classify_program
 from rules.calls.classified import ClassifiedCall
+from rules.calls.commands import classify_command, classify_program
 from rules.findings.run import Run
 from rules.quoting import clipped
 from rules.shell import Command, parse

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from itertools import pairwise
 
-from rules.calls import classify_program
+from rules.calls.commands import classify_program
 from rules.settings import Settings
 from rules.shell import Command, Word
 from rules.shell.script import is_file

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Processes:
-    """Each task is a `runner.background.worker` process. It prints its news, and exits when its stdin closes."""
+    """Each task is a `worker` process. It prints its news, and exits when its stdin closes."""
 
     def __init__(self, db: Path, context_window: int | None = None) -> None:
         self._db = db

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from rules.calls import classify
+from rules.calls.actions import classify
 from rules.calls.tools import tool_of
 from rules.settings import Settings
 from store.records import Action, Call
