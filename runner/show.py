@@ -12,8 +12,8 @@ from runner.cli.options import Format
 from runner.cli.output import console, print_json, print_rows, say
 from store.records import Action, Call, EndedBy, Kind, Outcome, Status, Step, StoredTrial, Tag, UserError
 from store.text import one_line, visible
-from tui.drawing.decisions import figure, ruling
 from tui.drawing.words import step_count
+from tui.reports.decisions import figure, ruling
 
 _SHORT_LINES, _SHORT_WIDTH, _SHORT_FACT, _FAILED_TESTS = 7, 200, 1000, 10
 _COLOURS = {

@@ -21,8 +21,8 @@ from tui.reports.blocks import Block, some
 from tui.reports.experiment import experiment_page
 from tui.reports.jobs import jobs_page
 from tui.reports.markdown import markdown
-from tui.screens.compare.experiments import Study, read_study
-from tui.screens.compare.sides import variant_of, variants
+from tui.reports.sides import variant_of, variants
+from tui.reports.study import Study, read_study
 
 
 def print_comparison(store: Store, first: str, second: str, format: str = Format.TABLE) -> list[str]:

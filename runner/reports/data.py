@@ -11,9 +11,9 @@ from rules.analysis.rates import Rate
 from rules.analysis.resampling import Estimate
 from store.queries.scores import JobKind
 from store.queries.summary import Totals
+from tui.reports.sides import Side
+from tui.reports.study import Study
 from tui.reports.variants import COLUMNS, VariantRates
-from tui.screens.compare.experiments import Study
-from tui.screens.compare.sides import Side
 
 type Object = dict[str, object]
 

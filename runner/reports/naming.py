@@ -9,7 +9,7 @@ from store.queries.names import Ambiguous, find_job
 from store.records import UserError
 from store.text import one_line
 from tui.reports.blocks import some
-from tui.screens.compare.sides import Side, jobs, variant_of, variants
+from tui.reports.sides import Side, jobs, variant_of, variants
 
 
 def find_sides(store: Store, first: str, second: str) -> tuple[Side, Side]:

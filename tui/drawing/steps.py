@@ -7,10 +7,10 @@ from store.records import Action, Call, Kind, Source, Step, StoredTrial
 from store.text import one_line
 from tui.drawing.calls import call_lines, call_text, in_terminal, plain, terminal_lines
 from tui.drawing.cells import glyph
-from tui.drawing.decisions import PROBABILITIES, drivers, figure, ruling
 from tui.drawing.sections import prose
 from tui.drawing.spans import Line, Span, join, line
 from tui.drawing.words import amount, spoken, tag_title
+from tui.reports.decisions import PROBABILITIES, drivers, figure, ruling
 
 _INDENT = (Span("  "),)
 

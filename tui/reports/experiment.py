@@ -7,7 +7,7 @@ from rules.analysis.effect import Effect, Pair, Shift, grouped
 from rules.analysis.experiment import Cohort, Experiment, Setting
 from tui.reports import effects
 from tui.reports.blocks import Block, Cell, Column, Heading, Paragraph, Table, Tone, Words, count, some
-from tui.screens.compare.experiments import Study
+from tui.reports.study import Study
 
 _FEASIBLE, _SUCCESS = "all feasible tasks", "tasks that pass undisturbed"
 

@@ -8,7 +8,7 @@ from rules.analysis.jobs import TASK_VERSION, ClassifiedCall, Comparison, Differ
 from store.text import one_line
 from tui.reports import effects
 from tui.reports.blocks import Answer, Block, Cell, Column, Heading, Paragraph, Table, Tone, Words, some
-from tui.screens.compare.sides import Side
+from tui.reports.sides import Side
 
 _MEASURES = {
     "n_steps": ("steps", wording.amount),

@@ -23,8 +23,8 @@ from tui.reports.blocks import (
     Words,
     count,
 )
+from tui.reports.sides import variant_of
 from tui.reports.variants import VariantRates
-from tui.screens.compare.sides import variant_of
 
 _AGENTS_LISTED = 4
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from rules.analysis.router.episodes import Episode
 from rules.analysis.router.model import NOTE, Router, Scores
-from tui.drawing.decisions import PROBABILITIES, drivers, figure, ruling
 from tui.drawing.spans import Span, Spans
 from tui.reports.blocks import Cell, Column, Table, Tone, Words
+from tui.reports.decisions import PROBABILITIES, drivers, figure, ruling
 from tui.reports.terminal import Row, table_rows
 from tui.screens.compare.columns import Both
 from tui.screens.compare.pair import PairScreen

@@ -14,7 +14,7 @@ from store.queries import routers, scores
 from store.queries.trials import load_trials
 from store.records import Trial, UserError
 from store.text import one_line
-from tui.screens.compare.experiments import read_study
+from tui.reports.study import read_study
 
 LIVE = "live"
 

@@ -8,7 +8,7 @@ from rules.analysis.experiment import Setting, setting_of
 from tui.reports import effects
 from tui.reports import experiment as page
 from tui.reports.blocks import Block, Heading, Paragraph, Tone
-from tui.screens.compare.experiments import Study, read_study
+from tui.reports.study import Study, read_study
 from tui.screens.compare.pair import PairScreen
 from tui.screens.compare.result import ResultScreen
 from tui.screens.compare.tasks import Entry, TaskRows, pair_entry

@@ -10,9 +10,9 @@ from store.queries import scores
 from tui.reports import effects
 from tui.reports.blocks import Block, Heading
 from tui.reports.harness import details, heat_map, model_name
+from tui.reports.sides import Side
 from tui.screens.compare.jobs import JobsScreen
 from tui.screens.compare.result import ResultScreen
-from tui.screens.compare.sides import Side
 from tui.screens.compare.widgets import TableRows
 
 

@@ -9,9 +9,9 @@ from store.records import Attempt
 from tui.reports import effects
 from tui.reports import jobs as page
 from tui.reports.blocks import Block
+from tui.reports.sides import Side
 from tui.screens.compare.pair import PairScreen
 from tui.screens.compare.result import ResultScreen
-from tui.screens.compare.sides import Side
 from tui.screens.compare.tasks import Entry, TaskRows, task_entry
 
 

@@ -13,13 +13,13 @@ from tui.drawing.spans import Span, Spans, spread
 from tui.job_names import job_names
 from tui.keys import KEYS
 from tui.reports.blocks import some
+from tui.reports.sides import Side, jobs, variants
 from tui.router.files import shelf
 from tui.router.screens import RouterScreen
 from tui.screens.base import ReviewScreen
 from tui.screens.compare.experiment import ExperimentScreen
 from tui.screens.compare.harness import HarnessScreen
 from tui.screens.compare.jobs import JobsScreen
-from tui.screens.compare.sides import Side, jobs, variants
 from tui.widgets.base import Panel
 from tui.widgets.dialogs import Choice, Picker
 from tui.widgets.rows import Rows
