@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.forkserver import stand_in
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -15,6 +17,20 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 if sys.platform == "linux":
     os.environ.setdefault("STEPGRID_SANDBOX", "bubblewrap")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "docker: needs a Docker engine; `make test-docker` runs these")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test is a Docker test by its folder, or by its `backend` or `container` parameter."""
+    for item in items:
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        named = given.get("backend") == "docker" or given.get("container")
+        if named or item.path.parent.name == "docker":
+            item.add_marker("docker")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -42,7 +58,7 @@ def runner(tmp_path, db):
 
     def run(*words, ok=True, env=None):
         done = subprocess.run(
-            [Path(sys.executable).with_name("runner"), *map(str, words)],
+            [stand_in(), *map(str, words)],
             cwd=tmp_path,
             env={**os.environ, "STEPGRID_DB": str(db), **(env or {})},
             stdin=subprocess.DEVNULL,

@@ -1,10 +1,11 @@
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
+
+from tests.forkserver import INSTALLED, stand_in
 
 _THE_USERS_OWN = ("STEPGRID_DB", "OPENAI_BASE_URL", "OPENAI_API_KEY")
 
@@ -24,7 +25,7 @@ def restored(folder):
 def shell(line, folder, ok=True, **variables):
     """Run a line as a user would type it."""
     env = {name: value for name, value in os.environ.items() if name not in _THE_USERS_OWN}
-    env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"
+    env["PATH"] = os.pathsep.join([str(stand_in().parent), str(INSTALLED.parent), env["PATH"]])
     done = subprocess.run(
         ["bash", "-c", line],
         cwd=folder,

@@ -3,8 +3,8 @@
 import random
 import shutil
 import subprocess
-import sys
-from pathlib import Path
+
+from tests.forkserver import stand_in
 
 _THINGS = {
     "train": "basket bottle button candle carpet carrot cookie folder hammer helmet jacket kettle magnet "
@@ -30,8 +30,7 @@ def run_experiments(home):
     """The jobs `train` and `test`, and router.json. Returns a way to run more commands on their store."""
 
     def run(*words):
-        program = Path(sys.executable).with_name("runner")
-        subprocess.run([program, *words, "--db", "stepgrid.duckdb"], cwd=home, check=True)
+        subprocess.run([stand_in(), *words, "--db", "stepgrid.duckdb"], cwd=home, check=True)
 
     for name in _THINGS:
         _write_rooms(home / name)
