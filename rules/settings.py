@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Any
 
-from rules.calls.tools import Tool
+from rules.tool_roles import Tool
 from store.records import Action, UserError
 
 TOOL_ROLES = tuple(tool.value for tool in Tool if tool not in (Tool.ACT, Tool.UNKNOWN))

@@ -7,12 +7,14 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from enum import Enum, auto
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
-from rules.calls.tools import CONTENT_KEYS, NEW_KEYS, OLD_KEYS, Tool, command_of, path_of, text_of, tool_of
+from rules.calls.classified import ClassifiedCall, moves_of
+from rules.calls.operations import EditFile, ReadFile, Search, WriteFile
 from rules.settings import Settings
-from store.records import Call, FileChange, Kind, Source, Step, StoredTrial
+from rules.tool_roles import Tool
+from store.records import FileChange, Kind, Source, Step, StoredTrial
 
 _ONLY_LOOKS = re.compile(r"(cat|ls)(?: -\w+)*(?: ([\w./-]+))?")
 _ONLY_WRITES = re.compile(r"(?:cat|echo|printf|tee)\b")
@@ -60,9 +62,9 @@ class Alignment:
         return next((at for at in (self.fork, self.first_difference) if at is not None), 0)
 
 
-class _Deeds(NamedTuple):
+class _StepKey(NamedTuple):
     at: int
-    deeds: tuple[Hashable, ...]
+    calls: tuple[Hashable, ...]
     result: str
 
 
@@ -83,7 +85,7 @@ def align(left: StoredTrial, right: StoredTrial, settings: Settings) -> Alignmen
     rows += _agreeing_then_matched(ours[starts[0] :], theirs[starts[1] :])
 
     def acts(row: Row) -> bool:
-        return any(at is not None and side[at].deeds for at, side in ((row.left, ours), (row.right, theirs)))
+        return any(at is not None and side[at].calls for at, side in ((row.left, ours), (row.right, theirs)))
 
     differences = [n for n, row in enumerate(rows) if row.likeness is Likeness.DIFFERENT and acts(row)]
     differences += [n for n, row in enumerate(rows) if row.likeness is Likeness.OTHER_RESULT]
@@ -102,79 +104,77 @@ def _opening(steps: Sequence[Step]) -> int:
     return next((n for n, step in enumerate(steps) if step.source is Source.AGENT), len(steps))
 
 
-def _by_position(ours: Sequence[_Deeds], theirs: Sequence[_Deeds], likeness: Likeness) -> Iterator[Row]:
+def _by_position(ours: Sequence[_StepKey], theirs: Sequence[_StepKey], likeness: Likeness) -> Iterator[Row]:
     for a, b in zip_longest(ours, theirs):
         yield Row(a.at if a else None, b.at if b else None, likeness)
 
 
-def _alike(a: _Deeds, b: _Deeds) -> Row:
-    same = a.deeds != b.deeds or not a.deeds or a.result == b.result
+def _alike(a: _StepKey, b: _StepKey) -> Row:
+    same = a.calls != b.calls or not a.calls or a.result == b.result
     return Row(a.at, b.at, Likeness.SAME if same else Likeness.OTHER_RESULT)
 
 
-def _agreeing_then_matched(ours: list[_Deeds], theirs: list[_Deeds]) -> Iterator[Row]:
+def _agreeing_then_matched(ours: list[_StepKey], theirs: list[_StepKey]) -> Iterator[Row]:
     """Agreement is counted in calls, since one agent sends in one step what another sends in three."""
-    flat = [[deed for step in side for deed in step.deeds] for side in (ours, theirs)]
+    flat = [[key for step in side for key in step.calls] for side in (ours, theirs)]
     agreed = next((n for n, (a, b) in enumerate(zip(*flat, strict=False)) if a != b), min(map(len, flat)))
     i = j = done_a = done_b = 0
     while True:
-        a = ours[i] if i < len(ours) and done_a + len(ours[i].deeds) <= agreed else None
-        b = theirs[j] if j < len(theirs) and done_b + len(theirs[j].deeds) <= agreed else None
-        if a and b and (done_a, bool(a.deeds)) != (done_b, bool(b.deeds)):
-            a, b = (a, None) if (done_a, bool(a.deeds)) < (done_b, bool(b.deeds)) else (None, b)
+        a = ours[i] if i < len(ours) and done_a + len(ours[i].calls) <= agreed else None
+        b = theirs[j] if j < len(theirs) and done_b + len(theirs[j].calls) <= agreed else None
+        if a and b and (done_a, bool(a.calls)) != (done_b, bool(b.calls)):
+            a, b = (a, None) if (done_a, bool(a.calls)) < (done_b, bool(b.calls)) else (None, b)
         if not a and not b:
             break
         yield _alike(a, b) if a and b else Row(a.at if a else None, b.at if b else None, Likeness.SAME)
-        i, done_a = i + bool(a), done_a + (len(a.deeds) if a else 0)
-        j, done_b = j + bool(b), done_b + (len(b.deeds) if b else 0)
+        i, done_a = i + bool(a), done_a + (len(a.calls) if a else 0)
+        j, done_b = j + bool(b), done_b + (len(b.calls) if b else 0)
     # The two steps at which they part belong side by side, whatever would match later.
     yield from _by_position(ours[i : i + 1], theirs[j : j + 1], Likeness.DIFFERENT)
     yield from _matched(ours[i + 1 :], theirs[j + 1 :])
 
 
-def _matched(ours: list[_Deeds], theirs: list[_Deeds]) -> Iterator[Row]:
-    keys = [[step.deeds for step in side[:_MOST_MATCHED]] for side in (ours, theirs)]
+def _matched(ours: list[_StepKey], theirs: list[_StepKey]) -> Iterator[Row]:
+    keys = [[step.calls for step in side[:_MOST_MATCHED]] for side in (ours, theirs)]
     for _, i, end_i, j, end_j in SequenceMatcher(None, keys[0], keys[1]).get_opcodes():
         yield from _compared(ours[i:end_i], theirs[j:end_j])
     yield from _compared(ours[_MOST_MATCHED:], theirs[_MOST_MATCHED:])
 
 
-def _compared(ours: Sequence[_Deeds], theirs: Sequence[_Deeds]) -> Iterator[Row]:
+def _compared(ours: Sequence[_StepKey], theirs: Sequence[_StepKey]) -> Iterator[Row]:
     for a, b in zip_longest(ours, theirs):
-        if a and b and a.deeds == b.deeds:
+        if a and b and a.calls == b.calls:
             yield _alike(a, b)
         else:
             yield Row(a.at if a else None, b.at if b else None, Likeness.DIFFERENT)
 
 
-def _read(stored: StoredTrial, workdir: str | None, settings: Settings) -> Iterator[_Deeds]:
+def _read(stored: StoredTrial, workdir: str | None, settings: Settings) -> Iterator[_StepKey]:
     changes: dict[int, list[FileChange]] = {}
     for change in stored.review.files:
         changes.setdefault(change.step, []).append(change)
+    moves = iter(moves_of(stored.trial, settings))
     for at, (step, kind) in enumerate(zip(stored.trial.steps, stored.review.kinds, strict=True)):
         made = changes.get(step.number, []) if len(step.calls) == 1 else []
-        deeds = [deed for call in step.calls if (deed := _deed(call, made, workdir, settings))]
+        calls = [key for move in islice(moves, len(step.calls)) if (key := _call_key(move, made, workdir))]
         if kind is Kind.FINAL:
-            deeds = [_FINISH]
-        words = [step.message] if _FINISH in deeds else [call.output or "" for call in step.calls]
-        yield _Deeds(at, () if step.parent is not None else tuple(deeds), "\n".join(words).strip())
+            calls = [_FINISH]
+        words = [step.message] if _FINISH in calls else [call.output or "" for call in step.calls]
+        yield _StepKey(at, () if step.parent is not None else tuple(calls), "\n".join(words).strip())
 
 
-def _deed(
-    call: Call, made: Sequence[FileChange], workdir: str | None, settings: Settings
-) -> tuple[str | None, ...]:
+def _call_key(move: ClassifiedCall, made: Sequence[FileChange], workdir: str | None) -> tuple[Hashable, ...]:
     """What the call does, in no agent's dialect. Empty for planning, waiting and moving about."""
 
     def place(path: str | None) -> str:
         return posixpath.normpath(posixpath.join(workdir or "", path or "."))
 
-    tool, path = tool_of(call, settings), path_of(call)
-    if tool is Tool.FINISH:
+    if move.tool is Tool.FINISH:
         return _FINISH
-    if tool in (Tool.PLAN, Tool.WAIT):
+    if move.tool in (Tool.PLAN, Tool.WAIT):
         return ()
-    if (text := command_of(call, settings)) is not None:
-        command = " ".join(text.split())
+    if move.command is not None:
+        command = " ".join(move.command.split())
         if _ONLY_MOVES.fullmatch(command):
             return ()
         if (enters := _ENTERS.match(command)) and place(enters[1]) == place(workdir):
@@ -184,13 +184,13 @@ def _deed(
         if _ONLY_WRITES.match(command) and len(made) == 1 and made[0].content is not None:
             return "write", place(made[0].path), made[0].content.rstrip()
         return "run", command
-    pattern = text_of(call, ("pattern", "query", "regex", "glob"))
-    if tool is Tool.READ and path:
-        return "cat", place(path)
-    if tool is Tool.SEARCH:
-        return ("search", place(path), pattern) if pattern else ("ls", place(path))
-    if tool is Tool.WRITE and (content := text_of(call, CONTENT_KEYS)) is not None:
-        return "write", place(path), content.rstrip()
-    if tool is Tool.EDIT and (old := text_of(call, OLD_KEYS)) is not None:
-        return "edit", place(path), old, text_of(call, NEW_KEYS)
-    return tool, json.dumps(call.arguments, sort_keys=True, default=str)
+    match move.operation:
+        case ReadFile(path):
+            return "cat", place(path)
+        case Search(pattern, query):
+            return "search" if pattern or query else "ls", place(move.path), *filter(None, [pattern or query])
+        case WriteFile(path, str(content), append=False):
+            return "write", place(path), content.rstrip()
+        case EditFile(path, edits):
+            return "edit", place(path), *((edit.old, edit.new) for edit in edits)
+    return move.tool, json.dumps(move.call.arguments, sort_keys=True, default=str)

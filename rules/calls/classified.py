@@ -1,18 +1,33 @@
-"""A trial's calls, each judged once, for the rules to share."""
+"""A trial's calls, each given its one meaning, for the rules, the workspace and replays to share."""
+
+import re
 
 from msgspec import Struct
 
-from rules.calls.actions import classify
-from rules.calls.tools import Tool, command_of, tool_of
+from rules.calls.arguments import path_of
+from rules.calls.commands import classify_command, strongest
+from rules.calls.operations import GameMove, Operation, RunCommand, TypeKeys, operation_of
+from rules.calls.tools import command_of, tool_of
+from rules.calls.vocabulary import GAME_VERBS
 from rules.settings import Settings
 from rules.shell import Command, parse
-from store.records import Action, Call, Step, Trial
+from rules.tool_roles import Tool
+from store.records import Action, Call, Source, Status, Step, Trial
+
+_BY_TOOL = {Tool.SEARCH: Action.DISCOVER, Tool.READ: Action.READ, Tool.EXECUTE: Action.EXECUTE}
+_BY_TOOL |= dict.fromkeys((Tool.WRITE, Tool.EDIT, Tool.PATCH), Action.WRITE)
+_NEW_SHELL = ("new subshell", "new shell", "fresh shell", "changes are not persist")
+_NOT_RUN = re.compile(r"(?i)tool_use_error|rejected|not allowed|blocked|requires approval|refused")
+_NOT_DONE = re.compile(r"(?i)\s*(?:<tool_use_error>|error\b|failed\b|no replacement|permission denied)")
+# Arguments that describe a call and do not change what it does.
+_REMARKS = frozenset({"description", "explanation", "justification", "timeout", "timeout_ms", "duration"})
 
 
 class ClassifiedCall(Struct, frozen=True):
     step: Step
     call: Call
     tool: Tool
+    operation: Operation | None
     action: Action
     command: str | None
     """The shell text, where the call runs any."""
@@ -23,15 +38,63 @@ class ClassifiedCall(Struct, frozen=True):
     def commands(self) -> list[Command]:
         return parse(self.command).commands if self.command else []
 
+    @property
+    def path(self) -> str | None:
+        return path_of(self.call)
+
+    @property
+    def refused(self) -> bool:
+        """The harness or the tool did not carry it out, so it changed nothing."""
+        call, failed = self.call, self.call.status is Status.FAILED
+        if isinstance(self.operation, RunCommand | TypeKeys):
+            return failed and call.exit_code is None and bool(_NOT_RUN.search(call.output or "", 0, 300))
+        return failed or (call.status is Status.UNKNOWN and bool(_NOT_DONE.match(call.output or "")))
+
+    @property
+    def signature(self) -> str:
+        """The same for two calls that ask for the same thing."""
+        if self.command:
+            return self.command.strip()
+        given = self.call.arguments
+        return repr((self.call.tool, [(key, given[key]) for key in sorted(given) if key not in _REMARKS]))
+
+    @property
+    def texts(self) -> list[str]:
+        return [value for value in self.call.arguments.values() if isinstance(value, str)]
+
 
 def moves_of(trial: Trial, settings: Settings) -> list[ClassifiedCall]:
     """In the order of the steps."""
     moves = []
+    briefing = [step.message for step in trial.steps[:3] if step.source is not Source.AGENT]
+    new_shell = any(words in message for message in briefing for words in _NEW_SHELL)
     for step in trial.steps:
         shared = len(step.calls) > 1 and all(call.output is None for call in step.calls[:-1])
         for call in step.calls:
-            tool = tool_of(call, settings)
-            command = command_of(call, settings) if tool in (Tool.SHELL, Tool.INPUT) else None
+            tool, text = tool_of(call, settings), command_of(call, settings)
+            operation = operation_of(call, tool, text, new_shell)
+            command = text if tool in (Tool.SHELL, Tool.INPUT) else None
+            # A command that also hands the work in still does what its other parts do.
+            ran = text if tool is Tool.FINISH and call.tool not in settings.tools else command
+            action = _of_tool(tool, operation) if ran is None else _of_script(ran, settings)
             output = (step.calls[-1] if shared else call).output or ""
-            moves.append(ClassifiedCall(step, call, tool, classify(call, tool, settings), command, output))
+            moves.append(move := ClassifiedCall(step, call, tool, operation, action, command, output))
+            if isinstance(operation, RunCommand) and operation.folder and not move.refused:
+                new_shell = True  # A tool that is told its folder starts a new shell each time.
     return moves
+
+
+def _of_script(text: str, settings: Settings) -> Action:
+    commands = parse(text).commands
+    if len(commands) == 1:
+        return classify_command(commands[0], settings)
+    return strongest(classify_command(command, settings) for command in commands)
+
+
+def _of_tool(tool: Tool, operation: Operation | None) -> Action:
+    if isinstance(operation, GameMove):
+        return GAME_VERBS.get(operation.text.strip().partition(" ")[0].lower(), Action.OTHER)
+    if isinstance(operation, TypeKeys) and tool is Tool.INPUT:
+        only_control = operation.text and not operation.text.strip("\x03\x04\x1a\r\n")
+        return Action.OTHER if only_control else Action.EXECUTE
+    return _BY_TOOL.get(tool, Action.OTHER)

@@ -1,37 +1,13 @@
 """What a tool is for, judged by its name and the shape of its arguments, whichever agent called it."""
 
 import re
-from enum import StrEnum
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
+from rules.calls.arguments import CONTENT_KEYS, OLD_KEYS, PATCH_KEYS, PATH_KEYS, TYPED_KEYS, path_of, text_of
+from rules.settings import Settings
 from rules.shell import parse
+from rules.tool_roles import Tool
 from store.records import Call
-
-if TYPE_CHECKING:
-    from rules.settings import Settings
-
-
-class Tool(StrEnum):
-    SHELL = "shell"
-    EXECUTE = "execute"
-    """Runs code that is not shell."""
-    INPUT = "input"
-    """Types into a program that is already running."""
-    READ = "read"
-    SEARCH = "search"
-    WRITE = "write"
-    EDIT = "edit"
-    PATCH = "patch"
-    FINISH = "finish"
-    PLAN = "plan"
-    WAIT = "wait"
-    DELEGATE = "delegate"
-    OTHER = "other"
-    ACT = "act"
-    """A move in a text game."""
-    UNKNOWN = "unknown"
-
 
 # The first row that holds a word of the name decides, so `TodoWrite` plans and `read_agent_output` waits.
 _NAME_WORDS = [
@@ -87,24 +63,8 @@ _OPERATIONS = {
 _WAITING = frozenset({"sleep", "wait"})
 _FINISH_MARKS = ("COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT", "MINI_SWE_AGENT_FINAL_OUTPUT")
 
-PATH_KEYS = (
-    "file_path", "path", "filePath", "absolute_path", "target_file", "filename", "file_name", "filepath",
-    "file", "notebook_path", "dir_path", "directory", "TargetFile", "AbsolutePath",
-)  # fmt: skip
-CONTENT_KEYS = ("content", "file_text", "contents", "text", "file_content", "fileText", "CodeContent")
-OLD_KEYS = (
-    "old_string", "old_str", "old", "oldString", "old_text", "oldText", "old_content", "search", "before",
-    "TargetContent",
-)  # fmt: skip
-NEW_KEYS = (
-    "new_string", "new_str", "new", "newString", "new_text", "newText", "new_content", "replace", "after",
-    "ReplacementContent",
-)  # fmt: skip
-PATCH_KEYS = ("patch", "input", "patchText", "diff", "value")
-_TYPED_KEYS = ("chars", "input", "keys", "text", "data")
 
-
-def tool_of(call: Call, settings: "Settings") -> Tool:
+def tool_of(call: Call, settings: Settings) -> Tool:
     """The user's own mapping comes first."""
     mapped = settings.tools.get(call.tool)
     if mapped and mapped != Tool.SHELL:
@@ -117,7 +77,7 @@ def tool_of(call: Call, settings: "Settings") -> Tool:
         return _OPERATIONS[operation]
     command = command_of(call, settings)
     if named is Tool.INPUT:
-        return Tool.INPUT if (command or text_of(call, _TYPED_KEYS) or "").strip() else Tool.WAIT
+        return Tool.INPUT if (command or text_of(call, TYPED_KEYS) or "").strip() else Tool.WAIT
     if command is not None and (mapped or named not in (Tool.FINISH, Tool.PATCH, Tool.WAIT)):
         return _by_command(command)
     if named in (Tool.WRITE, Tool.PATCH) and text_of(call, OLD_KEYS) is not None:
@@ -125,23 +85,11 @@ def tool_of(call: Call, settings: "Settings") -> Tool:
     return _by_shape(call) if named is Tool.UNKNOWN else named
 
 
-def command_of(call: Call, settings: "Settings") -> str | None:
+def command_of(call: Call, settings: Settings) -> str | None:
     """The call's shell text. For a tool that the user calls a shell, that is its first text argument."""
     if call.command is None and settings.tools.get(call.tool) == Tool.SHELL:
         return text_of(call, tuple(call.arguments))
     return call.command
-
-
-def path_of(call: Call) -> str | None:
-    return text_of(call, PATH_KEYS)
-
-
-def text_of(call: Call, keys: tuple[str, ...]) -> str | None:
-    """The first of these arguments that holds text."""
-    for key in keys:
-        if isinstance(value := call.arguments.get(key), str):
-            return value
-    return None
 
 
 @lru_cache(maxsize=1024)

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from rules.calls.classified import ClassifiedCall
-from rules.calls.tools import Tool, path_of, text_of
 from rules.findings.run import Answer, NotJudged, Run
 from rules.quoting import clipped
 from rules.signals.names import runs_tests
+from rules.tool_roles import Tool
 from store.records import Action, Finding, Status, Step, Tag
 
 _NEVER_REPEATS = frozenset({Tool.FINISH, Tool.WAIT, Tool.PLAN, Tool.INPUT})
@@ -16,8 +16,6 @@ _POLLING_PROGRAMS = frozenset({
     "sleep", "wait", "watch", "tail", "ps", "pgrep", "pidof", "jobs", "top", "free", "nvidia-smi", "squeue",
     "ss", "netstat", "lsof", "date", "tmux",
 })  # fmt: skip
-# Arguments that describe a call and do not change what it does.
-_REMARKS = frozenset({"description", "explanation", "justification", "timeout", "timeout_ms", "duration"})
 _NUMBERS = re.compile(r"\d+")
 
 
@@ -37,7 +35,7 @@ def context_rot(run: Run) -> Answer:
         f"With {long[move.step.number]:,} of {run.window:,} tokens in use, step {move.step.number} "
         f"repeats step {earlier.step.number} with no change in between."
     )
-    evidence = move.command or path_of(move.call) or text_of(move.call, tuple(move.call.arguments))
+    evidence = move.command or move.path or next(iter(move.texts), "")
     steps = sorted({move.step.number for move, _ in repeats})
     return Finding(Tag.CONTEXT_ROT, steps, clipped(evidence or move.call.tool), reason)
 
@@ -63,7 +61,7 @@ def _repeats(moves: list[ClassifiedCall]) -> Iterator[tuple[ClassifiedCall, Clas
             seen.clear()
         if move.tool in _NEVER_REPEATS or move.action is Action.OTHER:
             continue
-        signature = _signature(move)
+        signature = move.signature
         earlier = seen.get(signature)
         if earlier is None and _may_change_things(move):
             # Two programs that are run in turns, with no write between them, change nothing anew.
@@ -75,13 +73,6 @@ def _repeats(moves: list[ClassifiedCall]) -> Iterator[tuple[ClassifiedCall, Clas
         elif earlier and earlier.step is not move.step and not _polls(move, earlier):
             yield move, earlier
         seen[signature] = move
-
-
-def _signature(move: ClassifiedCall) -> str:
-    if move.command:
-        return move.command.strip()
-    arguments = move.call.arguments
-    return repr((move.call.tool, [(key, arguments[key]) for key in sorted(arguments) if key not in _REMARKS]))
 
 
 def _may_change_things(move: ClassifiedCall) -> bool:

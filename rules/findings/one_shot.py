@@ -3,10 +3,10 @@
 import re
 from posixpath import basename
 
-from rules.calls.tools import Tool
 from rules.findings.run import Answer, NotJudged, Run
 from rules.quoting import clipped
 from rules.signals.checks import Deed, Does
+from rules.tool_roles import Tool
 from store.records import EndedBy, Finding, Tag
 
 _SCRATCH = re.compile(

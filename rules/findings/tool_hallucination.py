@@ -6,12 +6,13 @@ from posixpath import basename
 from typing import NamedTuple
 
 from rules.calls.classified import ClassifiedCall
-from rules.calls.tools import Tool, path_of, text_of
+from rules.calls.operations import GameMove, RunCommand, Search
 from rules.findings.run import Answer, Run
 from rules.quoting import clipped, line_at
 from rules.signals.ending.replies import stranded_call, unparsed_call
 from rules.signals.not_found import NO_FILE, missing_path
 from rules.signals.shell_not_found import NO_PATH, refused_by_shell
+from rules.tool_roles import Tool
 from store.records import Action, Finding, Refusal, Source, Status, Stop, Tag, is_well_formed, refusal_of
 
 _FILE_TOOLS = (Tool.READ, Tool.WRITE, Tool.EDIT, Tool.PATCH)
@@ -68,7 +69,7 @@ def _refused_by_harness(move: ClassifiedCall, run: Run) -> tuple[str, str] | Non
     # A program that ran speaks for itself, whatever it says.
     if move.command and (call.exit_code is not None or not failed):
         return None
-    path = path_of(call) or ""
+    path = move.path or ""
     about_its_path = (
         bool(path) and path in opening and len(opening) < _OPENING and "\n" not in opening.strip()
     )
@@ -80,9 +81,11 @@ def _refused_by_harness(move: ClassifiedCall, run: Run) -> tuple[str, str] | Non
         return None
     if failed and run.trial.tools and call.tool not in run.trial.tools and not move.command:
         return clipped(opening) or call.tool, "called a tool that the harness did not offer"
-    uses_path = move.tool in _FILE_TOOLS or (move.tool is Tool.SEARCH and "pattern" in call.arguments)
+    uses_path = move.tool in _FILE_TOOLS or (isinstance(move.operation, Search) and move.operation.pattern)
     # The harness could not start a command in the folder that it was given.
-    if absent and (uses_path or (failed and "workdir" in call.arguments)):
+    if absent and (
+        uses_path or (failed and isinstance(move.operation, RunCommand) and move.operation.folder)
+    ):
         line = line_at(opening, absent.start())
         # A tool that reads several files has no one path, but its error names the missing one.
         path = path or (missing.path if (missing := missing_path(line)) else "")
@@ -109,13 +112,12 @@ def _unparsed_replies(run: Run) -> Iterator[Hit]:
 
 def _made_up_in_game(run: Run) -> Iterator[Hit]:
     """A game refuses many sensible moves; only an unknown verb or a thing never shown is made up."""
-    moves = [move for move in run.moves if move.tool is Tool.ACT]
+    moves = [(move, move.operation.text) for move in run.moves if isinstance(move.operation, GameMove)]
     if not moves:
         return
     told = " ".join(step.message for step in run.trial.steps if step.source is not Source.AGENT)
     shown = set(_GAME_THING.findall(told))
-    for move in moves:
-        action = text_of(move.call, ("action",)) or ""
+    for move, action in moves:
         if move.call.status is not Status.FAILED:
             shown.update(_GAME_THING.findall(move.output))
         elif move.action is Action.OTHER:

@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 from rules.calls.classified import ClassifiedCall
 from rules.calls.commands import classify_command, classify_program
-from rules.calls.tools import PATCH_KEYS, Tool, path_of, text_of
+from rules.calls.operations import ApplyPatch, RunCode
+from rules.calls.patches import read_patch
 from rules.settings import Settings
 from rules.shell import Command, Join, parse
 from rules.signals.names import REMOVERS, REMOVING_TOOL, installs, runs_tests, sources_of
 from rules.signals.not_found import OWN_NOTES, unstarted_programs
 from rules.signals.screens import never_ran, shows_results
-from store.records import Action, Status
+from rules.tool_roles import Tool
+from store.records import Action, Change, Status
 
 
 class Does(Enum):
@@ -54,7 +56,6 @@ _CODE_WRITES = re.compile(
 )
 _CODE_REMOVES = re.compile(r"\.unlink\(|\brmtree\(|\bos\.remove\(")
 _RUNS_SCRIPTS = re.compile(r"python|(?:ba)?sh$|node$|ruby$|perl$|Rscript$")
-_PATCH_HEADING = re.compile(r"^\*\*\* (\w+) File: (.*)", re.MULTILINE)
 
 
 def last_check(moves: list[ClassifiedCall], settings: Settings) -> LastCheck:
@@ -84,17 +85,17 @@ def _deeds_backwards(moves: list[ClassifiedCall], settings: Settings) -> Iterato
 
 
 def _of_tool(move: ClassifiedCall, late_results: bool) -> Deed | None:
-    call = move.call
-    path = path_of(call)
+    call, path, operation = move.call, move.path, move.operation
     if move.action is Action.EXECUTE:
         shown = late_results or shows_results(move)
-        return Deed(Does.CHECK if shown else Does.SILENT_RUN, move, text_of(call, ("code",)) or call.tool)
+        code = operation.text if isinstance(operation, RunCode) else ""
+        return Deed(Does.CHECK if shown else Does.SILENT_RUN, move, code or call.tool)
     if call.status is Status.FAILED or OWN_NOTES.search(path or ""):
         return None
     if move.action is Action.WRITE:
-        patched = _PATCH_HEADING.findall(text_of(call, PATCH_KEYS) or "")
-        paths = tuple(name for _, name in patched) or (path or call.tool,)
-        removes = REMOVING_TOOL.search(call.tool) or {verb for verb, _ in patched} == {"Delete"}
+        patched = read_patch(operation.text) if isinstance(operation, ApplyPatch) else []
+        paths = tuple(file.path for file in patched) or (path or call.tool,)
+        removes = REMOVING_TOOL.search(call.tool) or {file.change for file in patched} == {Change.DELETED}
         return Deed(Does.REMOVAL, move, paths[0], paths) if removes else Deed(Does.WRITE, move, paths[0])
     # Of a subagent whose steps are not recorded, the report is all that can be seen.
     reported = move.tool is Tool.DELEGATE and call.subagent is None and bool(call.output)

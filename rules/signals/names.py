@@ -5,7 +5,7 @@ from itertools import takewhile
 from posixpath import basename
 
 from rules.calls.classified import ClassifiedCall
-from rules.calls.tools import CONTENT_KEYS, Tool, path_of, text_of
+from rules.calls.operations import WriteFile
 from rules.shell import Command
 from rules.signals.not_found import unstarted_programs
 from store.records import Action, Source, Status, Step
@@ -50,8 +50,8 @@ def sources_of(moves: list[ClassifiedCall]) -> dict[str, str]:
     """The text with which the agent last wrote each file whole, by the file's base name."""
     sources = {}
     for move in moves:
-        if move.tool is Tool.WRITE:
-            sources[basename(path_of(move.call) or "")] = text_of(move.call, CONTENT_KEYS) or ""
+        if isinstance(move.operation, WriteFile) and not move.operation.append:
+            sources[basename(move.operation.path)] = move.operation.content or ""
         elif move.action is Action.WRITE and "<<" in (move.command or ""):
             for command in move.commands:
                 sources |= {basename(target.text): command.heredoc or "" for target in command.outputs}
@@ -83,9 +83,7 @@ def started_by(moves: list[ClassifiedCall]) -> set[str]:
 
 def _texts(move: ClassifiedCall) -> list[str]:
     if not move.command:
-        if REMOVING_TOOL.search(move.call.tool):
-            return []
-        return [value for value in move.call.arguments.values() if isinstance(value, str)]
+        return [] if REMOVING_TOOL.search(move.call.tool) else move.texts
     texts, unstarted = [], unstarted_programs(move.output[-1000:])
     for command in move.commands:
         texts += [command.heredoc or "", *(target.text for target in command.outputs)]

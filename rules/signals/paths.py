@@ -8,7 +8,6 @@ from posixpath import basename, normpath
 
 from rules.calls.classified import ClassifiedCall
 from rules.calls.commands import classify_program
-from rules.calls.tools import path_of
 from rules.settings import Settings
 from rules.shell import Command
 from rules.signals.not_found import refusal_lines
@@ -67,7 +66,7 @@ def targets(command: Command) -> list[str]:
 
 
 def _shown(move: ClassifiedCall, settings: Settings) -> Iterator[str]:
-    path = path_of(move.call)
+    path = move.path
     if path and move.call.status is Status.OK:
         yield path
     listers = [c for c in move.commands if classify_program(c, settings) is Action.DISCOVER]

@@ -22,18 +22,22 @@ _FATAL = re.compile(
 )
 _CUT = ("truncated", "omitted", "elided", "too long")
 _UNFINISHED = ("timed out", "timeout", "still running", "background", "session id", "interrupted")
-_BACKGROUND_KEYS = ("run_in_background", "is_background", "background")
 _ENDS_SHELL = ("exit", "return", "exec", "trap", "logout")
 
 
 class Evidence:
     def __init__(
-        self, call: Call, output: str | None, commands: list[Command], sharing: list[Command]
+        self,
+        call: Call,
+        output: str | None,
+        commands: list[Command],
+        sharing: list[Command],
+        detached: bool = False,
     ) -> None:
         """`sharing` holds all the commands whose complaints may be in this output."""
         self._output, self._several, self._sharing = output, len(commands) > 1, sharing
         self._messages: dict[str, str] = {}
-        self.detached = self.is_detached(call)
+        self.detached = detached
         self.started_program = False
         self.stalled = ""
         """Why the commands from here on may not have run yet."""
@@ -52,10 +56,6 @@ class Evidence:
         elif call.status is Status.OK and not self.unfinished:
             self.status = None if any(command.name in _ENDS_SHELL for command in commands) else True
         self._blind = output is None and call.status is Status.FAILED
-
-    @staticmethod
-    def is_detached(call: Call) -> bool:
-        return any(call.arguments.get(key) is True for key in _BACKGROUND_KEYS)
 
     @property
     def aborted(self) -> bool:

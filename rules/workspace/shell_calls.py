@@ -1,8 +1,7 @@
 """A trial's shell calls, and the working directory from one to the next."""
 
-import re
-
-from rules.calls.tools import text_of
+from rules.calls.classified import ClassifiedCall
+from rules.calls.operations import RunCommand
 from rules.settings import Settings
 from rules.shell import Command, Script, parse
 from rules.workspace import file_tools, programs, terminal
@@ -14,38 +13,20 @@ from rules.workspace.simple_commands import Context, Shell, is_followed
 from rules.workspace.text import UNSEEN, Place
 from store.records import Call, Source, Status, Step, Trial
 
-_FOLDER_KEYS = (
-    "workdir",
-    "cwd",
-    "working_dir",
-    "working_directory",
-    "workingDirectory",
-    "dir_path",
-    "directory",
-)
-_FRESH_SHELL = ("new subshell", "new shell", "fresh shell", "changes are not persist")
 _RESET = "cwd was reset to "
-_NOT_RUN = re.compile(r"tool_use_error|rejected|not allowed|blocked|requires approval|refused", re.IGNORECASE)
 _CARRIED = "the path assumes that the shell kept its folder from an earlier call"
 
 
 class Shells:
-    def __init__(self, trial: Trial, disk: Disk, settings: Settings) -> None:
+    def __init__(self, trial: Trial, moves: list[ClassifiedCall], disk: Disk, settings: Settings) -> None:
         self.disk, self.settings = disk, settings
-        self.start = self._folder = Place(".").to(trial.workdir or _first_pwd(trial) or ".")
+        self.start = self._folder = Place(".").to(trial.workdir or _first_pwd(moves) or ".")
         self.busy = False
         """A program was left running in the background."""
         briefing = [step.message for step in trial.steps[:3] if step.source is not Source.AGENT]
-        self._keeps_folder = not any(words in message for message in briefing for words in _FRESH_SHELL)
         self._screen = briefing[-1] if briefing else ""
         self._typed: list[Command] | None = None
         """All the commands on this step's screen."""
-
-    def run(self, step: Step, call: Call, text: str, doubt: str) -> None:
-        if call.on_screen:
-            self._type(step, call, text, doubt)
-        else:
-            self._call(call, parse(text), doubt)
 
     def end_step(self, step: Step) -> None:
         if step.calls and step.calls[-1].on_screen:
@@ -53,20 +34,14 @@ class Shells:
             if folder := terminal.folder_at_end(self._screen):
                 self._folder = self.start.to(folder)
 
-    def _call(self, call: Call, script: Script, doubt: str) -> None:
-        output = call.output or ""
+    def run(self, call: Call, run: RunCommand, doubt: str) -> None:
+        script, output = parse(run.text), call.output or ""
         if call.status is Status.FAILED and call.exit_code is None:
-            if _NOT_RUN.search(output, 0, 300):
-                return
             doubt = doubt or "the call failed"
-        # A tool that is told its folder starts a new shell each time.
-        given = text_of(call, _FOLDER_KEYS)
-        self._keeps_folder &= not given
-        folder = self.start.to(given) if given else self._folder if self._keeps_folder else self.start
-        if not self._only_programs(call, script, folder):
-            after = self._follow(
-                script, Evidence(call, call.output, script.commands, script.commands), folder, doubt
-            )
+        folder = self.start.to(run.folder) if run.folder else self.start if run.new_shell else self._folder
+        if not self._only_programs(script, folder, run.background):
+            evidence = Evidence(call, call.output, script.commands, script.commands, run.background)
+            after = self._follow(script, evidence, folder, doubt)
             if after.path == self.start.path or (script.commands and script.commands[-1].name == "cd"):
                 # An agent that changes folder and does nothing there has been told that the change lasts.
                 self._folder = after
@@ -77,12 +52,12 @@ class Shells:
         elif len(script.commands) == 1 and call.status is Status.OK and output:
             self._learn(script.commands[0], output, folder)
 
-    def _type(self, step: Step, call: Call, keys: str, doubt: str) -> None:
+    def type(self, step: Step, call: Call, keys: str, doubt: str) -> None:
         if not keys.endswith(("\n", "\r")):
             # The last line was never entered.
             keys = keys.rpartition("\n")[0] + "\n"
         script = parse(keys)
-        if self._only_programs(call, script, self._folder):
+        if self._only_programs(script, self._folder):
             return
         if self._typed is None:
             self._typed = [command for each in step.calls for command in parse(each.command or "").commands]
@@ -92,13 +67,13 @@ class Shells:
         evidence = Evidence(call, found.output, script.commands, self._typed)
         self._folder = self._follow(script, evidence, folder, doubt or found.doubt)
 
-    def _only_programs(self, call: Call, script: Script, folder: Place) -> bool:
+    def _only_programs(self, script: Script, folder: Place, background: bool = False) -> bool:
         """Deal with most calls the quick way: where no content can be known, it matters little what ran."""
         if not script.valid or any(map(is_followed, script.body)):
             return False
         for command in script.commands:
             if programs.run(PathContext(self.disk, folder), command, UNSEEN, self.settings):
-                self.busy |= command.background or Evidence.is_detached(call)
+                self.busy |= command.background or background
         return True
 
     def _follow(self, script: Script, evidence: Evidence, folder: Place, doubt: str) -> Place:
@@ -124,12 +99,13 @@ class Shells:
             self._folder = folder.to(output.strip())
 
 
-def _first_pwd(trial: Trial) -> str | None:
+def _first_pwd(moves: list[ClassifiedCall]) -> str | None:
     """The starting folder, if `pwd` showed it before any `cd`."""
-    for call in (call for step in trial.steps for call in step.calls if call.command):
-        names = [command.name for command in parse(call.command or "").commands]
-        if call.on_screen or "cd" in names or "pushd" in names or text_of(call, _FOLDER_KEYS):
+    for move in moves:
+        names, output = [command.name for command in move.commands], move.call.output or ""
+        elsewhere = isinstance(move.operation, RunCommand) and move.operation.folder
+        if (move.call.on_screen and move.call.command) or "cd" in names or "pushd" in names or elsewhere:
             return None
-        if names[:1] == ["pwd"] and (call.output or "").startswith("/"):
-            return (call.output or "").partition("\n")[0]
+        if names[:1] == ["pwd"] and output.startswith("/"):
+            return output.partition("\n")[0]
     return None

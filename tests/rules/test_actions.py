@@ -2,10 +2,9 @@ import json
 
 import pytest
 
-from rules.calls.actions import classify
-from rules.calls.tools import tool_of
+from rules.calls.classified import moves_of
 from rules.settings import Settings
-from store.records import Action, Call
+from store.records import Action, Call, Job, Source, Step, Trial
 
 COMMANDS = {
     Action.OTHER: [
@@ -37,7 +36,8 @@ COMMANDS = {
 
 
 def action_of(call, settings):
-    return classify(call, tool_of(call, settings), settings)
+    trial = Trial("/t", "t", Job("j", "/"), steps=[Step(1, Source.AGENT, calls=[call])])
+    return moves_of(trial, settings)[0].action
 
 
 @pytest.mark.parametrize(("command", "action"), [(c, a) for a, listed in COMMANDS.items() for c in listed])

@@ -1,7 +1,9 @@
 import pytest
 
-from rules.calls.tools import Tool, path_of, tool_of
+from rules.calls.arguments import path_of
+from rules.calls.tools import tool_of
 from rules.settings import Settings
+from rules.tool_roles import Tool
 from store.records import Call
 
 NAMES = {

@@ -4,6 +4,7 @@ import json
 from difflib import unified_diff
 from functools import partial
 
+from rules.calls.arguments import main_keys, path_of
 from store.records import Action, Call, Status, Trial
 from store.text import one_line
 from tui.drawing.cells import glyph
@@ -12,8 +13,6 @@ from tui.drawing.sections import folded, prose
 from tui.drawing.spans import Line, Span, Spans, line, split
 
 _INDENT = (Span("  "),)
-_PATHS = ("path", "file_path", "filePath", "filename", "file")
-_EDITS = (("old", "new"), ("old_string", "new_string"), ("old_str", "new_str"), ("oldString", "newString"))
 # difflib takes quadratic time.
 _LONGEST_EDIT = 20_000
 
@@ -21,13 +20,7 @@ _LONGEST_EDIT = 20_000
 def learn_languages(trial: Trial) -> None:
     """For a worker: after this, drawing the trial's calls reads no file."""
     calls = (call for step in trial.steps for call in step.calls)
-    learn(
-        [
-            SHELL,
-            DIFF,
-            *(plain(call.arguments[name]) for call in calls for name in _PATHS if name in call.arguments),
-        ]
-    )
+    learn([SHELL, DIFF, *filter(None, map(path_of, calls))])
 
 
 def call_lines(call: Call, action: Action, unfolded: bool) -> list[Line]:
@@ -73,18 +66,14 @@ def _command(call: Call, action: Action, unfolded: bool, lead: Spans) -> list[Li
 def _tool(call: Call, action: Action, unfolded: bool) -> list[Line]:
     """The tool's name and short arguments on one line, and its long arguments below."""
     arguments = {name: plain(value) for name, value in call.arguments.items()}
-    path = next((arguments.pop(name) for name in _PATHS if 0 < len(arguments.get(name, "")) < 300), "")
+    path_key, old, new = main_keys(call)
+    path = arguments.pop(path_key) if path_key and 0 < len(arguments[path_key]) < 300 else ""
     head = [glyph(action), Span(f" {one_line(call.tool)} ", f"bold {action}"), Span(path and f"{path} ")]
     lead = (Span("    "),)
     below: list[Line] = []
-    for old, new in _EDITS:
-        if old in arguments and new in arguments and len(arguments[old] + arguments[new]) < _LONGEST_EDIT:
-            edit = list(
-                unified_diff(split(arguments.pop(old)), split(arguments.pop(new)), lineterm="", n=999)
-            )
-            below += folded(
-                "\n".join(edit[3:]), partial(diff_lines, path=path, lead=lead), unfolded, lead, 18
-            )
+    if old and new and action is Action.WRITE and len(arguments[old] + arguments[new]) < _LONGEST_EDIT:
+        edit = list(unified_diff(split(arguments.pop(old)), split(arguments.pop(new)), lineterm="", n=999))
+        below += folded("\n".join(edit[3:]), partial(diff_lines, path=path, lead=lead), unfolded, lead, 18)
     for name, value in arguments.items():
         if len(value) <= 80 and "\n" not in value and len(head) < 20:
             head += [Span(f"{one_line(name)}=", "muted"), Span(f"{value} ")]

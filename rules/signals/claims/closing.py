@@ -3,23 +3,11 @@
 from typing import NamedTuple
 
 from rules.calls.classified import ClassifiedCall
-from rules.calls.tools import Tool
+from rules.calls.operations import Finish
 from rules.signals.claims.judge import judge
-from store.records import Call, Claim, Source, Step
+from rules.tool_roles import Tool
+from store.records import Claim, Source, Step
 
-_VERDICT_KEYS = (
-    "done",
-    "success",
-    "succeeded",
-    "task_completed",
-    "completed",
-    "complete",
-    "status",
-    "outcome",
-)
-_DENIALS = frozenset(
-    {"false", "no", "partial", "failed", "failure", "incomplete", "blocked", "error", "gave_up"}
-)
 # These end a run without saying that the task is complete.
 _NEUTRAL_FINISHES = frozenset({"give_up", "stop", "exit", "terminate", "end_turn"})
 
@@ -53,26 +41,12 @@ def closing_of(
         claim, quote, why = judge(message)
         return Closing(claim, step.number, quote, why, message)
 
-    fields = _fields(finish.call)
-    texts = [value for key, value in fields if isinstance(value, str) and key not in _VERDICT_KEYS]
-    words = "\n".join([message, *texts]).strip()
-    denied = any(key in _VERDICT_KEYS and str(value).lower() in _DENIALS for key, value in fields)
-    if denied or finish.call.tool == "give_up":
+    said = finish.operation if isinstance(finish.operation, Finish) else Finish([], denied=False)
+    words = "\n".join([message, *said.words]).strip()
+    if said.denied or finish.call.tool == "give_up":
         quote = judge(words).quote or finish.call.tool
         return Closing(Claim.NOT_CLAIMED, finish.step.number, quote, "report that it is not done", words)
     claim, quote, why = judge(words, finished=finish.call.tool not in _NEUTRAL_FINISHES)
     after = spoken is not None and spoken.number > finish.step.number and bool(quote) and quote in message
     number = spoken.number if spoken and after else finish.step.number
     return Closing(claim, number, quote or finish.call.command or finish.call.tool, why, words)
-
-
-def _fields(finish: Call) -> list[tuple[str, object]]:
-    """Its arguments, also where they are wrapped in an object such as `result`."""
-    if finish.command:
-        return []
-    given = finish.arguments.items()
-    return [
-        field
-        for key, value in given
-        for field in (value.items() if isinstance(value, dict) else [(key, value)])
-    ]

@@ -3,7 +3,7 @@
 import re
 
 from rules.calls.classified import ClassifiedCall
-from rules.calls.tools import Tool
+from rules.tool_roles import Tool
 from store.records import Source, Status, Step, Stop, Trial
 
 _NOT_ACCEPTED = re.compile(

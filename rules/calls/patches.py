@@ -1,13 +1,9 @@
-"""Replacements and patches, applied to what is known of a file."""
+"""Replacements, and the patches that hold them."""
 
 import re
 from dataclasses import dataclass, field
 
-from rules.workspace.text import MAX_TEXT, TOO_LONG, Text
 from store.records import Change
-
-GAP = "…\n"
-FRAGMENT = "only the edited fragments were seen"
 
 _HEADER = re.compile(r"\*\*\* (Add|Update|Delete) File: (.+)")
 _CHANGES = {"Add": Change.CREATED, "Update": Change.MODIFIED, "Delete": Change.DELETED}
@@ -32,28 +28,6 @@ class FilePatch:
         return [
             Replacement(_side(hunk, "+"), _side(hunk, "-"), whole_lines=True) for hunk in self.hunks if hunk
         ]
-
-
-def replace(text: Text, replacements: list[Replacement]) -> tuple[Text, str]:
-    """The new text and the old. Where the old side is not in the known text, both become fragments."""
-    before = text.value or ""
-    for edit in replacements:
-        lead = "\n" * edit.whole_lines
-        value, old = lead + (text.value or ""), lead + edit.old
-        count = value.count(old) if edit.old else 0
-        if count * len(edit.new) > MAX_TEXT and edit.everywhere:
-            return TOO_LONG, before
-        if count:
-            changed = value.replace(old, lead + edit.new, -1 if edit.everywhere else 1)[len(lead) :]
-            twice = not edit.everywhere and value.find(old, value.find(old) + 1) >= 0
-            text = Text(changed, text.doubt).doubted("the edit matches in more than one place" * twice)
-        else:
-            known = text.value or ""
-            gap = ("" if known.endswith("\n") else "\n") + GAP if known else ""
-            doubt = "an edit did not match the known text, and is added as a fragment" if known else FRAGMENT
-            text = Text(known + gap + edit.new, FRAGMENT if text.doubt == FRAGMENT else doubt)
-            before += gap + edit.old
-    return text, before
 
 
 def read_patch(patch: str) -> list[FilePatch]:
