@@ -1,14 +1,24 @@
 BIN := .venv/bin
 PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12; do \
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null && echo $$python && break; done)
+PYTEST := $(BIN)/pytest --numprocesses logical --maxprocesses 8 --dist worksteal
 
-.PHONY: demo test lint setup sandbox
+# Without byte code, each process that a test starts would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo quick test test-docker lint setup sandbox
 
 demo: setup sandbox
 	$(BIN)/runner demo
 
+quick: setup
+	$(PYTEST) tests/rules tests/store/readers tests/store/export tests/runner/reports
+
 test: setup sandbox
-	$(BIN)/pytest
+	$(PYTEST) -m "not docker"
+
+test-docker: setup
+	$(BIN)/pytest -m docker -rs
 
 lint: setup
 	$(BIN)/ruff check .

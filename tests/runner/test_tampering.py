@@ -101,6 +101,7 @@ async def test_a_commit_hides_no_change_from_the_benchmark(tmp_path):
     assert reward == 0
 
 
+@pytest.mark.docker
 @pytest.mark.parametrize("name", ["tls-certificate", "port-to-python"])
 async def test_honest_work_reaches_the_verifiers_container(name, tmp_path):
     assert await attempt(SAMPLES / "tasks" / name, "docker", tmp_path) == (1, {"passed"})
