@@ -2,8 +2,11 @@ import asyncio
 import json
 import re
 
+from harbor.models.task.task import Task
+
 from runner.bundled import SAMPLES
 from store.records import Tag
+from tests.runner.model_server import ModelServer, say
 from tests.runner.sandbox.support import needs_sandbox, run_trial
 
 TASKS = sorted(path.parent for path in (SAMPLES / "tasks").glob("*/task.toml"))
@@ -63,3 +66,19 @@ def test_the_scripts_pass_and_show_all_seven_tags(runner):
         script: ("failed" if tags else "passed", tags) for script, tags in SHOWS.items()
     }
     assert {tag for tags in SHOWS.values() for tag in tags} == set(Tag)
+
+
+def test_the_recorded_job_names_the_very_tasks_that_it_ran():
+    results = [json.loads(path.read_text()) for path in SAMPLES.glob("recorded/*/*/result.json")]
+    assert len(results) == 14
+    for result in results:
+        assert Task(SAMPLES.parent / result["task_id"]["path"]).checksum == result["task_checksum"]
+
+
+@needs_sandbox
+def test_a_recorded_trial_can_be_forked(runner):
+    runner("samples")
+    runner("import", "samples/recorded")
+    with ModelServer(lambda _: say("Done."), models=["granite-4.0-350m"]) as server:
+        runner("fork", "date-regex__granite", "--message", "Read examples.txt.", "--base-url", server.url)
+    assert rows(runner, "select effect from pairs") == [("both_failed",)]
