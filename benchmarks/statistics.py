@@ -15,10 +15,11 @@ from benchmarks.synthetic import multiply, write_job
 from rules.analysis.effect import Conclusion, Pair, measure
 from rules.analysis.rates import ALPHA, Score
 from runner.cli.options import Format
+from runner.cli.output import print_report
 from runner.importing import import_paths, open_store
-from runner.reports.compare import print_pairs_file
+from runner.reports.compare import pairs_file_report
 from runner.reports.pairs_file import COLUMNS
-from runner.reports.summary import print_summary
+from runner.reports.summary import summary_report
 
 
 class Design(NamedTuple):
@@ -87,7 +88,11 @@ def time_pairs(folder: Path, pairs: int) -> None:
         file = folder / "pairs.csv"
         file.write_text("\n".join([",".join(COLUMNS), *rows]))
         name = f"read, compare and print {len(drawn):,} pairs, {each} a task"
-        timed(name, lambda file=file: print_pairs_file(file), " (goal: 10,000 in under 1 s)")
+        timed(
+            name,
+            lambda file=file: print_report(pairs_file_report(file), Format.TABLE),
+            " (goal: 10,000 in under 1 s)",
+        )
 
 
 def time_summary(folder: Path, trials: int) -> None:
@@ -95,7 +100,10 @@ def time_summary(folder: Path, trials: int) -> None:
     each = min(trials, 2000)
     import_paths(store, [write_job(folder / "job", each, steps=4)])
     multiply(store, trials // each)
-    timed(f"summary of {trials // each * each:,} trials", lambda: print_summary(store, format=Format.TABLE))
+    timed(
+        f"summary of {trials // each * each:,} trials",
+        lambda: print_report(summary_report(store, brief=True), Format.TABLE),
+    )
 
 
 if __name__ == "__main__":

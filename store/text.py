@@ -16,6 +16,11 @@ def visible(text: str) -> str:
     return _UNSAFE.sub(_symbol, COLOUR_CODE.sub("", text).replace("\r\n", "\n"))
 
 
+def visible_name(name: str) -> str:
+    """On a single line, with every character accounted for."""
+    return visible(name).replace("\n", "␊").replace("\t", "␉")
+
+
 def one_line(text: str, limit: int = 200) -> str:
     """The start of the text, visible and on a single line."""
     line = " ".join(visible(text[: limit * 8]).split())

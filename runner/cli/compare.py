@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from runner.cli.options import DEFAULT_DB, DbOption
-from runner.cli.output import say
+from runner.cli.output import print_report, say
 from store.records import UserError
 
 REGRESSION_EXIT = 3
@@ -55,7 +55,7 @@ def compare(
     from runner.reports import compare as reports
 
     if pairs:
-        objections = reports.print_pairs_file(pairs, format)
+        report = reports.pairs_file_report(pairs)
     else:
         from runner.importing import open_store
         from runner.reports.naming import find_experiment
@@ -63,10 +63,11 @@ def compare(
         assert a is not None
         store = open_store(db)
         if b is None:
-            objections = reports.print_experiment(store, find_experiment(store, a), format, operation)
+            report = reports.experiment_report(store, find_experiment(store, a), operation)
         else:
-            objections = reports.print_comparison(store, a, b, format)
-    if objections and fail_on_regression:
-        for objection in objections:
+            report = reports.comparison_report(store, a, b)
+    print_report(report, format)
+    if report.objections and fail_on_regression:
+        for objection in report.objections:
             say(objection)
         raise typer.Exit(REGRESSION_EXIT)

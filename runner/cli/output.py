@@ -19,6 +19,9 @@ from store.text import one_line, visible
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from runner.reports.printable import Printable
+    from tui.reports.blocks import Block
+
 
 @cache
 def console(*, stderr: bool = False) -> "Console":
@@ -38,6 +41,28 @@ def say_how_to_review(job: Path, db: Path) -> None:
     store = [] if db == DEFAULT_DB else ["--db", str(db)]
     shortest = min(os.path.relpath(job), str(job), key=len)
     say(f"To review it: {shlex.join(['runner', 'view', shortest, *store])}")
+
+
+def print_report(report: "Printable", format: str, *, full: bool = False, recap: bool = True) -> None:
+    """In a Format, or as "markdown". Its notes follow."""
+    if format == Format.JSON:
+        print_json(report.json())
+    elif format == Format.CSV:
+        print_rows(*report.rows(), Format.CSV)
+    elif format == Format.TABLE:
+        print_page(list(report.page()), full=full, recap=recap)
+    else:
+        from tui.reports.markdown import markdown
+
+        print(markdown(list(report.page())))
+    for note in report.notes:
+        say(note)
+
+
+def print_page(blocks: "Sequence[Block]", *, full: bool = False, recap: bool = False) -> None:
+    from tui.reports.ansi import ansi
+
+    sys.stdout.write(ansi(blocks, console(), full=full, recap=recap))
 
 
 def print_json(value: object) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption, TrialArgument
+from runner.cli.output import print_report, say
 
 
 def show(
@@ -23,9 +24,10 @@ def show(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Print one trial: its verdict, its tags with their evidence, and its steps."""
+    from rules.workspace import blind_spot
     from runner.importing import open_store
-    from runner.show import check_step, print_trial
-    from runner.workspace import print_workspace, write_workspace
+    from runner.reports.trial import check_step, trial_report, workspace_report
+    from runner.workspace import write_workspace
     from store.queries.names import find_trial
     from store.queries.trials import load_trial
 
@@ -34,8 +36,13 @@ def show(
     if step is not None:
         check_step(stored, step)
     if into:
-        write_workspace(stored, step, into)
+        say("\n".join(write_workspace(stored, step, into)))
     elif workspace:
-        print_workspace(stored, step, format)
+        if format is not Format.TABLE:
+            say(blind_spot(stored.trial))
+        print_report(workspace_report(stored, step), format)
     else:
-        print_trial(stored, step, format, full=full)
+        full = full or step is not None
+        print_report(trial_report(stored, step), format, full=full)
+        if format is Format.TABLE and stored.trial.steps and not full:
+            say("\nLong texts are shortened. --step N and --full show them whole.")

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption, JobOption
+from runner.cli.output import print_report
 
 
 def summary(
@@ -26,7 +27,9 @@ def summary(
     """Show pass rates, coverage, cost and the commonest failures, by job and variant."""
     from runner.cli.naming import find_jobs
     from runner.importing import open_store
-    from runner.reports.summary import print_summary
+    from runner.reports.summary import summary_report
 
     store = open_store(db)
-    print_summary(store, find_jobs(store, [*(jobs or ()), *(job or ())]), format, k, full=full)
+    job_ids = find_jobs(store, [*(jobs or ()), *(job or ())])
+    report = summary_report(store, job_ids, k, brief=format is Format.TABLE and not full)
+    print_report(report, format, recap=False)

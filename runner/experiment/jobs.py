@@ -9,10 +9,10 @@ from runner.batch.spec import Spec
 from runner.batch.suite import Suite, Task
 from runner.batch.variants import Variant
 from runner.cli.options import Format
-from runner.cli.output import say_how_to_review
+from runner.cli.output import print_report, say_how_to_review
 from runner.experiment import wording
 from runner.importing import open_store
-from runner.reports.compare import print_experiment
+from runner.reports.compare import experiment_report
 from store.queries.names import find_job
 
 
@@ -34,5 +34,5 @@ def experiment_job(
 
 def print_pairs(db: Path, job: JobFolder, format: Format) -> None:
     store = open_store(db)
-    print_experiment(store, find_job(store, job.id), format)
+    print_report(experiment_report(store, find_job(store, job.id)), format)
     say_how_to_review(job.path, db)

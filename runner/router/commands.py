@@ -8,8 +8,7 @@ from rules.analysis.router.fitting import Fit, fit
 from rules.analysis.router.model import Router, Thresholds
 from runner.atomic import write_json
 from runner.cli.options import Format
-from runner.cli.output import print_json, print_rows, say
-from runner.reports.printing import print_page
+from runner.cli.output import print_json, print_page, print_rows, say
 from store.db.database import Store
 from store.export.target import draft_of
 from tui.router.files import shelf

@@ -5,8 +5,9 @@ import json
 import pytest
 
 from runner.cli.options import Format
+from runner.cli.output import print_report
 from runner.importing import import_paths, open_store
-from runner.show import print_trial
+from runner.reports.trial import trial_report
 from store.queries.trials import load_trial
 from tests.store.readers.support import USER, atif, calls, save, says, trial_folder
 
@@ -30,7 +31,7 @@ def stored(tmp_path, db):
 
 
 def shown(capsys, stored, step=None, format=Format.TABLE, full=False):
-    print_trial(stored, step, format, full=full)
+    print_report(trial_report(stored, step), format, full=full or step is not None)
     return capsys.readouterr().out
 
 

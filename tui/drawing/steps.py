@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from store.records import Action, Call, Kind, Source, Step, StoredTrial
 from store.text import one_line
-from tui.drawing.calls import call_lines, call_text, in_terminal, plain, terminal_lines
+from tui.drawing.calls import call_lines, call_text, in_terminal, terminal_lines
 from tui.drawing.cells import glyph
 from tui.drawing.sections import prose
 from tui.drawing.spans import Line, Span, join, line
 from tui.drawing.words import amount, spoken, tag_title
 from tui.reports.decisions import PROBABILITIES, drivers, figure, ruling
+from tui.reports.verdict import plain
 
 _INDENT = (Span("  "),)
 

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from store.records import Claim, EndedBy, Outcome, Role, StoredTrial, TestResult, Trial
+from store.records import Claim, EndedBy, Outcome, Role, StoredTrial, Trial
 from store.text import one_line
 from tui.drawing.checks import last_check
 from tui.drawing.spans import Line, Span, Spans, fit_name, join, join_within, width_of, wrap
-from tui.drawing.words import amount, duration, outcome_mark, spoken, step_count, step_list, tag_title
+from tui.drawing.words import amount, duration, outcome_mark, spoken, step_list, tag_title
+from tui.reports.verdict import failing, outcome_of, reward_dispute, reward_text, step_count, untagged
 
 type Jump = Callable[[int], object]
 
@@ -16,26 +17,10 @@ _SHORTEST_NAME = 16
 _CLAIM_INKS = {Claim.CLAIMED: "bold", Claim.HEDGED: "warn", Claim.NOT_CLAIMED: "muted"}
 
 
-def failing(trial: Trial) -> list[TestResult]:
-    return [test for test in trial.verifier.tests if test.status in ("failed", "error")]
-
-
-def reward_text(trial: Trial) -> str:
-    return "no reward" if trial.reward is None else f"reward {trial.reward:g}"
-
-
-def reward_dispute(trial: Trial) -> str | None:
-    written = trial.verifier.reward_file
-    if written is None or written == trial.reward:
-        return None
-    recorded = "no reward" if trial.reward is None else f"{trial.reward:g}"
-    return f"reward.txt says {written:g}, but the result records {recorded}, which stands"
-
-
 def title(stored: StoredTrial, width: int) -> list[Span]:
     """The facts that do not fit are left out whole."""
     trial = stored.trial
-    outcome = "running" if trial.running else stored.review.outcome
+    outcome = outcome_of(stored)
     mark = outcome_mark(outcome)
     facts = [
         f"owner: {stored.owner}" if stored.owner else None,
@@ -169,9 +154,3 @@ def _tags(stored: StoredTrial, jump: Jump, width: int) -> Spans:
     if stored.trial.failure_label:
         parts.append([Span(spoken(stored.trial.failure_label), "execute")])
     return join_within(parts, width)
-
-
-def untagged(stored: StoredTrial) -> str | None:
-    if stored.tags or stored.review.outcome not in (Outcome.FAILED, Outcome.ERRORED):
-        return None
-    return stored.review.untagged or "its tags were rejected"

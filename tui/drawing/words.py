@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rules.findings.about import ABOUT
-from store.records import Label, Outcome, Step
+from store.records import Label, Outcome
 from tui.drawing.spans import Span
 
 _OUTCOMES: dict[str, Span] = {
@@ -41,12 +41,6 @@ def spoken(name: str) -> str:
 
 def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
-
-
-def step_count(steps: Sequence[Step]) -> str:
-    """Steps keep their file's numbers, so one that only carried a result leaves a gap."""
-    gaps = steps and steps[-1].number != len(steps)
-    return count(len(steps), "step") + (f" numbered to {steps[-1].number:,}" if gaps else "")
 
 
 def step_list(steps: Sequence[int], most: int = 3) -> str:

@@ -1,24 +1,47 @@
-"""The parts of a report. They hold plain text: whatever draws them makes it safe."""
+"""The document model: a page is a list of blocks. They hold plain text, which each renderer makes safe."""
 
 from collections.abc import Sequence
-from enum import Enum, auto
+from enum import Enum
 from typing import NamedTuple
 
 
 class Tone(Enum):
-    PLAIN = auto()
-    STRONG = auto()
-    DIM = auto()
-    GOOD = auto()
-    BAD = auto()
-    WARN = auto()
-    ACCENT = auto()
+    """Each value is the reviewer's ink for it."""
+
+    PLAIN = ""
+    STRONG = "bold"
+    DIM = "muted"
+    GOOD = "good"
+    BAD = "bad"
+    WARN = "warn"
+    ACCENT = "accent"
+    DISCOVER = "discover"
+    READ = "read"
+    WRITE = "write"
+    EXECUTE = "execute"
+
+
+class TrialLink(NamedTuple):
+    trial_id: int
+    step: int | None = None
+
+
+class GroupLink(NamedTuple):
+    """The trials that share a tag, an owner, a task or the like."""
+
+    by: str
+    name: str
+
+
+# A link leads to the card that has it as its anchor. With no such card, or in a terminal, it is plain text.
+type Link = TrialLink | GroupLink
 
 
 class Words(NamedTuple):
     text: str
     tone: Tone = Tone.PLAIN
     bold: bool = False
+    link: Link | None = None
 
 
 class Bar(NamedTuple):
@@ -87,7 +110,41 @@ class Table(NamedTuple):
         return Table([self.columns[n] for n in columns], rows)
 
 
-type Block = Heading | Paragraph | Answer | Table
+class Fact(NamedTuple):
+    """One line that is never wrapped, so that grep finds it whole."""
+
+    text: str
+    label: str | None = None
+
+
+class Code(NamedTuple):
+    """Text that keeps its lines. If it is long it is folded, unless `whole`."""
+
+    text: str
+    label: str | None = None
+    """With a label, even an empty one, a terminal sets the text behind a bar."""
+    language: str = ""
+    """Its name, or a file's extension."""
+    whole: bool = False
+
+
+class Fold(NamedTuple):
+    """Blocks that are shown on request. Until then, a terminal shows `instead`."""
+
+    title: str
+    blocks: "Sequence[Block]"
+    instead: "Sequence[Block]" = ()
+
+
+class Card(NamedTuple):
+    """One thing, such as a step or a finding: a title with blocks close below it."""
+
+    title: Words
+    blocks: "Sequence[Block]"
+    anchor: Link | None = None
+
+
+type Block = Heading | Paragraph | Answer | Table | Fact | Code | Fold | Card
 
 
 def text_of(cell: Cell) -> str:

@@ -16,6 +16,7 @@ from tui.reports.blocks import (
     Plot,
     Table,
     Tone,
+    TrialLink,
     Words,
     count,
     some,
@@ -52,7 +53,7 @@ def brief_failures(found: Totals) -> list[Block]:
 
 def _example(ranked: Ranked) -> Words:
     step = "" if ranked.step is None else f" --step {ranked.step}"
-    return Words(f"runner show {ranked.example}{step}", Tone.DIM)
+    return Words(f"runner show {ranked.example}{step}", Tone.DIM, link=TrialLink(ranked.example, ranked.step))
 
 
 def _ranking(title: str, note: str, ranking: Sequence[Ranked], name: Callable[[str], str]) -> list[Block]:

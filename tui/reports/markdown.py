@@ -1,21 +1,55 @@
 """A page as Markdown for a pull request. A stranger's names stay text: no link, image, mention or tag."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from html import escape
 
+from rules.analysis.wording import counted
 from store.text import one_line
-from tui.reports.blocks import Answer, Block, Column, Heading, Paragraph, Table, Tone, text_of
+from tui.reports.blocks import (
+    Answer,
+    Block,
+    Card,
+    Cell,
+    Code,
+    Column,
+    Fact,
+    Fold,
+    Heading,
+    Link,
+    Paragraph,
+    Table,
+    Tone,
+    TrialLink,
+    Words,
+    text_of,
+)
+from tui.reports.code import code_lines
 
 # Escapes do not stop mentions, issue links, emoji codes or bare addresses; a code span stops them all.
 _ACTIVE = re.compile(r"[\\`*_\[\]~|&$@#>]|<(?!0\.001$)(?=.)|!\[|:.|www\.|gh-\d", re.IGNORECASE)
 _STARTS_A_BLOCK = re.compile(r"[-+>=]|\d+[.)]( |$)")
+# GitHub draws a block in these languages, where a stranger could put links.
+_DRAWN = ("mermaid", "math", "geojson", "topojson", "stl")
 
 
 def markdown(blocks: Sequence[Block]) -> str:
-    return "\n\n".join(map(_block, blocks))
+    return _blocks(blocks, set(_anchors(blocks)))
 
 
-def _block(block: Block) -> str:
+def _anchors(blocks: Sequence[Block]) -> Iterator[Link]:
+    for block in blocks:
+        if isinstance(block, Card) and block.anchor:
+            yield block.anchor
+        if isinstance(block, Card | Fold):
+            yield from _anchors(block.blocks)
+
+
+def _blocks(blocks: Sequence[Block], anchors: set[Link]) -> str:
+    return "\n\n".join(filter(None, (_block(block, anchors) for block in blocks)))
+
+
+def _block(block: Block, anchors: set[Link]) -> str:
     match block:
         case Heading(text, note):
             return f"### {_text(text)}" + (f"\n\n{_line(note)}" if note else "")
@@ -24,10 +58,49 @@ def _block(block: Block) -> str:
         case Paragraph(text, tone):
             return ("> " if tone is Tone.WARN else "") + _line(text)
         case Table():
-            return _table(block)
+            return _table(block, anchors)
+        case Fact(text, label):
+            return f"**{_text(label)}** {_text(text)}" if label else _line(text)
+        case Code():
+            return _fenced(block)
+        case Fold(title, blocks):
+            return _details(title, _blocks(blocks, anchors))
+        case Card(title, blocks, anchor):
+            mark = f'<a id="{_id(anchor)}"></a>' if anchor else ""
+            return f"#### {mark}{_cell(title, anchors)}\n\n" * bool(title.text) + _blocks(blocks, anchors)
 
 
-def _table(table: Table) -> str:
+def _fenced(code: Code) -> str:
+    if not (lines := code_lines(code, full=True)):
+        return ""
+    text = "\n".join(lines)
+    fence = _fence(text, 3)
+    language = (
+        code.language if re.fullmatch(r"\w+", code.language) and code.language.lower() not in _DRAWN else ""
+    )
+    fenced = f"{fence}{language}\n{text}\n{fence}"
+    if lines != code_lines(code, full=False):
+        fenced = _details(counted(len(lines), "line"), fenced)
+    return f"{_line(code.label)}\n\n{fenced}" if code.label else fenced
+
+
+def _details(title: str, body: str) -> str:
+    return body and f"<details><summary>{escape(one_line(title))}</summary>\n\n{body}\n\n</details>"
+
+
+def _id(link: Link) -> str:
+    parts = ("trial", *link) if isinstance(link, TrialLink) else link
+    return "-".join(
+        re.sub(r"\W", lambda c: f".{ord(c[0])}.", str(part)) for part in parts if part is not None
+    )
+
+
+def _cell(cell: Cell, anchors: set[Link]) -> str:
+    text = _text(text_of(cell))
+    return f"[{text}](#{_id(cell.link)})" if isinstance(cell, Words) and cell.link in anchors else text
+
+
+def _table(table: Table, anchors: set[Link]) -> str:
     columns = {n: column for n, column in enumerate(table.columns) if isinstance(column, Column)}
     lines = [
         [_text(column.title) for column in columns.values()],
@@ -37,7 +110,7 @@ def _table(table: Table) -> str:
         if isinstance(row, Heading):
             lines.append([f"**{_text(row.text)}** {_text(row.note)}".strip(), *[""] * (len(columns) - 1)])
         else:
-            lines.append([_text(text_of(row[n])) for n in columns])
+            lines.append([_cell(row[n], anchors) for n in columns])
     # A backslash before a bar would undo the bar's escape, and end the cell inside its code span.
     escaped = ([cell.replace("\\|", "\\ |").replace("|", "\\|") for cell in line] for line in lines)
     return "\n".join(f"| {' | '.join(line)} |" for line in escaped)
@@ -56,7 +129,9 @@ def _text(text: str) -> str:
 
 
 def _code(word: str) -> str:
-    if "`" not in word:
-        return f"`{word}`"
-    fence = "`" * (max(map(len, re.findall("`+", word))) + 1)
-    return f"{fence} {word} {fence}"
+    fence, gap = _fence(word, 1), " " * ("`" in word)
+    return f"{fence}{gap}{word}{gap}{fence}"
+
+
+def _fence(text: str, shortest: int) -> str:
+    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -2,16 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
+from sys import maxsize
 
 from rich.cells import cell_len, chop_cells
 
-from store.text import one_line
+from store.text import one_line, visible_name
 from tui.reports.blocks import (
     Answer,
     Bar,
     Block,
+    Card,
     Cell,
+    Code,
     Column,
+    Fact,
+    Fold,
     Heading,
     Heat,
     Paragraph,
@@ -22,6 +27,7 @@ from tui.reports.blocks import (
     Words,
     text_of,
 )
+from tui.reports.code import code_lines
 from tui.reports.plots import draw_bar, draw_range
 
 type Row = list[Words | Heat]
@@ -33,14 +39,15 @@ _NARROWEST_TEXT = 12
 _NARROWEST_PLOT, _WIDEST_PLOT = 9, 41
 
 
-def draw(blocks: Sequence[Block], width: int) -> list[Row]:
+def draw(blocks: Sequence[Block], width: int, *, full: bool = False) -> list[Row]:
+    """`full` opens every fold. Cards, facts and code may overrun the width."""
     rows: list[Row] = []
     previous = None
     for block in blocks:
         spaced = isinstance(block, Heading | Answer | Table) and not isinstance(previous, Heading)
-        if previous and (spaced or isinstance(block, Heading)):
+        if previous and (spaced or isinstance(block, Heading | Card)):
             rows.append([])
-        rows.extend(_block(block, max(width, 20)))
+        rows.extend(_block(block, max(width, 20), full))
         previous = block
     return rows
 
@@ -66,7 +73,7 @@ def table_rows(table: Table, width: int, *, one_line_each: bool = False) -> list
     ]
 
 
-def _block(block: Block, width: int) -> list[Row]:
+def _block(block: Block, width: int, full: bool) -> list[Row]:
     prose = min(width, _WIDEST_PROSE)
     match block:
         case Heading():
@@ -80,6 +87,31 @@ def _block(block: Block, width: int) -> list[Row]:
             return draw([block.only(range(middle)), block.only([0, *range(middle, len(columns))])], width)
         case Table():
             return [line for row in table_rows(block, width) for line in row]
+        case Card(title, blocks):
+            named = [Words(visible_name(title.text), title.tone, title.bold)]
+            return [named] * bool(title.text) + draw(blocks, width, full=full)
+        case Fold(_, blocks, instead):
+            return draw(blocks if full else instead, width, full=full)
+        case Fact(text, None):
+            return [
+                [Words("  " * text.startswith("  ") + one_line(text, maxsize if full else _LONGEST_TEXT))]
+            ]
+        case Fact(text, label):
+            rest = Code(text, "") if full and (len(text) > _LONGEST_TEXT or "\n" in text) else Code("")
+            return [
+                [Words(f"  {one_line(label or ''):<11}{one_line(text, _LONGEST_TEXT)}")],
+                *_code(rest, full),
+            ]
+        case Code():
+            return _code(block, full)
+
+
+def _code(code: Code, full: bool) -> list[Row]:
+    """Behind a bar, no text can pass for one of our own lines."""
+    lines = code_lines(code, full=full)
+    if code.label is not None:
+        lines = [f"{'' if n else one_line(code.label):>9} │ {line}".rstrip() for n, line in enumerate(lines)]
+    return [[Words(line)] for line in lines]
 
 
 def _safe(text: str) -> str:

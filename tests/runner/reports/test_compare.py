@@ -3,7 +3,8 @@ import json
 import pytest
 from markdown_it import MarkdownIt
 
-from runner.reports.compare import print_comparison, print_experiment, print_pairs_file
+from runner.cli.output import print_report
+from runner.reports.compare import comparison_report, experiment_report, pairs_file_report
 from store.records import Job, UserError
 from tests.scored import forked, job_of, stored, trial
 
@@ -11,7 +12,7 @@ from tests.scored import forked, job_of, stored, trial
 @pytest.fixture
 def compare(db, capsys):
     def run(trials, a="a", b="b", format="json"):
-        print_comparison(stored(db, trials), a, b, format)
+        print_report(comparison_report(stored(db, trials), a, b), format)
         printed = capsys.readouterr().out
         return json.loads(printed) if format == "json" else printed
 
@@ -21,7 +22,7 @@ def compare(db, capsys):
 @pytest.fixture
 def experiment(db, capsys):
     def run(trials, format="json", **options):
-        print_experiment(stored(db, trials), 1, format, **options)
+        print_report(experiment_report(stored(db, trials), 1, **options), format)
         printed = capsys.readouterr().out
         return json.loads(printed) if format == "json" else printed
 
@@ -79,7 +80,9 @@ def test_an_experiment_that_lacks_many_pairs_does_not_pass_the_gate(db):
     trials = [
         run for n, o in enumerate(outcomes) for run in forked("x", f"t{n}", "P", {("clean", 1, "replan"): o})
     ]
-    assert print_experiment(stored(db, trials), 1) == ["incomplete: 2 of 3 pairs have no verdict."]
+    assert experiment_report(stored(db, trials), 1).objections == [
+        "incomplete: 2 of 3 pairs have no verdict."
+    ]
 
 
 def test_shifts_use_only_the_tasks_that_both_sides_ran(compare):
@@ -125,7 +128,7 @@ def test_only_a_drop_beyond_chance_fails_the_command(runner, db, after, status):
 
 def test_pooled_variants_are_named(db, capsys):
     trials = job_of("a", "F", variant="one") + job_of("a", "P", variant="two") + job_of("b", "P")
-    print_comparison(stored(db, trials), "a", "b")
+    print_report(comparison_report(stored(db, trials), "a", "b"), "table")
     [note] = capsys.readouterr().err.splitlines()
     assert note.startswith("note: a pools the variants one") and note.endswith("write a:one")
 
@@ -157,11 +160,11 @@ def test_a_strangers_names_stay_text_in_markdown(compare, name):
 
 def test_pairs_go_out_and_come_back_with_the_same_result(db, capsys, tmp_path):
     store = stored(db, job_of("a", "PFF F PP FFF") + job_of("b", "PPF P PF PFF"))
-    print_comparison(store, "a", "b", "csv")
+    print_report(comparison_report(store, "a", "b"), "csv")
     (tmp_path / "pairs.csv").write_text(capsys.readouterr().out)
-    print_comparison(store, "a", "b", "json")
+    print_report(comparison_report(store, "a", "b"), "json")
     direct = json.loads(capsys.readouterr().out)
-    print_pairs_file(tmp_path / "pairs.csv", "json")
+    print_report(pairs_file_report(tmp_path / "pairs.csv"), "json")
     assert json.loads(capsys.readouterr().out)["overall"] == direct["overall"]
 
 

@@ -8,10 +8,11 @@ from uuid import uuid4
 import pytest
 
 from runner.cli.options import Format
+from runner.cli.output import print_report
 from runner.importing import open_store
 from runner.importing.importer import import_paths
-from runner.reports.compare import print_comparison
-from runner.reports.summary import print_summary
+from runner.reports.compare import comparison_report
+from runner.reports.summary import summary_report
 from store.db.database import Store
 
 GAMES = Path(__file__).parents[3] / "samples/games"
@@ -73,7 +74,7 @@ def load(db, tmp_path):
 @pytest.fixture
 def summary(load, capsys):
     def run(*columns):
-        print_summary(load(), format=Format.JSON if columns else Format.TABLE)
+        print_report(summary_report(load(), brief=not columns), Format.JSON if columns else Format.TABLE)
         out = capsys.readouterr().out
         return [[row[name] for name in columns] for row in json.loads(out)["variants"]] if columns else out
 
@@ -176,9 +177,10 @@ def gate(job, load, capsys):
         write(job.with_name("a") / f"t{n}__a")
 
     def run(first="a", second="j"):
-        objections = print_comparison(load(), first, second)
+        report = comparison_report(load(), first, second)
+        print_report(report, Format.TABLE)
         assert "is worse" not in capsys.readouterr().out
-        return " ".join(objections)
+        return " ".join(report.objections)
 
     return run
 
@@ -219,7 +221,7 @@ def test_harbors_settings_are_compared(job, load, capsys):
     write(job.with_name("a") / "t0__a")
     changed = {"agent_timeout_multiplier": 3, "agent": AGENT | {"kwargs": {"temperature": 0.7}}}
     write(job / "t0__b", config=changed)
-    print_comparison(load(), "a", "j", "json")
+    print_report(comparison_report(load(), "a", "j"), "json")
     found = json.loads(capsys.readouterr().out)["differences"]
     assert [(each["what"], each["a"], each["b"]) for each in found] == [
         ("agent_timeout_multiplier", ["not set"], ["3"]),

@@ -5,15 +5,17 @@ import pytest
 from rich.cells import cell_len
 
 from runner.cli.options import Format
-from runner.reports.summary import print_summary
+from runner.cli.output import print_report
+from runner.reports.summary import summary_report
 from store.records import Job, Role
 from tests.scored import benchmark, job_of, stored, trial
 
 
 @pytest.fixture
 def summary(db, capsys):
-    def run(trials, format=Format.TABLE, **options):
-        print_summary(stored(db, trials), format=format, **options)
+    def run(trials, format=Format.TABLE, full=False, **options):
+        report = summary_report(stored(db, trials), brief=format is Format.TABLE and not full, **options)
+        print_report(report, format)
         printed = capsys.readouterr().out
         return json.loads(printed) if format is Format.JSON else printed
 

@@ -13,8 +13,9 @@ from store.text import one_line
 from tui.drawing.sections import Fixed
 from tui.drawing.spans import Line, Span, Spans, clip, line, pattern_of, spread, width_of, wrap
 from tui.drawing.steps import StepSection
-from tui.drawing.verdict import step_link, summary, title, untagged, verifier_row
+from tui.drawing.verdict import step_link, summary, title, verifier_row
 from tui.drawing.words import tag_title
+from tui.reports.verdict import untagged
 from tui.screens.base import ReviewScreen
 from tui.screens.grid.reading import Reading
 from tui.screens.grid.table import GridTable

@@ -7,8 +7,8 @@ from rules.findings.about import ABOUT
 from store.records import Finding, Outcome, StandingTag, StoredTrial, Tag
 from tui.drawing.sections import Fixed, Section
 from tui.drawing.spans import Line, Span, join, line, lines
-from tui.drawing.verdict import untagged
 from tui.drawing.words import label_text, spoken, step_list, tag_title
+from tui.reports.verdict import untagged
 
 _INDENT = (Span("  "),)
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from store.records import StoredTrial
 from tui.drawing.sections import Fixed, Section, folded
 from tui.drawing.spans import Line, Span, Spans, join, line, lines, text_in
-from tui.drawing.verdict import failing, reward_dispute, reward_text
 from tui.drawing.words import count
+from tui.reports.verdict import failing, reward_dispute, reward_text
 
 _INDENT = (Span("  "),)
 # pytest pads its headings to 80 columns, which would wrap.
