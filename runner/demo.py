@@ -1,6 +1,7 @@
 """The demo: a folder of its own, and the ordinary commands that fill it."""
 
 import io
+import logging
 import os
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
@@ -8,10 +9,11 @@ from importlib.metadata import version
 from pathlib import Path
 
 from runner.bundled import copy_samples
-from runner.cli.output import say
 from runner.sandbox import Backend, choose_backend
 from runner.sandbox.backends import BUBBLEWRAP, DOCKER, SANDBOX_VARIABLE, docker_succeeds
 from store.records import UserError
+
+_log = logging.getLogger(__name__)
 
 _MARK = ".stepgrid-demo"
 """A file that holds the version of stepgrid, in a folder that the demo made."""
@@ -46,14 +48,14 @@ def run_demo(run: Callable[[list[str]], bool]) -> bool:
     try:
         commands.append(f"{_BATCH} -e {_sandbox().name}")
     except UserError as error:
-        say(f"warning: {error}\nThe demo goes on with what needs no sandbox.")
+        _log.warning(f"warning: {error}\nThe demo goes on with what needs no sandbox.")
     whole = True
     for command in commands:
         try:
             with redirect_stdout(io.StringIO()):  # The reviewer or the summary shows the results.
                 whole &= run(command.split())
         except UserError as error:
-            say(f"problem: {error}")
+            _log.warning(f"problem: {error}")
             whole = False
     return whole
 
@@ -65,7 +67,7 @@ def _sandbox() -> Backend:
             return choose_backend(BUBBLEWRAP.name)
     backend = choose_backend()
     if backend == DOCKER and not docker_succeeds("image", "inspect", _IMAGE):
-        say(f"Docker is fetching {_IMAGE}, the image of the sample tasks.")
+        _log.info(f"Docker is fetching {_IMAGE}, the image of the sample tasks.")
         if not docker_succeeds("pull", _IMAGE, seconds=_PULL_S):
             raise UserError(f"`docker pull {_IMAGE}` failed. Bubblewrap needs no image: see `runner doctor`.")
     return backend

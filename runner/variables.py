@@ -11,8 +11,8 @@ from dataclasses import dataclass, field, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote
-from uuid import uuid4
 
+from runner.files import write_whole
 from store.records import UserError
 
 FINGERPRINT = "scrypt:"
@@ -87,10 +87,8 @@ class Mask:
             for path in (parent / name for name in names):
                 if path.is_file() and not path.is_symlink() and _holds(path, forms):
                     # A container's user may own the file, though not its folder.
-                    draft = parent / f".{uuid4().hex}.part"
                     with suppress(PermissionError):
-                        draft.write_bytes(self._scrubbed(path, forms))
-                        draft.replace(path)
+                        write_whole(path, self._scrubbed(path, forms))
 
     def _scrubbed(self, path: Path, forms: Mapping[bytes, bytes]) -> bytes:
         content = path.read_bytes()

@@ -1,5 +1,6 @@
 """The loop: ask the model, run its calls, see what changed, save."""
 
+import logging
 import math
 
 from harbor.environments.base import BaseEnvironment
@@ -10,7 +11,10 @@ from runner.agent.conversation import dropped_call, turns
 from runner.agent.shell import Shell
 from runner.agent.tools import TOOLS, run_call
 from runner.agent.watcher import Watcher
+from runner.logs import timed
 from store.records import Source, Step, Stop
+
+_log = logging.getLogger(__name__)
 
 SYSTEM_PROMPT = (
     "You are working alone on a Linux machine, in the folder {workdir}. Do the user's task with the tools. "
@@ -79,7 +83,9 @@ class ToolAgent(ModelAgent):
             if (left := self.seconds_left()) == 0:
                 break
             self.shell.seconds = math.ceil(min(self.options.command_timeout_s, left or math.inf))
-            await run_call(call, self.shell)
+            shown = self.mask.hide(call.arguments.get("command") or call.arguments.get("path"))
+            with timed(_log, f"step {step.number}, {self.mask.hide(call.tool)} {shown!s:.200}"):
+                await run_call(call, self.shell)
         step.changes = await self.watcher.changes(step.number)
 
     async def after_step(self, step: Step) -> None:

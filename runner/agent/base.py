@@ -16,12 +16,12 @@ from harbor.environments.base import BaseEnvironment
 from harbor.models.agent.context import AgentContext
 from harbor.models.trial.result import AgentInfo, ModelInfo
 
-from runner.agent.client import open_client
+from runner.agent.connect import open_client
 from runner.agent.conversation import conversation, step_of, turns, usage
 from runner.agent.endpoint import Endpoint
 from runner.agent.model import ContextOverflowError, Model, ModelError, Tool
 from runner.agent.scripted import ScriptedModel, load_script
-from runner.atomic import write_json
+from runner.files import write_json
 from runner.sandbox.core import SandboxLostError
 from runner.variables import Mask
 from store.atif import to_atif

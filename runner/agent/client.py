@@ -5,6 +5,7 @@ async with open_client(await discover(Endpoint.named("anthropic/claude-opus-4-5"
 """
 
 import asyncio
+import logging
 import random
 import time
 from abc import ABC, abstractmethod
@@ -25,6 +26,9 @@ from runner.agent.model import (
     Tool,
 )
 from runner.agent.spending import BUDGET, cost_at
+from runner.logs import timed
+
+_log = logging.getLogger(__name__)
 
 FIRST_PAUSE_S = 0.5
 LONGEST_PAUSE_S = 60.0
@@ -132,7 +136,9 @@ class Client(ABC):
     ) -> Reply:
         if budget := BUDGET.get():
             budget.check()
-        reply, endpoint = await self._send(messages, tools, fields), self.endpoint
+        endpoint = self.endpoint
+        with timed(_log, f"request of {len(messages)} messages to {endpoint.model} at {endpoint.place}"):
+            reply = await self._send(messages, tools, fields)
         receipt = reply.receipt = reply.receipt or Receipt()
         receipt.model = endpoint.name
         if receipt.cost_usd is None:
@@ -155,14 +161,3 @@ def last_prompt_tokens(messages: Sequence[Message]) -> int:
         if message.receipt:
             return message.receipt.input_tokens or 0
     return 0
-
-
-def open_client(endpoint: Endpoint) -> Client:
-    """Each kind's library takes seconds to load, so only the one that is needed does."""
-    if endpoint.provider:
-        from runner.agent.hosted import HostedModel
-
-        return HostedModel(endpoint)
-    from runner.agent.served import ServedModel
-
-    return ServedModel(endpoint)

@@ -10,6 +10,7 @@ from runner.agent.model import AccessError, ServerDownError
 from runner.agent.served import ServedModel
 from runner.agent.wire import ListedModel
 from runner.model_table import provider_listing
+from runner.offline import stay_offline
 from store.text import one_line
 
 OLLAMA_WINDOW = 32_768
@@ -86,6 +87,7 @@ async def _at_provider(endpoint: Endpoint) -> Endpoint:
         )
     if not endpoint.base_url and provider in ("hosted_vllm", "lm_studio", "litellm_proxy"):
         raise AccessError(f"{provider} has no address of its own. Give one with --base-url.")
+    stay_offline()
     from runner.agent.hosted import limits  # LiteLLM takes seconds to load.
 
     window, longest_reply = limits(endpoint)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from rules.signals.ending import stranded_call
-from runner.agent.client import open_client
+from runner.agent.connect import open_client
 from runner.agent.endpoint import Endpoint
 from runner.agent.model import ContextOverflowError, Message, ModelError, Reply, Tool
 from store.text import one_line

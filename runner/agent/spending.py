@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from runner.agent.model import SpendingLimitError
-from runner.atomic import write_json
+from runner.files import write_json
 from store.records import UserError
 
 LEDGER = "stepgrid-spending.json"

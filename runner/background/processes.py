@@ -1,6 +1,7 @@
 """The reviewer's work in other processes, which end when the reviewer does."""
 
 import json
+import logging
 import subprocess
 import sys
 import threading
@@ -14,6 +15,8 @@ from tui.background import ForkRequest, Listener, News, Tone
 
 if TYPE_CHECKING:
     from rules.settings import Settings
+
+_log = logging.getLogger(__name__)
 
 
 class Processes:
@@ -42,17 +45,10 @@ class Processes:
                     child.stdin.close()
 
     def _start(self, task: str, arguments: dict[str, object], tell: Listener) -> None:
+        # Without -P, a folder called `store` or `rules` in the user's directory would be imported.
+        worker = [sys.executable, "-P", "-m", "runner.background.worker"]
         child = subprocess.Popen(
-            # Without -P, a folder called `store` or `rules` in the user's directory would be imported.
-            [
-                sys.executable,
-                "-P",
-                "-m",
-                "runner.background.worker",
-                task,
-                str(self._db),
-                json.dumps(arguments),
-            ],
+            [*worker, task, str(self._db), json.dumps(arguments), str(_log.getEffectiveLevel())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -70,6 +66,8 @@ def _relay(child: subprocess.Popen[str], tell: Listener) -> None:
         tone, _, said = text.partition("\t")
         if tone in Tone:
             tell(News(Tone(tone), *json.loads(said)))
+        elif tone == "log":
+            _log.debug("worker: %s", json.loads(said))
         else:
             last_words = text.strip() or last_words
     if child.wait() and child.stdin and not child.stdin.closed:

@@ -12,7 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from runner.importing import ImportResult, catch_up, import_paths
+from runner.logs import log_to
+from runner.offline import stay_offline
 from store.db.database import Store, StoreBusy
+from store.queries.trials import load_trial
 from store.records import UserError
 from tui.background import Tone
 
@@ -45,20 +48,26 @@ def follow(store: Store, paths: list[str], context_window: int | None) -> None:
         time.sleep(min(max(rest, 4 * (time.process_time() - began)), 10))
 
 
-def fork(store: Store, trial_id: int, step: int, operation: str | None, **changes: Any) -> None:
-    from runner.cli.fork import fork as command
+def fork(
+    store: Store,
+    trial_id: int,
+    step: int,
+    operation: str | None,
+    message: str | None,
+    times: int,
+    **changes: Any,
+) -> None:
+    from runner.batch.interrupts import run_to_the_end
+    from runner.branching.fork import WhatIf, fork_trial
     from runner.experiment.design import Operation
+    from runner.planning.spec import make_spec
 
     tell(Tone.WORKING, f"Forking trial {trial_id} after step {step}")
     name = f"fork-{trial_id}-step-{step}-{time.strftime('%Y%m%d-%H%M%S')}"
-    command(
-        trial=str(trial_id),
-        step=step,
-        operation=Operation(operation) if operation else None,
-        job_name=name,
-        db=store.path,
-        **changes,
-    )
+    settings = {key: value for key, value in changes.items() if value is not None}
+    spec = make_spec(None, {"settings": settings, "attempts": times, "job_name": name})
+    what_if = WhatIf(step, Operation(operation) if operation else None, message, settings)
+    run_to_the_end(fork_trial(load_trial(store, trial_id).trial, what_if, spec, store.path))
     counts = store.query(
         "select effect, count(*), min(job_id) from pairs where experiment = ? group by 1 order by 1", [name]
     )
@@ -100,7 +109,9 @@ def _end_with_reviewer() -> None:
 
 
 def main() -> None:
-    task, db, arguments = sys.argv[1:]
+    task, db, arguments, level = sys.argv[1:]
+    stay_offline()
+    log_to(lambda line: print(f"\nlog\t{json.dumps(line)}", flush=True), int(level))
     threading.Thread(target=_end_with_reviewer, daemon=True).start()
     tasks: dict[str, Callable[..., None]] = {"follow": follow, "fork": fork}
     try:

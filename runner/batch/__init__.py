@@ -1,1 +1,1 @@
-"""`runner batch`: plan the trials, run those that are missing, and store each as it finishes."""
+"""Running a plan's missing trials, and storing each as it finishes."""

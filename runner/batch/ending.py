@@ -1,12 +1,11 @@
 """How a trial ended, read from its result.json: the only record that a resume trusts."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import BaseModel
-
-from store.readers.result import reward_of
-from store.records import Outcome
+from store.readers.result import apply_result
+from store.records import Job, Outcome, Trial
 
 _NO_ACCESS = frozenset({
     "AccessError", "AgentAuthenticationError", "ModelNotFoundError", "AuthenticationError",
@@ -59,48 +58,16 @@ class Ending:
         )
 
 
-class _Exception(BaseModel):
-    exception_type: str
-    exception_message: str = ""
-
-
-class _Verdict(BaseModel):
-    rewards: dict[str, float | None] | None = None
-
-
-class _Tokens(BaseModel):
-    n_input_tokens: int | None = None
-    n_output_tokens: int | None = None
-    cost_usd: float | None = None
-
-
-class _Stage(BaseModel):
-    exception_info: _Exception | None = None
-    agent_result: _Tokens | None = None
-
-
-class _Result(_Stage):
-    verifier_result: _Verdict | None = None
-    step_results: list[_Stage] | None = None
-    reward_valid: bool = True
-
-
 def read_ending(folder: Path) -> Ending | None:
     """None where the trial never finished. A kill can leave half of the file."""
     try:
-        result = _Result.model_validate_json((folder / "result.json").read_bytes())
+        result = json.loads((folder / "result.json").read_bytes())
     except (FileNotFoundError, ValueError):
         return None
-    stages = [result, *(result.step_results or ())]
-    crash = next((stage.exception_info for stage in stages if stage.exception_info), None)
-    tokens = [stage.agent_result for stage in stages if stage.agent_result]
-    costs = [used.cost_usd for used in tokens if used.cost_usd is not None]
-    rewards = (result.verifier_result and result.reward_valid and result.verifier_result.rewards) or {}
+    if not isinstance(result, dict):
+        return None
+    apply_result(result, trial := Trial("", "", Job("", "")))
+    error, cause = (trial.crash.type, trial.crash.message[:2000]) if trial.crash else (None, "")
     return Ending(
-        reward_of(rewards),
-        crash.exception_type if crash else None,
-        crash.exception_message[:2000] if crash else "",
-        sum(used.n_input_tokens or 0 for used in tokens),
-        sum(used.n_output_tokens or 0 for used in tokens),
-        sum(costs) if costs else None,
+        trial.reward, error, cause, trial.input_tokens or 0, trial.output_tokens or 0, trial.cost_usd
     )

@@ -1,6 +1,7 @@
 """Runs trials a few at a time, and stops asking a server that stays down, or when the money is spent."""
 
 import asyncio
+import logging
 import shutil
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable
@@ -11,10 +12,12 @@ from runner.agent.model import SpendingLimitError
 from runner.agent.spending import BUDGET, Budget, cost_at
 from runner.batch.ending import Ending, read_ending
 from runner.batch.progress import Progress
-from runner.batch.variants import Variant
-from runner.cli.output import say
 from runner.concurrency import for_each
+from runner.logs import timed
+from runner.planning.variants import Variant
 from store.text import one_line
+
+_log = logging.getLogger(__name__)
 
 STRIKES = 3
 """This many trials in a row, lost to one server, show that it is down and not just choking on one prompt."""
@@ -40,8 +43,7 @@ class Engine:
     _causes: set[str] = field(default_factory=set)
 
     async def run_all(self, works: Iterable[Work], progress: Progress) -> None:
-        with progress.shown():
-            await for_each(works, lambda work: self.run(work, progress), self.concurrency)
+        await for_each(works, lambda work: self.run(work, progress), self.concurrency)
 
     async def run(self, work: Work, progress: Progress) -> Ending | None:
         """Replaces whatever is in the folder. None where the trial was not run."""
@@ -58,7 +60,8 @@ class Engine:
         try:
             if work.folder.exists():
                 shutil.rmtree(work.folder)
-            await work.play()
+            with timed(_log, f"trial {work.folder.name}"):
+                await work.play()
         except Exception as error:  # One trial's fault must not cost the others.
             self._complain(work, f"could not run: {one_line(str(error), 400) or repr(error)}")
         finally:
@@ -90,16 +93,18 @@ class Engine:
     def _stop_spending(self, cause: str) -> None:
         if not self._spent:
             self._spent = True
-            say(f"Stopping early. {cause} Trials that this cuts short are not scored, and will run again.")
+            _log.info(
+                f"Stopping early. {cause} Trials that this cuts short are not scored, and will run again."
+            )
 
     def _watch(self, server: str, ending: Ending) -> None:
         self._strikes[server] = self._strikes[server] + 1 if ending.server_failed else 0
         if (ending.no_access or self._strikes[server] >= STRIKES) and server not in self.down:
             self.down.add(server)
             why = "it refuses access" if ending.no_access else f"it failed {STRIKES} trials in a row"
-            say(f"Stopping early for {server}: {why}. {one_line(ending.cause, 600)}")
+            _log.info(f"Stopping early for {server}: {why}. {one_line(ending.cause, 600)}")
 
     def _complain(self, work: Work, cause: str) -> None:
         if cause not in self._causes and len(self._causes) < _CAUSES_SHOWN:
             self._causes.add(cause)
-            say(f"{work.folder.name} {cause}")
+            _log.info(f"{work.folder.name} {cause}")

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from statistics import fmean
 
-from runner.atomic import write_json
 from runner.batch.ending import Ending
-from runner.batch.plan import Plan
-from runner.batch.spec import Settings, Spec
+from runner.files import write_json
+from runner.planning.plan import Plan
+from runner.planning.spec import Settings, Spec
 
 
 def write_games_config(plan: Plan, spec: Spec, backend: str) -> None:

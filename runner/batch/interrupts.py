@@ -1,6 +1,7 @@
 """Ctrl-C, a kill and a lost terminal all end a batch in good order."""
 
 import asyncio
+import logging
 import os
 import signal
 import sys
@@ -10,8 +11,9 @@ from typing import Any
 
 from harbor.utils.async_cleanup import with_async_cleanup
 
-from runner.batch.janitor import private_temp_folder
-from runner.cli.output import say
+from runner.janitor import private_temp_folder
+
+_log = logging.getLogger(__name__)
 
 INTERRUPTED = 130
 
@@ -31,7 +33,7 @@ def run_to_the_end[T](work: Coroutine[Any, Any, T]) -> T:
         with private_temp_folder():
             return asyncio.run(guarded())
     except asyncio.CancelledError:
-        say("Interrupted. The same command goes on from here.")
+        _log.info("Interrupted. The same command goes on from here.")
         raise SystemExit(INTERRUPTED) from None
 
 
@@ -39,7 +41,7 @@ def _interrupt(task: asyncio.Task[Any], number: int) -> None:
     if not task.cancelling():
         task.cancel()
         with suppress(OSError):
-            say("Stopping the running trials. Press Ctrl-C again to leave at once.")
+            _log.info("Stopping the running trials. Press Ctrl-C again to leave at once.")
     elif number == signal.SIGINT:
         print("\x1b[?25h" if os.isatty(2) else "", end="", file=sys.__stderr__, flush=True)  # The cursor.
         os._exit(INTERRUPTED)

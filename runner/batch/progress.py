@@ -1,20 +1,18 @@
-"""How far a batch has come: a live line on a terminal, and a line now and then in a log."""
+"""How far a batch has come. Without a terminal, it logs a line now and then."""
 
+import logging
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-
-from rich.live import Live
-from rich.progress_bar import ProgressBar
-from rich.table import Table
 
 from runner.agent.spending import dollars
 from runner.batch.ending import Ending
-from runner.cli.output import console, say
 from store.records import Outcome
+
+_log = logging.getLogger(__name__)
 
 _LOG_EVERY_S = 10
 
@@ -41,7 +39,7 @@ class Progress:
         due = self.outcomes.total() == self.total or time.monotonic() - self._logged > _LOG_EVERY_S
         if fresh and due and not sys.stderr.isatty():
             self._logged = time.monotonic()
-            say(f"{self.title}: {self.line()}")
+            _log.info(f"{self.title}: {self.line()}")
 
     def line(self) -> str:
         done = self.outcomes.total()
@@ -59,25 +57,9 @@ class Progress:
             )
         return ", ".join(parts)
 
-    @contextmanager
-    def shown(self) -> Iterator[None]:
-        """Whatever a library prints meanwhile goes to stderr, so that stdout holds only data."""
-        live = Live(
-            console=console(stderr=True), get_renderable=self._row, transient=True, refresh_per_second=2
-        )
-        with redirect_stdout(sys.stderr):
-            if sys.stderr.isatty():
-                with live:
-                    yield
-            else:
-                yield
 
-    def _row(self) -> Table:
-        row, line = Table.grid(padding=(0, 1)), self.line()
-        room = console(stderr=True).width - len(self.title) - len(line) - 3
-        bar = [ProgressBar(self.total, self.outcomes.total(), width=min(room, 30))] if room >= 8 else []
-        row.add_row(self.title, *bar, line)
-        return row
+type Display = Callable[[Progress], AbstractContextManager[object]]
+"""Shows the progress for as long as it is entered."""
 
 
 def _short(count: int) -> str:

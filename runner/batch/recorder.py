@@ -1,19 +1,21 @@
 """Puts finished trials in the store, beside the batch and never in its way."""
 
 import asyncio
+import logging
 import time
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from runner.batch.job import JobFolder
-from runner.cli.output import say
 from runner.importing.importer import import_now, import_paths
+from runner.planning.job import JobFolder
 from store.db.database import Store
 from store.queries.batches import repeated_attempts
 from store.records import UserError
 from store.writing.saving import remove_trial_at
+
+_log = logging.getLogger(__name__)
 
 _LEAST_PAUSE_S = 1.0
 _LONGEST_PAUSE_S = 5.0
@@ -36,7 +38,7 @@ async def recording(store: Store, job: JobFolder) -> AsyncIterator[Callable[[Pat
             # If the store is still held, this leaves a note beside it for the next command.
             await asyncio.wrap_future(_THREAD.submit(_store_whole, store, job))
         except UserError as error:
-            say(f"warning: the trials are safe in {job.path}, but not all are in the store: {error}")
+            _log.warning(f"warning: the trials are safe in {job.path}, but not all are in the store: {error}")
 
 
 def _store_whole(store: Store, job: JobFolder) -> None:
@@ -55,10 +57,10 @@ def _store_whole(store: Store, job: JobFolder) -> None:
         for folder in rerun:
             remove_trial_at(store, folder)
         import_paths(store, rerun)
-        say(f"Trials that were deleted and ran again replace their stored results: {len(rerun)}.")
+        _log.info(f"Trials that were deleted and ran again replace their stored results: {len(rerun)}.")
     earlier = "select job_id from stored.jobs where path = ? and key is distinct from ? order by 1"
     if ids := " ".join(str(job_id) for (job_id,) in store.query(earlier, [str(job.path), job.id])):
-        say(
+        _log.info(
             f"note: The store also holds what was in {job.path} before, under the same name. "
             f"`runner remove {ids} --yes` takes that out."
         )
@@ -77,7 +79,7 @@ async def _keep_up(store: Store, waiting: list[Path], ended: asyncio.Event) -> N
             del waiting[: len(folders)]
         except (UserError, OSError) as error:
             if not warned:
-                say(f"warning: {error} The batch goes on, and its trials will be stored later.")
+                _log.warning(f"warning: {error} The batch goes on, and its trials will be stored later.")
             warned = True
         # A transaction costs the same for one trial as for twenty, so under load they are gathered.
         pause = min(max(_LEAST_PAUSE_S, 25 * (time.monotonic() - started)), _LONGEST_PAUSE_S)

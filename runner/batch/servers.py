@@ -1,5 +1,6 @@
 """Getting each variant a server that answers: the one that it names, or one that --serve starts."""
 
+import logging
 import shlex
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -8,13 +9,14 @@ from dataclasses import dataclass, field, replace
 from runner.agent.endpoint import Endpoint
 from runner.agent.model import Tool
 from runner.agent.spending import BUDGET, Budget
-from runner.batch.job import JobFolder
 from runner.batch.serving import serving
-from runner.batch.spec import Spec
-from runner.batch.variants import Variant
 from runner.batch.vllm import find_vllm, vllm_command
-from runner.cli.output import say
+from runner.planning.job import JobFolder
+from runner.planning.spec import Spec
+from runner.planning.variants import Variant
 from store.records import UserError
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
@@ -36,7 +38,7 @@ class Servers:
         if causes and not self.variants:
             raise UserError("\n".join([*causes, "Nothing was run."]))
         for cause in causes:
-            say(f"problem: {cause}")
+            _log.warning(f"problem: {cause}")
         problems += causes
 
     def remember(self, job: JobFolder, variants: Sequence[Variant] | None = None) -> None:
@@ -65,13 +67,13 @@ class Servers:
         """Gives the group's variants by name, ready to run; none where their server did not start."""
 
         def failed(cause: str) -> None:
-            say(f"problem: {cause}")
+            _log.warning(f"problem: {cause}")
             problems.append(cause)
 
         async with AsyncExitStack() as stack:
             if endpoint := self._served(group):
                 command, log = self._command(endpoint, group), job.path / "vllm.log"
-                say(f"Starting {shlex.join(command)}. Its log is {log}")
+                _log.info(f"Starting {shlex.join(command)}. Its log is {log}")
                 try:
                     url = await stack.enter_async_context(serving(endpoint, command, log, failed))
                 except UserError as error:
@@ -126,7 +128,9 @@ class Servers:
 
             offered = TOOLS
         try:
-            endpoint = await preflight(await discover(endpoint), offered, lambda note: say(f"note: {note}"))
+            endpoint = await preflight(
+                await discover(endpoint), offered, lambda note: _log.info(f"note: {note}")
+            )
             if self.budget.limit and self.budget.unpriced:
                 self.budget.check()
         finally:

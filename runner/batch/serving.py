@@ -10,9 +10,9 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from runner import janitor
 from runner.agent.endpoint import Endpoint
 from runner.agent.model import ServerDownError
-from runner.batch import janitor
 from runner.batch.vllm import find_vllm
 from store.records import UserError
 from store.text import one_line

@@ -1,19 +1,21 @@
 """From the TASKS on the command line to a suite, and the tasks of it that the filters let through."""
 
+import logging
 import os
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from runner.batch.spec import Spec
-from runner.batch.suite import VERSIONS, Suite, Task
-from runner.cli.output import say
 from runner.importing import open_store
+from runner.planning.spec import Spec
+from runner.planning.suite import VERSIONS, Suite, Task
 from runner.suites.alfworld.suite import game_suite
 from store.queries.batches import failed_tasks
 from store.queries.names import find_job
 from store.records import UserError
 from store.text import one_line
+
+_log = logging.getLogger(__name__)
 
 HARNESS = "harness"
 """The word that names the harness benchmark's tasks."""
@@ -94,7 +96,7 @@ async def choose_tasks(
     problems += [f"-i {glob} matches no task" for glob in spec.include if glob in idle]
     # One list of exclusions may serve several datasets, so this is no failure.
     for glob in (glob for glob in spec.exclude if glob in idle):
-        say(f"note: -x {glob} matches no task.")
+        _log.info(f"note: -x {glob} matches no task.")
     included, excluded = _matcher(spec.include or ["*"]), _matcher(spec.exclude)
     chosen = [task for task in chosen if included(task) and not excluded(task)]
     if not chosen:

@@ -4,17 +4,23 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from runner.cli import batch_options as shared
-from runner.cli.batch_options import given, pairs, value_of, values, words
-from runner.cli.controls import with_controls
+from runner.cli.option_values import given, pairs, value_of
 from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption
+from runner.cli.progress import show_trials
+from runner.cli.run_options import MODEL_HELP, with_run_options
 from store.records import UserError
 
 _AGENTS = """stepgrid (the default), scripted, oracle, nop or another of Harbor's.
 For games: react (the default), careful or credulous."""
 
 
-@with_controls
+@with_run_options(
+    model="base_url",
+    attempts="concurrency job_name jobs_dir",
+    registry="include exclude n_tasks",
+    skip_broken="api_key_name temperature top_p max_tokens seed thinking request context_window retries "
+    "max_cost price serve serve_args max_rounds time_limit agent_options allow_env backend backend_options",
+)
 def batch(
     tasks: Annotated[
         list[str] | None,
@@ -27,18 +33,12 @@ def batch(
         Path | None, Option("-c", "--config", metavar="FILE", help="A TOML file. Flags win over it.")
     ] = None,
     agent: Annotated[list[str] | None, Option("-a", "--agent", metavar="NAME", help=_AGENTS)] = None,
-    model: Annotated[
-        list[str] | None, Option("-m", "--model", metavar="NAME", help=shared.MODEL_HELP)
-    ] = None,
-    base_url: shared.BaseUrl = None,
+    model: Annotated[list[str] | None, Option("-m", "--model", metavar="NAME", help=MODEL_HELP)] = None,
     attempts: Annotated[
         int | None,
         Option("-k", "--n-attempts", metavar="N", min=1, help="For each task and variant. Default: 1."),
     ] = None,
-    concurrency: shared.Concurrency = None,
-    job_name: shared.JobName = None,
-    jobs_dir: shared.JobsDir = None,
-    dry_run: shared.DryRun = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Say what would run, and run nothing.")] = False,
     dataset: Annotated[
         list[str] | None,
         Option("-d", "--dataset", metavar="NAME[@VERSION]", help="A Harbor dataset, to download."),
@@ -53,9 +53,6 @@ def batch(
             help="In place of Harbor's list of datasets.",
         ),
     ] = None,
-    include: shared.Include = None,
-    exclude: shared.Exclude = None,
-    n_tasks: shared.TaskCount = None,
     failed_in: Annotated[
         str | None, Option(metavar="JOB", help="Only the tasks that failed or errored in this job.")
     ] = None,
@@ -92,29 +89,10 @@ def batch(
     skip_broken: Annotated[
         bool, Option("--skip-broken", help="Leave out the tasks that fail that check.")
     ] = False,
-    api_key_name: shared.ApiKeyName = None,
-    temperature: shared.Temperature = None,
-    top_p: shared.TopP = None,
-    max_tokens: shared.MaxTokens = None,
-    seed: shared.Seed = None,
-    thinking: shared.Thinking = None,
-    request: shared.RequestFields = None,
-    context_window: shared.ContextWindow = None,
-    retries: shared.Retries = None,
-    max_cost: shared.MaxCost = None,
-    price: shared.Price = None,
-    serve: shared.Serve = False,
-    serve_args: shared.ServeArgs = None,
-    max_rounds: shared.MaxRounds = None,
-    time_limit: shared.TimeLimit = None,
-    agent_options: shared.AgentOptions = None,
-    allow_env: shared.AllowEnv = None,
-    backend: shared.Backend = None,
-    backend_options: shared.BackendOptions = None,
     db: DbOption = DEFAULT_DB,
     format: FormatOption = Format.TABLE,
     *,
-    harbor_flags: dict[str, Any],
+    flags: dict[str, Any],
 ) -> None:
     """Run Harbor tasks or ALFWorld games, and record and review each trial.
 
@@ -122,15 +100,9 @@ def batch(
     interruption, the same command runs only what is missing.
     """
     from runner.batch.interrupts import run_to_the_end
-    from runner.batch.spec import make_spec
+    from runner.planning.spec import make_spec
 
-    settings = given(
-        base_url=base_url, api_key_name=api_key_name, temperature=temperature, top_p=top_p,
-        max_tokens=max_tokens, seed=seed, thinking=thinking, request=values(request, "--request"),
-        context_window=context_window, retries=retries, max_rounds=max_rounds, time_limit=time_limit,
-        fault_at=fault_at and value_of(fault_at),
-        price=shared.price_of(price),
-    )  # fmt: skip
+    settings = given(fault_at=fault_at and value_of(fault_at)) | flags.pop("settings", {})
     faults = [word.strip() for text in fault or () for word in text.split(",")]
     axes = given(agent=agent, model=model, harness=harness, router=router, fault=faults)
     for word in vary or ():
@@ -139,28 +111,23 @@ def batch(
         if name in settings:
             raise UserError(f"{name} is both set and varied. Give all of its values to --vary.")
         axes[name] = [*axes.get(name, ()), *_listed(text)]
-    flags = given(
-        tasks=[*(tasks or ()), *(paths or ())], datasets=dataset, registry=registry, include=include,
-        exclude=exclude, n_tasks=n_tasks, failed_in=failed_in,
-        settings=settings | values(agent_options, "--ak"),
-        matrix=axes, attempts=attempts, scripts=scripts,
-        backend=backend, backend_options=values(backend_options, "--ek"),
-        oracle=oracle, skip_broken=skip_broken or None, serve=serve or None, serve_args=words(serve_args),
-        concurrency=concurrency, shard=shard, job_name=job_name, jobs_dir=jobs_dir, allow_env=allow_env,
-        max_cost=max_cost,
+    flags |= given(
+        tasks=[*(tasks or ()), *(paths or ())], datasets=dataset, registry=registry, failed_in=failed_in,
+        settings=settings, matrix=axes, attempts=attempts, scripts=scripts, oracle=oracle,
+        skip_broken=skip_broken or None, shard=shard,
     )  # fmt: skip
-    spec = make_spec(config, flags | harbor_flags)
+    spec = make_spec(config, flags)
 
     async def work() -> bool:
-        from runner.batch.command import prepare
-        from runner.batch.report import print_plan, print_results
+        from runner.batch.run import prepare
+        from runner.cli.batch_report import print_plan, print_results
 
         prepared = await prepare(spec, db)
         if dry_run:
             prepared.look()
             print_plan(prepared, format)
             return not prepared.problems
-        await prepared.run()
+        await prepared.run(show_trials)
         print_results(prepared, format)
         return not (prepared.missing() or prepared.problems)
 

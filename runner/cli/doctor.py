@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from runner.cli import batch_options as shared
-from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption
+from runner.cli.options import DEFAULT_DB, ApiKeyName, BaseUrl, DbOption, Format, FormatOption
 from runner.cli.output import print_json, print_rows
 from store.text import one_line
 
@@ -18,8 +17,8 @@ def doctor(
             "-e", "--env", metavar="NAME", help="Try this sandbox alone. Default: $STEPGRID_SANDBOX."
         ),
     ] = None,
-    base_url: shared.BaseUrl = None,
-    api_key_name: shared.ApiKeyName = None,
+    base_url: BaseUrl = None,
+    api_key_name: ApiKeyName = None,
     db: DbOption = DEFAULT_DB,
     format: FormatOption = Format.TABLE,
 ) -> None:

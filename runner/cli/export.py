@@ -44,8 +44,8 @@ def export(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Write trials as ATIF, or one view of them as CSV or Parquet."""
+    from runner.cli.exporter import Export
     from runner.cli.naming import find_jobs
-    from runner.export import Export
     from runner.importing import open_store
     from store.db.selection import Selection
     from store.queries.names import find_trial

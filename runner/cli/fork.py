@@ -3,15 +3,20 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from runner.cli import batch_options as shared
-from runner.cli.batch_options import given, values
-from runner.cli.controls import with_controls
-from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption, TrialArgument
+from runner.cli.option_values import given, price_of
+from runner.cli.options import DEFAULT_DB, ApiKeyName, DbOption, Format, FormatOption, Price, TrialArgument
+from runner.cli.output import say
+from runner.cli.progress import show_trials
+from runner.cli.run_options import with_run_options
 from runner.experiment.design import Operation
 from store.records import UserError
 
 
-@with_controls
+@with_run_options(
+    thinking="agent_options",
+    api_key_name="max_cost",
+    backend="backend_options concurrency job_name jobs_dir allow_env",
+)
 def fork(
     trial: TrialArgument,
     step: Annotated[
@@ -36,26 +41,19 @@ def fork(
     thinking: Annotated[
         bool | None, Option("--thinking/--no-thinking", help="Turn thinking on or off.")
     ] = None,
-    agent_options: shared.AgentOptions = None,
     base_url: Annotated[
         str | None, Option(metavar="URL", help="Where the trial's model is served now.")
     ] = None,
-    api_key_name: shared.ApiKeyName = None,
-    max_cost: shared.MaxCost = None,
-    price: shared.Price = None,
+    api_key_name: ApiKeyName = None,
+    price: Price = None,
     task: Annotated[str | None, Option(metavar="PATH", help="Where the task or game is now.")] = None,
     backend: Annotated[
         str | None, Option("-e", "--env", metavar="NAME", help="The back end. Default: the trial's.")
     ] = None,
-    backend_options: shared.BackendOptions = None,
-    concurrency: shared.Concurrency = None,
-    job_name: shared.JobName = None,
-    jobs_dir: shared.JobsDir = None,
-    allow_env: shared.AllowEnv = None,
     db: DbOption = DEFAULT_DB,
     format: FormatOption = Format.TABLE,
     *,
-    harbor_flags: dict[str, Any],
+    flags: dict[str, Any],
 ) -> None:
     """Go on from one step of a trial with a change, beside an untouched continuation.
 
@@ -63,9 +61,10 @@ def fork(
     branches differ only by chance.
     """
     from runner.batch.interrupts import run_to_the_end
-    from runner.batch.spec import make_spec
-    from runner.experiment.what_if import WhatIf, fork_trial
+    from runner.branching.fork import WhatIf, fork_trial
+    from runner.cli.paired_report import print_pairs
     from runner.importing import open_store
+    from runner.planning.spec import make_spec
     from store.queries.names import find_trial
     from store.queries.trials import load_trial
 
@@ -77,21 +76,15 @@ def fork(
         model=model, base_url=model_url, max_tokens=max_tokens, max_rounds=max_rounds, time_limit=time_limit,
         temperature=temperature, thinking=thinking,
     )  # fmt: skip
-    flags = given(
-        tasks=[task] if task else None, settings=changes | values(agent_options, "--ak"), attempts=times,
-        backend=backend, concurrency=concurrency, job_name=job_name,
-        jobs_dir=jobs_dir, allow_env=allow_env, backend_options=values(backend_options, "--ek"),
-        max_cost=max_cost,
-    )  # fmt: skip
-    spec = make_spec(None, flags | harbor_flags)
-    what_if = WhatIf(
-        step,
-        operation,
-        message,
-        spec.settings,
-        given(base_url=base_url, api_key_name=api_key_name, price=shared.price_of(price)),
-    )
+    settings = changes | flags.get("settings", {})
+    flags |= given(tasks=[task] if task else None, settings=settings, attempts=times, backend=backend)
+    spec = make_spec(None, flags)
+    server = given(base_url=base_url, api_key_name=api_key_name, price=price_of(price))
+    what_if = WhatIf(step, operation, message, spec.settings, server)
     store = open_store(db)
     source = load_trial(store, find_trial(store, trial)).trial
-    if not run_to_the_end(fork_trial(source, what_if, spec, db, format)):
+    job, made = run_to_the_end(fork_trial(source, what_if, spec, db, show_trials))
+    print_pairs(db, job, format)
+    if made < times:
+        say(f"Pairs missing: {times - made}, which the same command tries again.")
         raise typer.Exit(1)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from runner.cli.help import App
+from runner.cli.app import App
 from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption, TrialArgument
 from runner.cli.output import print_rows, say
 from store.records import Claim, Label, UserError, Verdict

@@ -30,8 +30,10 @@ from runner.cli import (
     summary,
     view,
 )
-from runner.cli.help import App
+from runner.cli.app import App
 from runner.cli.output import say
+from runner.logs import log_to
+from runner.offline import stay_offline
 from store.records import UserError
 
 app = App(
@@ -91,6 +93,8 @@ def main() -> None:
         )
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    stay_offline()
+    log_to(say)
     try:
         _check_system()
         _name_the_user()

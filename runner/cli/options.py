@@ -1,8 +1,10 @@
 """Options that several commands share."""
 
+from collections.abc import Callable, Sequence
 from enum import StrEnum
+from inspect import Parameter, Signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -23,3 +25,30 @@ TrialArgument = Annotated[
 JobOption = Annotated[
     list[str] | None, typer.Option("--job", metavar="JOB", help="Only this job: its name, id or folder.")
 ]
+BaseUrl = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="An OpenAI-compatible server of your own. Default: $OPENAI_BASE_URL."),
+]
+ApiKeyName = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="The variable that holds the key. Default: the provider's usual one, or OPENAI_API_KEY.",
+    ),
+]
+Price = Annotated[
+    str | None,
+    typer.Option(metavar="IN,OUT", help="Dollars for a million tokens, where the price is not known."),
+]
+
+
+def keyword(name: str, annotation: Any, default: Any = None) -> Parameter:
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def take_parameters[F: Callable[..., Any]](wrapper: F, parameters: Sequence[Parameter]) -> F:
+    """Typer reads a command's options from its signature and its annotations."""
+    by_name = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in parameters]
+    wrapper.__signature__ = Signature(by_name)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper

@@ -4,17 +4,24 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from runner.cli import batch_options as shared
-from runner.cli.batch_options import given, values
-from runner.cli.controls import with_controls
+from runner.cli.option_values import given
 from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption
+from runner.cli.progress import show_trials
+from runner.cli.run_options import MODEL_HELP, with_run_options
 from runner.experiment.design import Condition, Design, Operation
 from store.records import UserError
 
 _LONGEST_DELAY = 1000
 
 
-@with_controls
+@with_run_options(
+    model="base_url",
+    delays="concurrency job_name jobs_dir",
+    dry_run="include exclude n_tasks api_key_name",
+    temperature="top_p max_tokens",
+    seed="thinking request context_window retries max_cost price serve serve_args max_rounds time_limit "
+    "agent_options backend backend_options allow_env",
+)
 def paired(
     tasks: Annotated[
         list[str], typer.Argument(metavar="TASKS", help="Folders of ALFWorld games or of Harbor tasks.")
@@ -23,10 +30,7 @@ def paired(
         list[str] | None,
         Option("-a", "--agent", metavar="NAME", help="On games: react (the default), careful or credulous."),
     ] = None,
-    model: Annotated[
-        list[str] | None, Option("-m", "--model", metavar="NAME", help=shared.MODEL_HELP)
-    ] = None,
-    base_url: shared.BaseUrl = None,
+    model: Annotated[list[str] | None, Option("-m", "--model", metavar="NAME", help=MODEL_HELP)] = None,
     operations: Annotated[
         list[str] | None,
         Option(
@@ -43,36 +47,13 @@ def paired(
         list[str] | None,
         Option("--delay", metavar="A,B", help="Actions between the fault and the fork. Default: 0,1,2,4."),
     ] = None,
-    concurrency: shared.Concurrency = None,
-    job_name: shared.JobName = None,
-    jobs_dir: shared.JobsDir = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Estimate the model calls, and run nothing.")] = False,
-    include: shared.Include = None,
-    exclude: shared.Exclude = None,
-    n_tasks: shared.TaskCount = None,
-    api_key_name: shared.ApiKeyName = None,
     temperature: Annotated[float | None, Option(metavar="X", help="Default: 0.")] = None,
-    top_p: shared.TopP = None,
-    max_tokens: shared.MaxTokens = None,
     seed: Annotated[int | None, Option(metavar="N", help="Of every run. Default: one for each job.")] = None,
-    thinking: shared.Thinking = None,
-    request: shared.RequestFields = None,
-    context_window: shared.ContextWindow = None,
-    retries: shared.Retries = None,
-    max_cost: shared.MaxCost = None,
-    price: shared.Price = None,
-    serve: shared.Serve = False,
-    serve_args: shared.ServeArgs = None,
-    max_rounds: shared.MaxRounds = None,
-    time_limit: shared.TimeLimit = None,
-    agent_options: shared.AgentOptions = None,
-    backend: shared.Backend = None,
-    backend_options: shared.BackendOptions = None,
-    allow_env: shared.AllowEnv = None,
     db: DbOption = DEFAULT_DB,
     format: FormatOption = Format.TABLE,
     *,
-    harbor_flags: dict[str, Any],
+    flags: dict[str, Any],
 ) -> None:
     """Measure whether a recovery rescues more runs than it harms.
 
@@ -81,7 +62,7 @@ def paired(
     is missing.
     """
     from runner.batch.interrupts import run_to_the_end
-    from runner.batch.spec import make_spec
+    from runner.planning.spec import make_spec
 
     if len(agent or ()) > 1 or len(model or ()) > 1:
         raise UserError("An experiment has one agent and one model. Give each a command of its own.")
@@ -92,30 +73,18 @@ def paired(
             _chosen("--operation", operations, Operation, tuple(Operation)) or Design().operations,
         )
     )
-    settings = given(
-        agent=agent and agent[0], model=model and model[0], base_url=base_url, api_key_name=api_key_name,
-        temperature=temperature, top_p=top_p, max_tokens=max_tokens, seed=seed, thinking=thinking,
-        retries=retries, request=values(request, "--request"), context_window=context_window,
-        max_rounds=max_rounds, time_limit=time_limit,
-        price=shared.price_of(price),
-    )  # fmt: skip
-    flags = given(
-        tasks=tasks, include=include, exclude=exclude, n_tasks=n_tasks, backend=backend,
-        settings=settings | values(agent_options, "--ak"), backend_options=values(backend_options, "--ek"),
-        serve=serve or None, serve_args=shared.words(serve_args), concurrency=concurrency, job_name=job_name,
-        jobs_dir=jobs_dir, allow_env=allow_env,
-        max_cost=max_cost,
-    )  # fmt: skip
-    spec = make_spec(None, flags | harbor_flags)
+    settings = given(agent=agent and agent[0], model=model and model[0], temperature=temperature, seed=seed)
+    spec = make_spec(None, flags | given(tasks=tasks, settings=settings | flags.get("settings", {})))
 
     async def work() -> bool:
-        from runner.experiment.command import prepare
+        from runner.branching.paired import prepare
+        from runner.cli.paired_report import print_estimate, print_result
 
         experiment = await prepare(spec, design, db)
         if dry_run:
-            experiment.print_estimate(format)
+            print_estimate(experiment, format)
             return not experiment.problems
-        return await experiment.run(db, format)
+        return print_result(experiment, await experiment.run(db, show_trials), db, format)
 
     if not run_to_the_end(work()):
         raise typer.Exit(1)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from runner.cli.help import App
+from runner.cli.app import App
 from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption
 from store.records import UserError
 
@@ -36,8 +36,8 @@ def fit(
     """Fit a router on an experiment's refresh pairs."""
     # The regressions are tiny: further threads only spin, and on a busy machine they triple the wait.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    from runner.cli.router_report import fit_router
     from runner.importing import open_store
-    from runner.router.commands import fit_router
     from store.export.target import check_target
     from store.queries.names import find_job
 
@@ -63,8 +63,8 @@ def evaluate(
     Runs of `runner batch --router` on the same tasks are shown beside them. Afterwards the reviewer lists
     the result under Compare.
     """
+    from runner.cli.router_report import evaluate_router
     from runner.importing import open_store
-    from runner.router.commands import evaluate_router
     from store.queries.names import find_job
     from tui.router.files import load_router
 

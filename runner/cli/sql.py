@@ -5,7 +5,7 @@ import typer
 
 from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption
 from runner.cli.output import print_rows
-from store.records import UserError
+from runner.files import utf8_text
 
 
 def sql(
@@ -22,9 +22,6 @@ def sql(
     from store.queries.user_sql import UserQuery
 
     if query == "-":
-        try:
-            query = sys.stdin.buffer.read().decode("utf-8-sig")
-        except UnicodeDecodeError:
-            raise UserError("The query is not UTF-8 text. Save it as UTF-8.") from None
+        query = utf8_text(sys.stdin.buffer.read(), "The query")
     rows = UserQuery(open_store(db), query).stream()
     print_rows(next(rows), rows, format)

@@ -1,16 +1,21 @@
 """runner view"""
 
 import gc
+import logging
 import os
 import sys
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from runner.cli.options import DEFAULT_DB, DbOption
+from runner.cli.output import say
+from runner.logs import log_to
 from store.records import UserError
+from store.text import visible
 
 
 def view(
@@ -50,7 +55,24 @@ def view(
 
     check_theme(theme)
     store = Store(db, create=True)
-    with closing(Processes(store.path, context_window)) as backstage:
+    with _log_off_screen(), closing(Processes(store.path, context_window)) as backstage:
         reviewer = Reviewer(store, backstage, [str(root) for root in roots], theme)
         reviewer.run()
     raise typer.Exit(reviewer.return_code or 0)
+
+
+@contextmanager
+def _log_off_screen() -> Iterator[None]:
+    """The reviewer draws on stderr, so what --verbose adds goes to a new, private file."""
+    if not logging.getLogger(__name__).isEnabledFor(logging.DEBUG):
+        yield
+        return
+    from tempfile import NamedTemporaryFile
+
+    with NamedTemporaryFile("w", 1, "utf-8", prefix="stepgrid-", suffix=".log", delete=False) as file:
+        log_to(lambda line: print(visible(line), file=file), logging.DEBUG)
+        try:
+            yield
+        finally:
+            log_to(say, logging.DEBUG)
+            say(f"The log is in {file.name}")

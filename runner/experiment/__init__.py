@@ -1,1 +1,1 @@
-"""Paired experiments: continue one state twice, with and without an operation."""
+"""What the harness does to one run: restoring a prefix, a fault, an operation."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from runner.files import utf8_text
 from runner.harness.table import SOURCE, Brief
 from store.records import UserError
 
@@ -25,10 +26,7 @@ def load_harness(text: str) -> Harness:
     path = SOURCE / "templates" / f"{text}.txt" if text in HARNESSES else Path(text).expanduser()
     if not path.is_file():
         raise UserError(f"there is no harness {text!r}. Give {', '.join(HARNESSES)} or a template file.")
-    try:
-        template = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    template = utf8_text(path.read_bytes(), path)
     fields = _FIELD.findall(template)
     if unknown := [name for name in fields if name not in _FIELDS]:
         raise UserError(f"{path} has the unknown field {{{unknown[0]}}}. Use: {', '.join(_FIELDS)}.")

@@ -1,1 +1,1 @@
-"""Fitting and evaluating a router, and using one in a batch."""
+"""A router over the agents of a batch."""

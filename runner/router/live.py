@@ -1,10 +1,11 @@
 """The settings of a batch that put a router over the agent, or a fault in its way."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from rules.analysis import wording
 from rules.analysis.router.features import features
 from rules.analysis.router.model import NOTE, Router
 from runner.experiment.design import DIRECTED_AGENTS, EARLIEST_FAULT, Condition
@@ -78,6 +79,18 @@ class Live:
         fault = self._fault(task)
         watch = Watch(self.router, options["max_rounds"]) if self.router else None
         return Intervention(fault=fault, policy=watch) if fault or watch else None
+
+    def notes(self, agent: str, model: str | None, tasks: Sequence[str]) -> Iterator[str]:
+        """What the user should know before trusting the router with this agent on these tasks."""
+        if not self.router:
+            return
+        name, training = self.router_name, self.router.training
+        if self.router.policies.cir is None:
+            yield f"{name} holds the policy never: it records its scores, and does not refresh."
+        if (actor := wording.actor(agent, model)) not in training.actors:
+            yield f"{name} was fitted on {', '.join(training.actors)}, and may misjudge {actor}."
+        if seen := sum(task in training.tasks for task in tasks):
+            yield f"{name} was trained on {seen:,} of these tasks, so they are no test of it."
 
     def _fault(self, task: str) -> Fault | None:
         if self.fault is Condition.CLEAN:

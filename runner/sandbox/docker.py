@@ -15,7 +15,7 @@ from harbor.environments.docker import COMPOSE_NO_NETWORK_PATH, docker
 from harbor.models.task.config import NetworkMode, NetworkPolicy, TaskOS
 from xxhash import xxh32_hexdigest
 
-from runner.batch import janitor
+from runner import janitor
 from runner.sandbox import docker_cleanup
 from runner.sandbox.core import SandboxLostError
 

@@ -1,1 +1,1 @@
-"""The kinds of task that a batch can run. Each implements `runner.batch.suite.Suite`."""
+"""The kinds of task that a batch can run. Each implements `runner.planning.suite.Suite`."""

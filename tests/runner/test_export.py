@@ -6,7 +6,7 @@ import duckdb
 import pytest
 from harbor.models.trajectories import Trajectory
 
-from runner.export import Export
+from runner.cli.exporter import Export
 from runner.importing import import_paths, open_store
 from store.db.selection import Selection
 from store.export.choices import ExportFormat, View

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from uuid import uuid4
 
-from runner.agent.client import open_client
+from runner.agent.connect import open_client
 from runner.agent.model import ModelError
-from runner.batch.spec import Settings, Spec
-from runner.batch.suite import VERSIONS, Attempt, Task
-from runner.batch.variants import Variant
 from runner.experiment.intervention import Intervention, RestoreError
+from runner.planning.spec import Settings, Spec
+from runner.planning.suite import VERSIONS, Attempt, Task
+from runner.planning.variants import Variant
 from runner.suites.alfworld.engines import Engine, EngineChoice, EngineError, open_engine, require_official
 from runner.suites.alfworld.episode import Episode, Limits
 from runner.suites.alfworld.games import Game, find_games

@@ -4,8 +4,8 @@ from datetime import UTC
 from pathlib import Path
 
 from runner.agent.conversation import usage
-from runner.atomic import write_json
 from runner.experiment.transcript import seal
+from runner.files import write_json
 from store.atif import to_atif
 from store.records import Trial, utc_now
 from store.sidecar import Sidecar

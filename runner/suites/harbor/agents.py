@@ -12,8 +12,8 @@ from harbor.models.trial.config import AgentConfig
 from runner.agent import providers
 from runner.agent.base import ModelAgent, ModelOptions
 from runner.agent.endpoint import Endpoint
-from runner.batch.spec import Settings
-from runner.batch.variants import SETTINGS, Variant
+from runner.planning.spec import Settings
+from runner.planning.variants import SETTINGS, Variant
 from store.records import UserError
 from store.text import one_line
 

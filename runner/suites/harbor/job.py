@@ -17,10 +17,10 @@ from harbor.models.job.config import DatasetConfig, JobConfig
 from harbor.models.job.lock import JobLock, TrialLock, build_job_lock
 from harbor.models.trial.config import AgentConfig, TrialConfig
 
-from runner.atomic import write_json
-from runner.batch.plan import ORACLE_CHECK, Plan
-from runner.batch.suite import Attempt, Task
-from runner.batch.variants import Variant
+from runner.files import write_json
+from runner.planning.plan import ORACLE_CHECK, Plan
+from runner.planning.suite import Attempt, Task
+from runner.planning.variants import Variant
 from runner.suites.harbor.suite import HarborSuite
 from runner.suites.harbor.tasks import trial_lock
 from store.records import Role

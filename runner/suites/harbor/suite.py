@@ -15,12 +15,12 @@ from harbor.trial.trial import Trial
 from harbor.utils.env import resolve_env_vars
 
 from runner.agent.base import ModelAgent
-from runner.atomic import write_json
-from runner.batch.spec import Settings, Spec, validated
-from runner.batch.suite import Attempt, Task
-from runner.batch.variants import Variant
 from runner.experiment.directed_agent import DirectedAgent
 from runner.experiment.intervention import Intervention
+from runner.files import write_json
+from runner.planning.spec import Settings, Spec, validated
+from runner.planning.suite import Attempt, Task
+from runner.planning.variants import Variant
 from runner.sandbox import Backend
 from runner.sandbox.backends import BUBBLEWRAP
 from runner.sandbox.core import SandboxLostError

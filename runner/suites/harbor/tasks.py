@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -11,11 +11,11 @@ from harbor.models.job.config import DatasetConfig
 from harbor.models.job.lock import TrialLock, build_trial_lock
 from harbor.models.task.config import EnvironmentConfig, TaskOS
 from harbor.models.task.task import Task as HarborTask
-from harbor.models.trial.config import TaskConfig, TrialConfig
+from harbor.models.trial.config import TrialConfig
 from harbor.tasks.client import TaskClient, TaskDownloadResult
 
-from runner.batch.suite import Task
 from runner.bundled import absent
+from runner.planning.suite import Origin, Task
 from runner.suites.harbor.compose import compose_variables, host_access
 from store.records import UserError
 from store.text import one_line
@@ -28,15 +28,6 @@ NEEDS = {
 }
 """Harbor's names for what an agent is capable of, and ours."""
 _DEEPEST = 3
-
-
-@dataclass(frozen=True, slots=True)
-class Origin:
-    """How Harbor refers to a task of a dataset."""
-
-    dataset: DatasetConfig
-    task: TaskConfig
-    download: TaskDownloadResult | None = None
 
 
 def find_tasks(paths: Sequence[Path], exclude: Sequence[str], problems: list[str]) -> list[Task]:

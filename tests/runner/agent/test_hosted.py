@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from runner.agent import client
-from runner.agent.client import open_client
+from runner.agent.connect import open_client
 from runner.agent.conversation import conversation, step_of
 from runner.agent.discovery import discover
 from runner.agent.endpoint import Endpoint, Sampling
@@ -282,7 +282,7 @@ def watch(event, facts):
         raise OSError("only loopback is allowed")
 
 sys.addaudithook(watch)
-from runner.agent.client import open_client
+from runner.agent.connect import open_client
 from runner.agent.discovery import discover
 from runner.agent.endpoint import Endpoint
 from runner.agent.model import Message

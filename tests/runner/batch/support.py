@@ -1,7 +1,7 @@
 """Batches run in this process, on real sandboxes and a real store."""
 
-from runner.batch.command import prepare
-from runner.batch.spec import make_spec
+from runner.batch.run import prepare
+from runner.planning.spec import make_spec
 from store.db.database import Store
 from tests.runner.model_server import replies, say
 from tests.runner.sandbox.support import make_task

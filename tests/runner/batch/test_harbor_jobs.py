@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from runner.batch.report import print_results
+from runner.cli.batch_report import print_results
 from runner.cli.options import Format
 from store.records import UserError
 from tests.runner.batch.support import SOLVER, make_tasks, model, plan, query, run

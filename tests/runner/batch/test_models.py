@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from runner.batch.engine import STRIKES
-from runner.batch.report import print_results
+from runner.cli.batch_report import print_results
 from runner.cli.options import Format
 from store.records import UserError
 from tests.runner.batch.support import SOLVE, SOLVER, make_tasks, model, query, run

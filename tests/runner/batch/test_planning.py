@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runner.batch.job import JobFolder
-from runner.batch.spec import make_spec
-from runner.batch.variants import Variant, expand
+from runner.planning.job import JobFolder
+from runner.planning.spec import make_spec
+from runner.planning.variants import Variant, expand
 from store.records import UserError
 from tests.runner.batch.support import make_tasks, plan
 from tests.runner.sandbox.support import make_task, needs_sandbox

@@ -10,9 +10,9 @@ import pytest
 from harbor.models.trajectories import Trajectory
 from harbor.models.trial.result import TrialResult
 
+from runner.branching.estimate import estimate
 from runner.experiment import wording
 from runner.experiment.design import Design
-from runner.experiment.estimate import estimate
 from store.db.database import Store
 from store.records import Role, Source
 from tests.runner.experiment.support import credulous_model, effects, pairs

@@ -2,8 +2,8 @@
 
 import pytest
 
-from runner.batch.spec import Spec
-from runner.experiment.source import recorded_settings, recorded_spec
+from runner.branching.source import recorded_settings, recorded_spec
+from runner.planning.spec import Spec
 from store.records import UserError
 from tests.scored import trial
 

@@ -6,9 +6,9 @@ from rules.analysis.effect import Shift
 from rules.analysis.router.evaluation import ALL, Result
 from rules.analysis.router.fitting import Fit, fit
 from rules.analysis.router.model import Router, Thresholds
-from runner.atomic import write_json
 from runner.cli.options import Format
 from runner.cli.output import print_json, print_page, print_rows, say
+from runner.files import write_json
 from store.db.database import Store
 from store.export.target import draft_of
 from tui.router.files import shelf

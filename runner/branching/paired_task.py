@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from runner.agent.conversation import turns
-from runner.batch.suite import Attempt
+from runner.branching.branches import Branch, Branches
 from runner.concurrency import all_of
-from runner.experiment.branches import Branch, Branches
 from runner.experiment.design import EARLIEST_FAULT, Condition, Design, Operation, fault_action
 from runner.experiment.intervention import Fault, Intervention, with_fault
 from runner.experiment.transcript import actions, places, staged
+from runner.planning.suite import Attempt
 from store.records import Fork, Trial
 
 TOO_SHORT = f"fewer than {4 * EARLIEST_FAULT} actions in the factual run"

@@ -9,7 +9,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 
-from runner.batch.controls import Controls
+from runner.files import utf8_text
+from runner.planning.controls import Controls
 from runner.variables import URL_PASSWORD
 from store.records import UserError
 
@@ -125,9 +126,7 @@ def validated[T: BaseModel](model: type[T], fields: Settings, source: str) -> T:
 def _read(file: Path) -> Spec:
     """The file's paths start from its own folder."""
     try:
-        spec = validated(Spec, tomllib.loads(file.read_text(encoding="utf-8-sig")), str(file))
-    except UnicodeDecodeError:
-        raise UserError(f"{file} is not UTF-8, as TOML must be. Save it as UTF-8.") from None
+        spec = validated(Spec, tomllib.loads(utf8_text(file.read_bytes(), file)), str(file))
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{file} is not valid TOML: {error}") from None
 

@@ -1,29 +1,32 @@
 """One what-if from one step of a stored trial."""
 
+import logging
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from runner.agent import providers
 from runner.agent.conversation import turns
 from runner.batch.ending import Ending
-from runner.batch.job import slug
-from runner.batch.spec import Settings, Spec
-from runner.batch.suite import Attempt
+from runner.batch.progress import Display
 from runner.batch.task_selection import choose_tasks, keep_out_of_tasks, open_suite
-from runner.batch.variants import Variant, make_variant
-from runner.cli.options import Format
-from runner.cli.output import say
+from runner.branching.branches import Branch, open_branches
+from runner.branching.jobs import experiment_job
+from runner.branching.source import check_forkable, recorded_settings, recorded_spec
 from runner.concurrency import all_of
-from runner.experiment.branches import Branch, open_branches
 from runner.experiment.design import Condition, Operation
 from runner.experiment.intervention import Intervention, RestoreError
-from runner.experiment.jobs import experiment_job, print_pairs
-from runner.experiment.source import check_forkable, recorded_settings, recorded_spec
 from runner.experiment.transcript import FAULT, OPERATION, answered
 from runner.model_table import provider_listing
+from runner.planning.job import JobFolder, slug
+from runner.planning.spec import Settings, Spec
+from runner.planning.suite import Attempt
+from runner.planning.variants import Variant, make_variant
 from store.records import Fork, Source, Step, Stop, Trial, UserError
 from store.text import one_line
+
+_log = logging.getLogger(__name__)
 
 _OF_THE_SERVER = ("base_url", "api_key_name")
 
@@ -51,8 +54,10 @@ class WhatIf:
         )
 
 
-async def fork_trial(trial: Trial, what_if: WhatIf, spec: Spec, db: Path, format: Format) -> bool:
-    """True where all `spec.attempts` pairs were made. `spec.tasks` may say where the task is."""
+async def fork_trial(
+    trial: Trial, what_if: WhatIf, spec: Spec, db: Path, show: Display = nullcontext
+) -> tuple[JobFolder, int]:
+    """The job, and how many of its pairs were made. `spec.tasks` may say where the task is."""
     check_forkable(trial, spec)
     prefix, problems = shared_prefix(trial, what_if), list[str]()
     spec = recorded_spec(trial, spec)
@@ -96,18 +101,17 @@ async def fork_trial(trial: Trial, what_if: WhatIf, spec: Spec, db: Path, format
             treatment = Intervention(prefix, operation=what_if.operation, message=what_if.message)
             return await branches.obtain(branch(variants[1], number, treatment, fork)) is not None
 
-        say(f"{job.path}: {what_if.name} after step {prefix[-1].number}, beside an untouched continuation")
+        _log.info(
+            f"{job.path}: {what_if.name} after step {prefix[-1].number}, beside an untouched continuation"
+        )
         for note in _left_behind(trial, prefix):
-            say(f"note: {note}")
+            _log.info(f"note: {note}")
         branches.progress.total = 2 * spec.attempts
-        with branches.progress.shown():
+        with show(branches.progress):
             made = sum(await all_of(pair(number) for number in range(1, spec.attempts + 1)))
     if not made:
         raise UserError(f"No pair was made: {_cause(branches.last_failure)}")
-    print_pairs(db, job, format)
-    if made < spec.attempts:
-        say(f"Pairs missing: {spec.attempts - made}, which the same command tries again.")
-    return made == spec.attempts
+    return job, made
 
 
 def _left_behind(trial: Trial, prefix: Sequence[Step]) -> Iterator[str]:
@@ -135,7 +139,7 @@ def shared_prefix(trial: Trial, what_if: WhatIf) -> Sequence[Step]:
     prefix, last = steps[: max(number, opening)], steps[number - 1]
     unfinished = last.stop not in (None, Stop.FINISHED) or any(call.output is None for call in last.calls)
     if unfinished or (answered(prefix) and not what_if.speaks):
-        say(f"The reply of step {number} ended the run, so both branches ask for it again.")
+        _log.info(f"The reply of step {number} ended the run, so both branches ask for it again.")
         return prefix[:-1]
     if last is steps[-1] and last.calls and trial.stop is Stop.FINISHED:
         raise UserError(

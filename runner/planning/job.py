@@ -14,7 +14,7 @@ from uuid import UUID, uuid4
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
-from runner.atomic import write_json
+from runner.files import write_json
 from runner.variables import FINGERPRINT, fingerprint
 from store.records import UserError
 from store.text import one_line

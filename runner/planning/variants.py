@@ -22,8 +22,8 @@ from pydantic import (
 
 from runner.agent import providers
 from runner.agent.endpoint import Endpoint, Sampling
-from runner.batch.spec import Settings, Spec, validated
 from runner.experiment.design import Condition
+from runner.planning.spec import Settings, Spec, validated
 from runner.router.live import NO_ROUTER, Live
 from store.records import UserError
 

@@ -1,20 +1,33 @@
 """What a batch needs from a kind of task. Harbor's tasks are one kind, ALFWorld's games another."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from runner.batch.spec import Settings
-from runner.batch.variants import Variant
 from runner.experiment.intervention import Intervention
+from runner.planning.spec import Settings
+from runner.planning.variants import Variant
 from store.records import Role
 from store.sidecar import Sidecar
 
 if TYPE_CHECKING:
-    from runner.suites.harbor.tasks import Origin
+    from harbor.models.job.config import DatasetConfig
+    from harbor.models.trial.config import TaskConfig
+    from harbor.tasks.client import TaskDownloadResult
 
 VERSIONS = {name: version(name) for name in ("stepgrid", "harbor")}
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """How Harbor refers to a task of a dataset."""
+
+    dataset: "DatasetConfig"
+    task: "TaskConfig"
+    download: "TaskDownloadResult | None" = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +44,7 @@ class Task:
     """An entry of its Compose file that opens the user's machine to it."""
     needs: frozenset[str] = frozenset()
     """The capabilities, in Harbor's names, that an agent must have for it."""
-    origin: "Origin | None" = field(default=None, compare=False)
+    origin: Origin | None = field(default=None, compare=False)
     """Its entry in a registry's dataset."""
 
 
@@ -79,3 +92,15 @@ class Suite(Protocol):
         """Leave a trial in the new folder, with the sidecar, and last of all its result.json."""
 
     async def close(self) -> None: ...
+
+
+async def refused(suite: Suite, attempts: Iterable[Attempt], problems: list[str]) -> set[tuple[str, str]]:
+    """The names of each task and variant that cannot run together. The causes go in `problems`."""
+    pairs = {(attempt.task.name, attempt.variant.name): attempt for attempt in attempts}
+    found, by_cause = set(), defaultdict[str, dict[str, None]](dict)
+    for pair, attempt in pairs.items():
+        if cause := await suite.refusal(attempt):
+            found.add(pair)
+            by_cause[cause][attempt.task.name] = None
+    problems += [f"{', '.join(tasks)}: left out, as {cause}." for cause, tasks in by_cause.items()]
+    return found

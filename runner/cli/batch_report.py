@@ -4,7 +4,7 @@ from collections import Counter
 
 from runner.agent.model import SpendingLimitError
 from runner.agent.spending import dollars
-from runner.batch.command import Batch
+from runner.batch.run import Batch
 from runner.batch.servers import Servers
 from runner.cli.options import Format
 from runner.cli.output import print_rows, say, say_how_to_review

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import shutil
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
@@ -13,27 +14,28 @@ from uuid import uuid4
 
 from runner.agent.conversation import turns
 from runner.agent.spending import Budget
-from runner.atomic import write_json
 from runner.batch.ending import Ending, read_ending
 from runner.batch.engine import Engine, Work
-from runner.batch.job import JobFolder
 from runner.batch.progress import Progress
 from runner.batch.recorder import recording
 from runner.batch.servers import Servers
-from runner.batch.spec import Spec
-from runner.batch.suite import Attempt, Suite
-from runner.batch.variants import Variant
-from runner.cli.output import say
 from runner.experiment.intervention import Intervention
 from runner.experiment.transcript import digest, intact
+from runner.files import write_json
 from runner.importing import open_store
 from runner.importing.settings import load_settings
+from runner.planning.job import JobFolder
+from runner.planning.spec import Spec
+from runner.planning.suite import Attempt, Suite
+from runner.planning.variants import Variant
 from store.db.database import Store
 from store.queries.experiments import scored_paths
 from store.readers import Found, read
 from store.records import Fork, Role, Trial, UserError
 from store.sidecar import SIDECAR, Sidecar
 from store.writing.saving import remove_trial_at
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +107,7 @@ class Branches:
             f"{branch.folder} does not match its hash, so it is in no new pair. Delete it to run it again."
         )
         self.problems.append(problem)
-        say(f"problem: {problem}")
+        _log.warning(f"problem: {problem}")
         if branch.fork:
             self._amend(branch.folder, fork=None)
         return None

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from runner.agent import providers
 from runner.agent.endpoint import Endpoint
-from runner.batch.controls import REACH_OUTSIDE, Controls, flag_of
-from runner.batch.spec import Settings, Spec, validated
-from runner.batch.variants import SETTINGS, Variant
 from runner.experiment.design import DIRECTED_AGENTS
 from runner.experiment.transcript import intact, staged
+from runner.planning.controls import REACH_OUTSIDE, Controls, flag_of
+from runner.planning.spec import Settings, Spec, validated
+from runner.planning.variants import SETTINGS, Variant
 from store.records import Source, Trial, UserError
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from runner.batch.job import digest
-from runner.batch.spec import Settings, Spec
-from runner.batch.suite import VERSIONS, Suite, Task
-from runner.batch.variants import Variant
+from runner.planning.job import digest
+from runner.planning.spec import Settings, Spec
+from runner.planning.suite import VERSIONS, Suite, Task
+from runner.planning.variants import Variant
 from runner.variables import fingerprint
 from store.records import UserError
 

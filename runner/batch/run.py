@@ -1,8 +1,9 @@
 """A batch from start to end."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -11,21 +12,19 @@ from typing import TYPE_CHECKING, cast
 from runner.agent.spending import Budget
 from runner.batch.ending import Ending, read_ending
 from runner.batch.engine import Engine, Work
+from runner.batch.faults import time_faults
 from runner.batch.harbor_files import write_games_config, write_result
-from runner.batch.plan import Plan, make_plan
-from runner.batch.progress import Progress
+from runner.batch.progress import Display, Progress
 from runner.batch.recorder import recording
 from runner.batch.servers import Servers
-from runner.batch.spec import Spec
-from runner.batch.suite import Attempt, Suite
 from runner.batch.task_selection import choose_tasks, failed_in, keep_out_of_tasks, open_suite
-from runner.batch.variants import Variant, expand
-from runner.cli.output import say
 from runner.importing import open_store
 from runner.importing.settings import load_settings
-from runner.router.preparing import settle
+from runner.planning.plan import Plan, make_plan
+from runner.planning.spec import Spec
+from runner.planning.suite import Attempt, Suite, refused
+from runner.planning.variants import Variant, expand
 from runner.suites.alfworld.suite import GameSuite
-from runner.suites.harbor.refusals import refused
 from store.db.database import Store, StoreBusy
 from store.queries.batches import oracle_verdicts
 from store.records import Outcome, UserError
@@ -34,6 +33,8 @@ from store.text import one_line
 if TYPE_CHECKING:
     from runner.suites.harbor.job import HarborJob
     from runner.suites.harbor.suite import HarborSuite
+
+_log = logging.getLogger(__name__)
 
 _RESULT_EVERY_S = 5
 
@@ -80,7 +81,7 @@ class Batch:
         oracles = self._unsettled(self.plan.oracles)
         return {f: a for f, a in oracles.items() if a.task.checksum not in self._verdicts or f.exists()}
 
-    async def run(self) -> None:
+    async def run(self, show: Display = nullcontext) -> None:
         plan, job = self.plan, self.plan.job
         self.look()
         wanted = {attempt.variant.name for attempt in self.missing().values()}
@@ -95,30 +96,36 @@ class Batch:
                 attempt.sidecar(job.id, self.suite.backend).write(folder)
             self._write_plan(servers.variants)
             self._write_result()
-            say(f"{job.path} ({self.suite.backend}): {len(self.missing())} of {len(plan.attempts)} to run")
+            _log.info(
+                f"{job.path} ({self.suite.backend}): {len(self.missing())} of {len(plan.attempts)} to run"
+            )
             async with recording(store, job) as record:
                 engine = Engine(partial(self._finished, record), self.spec.concurrency, self.budget)
                 try:
-                    await self._check_tasks(engine)
+                    await self._check_tasks(engine, show)
                     if self.skipped:
                         self._write_plan(servers.variants)
                     progress = self._progress()
                     for group in servers.groups():
                         async with servers.serving(group, job, self.problems) as variants:
-                            await engine.run_all(self._works(self.missing(), variants), progress)
+                            with show(progress):
+                                await engine.run_all(self._works(self.missing(), variants), progress)
                 finally:
                     self._write_result()
                     await self.suite.close()
 
-    async def _check_tasks(self, engine: Engine) -> None:
+    async def _check_tasks(self, engine: Engine, show: Display) -> None:
         if oracles := self.missing_oracles():
             variants = {attempt.variant.name: attempt.variant for attempt in oracles.values()}
             progress = Progress("reference solutions", len(oracles), self.pass_mark)
-            await engine.run_all(self._works(oracles, variants), progress)
+            with show(progress):
+                await engine.run_all(self._works(oracles, variants), progress)
         broken = [a.task.name for folder, a in self.plan.oracles.items() if not self._passed(folder, a)]
         if broken:
             advice = "They are left out." if self.spec.skip_broken else "--skip-broken leaves such tasks out."
-            say(f"warning: the reference solution fails: {one_line(', '.join(broken), 1000)}. {advice}")
+            _log.warning(
+                f"warning: the reference solution fails: {one_line(', '.join(broken), 1000)}. {advice}"
+            )
         if self.spec.skip_broken:
             self.skipped = set(broken)
 
@@ -180,11 +187,14 @@ async def prepare(spec: Spec, db: Path) -> Batch:
     tasks = await choose_tasks(suite.tasks, spec, failed, problems)
     keep_out_of_tasks(tasks, spec, db)
     variants = [suite.check(variant) for variant in expand(spec, suite.defaults)]
-    tasks, variants = settle(tasks, variants, db)
+    tasks, variants = time_faults(tasks, variants, db)
+    names = [task.name for task in tasks]
+    for note in dict.fromkeys(note for v in variants for note in v.live.notes(v.agent, v.model, names)):
+        _log.info(f"note: {note}")
     plan = make_plan(spec, suite, tasks, variants, problems)
     plan.leave_out(await refused(suite, plan.attempts.values(), problems))
     if not plan.attempts and problems:
         raise UserError("\n".join(problems))
     for problem in problems:
-        say(f"problem: {problem}")
+        _log.warning(f"problem: {problem}")
     return Batch(spec, suite, plan, db, problems, load_settings(db.expanduser().resolve()).pass_threshold)

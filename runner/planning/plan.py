@@ -8,12 +8,12 @@ from pathlib import Path
 from uuid import UUID
 
 from runner.agent.scripted import load_script
-from runner.atomic import write_json
-from runner.batch.configuration import PACKAGE_VERSIONS, fixed_facts, job_name, task_versions
-from runner.batch.job import JobFolder, digest, slug
-from runner.batch.spec import Spec
-from runner.batch.suite import Attempt, Suite, Task
-from runner.batch.variants import Variant
+from runner.files import write_json
+from runner.planning.configuration import PACKAGE_VERSIONS, fixed_facts, job_name, task_versions
+from runner.planning.job import JobFolder, digest, slug
+from runner.planning.spec import Spec
+from runner.planning.suite import Attempt, Suite, Task
+from runner.planning.variants import Variant
 from store.records import Role, UserError
 from store.sidecar import PLAN_FILE
 

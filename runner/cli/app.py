@@ -1,12 +1,27 @@
-"""--help in the usual notation. Left alone, Typer writes `{PATH}...`, `<list[Path]>` and `[1<=x<=1000]`."""
+"""What every command has: --verbose, and --help in the usual notation.
 
+Left alone, Typer writes `{PATH}...`, `<list[Path]>` and `[1<=x<=1000]`.
+"""
+
+import inspect
+import logging
 import re
 from collections.abc import Callable
-from typing import Any
+from functools import wraps
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
+from runner.cli.options import keyword, take_parameters
+from runner.cli.output import say
+from runner.logs import log_to, timed
+
+_log = logging.getLogger(__name__)
+
+_VERBOSE = keyword(
+    "verbose", Annotated[bool, typer.Option("--verbose", help="Log what is done, with timings.")], False
+)
 _NOISE = re.compile(r"(?:; |\[)(?:\d+<=x<=\d+|x>=\d+|required)(?=])")
 
 
@@ -30,4 +45,17 @@ def _row(kind: str, name: str, text: str) -> tuple[str, str]:
 
 class App(typer.Typer):
     def command[F: Callable[..., Any]](self, name: str | None = None, **options: Any) -> Callable[[F], F]:
-        return super().command(name, cls=_Command, **options)
+        register = super().command(name, cls=_Command, **options)
+
+        def with_verbose(command: F) -> F:
+            @wraps(command)
+            def run(verbose: bool, **given: Any) -> None:
+                if verbose:
+                    log_to(say, logging.DEBUG)
+                with timed(_log, name or command.__name__):
+                    command(**given)
+
+            register(take_parameters(run, [*inspect.signature(command).parameters.values(), _VERBOSE]))
+            return command
+
+        return with_verbose

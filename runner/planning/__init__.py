@@ -1,0 +1,1 @@
+"""What is to run: the user's spec, its variants, the job's folder and the trials that belong in it."""
