@@ -140,6 +140,6 @@ def _store(db: Path) -> Check:
 
 def _contents(db: Path) -> str:
     store = Store(db)
-    [(trials, jobs)] = store.query("select count(*), count(distinct job_id) from stored.trials")
+    [(trials, jobs)] = store.query("select count(*), count(distinct job_id) from trials")
     size = f"{store.path.stat().st_size / 2**20:,.1f} MB"
     return f"{store.path}: {counted(trials, 'trial')} in {counted(jobs, 'job')}, {size}."

@@ -7,6 +7,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from runner.cli.output import say
+from runner.logs import log_to
+from runner.offline import stay_offline
 from tests.forkserver import stand_in
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -20,6 +23,9 @@ if sys.platform == "linux":
 
 
 def pytest_configure(config):
+    # As the command does, for the tests that call what is below it.
+    stay_offline()
+    log_to(say)
     config.addinivalue_line("markers", "docker: needs a Docker engine; `make test-docker` runs these")
 
 

@@ -62,6 +62,7 @@ def _serving():
 
 def _preload():
     gc.disable()
+    importlib.import_module("runner.offline").stay_offline()
     for name in _MODULES:
         importlib.import_module(name)
     for name in _PACKAGES:

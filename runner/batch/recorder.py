@@ -11,7 +11,7 @@ from pathlib import Path
 from runner.importing.importer import import_now, import_paths
 from runner.planning.job import JobFolder
 from store.db.database import Store
-from store.queries.batches import repeated_attempts
+from store.queries.batches import repeated_attempts, replaced_jobs
 from store.records import UserError
 from store.writing.saving import remove_trial_at
 
@@ -58,8 +58,7 @@ def _store_whole(store: Store, job: JobFolder) -> None:
             remove_trial_at(store, folder)
         import_paths(store, rerun)
         _log.info(f"Trials that were deleted and ran again replace their stored results: {len(rerun)}.")
-    earlier = "select job_id from stored.jobs where path = ? and key is distinct from ? order by 1"
-    if ids := " ".join(str(job_id) for (job_id,) in store.query(earlier, [str(job.path), job.id])):
+    if ids := " ".join(map(str, replaced_jobs(store, str(job.path), job.id))):
         _log.info(
             f"note: The store also holds what was in {job.path} before, under the same name. "
             f"`runner remove {ids} --yes` takes that out."
@@ -70,7 +69,8 @@ async def _keep_up(store: Store, waiting: list[Path], ended: asyncio.Event) -> N
     pause, warned = _LEAST_PAUSE_S, False
     while True:
         with suppress(TimeoutError):
-            return await asyncio.wait_for(_until(ended), pause)
+            await asyncio.wait_for(ended.wait(), pause)
+            return
         if not (folders := waiting[:]):
             continue
         started = time.monotonic()
@@ -83,7 +83,3 @@ async def _keep_up(store: Store, waiting: list[Path], ended: asyncio.Event) -> N
             warned = True
         # A transaction costs the same for one trial as for twenty, so under load they are gathered.
         pause = min(max(_LEAST_PAUSE_S, 25 * (time.monotonic() - started)), _LONGEST_PAUSE_S)
-
-
-async def _until(event: asyncio.Event) -> None:
-    await event.wait()

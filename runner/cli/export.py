@@ -45,10 +45,9 @@ def export(
 ) -> None:
     """Write trials as ATIF, or one view of them as CSV or Parquet."""
     from runner.cli.exporter import Export
-    from runner.cli.naming import find_jobs
     from runner.importing import open_store
     from store.db.selection import Selection
-    from store.queries.names import find_trial
+    from store.queries.names import find_jobs, find_trial
     from tui.tag_names import tag_named
 
     store = open_store(db)

@@ -74,14 +74,9 @@ def withdraw(
 def list_(db: DbOption = DEFAULT_DB, format: FormatOption = Format.TABLE) -> None:
     """List the labels that stand, oldest first."""
     from runner.importing import open_store
+    from store.queries.labels import standing_labels
 
-    rows = open_store(db).query(
-        """
-        select label_id[:8], coalesce(name, '(not in this store) ' || trial_key),
-            verdict, coalesce(tag, l.claim), steps, note, author, date_trunc('second', created_at)
-        from labels l left join stored.trials using (trial_id) where withdrawn_at is null order by created_at
-        """
-    )
+    rows = standing_labels(open_store(db))
     print_rows(["label", "trial", "verdict", "on", "steps", "note", "author", "created_at"], rows, format)
 
 

@@ -7,10 +7,10 @@ from runner.batch.servers import Servers
 from runner.branching.paired import Experiment, PairedResult
 from runner.branching.paired_task import NO_FACTUAL
 from runner.cli.options import Format
-from runner.cli.output import print_rows, say, say_how_to_review
+from runner.cli.output import print_report, print_rows, say, say_how_to_review
 from runner.importing import open_store
 from runner.planning.job import JobFolder
-from runner.reports.compare import print_experiment
+from runner.reports.compare import experiment_report
 from store.queries.names import find_job
 from store.records import UserError
 
@@ -46,5 +46,5 @@ def print_result(experiment: Experiment, result: PairedResult, db: Path, format:
 
 def print_pairs(db: Path, job: JobFolder, format: Format) -> None:
     store = open_store(db)
-    print_experiment(store, find_job(store, job.id), format)
+    print_report(experiment_report(store, find_job(store, job.id)), format)
     say_how_to_review(job.path, db)

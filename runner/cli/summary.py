@@ -25,9 +25,9 @@ def summary(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Show pass rates, coverage, cost and the commonest failures, by job and variant."""
-    from runner.cli.naming import find_jobs
     from runner.importing import open_store
     from runner.reports.summary import summary_report
+    from store.queries.names import find_jobs
 
     store = open_store(db)
     job_ids = find_jobs(store, [*(jobs or ()), *(job or ())])

@@ -5,12 +5,15 @@ whoever waits holds a gate, which keeps newcomers out until the waiter is in.
 """
 
 import fcntl
+import logging
 import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+_log = logging.getLogger(__name__)
 
 # A writer stuck behind someone's slow query opens the gate this often, so that others can still read.
 _GATE_S = 2.0
@@ -25,7 +28,11 @@ def turn(folder: Path, *, write: bool, patience: float) -> Iterator[bool]:
         with suppress(OSError):
             folder.mkdir(mode=0o700, exist_ok=True)
             gate, seat = (files.enter_context(_open(folder / name)) for name in ("gate", "seat"))
-        yield gate is None or seat is None or _queue(gate, seat, write, time.monotonic() + patience)
+        started = time.monotonic()
+        seated = gate is None or seat is None or _queue(gate, seat, write, started + patience)
+        if (waited := time.monotonic() - started) > _POLL_S:
+            _log.debug("waited %.3f s to %s at %s", waited, "write" if write else "read", folder)
+        yield seated
 
 
 def _open(file: Path) -> BinaryIO:

@@ -39,3 +39,9 @@ def repeated_attempts(store: Store, folder: str) -> list[list[str]]:
         if "attempt" in (setup := json.loads(text)):
             runs[*place, str(setup["attempt"]), str(setup.get("script"))].append(path)
     return [paths for paths in runs.values() if len(set(paths)) > 1]
+
+
+def replaced_jobs(store: Store, folder: str, key: str) -> list[int]:
+    """The jobs that were in the folder before this one."""
+    query = "select job_id from stored.jobs where path = ? and key is distinct from ? order by 1"
+    return [job_id for (job_id,) in store.query(query, [folder, key])]

@@ -1,11 +1,13 @@
 """From what a person types to one trial or one job."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from operator import itemgetter
+from pathlib import Path
 
 from store.db.database import Cursor, Store
+from store.db.selection import under
 from store.readers.values import text as storable
 from store.records import UserError
 from store.text import one_line
@@ -77,3 +79,20 @@ def _only(rows: Sequence[tuple[int, str, int]], noun: str, text: str, cure: str)
     if len(rows) > _CHOICES_SHOWN:
         choices.append(f"  and {len(rows) - _CHOICES_SHOWN} more")
     raise Ambiguous("\n".join([f"{text!r} matches {len(rows)} {noun}s. Give one of these ids:", *choices]))
+
+
+def find_jobs(store: Store, names: Iterable[str]) -> list[int]:
+    """A folder that is no job stands for the jobs below it, as it does for `runner import`."""
+    return list(dict.fromkeys(job_id for name in names for job_id in _jobs_named(store, name)))
+
+
+def _jobs_named(store: Store, name: str) -> list[int]:
+    try:
+        return [find_job(store, name)]
+    except UserError as error:
+        if isinstance(error, Ambiguous) or not name or not Path(name).is_dir():
+            raise
+    below, folders = under("path", [os.path.realpath(name)])
+    if not (rows := store.query(f"select job_id from stored.jobs where {below} order by 1", folders)):
+        raise UserError(f"The store holds no job from {name}. `runner import {name}` adds what is there.")
+    return [job_id for (job_id,) in rows]
