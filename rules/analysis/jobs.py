@@ -54,7 +54,7 @@ class Difference(NamedTuple):
     b: list[str]
 
 
-class ClassifiedCall(NamedTuple):
+class Movement(NamedTuple):
     """A mean for each attempt, taken task by task over the tasks where both sides recorded it."""
 
     name: str
@@ -77,8 +77,8 @@ class Comparison:
     nameless: int
     """Attempts that name no task, and so have no partner."""
     differences: list[Difference]
-    tags: list[ClassifiedCall]
-    measures: list[ClassifiedCall]
+    tags: list[Movement]
+    measures: list[Movement]
 
     @property
     def pairs(self) -> list[Pair]:
@@ -224,7 +224,7 @@ def _difference(tasks: list[TaskResult], what: str, read: _Reader) -> Difference
     return Difference(what, names, written(ours), written(theirs)) if names else None
 
 
-def _move(tasks: list[TaskResult], field: str) -> ClassifiedCall | None:
+def _move(tasks: list[TaskResult], field: str) -> Movement | None:
     read = attrgetter(field)
 
     def known(attempts: list[Attempt]) -> list[float]:
@@ -232,13 +232,11 @@ def _move(tasks: list[TaskResult], field: str) -> ClassifiedCall | None:
 
     means = [(sum(a) / len(a), sum(b) / len(b)) for t in tasks if (a := known(t.a)) and (b := known(t.b))]
     return (
-        ClassifiedCall(field, fmean(a for a, _ in means), fmean(b for _, b in means), len(means))
-        if means
-        else None
+        Movement(field, fmean(a for a, _ in means), fmean(b for _, b in means), len(means)) if means else None
     )
 
 
-def _tag_moves(tasks: list[TaskResult]) -> list[ClassifiedCall]:
+def _tag_moves(tasks: list[TaskResult]) -> list[Movement]:
     def shares(side: list[list[Attempt]]) -> dict[str, float]:
         seen = Counter((tag, len(group)) for group in side for attempt in group for tag in attempt.tags or ())
         total: dict[str, float] = {}
@@ -247,5 +245,5 @@ def _tag_moves(tasks: list[TaskResult]) -> list[ClassifiedCall]:
         return total
 
     a, b = shares([task.a for task in tasks]), shares([task.b for task in tasks])
-    moves = (ClassifiedCall(tag, a.get(tag, 0), b.get(tag, 0), len(tasks)) for tag in a.keys() | b.keys())
+    moves = (Movement(tag, a.get(tag, 0), b.get(tag, 0), len(tasks)) for tag in a.keys() | b.keys())
     return sorted(moves, key=lambda move: (-round(abs(move.b - move.a), 9), move.name))

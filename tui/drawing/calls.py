@@ -1,6 +1,5 @@
 """A tool call and its result, as the transcript and the terminal show them."""
 
-import json
 from difflib import unified_diff
 from functools import partial
 
@@ -11,6 +10,7 @@ from tui.drawing.cells import glyph
 from tui.drawing.code import DIFF, SHELL, coloured, diff_lines, learn
 from tui.drawing.sections import folded, prose
 from tui.drawing.spans import Line, Span, Spans, line, split
+from tui.reports.verdict import plain
 
 _INDENT = (Span("  "),)
 # difflib takes quadratic time.
@@ -82,10 +82,6 @@ def _tool(call: Call, action: Action, unfolded: bool) -> list[Line]:
             below += [] if path and len(arguments) == 1 else [line(f"{one_line(name)}:", "muted", lead)]
             below += _code(value, language, unfolded, lead)
     return [Line(head, _INDENT, hang=2), *below]
-
-
-def plain(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def call_text(call: Call) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rules.analysis import gate, wording
 from rules.analysis.effect import Effect, Shift
-from rules.analysis.jobs import TASK_VERSION, ClassifiedCall, Comparison, Difference
+from rules.analysis.jobs import TASK_VERSION, Comparison, Difference, Movement
 from store.text import one_line
 from tui.reports import effects
 from tui.reports.blocks import Answer, Block, Cell, Column, Heading, Paragraph, Table, Tone, Words, some
@@ -115,13 +115,13 @@ def _difference(difference: Difference) -> list[Cell]:
     return [Words(difference.what, Tone.WARN), f"{len(difference.tasks):,}", a, b]
 
 
-def _measure(move: ClassifiedCall) -> list[Cell]:
+def _measure(move: Movement) -> list[Cell]:
     name, written = _MEASURES[move.name]
     change = f"{wording.points(100 * (move.b / move.a - 1))}%" if move.a else wording.UNKNOWN
     return [name, written(move.a), written(move.b), change, Words(f"{move.tasks:,}", Tone.DIM)]
 
 
-def _tag(move: ClassifiedCall) -> list[Cell]:
+def _tag(move: Movement) -> list[Cell]:
     change = f"{wording.points(100 * (move.b - move.a))} points"
     shares = wording.percent(move.a), wording.percent(move.b)
     return [wording.tag_name(move.name), *shares, change, Words(f"{move.tasks:,}", Tone.DIM)]

@@ -4,20 +4,10 @@ from collections.abc import Sequence
 
 from tui.drawing.sections import Fixed
 from tui.drawing.spans import Line, Span, Spans
-from tui.reports.blocks import Block, Heading, Heat, Table, Tone, Words
+from tui.reports.blocks import Block, Heading, Heat, Table, Words
 from tui.reports.terminal import Row, draw, table_rows
 from tui.widgets.pager import Pager
 from tui.widgets.rows import Rows
-
-_INKS = {
-    Tone.PLAIN: "",
-    Tone.STRONG: "bold",
-    Tone.DIM: "muted",
-    Tone.GOOD: "good",
-    Tone.BAD: "bad",
-    Tone.WARN: "warn",
-    Tone.ACCENT: "accent",
-}
 
 
 def inked(row: Row) -> list[Span]:
@@ -27,7 +17,7 @@ def inked(row: Row) -> list[Span]:
 def _ink(run: Words | Heat) -> str:
     if isinstance(run, Heat):
         return f"{'base' if run.share > 0.5 else 'text'} on heat_{round(10 * run.share)}"
-    return f"bold {_INKS[run.tone]}" if run.bold else _INKS[run.tone]
+    return f"bold {run.tone.value}" if run.bold else run.tone.value
 
 
 def panel_rows(blocks: Sequence[Block], width: int, *, airy: bool) -> list[Spans]:
