@@ -24,6 +24,12 @@ def test_long_code_is_shortened_whole_or_folded():
     assert "<details>" not in html([Code("short"), Code(LONG, whole=True)])
 
 
+def test_a_long_fact_loses_nothing():
+    page = [Fact("noise " * 300 + "CAUSE", "Exception")]
+    assert "CAUSE" not in text(page)
+    assert "CAUSE" in text(page, full=True) and "CAUSE" in html(page)
+
+
 def test_a_fold_stands_in_for_its_blocks():
     page = [Fold("More", [Fact("inside")], [Fact("outside")])]
     assert (text(page), text(page, full=True)) == ("outside", "inside")

@@ -26,6 +26,7 @@ from tui.reports.blocks import (
 )
 from tui.reports.code import code_lines
 
+_LONGEST_TEXT = 1000
 # Escapes do not stop mentions, issue links, emoji codes or bare addresses; a code span stops them all.
 _ACTIVE = re.compile(r"[\\`*_\[\]~|&$@#>]|<(?!0\.001$)(?=.)|!\[|:.|www\.|gh-\d", re.IGNORECASE)
 _STARTS_A_BLOCK = re.compile(r"[-+>=]|\d+[.)]( |$)")
@@ -60,7 +61,8 @@ def _block(block: Block, anchors: set[Link]) -> str:
         case Table():
             return _table(block, anchors)
         case Fact(text, label):
-            return f"**{_text(label)}** {_text(text)}" if label else _line(text)
+            line = f"**{_text(label)}** {_text(text)}" if label else _line(text)
+            return f"{line}\n\n{_fenced(Code(text))}" if len(text) > _LONGEST_TEXT else line
         case Code():
             return _fenced(block)
         case Fold(title, blocks):
@@ -125,7 +127,9 @@ def _line(text: str) -> str:
 
 
 def _text(text: str) -> str:
-    return " ".join(_code(word) if _ACTIVE.search(word) else word for word in one_line(text, 1000).split())
+    return " ".join(
+        _code(word) if _ACTIVE.search(word) else word for word in one_line(text, _LONGEST_TEXT).split()
+    )
 
 
 def _code(word: str) -> str:
