@@ -23,8 +23,10 @@ from pathlib import Path
 
 INSTALLED = Path(sys.executable).with_name("runner")
 
-_PACKAGES = ("store", "rules")
-_MODULES = ("runner.cli.main", "harbor.trial.trial", "openai", "sklearn.linear_model")
+_PACKAGES = ("store", "rules", "tui", "runner")
+_LIBRARIES = ("dirhash", "harbor.trial.trial", "openai", "sklearn.linear_model")
+# Few commands need these, and they would make every fork dearer.
+_LEFT_OUT = ("litellm", "alfworld", "textworld")
 # Python and the libraries read these as they load, so a command that changes one starts afresh.
 _READ_AT_START = ("PYTHON", "LANG", "LC_", "HOME", "TZ", "TMPDIR")
 # As it is before any test changes it. One thread for NumPy, since threads do not survive a fork.
@@ -63,11 +65,16 @@ def _serving():
 def _preload():
     gc.disable()
     importlib.import_module("runner.offline").stay_offline()
-    for name in _MODULES:
+    sys.modules.update(dict.fromkeys(_LEFT_OUT))  # None makes their import fail.
+    for name in _LIBRARIES:
         importlib.import_module(name)
     for name in _PACKAGES:
         for module in pkgutil.walk_packages(importlib.import_module(name).__path__, f"{name}."):
-            importlib.import_module(module.name)
+            if not module.name.endswith("__main__"):
+                with suppress(ImportError, OSError):  # A command that needs it meets the error itself.
+                    importlib.import_module(module.name)
+    for name in _LEFT_OUT:
+        del sys.modules[name]
     gc.freeze()
     gc.enable()
 
@@ -119,7 +126,7 @@ def _serve(listener):
     os.environ.clear()
     os.environ.update(environment | set_by_imports)
     sys.argv = words
-    sys.exit(sys.modules["runner.cli.main"].main())
+    sys.exit(importlib.import_module("runner.cli.main").main())
 
 
 if __name__ == "__main__":
