@@ -31,17 +31,21 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A test is a Docker test by its folder, or by its `backend` or `container` parameter."""
     for item in items:
+        # A worker takes a whole file, or all users of a costly fixture, so that each fixture is made once.
+        costly = [name for name in ("demo", "rooms") if name in item.fixturenames]
+        item.add_marker(pytest.mark.xdist_group(costly[0] if costly else item.path.stem))
+
         given = item.callspec.params if hasattr(item, "callspec") else {}
-        named = given.get("backend") == "docker" or given.get("container")
-        if named or item.path.parent.name == "docker":
+        if item.path.parent.name == "docker" or given.get("backend") == "docker" or given.get("container"):
             item.add_marker("docker")
 
 
 @pytest.fixture(scope="session", autouse=True)
 def state_folder(tmp_path_factory):
+    """No test reads or writes the user's own state, or the vLLM that they installed."""
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+    os.environ["XDG_DATA_HOME"] = str(tmp_path_factory.mktemp("data"))
 
 
 @pytest.fixture(scope="session")

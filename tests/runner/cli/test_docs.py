@@ -33,8 +33,8 @@ STAND_INS = {
     "matrix:long": "matrix:credulous",
     "recovery-demo": "recovery",
 }
-# These need a terminal or the official engine, or make the folder itself. Each has tests of its own.
-ONLY_PARSED = {"view", "replay", "demo", "samples"}
+# These need a terminal, the official engine or a download, or make the folder itself. Each has its own tests.
+ONLY_PARSED = {"view", "replay", "demo", "samples", "install-vllm"}
 NEED_MORE = {
     "-m",
     "--model",
