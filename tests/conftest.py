@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import subprocess
@@ -41,6 +42,11 @@ def pytest_collection_modifyitems(items):
             item.add_marker("docker")
 
 
+def pytest_collection_finish():
+    # The libraries are loaded by now, and every search for cycles would go through their objects again.
+    gc.freeze()
+
+
 @pytest.fixture(scope="session", autouse=True)
 def state_folder(tmp_path_factory):
     """No test reads or writes the user's own state, or the vLLM that they installed."""
@@ -65,10 +71,11 @@ def db(tmp_path):
 @pytest.fixture
 def runner(tmp_path, db):
     """Run the real command in a scratch folder, on the store `db`."""
+    program = stand_in()
 
     def run(*words, ok=True, env=None):
         done = subprocess.run(
-            [stand_in(), *map(str, words)],
+            [program, *map(str, words)],
             cwd=tmp_path,
             env={**os.environ, "STEPGRID_DB": str(db), **(env or {})},
             stdin=subprocess.DEVNULL,

@@ -1,7 +1,7 @@
 """Run `runner` commands as forks of a process that has already imported what is slow to import.
 
-Each command still has its own process, environment, folder, standard streams and exit code. A signal sent to
-the stand-in does not reach it, so tests of signals and of start-up use `INSTALLED`.
+Each command still has its own process, environment, folder, limits, standard streams and exit code. A signal
+sent to the stand-in does not reach it, so tests of signals and of start-up use `INSTALLED`.
 """
 
 import atexit
@@ -10,6 +10,7 @@ import importlib
 import marshal
 import os
 import pkgutil
+import resource
 import select
 import shlex
 import signal
@@ -102,7 +103,17 @@ def _start_up(environment):
     return {name: value for name, value in environment.items() if name.startswith(_READ_AT_START)}
 
 
+def _leave_at_once(codes):
+    """Taking the preloaded modules apart would cost more than many commands do."""
+    if codes:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(codes[0])
+
+
 def _serve(listener):
+    codes = []
+    atexit.register(_leave_at_once, codes)  # The first to be registered runs last.
     original = dict(os.environ)
     _preload()
     set_by_imports = dict(os.environ.items() - original.items())
@@ -110,7 +121,7 @@ def _serve(listener):
     connection = _accept(listener)
     _, streams, _, _ = socket.recv_fds(connection, 1, 3)
     with connection, connection.makefile("rb") as request:
-        words, folder, environment = marshal.loads(request.read())
+        words, folder, environment, limits, umask = marshal.loads(request.read())
         if _start_up(environment) != _start_up(original):
             connection.sendall(b"afresh")
             os._exit(0)
@@ -123,10 +134,18 @@ def _serve(listener):
         os.dup2(stream, number)
         os.close(stream)
     os.chdir(folder)
+    os.umask(umask)
+    for kind, limit in limits.items():
+        resource.setrlimit(kind, limit)
     os.environ.clear()
     os.environ.update(environment | set_by_imports)
     sys.argv = words
-    sys.exit(importlib.import_module("runner.cli.main").main())
+    try:
+        importlib.import_module("runner.cli.main").main()
+    except SystemExit as leaving:
+        if not isinstance(leaving.code, str):
+            codes.append(int(leaving.code or 0))
+        raise
 
 
 if __name__ == "__main__":
