@@ -6,9 +6,9 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.importing import cost_of
+from rules.analysis.router.model import load_router
 from store.db.database import Store
 from store.queries.names import find_job
-from tui.router.files import load_router
 from tui.router.reading import study_router
 
 

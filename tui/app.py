@@ -5,33 +5,41 @@ Screens other than the grid are imported late, in a worker, so that the first sc
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
+from pkgutil import resolve_name
 
-from textual.app import App
 from textual.events import Event, Key, Paste
-from textual.message import Message
 from textual.theme import Theme
 
 from store.db.database import Store
-from store.text import visible
-from tui.background import Backstage, Listener, News, Tone
-from tui.commands import Command, commands
-from tui.drawing.spans import Span, Spans, fit
-from tui.label_book import LabelBook
-from tui.screens.base import ReviewScreen
+from tui.background import Background, WorkState
+from tui.drawing.spans import Span
+from tui.screens.base import ReviewScreen, review_screens
+from tui.screens.context import Context, Open, ReviewApp, Told
 from tui.screens.grid.screen import GridScreen
+from tui.screens.grid.view_state import ShowInGrid
 from tui.screens.help import HelpScreen
+from tui.screens.label_writer import LabelWriter
+from tui.screens.store_watch import StoreWatch
 from tui.theme import THEMES, Palette
-from tui.typeahead import Typeahead
-from tui.watch import Watch
+from tui.widgets.commands import Command, commands
 from tui.widgets.dialogs import Choice, Picker, Prompt
+from tui.widgets.typeahead import Typeahead
+
+# A screen asks for another by its name here.
+_SCREENS = {
+    "agreement": "tui.screens.agreement:AgreementScreen",
+    "compare": "tui.screens.compare.screen:CompareScreen",
+    "experiment": "tui.screens.compare.experiment:ExperimentScreen",
+    "harness": "tui.screens.compare.harness:HarnessScreen",
+    "router": "tui.router.screens:RouterScreen",
+    "sql": "tui.screens.sql.screen:SqlScreen",
+    "trial": "tui.screens.trial.screen:TrialScreen",
+}
 
 
-class Reviewer(App[None], inherit_bindings=False):
+class Reviewer(ReviewApp, inherit_bindings=False):
     TITLE = "stepgrid"
     ENABLE_COMMAND_PALETTE = False
     CSS = """
@@ -40,30 +48,20 @@ class Reviewer(App[None], inherit_bindings=False):
     ToastRack { margin-bottom: 1; }
     """
 
-    @dataclass
-    class Told(Message):
-        source: object
-        asker: ReviewScreen | None
-        news: News
-
     def __init__(
-        self, store: Store, backstage: Backstage, paths: Sequence[str] = (), theme: str = "dark"
+        self, store: Store, background: Background, paths: Sequence[str] = (), theme: str = "dark"
     ) -> None:
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)
-        self.store = store
-        self.backstage = backstage
-        self.paths = tuple(paths)
-        self.labels = LabelBook(self)
-        self.held: str | None = None
-        self.working: dict[object, str] = {}
+        labels = LabelWriter(self, store, lambda news: self.post_message(Told(news)))
+        self.context = Context(store, background, labels)
         self.animation_level = "none"
         for each in THEMES:
             self.register_theme(each)
         self.theme = "plain" if self.no_color else theme
         self.palette = Palette(self.current_theme)
         self._typeahead = Typeahead(self, super().on_event)
-        self.store_watch = Watch(self)
-        self.grid = GridScreen(self.paths)
+        self.grid = GridScreen(tuple(paths))
+        self.store_watch = StoreWatch(self.grid)
 
     async def on_event(self, event: Event) -> None:
         if isinstance(event, Key | Paste) and not event.is_forwarded:
@@ -76,108 +74,88 @@ class Reviewer(App[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, self._repaint, immediate=True)
+        self.store_watch.start()
 
-    def begin(self) -> None:
+    def on_grid_screen_complete(self) -> None:
         """Start what can wait until the grid is loaded."""
-        self.run_worker(partial(import_module, "tui.screens.trial.screen"), thread=True)
-        self.run_worker(partial(self.backstage.follow, self.paths, self.listener()), thread=True)
+        self.run_worker(partial(resolve_name, _SCREENS["trial"]), thread=True)
+        self.grid.in_background(partial(self.context.background.follow, self.grid.paths))
 
     def _repaint(self, theme: Theme) -> None:
         self.palette = self.palette if self.no_color else Palette(theme)
         for screen in self.screen_stack:
-            for widget in screen.query("Inked"):
+            for widget in screen.query("Themed"):
                 widget.refresh()
 
-    def review_screens(self) -> list[ReviewScreen]:
-        return [screen for screen in self.screen_stack if isinstance(screen, ReviewScreen)]
-
     def say(self, message: str) -> None:
-        self.review_screens()[-1].say(message)
+        review_screens(self)[-1].say(message)
 
-    def warn(self, message: str) -> None:
-        self.notify(visible(message), severity="error", timeout=12, markup=False)
-
-    def banner(self, width: int) -> list[Spans]:
-        held = [[Span(fit(f" {self.held}", width), "bold base on warn")]] if self.held else []
-        return [*held, *([Span(f" ◌ {text}", "accent")] for text in self.working.values())]
-
-    def store_held(self, holder: str | None) -> None:
-        before, self.held = self.held, holder
-        if before != holder:
-            for screen in self.review_screens():
-                screen.banner.redraw()
-                if holder is None:
-                    screen.store_freed()
-
-    def listener(self, asker: ReviewScreen | None = None) -> Listener:
-        source = object()
-        return lambda news: self.post_message(self.Told(source, asker, news))
-
-    def on_reviewer_told(self, message: Told) -> None:
-        news = message.news
-        self.working.pop(message.source, None)
-        if news.tone is Tone.WORKING:
-            self.working[message.source] = news.text
+    def on_told(self, message: Told) -> None:
+        news, working = message.news, self.context.working
+        working.pop(message.source, None)
+        if news.state is WorkState.WORKING:
+            working[message.source] = news.text
         elif news.text:
-            (self.say if news.tone is Tone.DONE else self.warn)(news.text)
-        for screen in self.review_screens():
+            (self.say if news.state is WorkState.DONE else self.warn)(news.text)
+        for screen in review_screens(self):
             screen.banner.redraw()
         self.store_watch.look()
         # A fork opens for someone who has stayed to wait for it, and never over other work.
         if news.experiment and self.screen is message.asker:
-            self._open("tui.screens.compare.experiment", partial(self._show_fork, news))
+            self.action_show("experiment", news.experiment, saying=news.text)
 
-    def _show_fork(self, news: News, module: ModuleType) -> None:
-        self.push_screen(module.ExperimentScreen(news.experiment))
-        self.call_after_refresh(self.say, news.text)
+    def on_open(self, message: Open) -> None:
+        if message.screen == "trial":
+            self._show_trial(*message.arguments)
+        else:
+            self.action_show(message.screen, *message.arguments)
 
-    def _open(self, module: str, show: Callable[[ModuleType], object]) -> None:
-        """Import a screen's module, then show it, unless the user has gone elsewhere meanwhile."""
-        asker = self.review_screens()[-1]
-        asker.load(partial(import_module, module), lambda found: asker.is_active and show(found), "open")
+    def on_show_in_grid(self, message: ShowInGrid) -> None:
+        self._back_to(self.grid)
+        self.grid.show_only(message)
 
-    def open_trial(self, trial_id: int, step: int | None = None) -> None:
+    def _open(self, prepare: Callable[[], Callable[[], object]]) -> None:
+        """Prepare a screen in a worker, then show it, unless the user has gone elsewhere meanwhile."""
+        asker = review_screens(self)[-1]
+        asker.load(prepare, lambda show: asker.is_active and show(), "open")
+
+    def _show_trial(self, trial_id: int, step: int | None) -> None:
         """The screen opens once the trial is loaded, so that it is laid out only once."""
-        asker, reading = self.review_screens()[-1], self.grid.reading_of(trial_id)
+        loader = self.grid.loader_of(trial_id)
 
-        def read() -> Callable[[], object]:
+        def prepare() -> Callable[[], object]:
             from tui.screens.trial.screen import show_trial
-            from tui.screens.trial.view_model import read_dossier
+            from tui.screens.trial.view_model import load_view_model
 
-            at_hand = reading.result() if reading else None
-            return partial(show_trial, self, read_dossier(self.store, trial_id, at_hand), step)
+            model = load_view_model(self.context.store, trial_id, loader.result() if loader else None)
+            return partial(show_trial, self.grid, model, step)
 
-        asker.load(read, lambda show: asker.is_active and show(), "open")
+        self._open(prepare)
 
-    def back_to_grid(self) -> None:
-        while len(self.screen_stack) > 1:
-            self.pop_screen()
+    def action_show(self, name: str, *arguments: object, saying: str = "") -> None:
+        """A screen that takes no arguments is made once, and keeps its state."""
 
-    def _show(self, name: str, screen: type[ReviewScreen]) -> None:
-        """Open one of the screens that keep their state, or go back to it."""
-        if not self.is_screen_installed(name):
-            self.install_screen(screen(), name)
-        wanted = self.get_screen(name, screen)
-        if wanted not in self.screen_stack:
-            self.push_screen(wanted)
-        while self.screen is not wanted:
+        def show(make: Callable[..., ReviewScreen]) -> None:
+            if not arguments and not self.is_screen_installed(name):
+                self.install_screen(make(), name)
+            screen = make(*arguments) if arguments else self.get_screen(name, ReviewScreen)
+            if screen not in self.screen_stack:
+                self.push_screen(screen)
+            self._back_to(screen)
+            if saying:
+                self.call_after_refresh(self.say, saying)
+
+        self._open(lambda: partial(show, resolve_name(_SCREENS[name])))
+
+    def _back_to(self, screen: ReviewScreen) -> None:
+        while self.screen is not screen:
             self.pop_screen()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """A screen does not offer the key that leads to it."""
-        return not (isinstance(self.screen, ReviewScreen) and self.screen.opened_by == action)
-
-    def action_sql(self) -> None:
-        self._open("tui.screens.sql.screen", lambda module: self._show("sql", module.SqlScreen))
-
-    def action_agreement(self) -> None:
-        self._open("tui.screens.agreement", lambda module: self._show("agreement", module.AgreementScreen))
+        return not (isinstance(self.screen, ReviewScreen) and self.screen.opened_by in (action, *parameters))
 
     def action_compare(self) -> None:
-        job_id = self.grid.table.trial.job_id if self.grid.table.trial else None
-        self._open(
-            "tui.screens.compare.screen", lambda module: self.push_screen(module.CompareScreen(job_id))
-        )
+        self.action_show("compare", self.grid.table.trial.job_id if self.grid.table.trial else None)
 
     def action_help(self) -> None:
         if not isinstance(self.screen, HelpScreen):
@@ -191,12 +169,12 @@ class Reviewer(App[None], inherit_bindings=False):
     def action_import(self) -> None:
         def follow(typed: str) -> str:
             path = str(Path(typed).expanduser().resolve())
-            self.backstage.follow([path], self.listener())
+            self.context.background.follow([path], self.grid.listener())
             return path
 
         def answered(typed: str | None) -> None:
             if typed and typed.strip():
-                self.back_to_grid()
+                self._back_to(self.grid)
                 self.grid.load(partial(follow, typed.strip()), self.grid.widen, "import")
 
         self.push_screen(

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from rules.settings import Settings
 
 
-class Tone(StrEnum):
+class WorkState(StrEnum):
     WORKING = "working"
     """Stays on screen until the next news of the same work."""
     DONE = "done"
@@ -18,7 +18,7 @@ class Tone(StrEnum):
 
 @dataclass(slots=True)
 class News:
-    tone: Tone
+    state: WorkState
     text: str = ""
     experiment: int | None = None
     """The job that a fork has made."""
@@ -39,7 +39,7 @@ class ForkRequest:
 type Listener = Callable[[News], object]
 
 
-class Backstage(Protocol):
+class Background(Protocol):
     """Each method returns at once, and its listener is called from another thread."""
 
     def settings(self) -> "Settings":

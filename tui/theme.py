@@ -1,6 +1,6 @@
 """Themes, and the inks by which everything is drawn.
 
-An ink names roles, not colours: "bold write on write_tint". Text is inked once, in any thread, and takes
+An ink names roles, not colours: "bold write on write_tint". Text is styled once, in any thread, and takes
 its colours from whichever theme is on when it is drawn.
 """
 

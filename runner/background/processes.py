@@ -11,7 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tui.background import ForkRequest, Listener, News, Tone
+from tui.background import ForkRequest, Listener, News, WorkState
 
 if TYPE_CHECKING:
     from rules.settings import Settings
@@ -63,12 +63,12 @@ class Processes:
 def _relay(child: subprocess.Popen[str], tell: Listener) -> None:
     last_words = ""
     for text in child.stdout or ():
-        tone, _, said = text.partition("\t")
-        if tone in Tone:
-            tell(News(Tone(tone), *json.loads(said)))
-        elif tone == "log":
+        state, _, said = text.partition("\t")
+        if state in WorkState:
+            tell(News(WorkState(state), *json.loads(said)))
+        elif state == "log":
             _log.debug("worker: %s", json.loads(said))
         else:
             last_words = text.strip() or last_words
     if child.wait() and child.stdin and not child.stdin.closed:
-        tell(News(Tone.FAILED, f"The work in the background stopped. {last_words}"))
+        tell(News(WorkState.FAILED, f"The work in the background stopped. {last_words}"))

@@ -17,7 +17,7 @@ from runner.offline import stay_offline
 from store.db.database import Store, StoreBusy
 from store.queries.trials import load_trial
 from store.records import UserError
-from tui.background import Tone
+from tui.background import WorkState
 
 _LEAST_REST_S = 0.5
 _IDLE_REST_S = 2.0
@@ -25,15 +25,15 @@ _IDLE_REST_S = 2.0
 _WORTH_TELLING = 20
 
 
-def tell(tone: Tone, text: str = "", experiment: int | None = None) -> None:
-    print(f"\n{tone}\t{json.dumps([text, experiment])}", flush=True)
+def tell(state: WorkState, text: str = "", experiment: int | None = None) -> None:
+    print(f"\n{state}\t{json.dumps([text, experiment])}", flush=True)
 
 
 def follow(store: Store, paths: list[str], context_window: int | None) -> None:
     os.nice(5)
     roots = [Path(path) for path in paths]
     _patiently(partial(catch_up, store, partial(_progress, "Reviewing again")))
-    tell(Tone.DONE)
+    tell(WorkState.DONE)
     first, rest = True, _LEAST_REST_S
     while roots:
         began = time.process_time()
@@ -62,7 +62,7 @@ def fork(
     from runner.experiment.design import Operation
     from runner.planning.spec import make_spec
 
-    tell(Tone.WORKING, f"Forking trial {trial_id} after step {step}")
+    tell(WorkState.WORKING, f"Forking trial {trial_id} after step {step}")
     name = f"fork-{trial_id}-step-{step}-{time.strftime('%Y%m%d-%H%M%S')}"
     settings = {key: value for key, value in changes.items() if value is not None}
     spec = make_spec(None, {"settings": settings, "attempts": times, "job_name": name})
@@ -73,9 +73,9 @@ def fork(
     )
     if counts:
         effects = ", ".join(f"{count} {effect.replace('_', ' ')}" for effect, count, _ in counts)
-        tell(Tone.DONE, f"{name}: {effects}.", counts[0][2])
+        tell(WorkState.DONE, f"{name}: {effects}.", counts[0][2])
     else:
-        tell(Tone.FAILED, f"A branch of {name} has no verdict.")
+        tell(WorkState.FAILED, f"A branch of {name} has no verdict.")
 
 
 def _patiently[T](work: Callable[[], T]) -> T:
@@ -88,17 +88,21 @@ def _patiently[T](work: Callable[[], T]) -> T:
 
 def _progress(doing: str, done: int, total: int) -> None:
     if total >= _WORTH_TELLING:
-        tell(*(Tone.WORKING, f"{doing}: {done:,} of {total:,} trials") if done < total else (Tone.DONE, ""))
+        tell(
+            *(WorkState.WORKING, f"{doing}: {done:,} of {total:,} trials")
+            if done < total
+            else (WorkState.DONE, "")
+        )
 
 
 def _report(account: ImportResult) -> None:
     if not account.found and account.problems:
-        tell(Tone.FAILED, f"{account.problems[0].path}: {account.problems[0].cause}")
+        tell(WorkState.FAILED, f"{account.problems[0].path}: {account.problems[0].cause}")
     elif account.found:
         problems = f", {len(account.problems):,} with problems (f lists them)" * bool(account.problems)
-        tell(Tone.DONE, f"Following {account.found:,} trials: {account.new:,} new{problems}.")
+        tell(WorkState.DONE, f"Following {account.found:,} trials: {account.new:,} new{problems}.")
     else:
-        tell(Tone.DONE, "No trial is there yet. They will show as they arrive.")
+        tell(WorkState.DONE, "No trial is there yet. They will show as they arrive.")
 
 
 def _end_with_reviewer() -> None:
@@ -117,7 +121,7 @@ def main() -> None:
     try:
         tasks[task](Store(Path(db)), **json.loads(arguments))
     except (UserError, OSError) as error:
-        tell(Tone.FAILED, str(error))
+        tell(WorkState.FAILED, str(error))
 
 
 if __name__ == "__main__":

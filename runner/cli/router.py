@@ -63,10 +63,10 @@ def evaluate(
     Runs of `runner batch --router` on the same tasks are shown beside them. Afterwards the reviewer lists
     the result under Compare.
     """
+    from rules.analysis.router.model import load_router
     from runner.cli.router_report import evaluate_router
     from runner.importing import open_store
     from store.queries.names import find_job
-    from tui.router.files import load_router
 
     loaded, store = load_router(router), open_store(db)
     evaluate_router(store, find_job(store, experiment), loaded, router.name, format)

@@ -11,7 +11,7 @@ from runner.cli.output import print_json, print_page, print_rows, say
 from runner.files import write_json
 from store.db.database import Store
 from store.export.target import draft_of
-from tui.router.files import shelf
+from store.queries.routers import routers_folder
 from tui.router.page import POLICY_NAMES, evaluation_page, fit_page
 from tui.router.reading import RouterStudy, read_material, study_router
 
@@ -38,7 +38,7 @@ def evaluate_router(store: Store, job_id: int, router: Router, name: str, format
         print_json(_report(study))
     else:
         _print_records(_rows(study), study.material.notes, format)
-    _shelve(router, shelf(store, job_id) / name)
+    _shelve(router, routers_folder(store, job_id) / name)
 
 
 def _print_records(rows: list[dict[str, object]], notes: list[str], format: Format) -> None:

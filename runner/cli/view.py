@@ -55,8 +55,8 @@ def view(
 
     check_theme(theme)
     store = Store(db, create=True)
-    with _log_off_screen(), closing(Processes(store.path, context_window)) as backstage:
-        reviewer = Reviewer(store, backstage, [str(root) for root in roots], theme)
+    with _log_off_screen(), closing(Processes(store.path, context_window)) as background:
+        reviewer = Reviewer(store, background, [str(root) for root in roots], theme)
         reviewer.run()
     raise typer.Exit(reviewer.return_code or 0)
 

@@ -7,11 +7,10 @@ from typing import Any, Self
 
 from rules.analysis import wording
 from rules.analysis.router.features import features
-from rules.analysis.router.model import NOTE, Router
+from rules.analysis.router.model import NOTE, Router, load_router
 from runner.experiment.design import DIRECTED_AGENTS, EARLIEST_FAULT, Condition
 from runner.experiment.intervention import Decision, Fault, Intervention
 from store.records import Step, UserError
-from tui.router.files import load_router
 
 NO_ROUTER = "none"
 

@@ -1,6 +1,7 @@
-"""From what a person types to one trial or one job."""
+"""From what a person types to one trial or one job, and what each job is called."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from operator import itemgetter
@@ -17,6 +18,13 @@ _CHOICES_SHOWN = 8
 
 class Ambiguous(UserError):
     """The text could mean several, and the message gives the choices."""
+
+
+def job_names(jobs: Iterable[tuple[int, str]]) -> dict[int, str]:
+    """A name that two jobs share gets the id beside it."""
+    names = dict(jobs)
+    uses = Counter(names.values())
+    return {job_id: name if uses[name] == 1 else f"{name} (id {job_id})" for job_id, name in names.items()}
 
 
 def find_trial(store: Store, text: str) -> int:

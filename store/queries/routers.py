@@ -1,8 +1,9 @@
 """What fitting, evaluating and running a router ask of the store."""
 
-from typing import NamedTuple
+from pathlib import Path
 
 from store.db.database import Store
+from store.records import LiveRun, Refresh
 
 # Runs of one kind differ only by chance. The seed is no part of it, since each job has its own.
 _SCORED = """
@@ -50,34 +51,11 @@ group by task
 """
 
 
-class Refresh(NamedTuple):
-    """A pair with a verdict on both sides."""
-
-    task: str
-    checksum: str | None
-    condition: str
-    delay: int
-    step: int | None
-    """None where the run ended before the refresh was due."""
-    baseline_id: int
-    baseline_passed: bool
-    treated_id: int
-    treated_passed: bool
-
-
-class LiveRun(NamedTuple):
-    job: str
-    baseline_id: int | None
-    """The experiment's run of the same task, agent, settings and fault, if it has one."""
-    trial_id: int
-    passed: bool
-    refreshed_at: int | None
-
-
-def lasting_name(store: Store, job_id: int) -> str:
-    """Fit for a folder. Unlike the id, it never passes to another job when the store is made anew."""
+def routers_folder(store: Store, job_id: int) -> Path:
+    """Holds copies of the routers that were evaluated on this experiment, for the reviewer to list."""
+    # Unlike the id, this name never passes to another job when the store is made anew.
     [(name,)] = store.query("select md5(coalesce(key, path)) from stored.jobs where job_id = ?", [job_id])
-    return str(name)
+    return Path(f"{store.path}.routers", name)
 
 
 def refreshes(store: Store, job_id: int) -> list[Refresh]:

@@ -4,7 +4,7 @@ from store.records.cells import CELLS, Cell, cells_of
 from store.records.errors import UserError
 from store.records.files import Change, Fidelity, FileChange
 from store.records.findings import Action, Claim, EndedBy, Finding, Kind, Outcome, Review, Tag
-from store.records.forks import Fork
+from store.records.forks import Fork, LiveRun, Refresh
 from store.records.labels import Judgement, Label, StandingTag, StoredTrial, Verdict, utc_now
 from store.records.scores import Arm, Attempt, Branch
 from store.records.server_errors import stop_of_error
@@ -25,8 +25,8 @@ from store.records.trial import (
 
 __all__ = [
     "CELLS", "Action", "Arm", "Attempt", "Branch", "Call", "Cell", "Change", "Claim", "Crash", "EndedBy",
-    "Fidelity", "FileChange", "Finding", "Fork", "Job", "Judgement", "Kind", "Label", "Outcome", "Refusal",
-    "Review", "Role", "Source", "StandingTag", "Status", "Step", "Stop", "StoredTrial", "Tag", "TestResult",
-    "Trial", "UserError", "Verdict", "Verifier", "cells_of", "is_well_formed", "refusal_of", "stop_of_error",
-    "utc_now",
+    "Fidelity", "FileChange", "Finding", "Fork", "Job", "Judgement", "Kind", "Label", "LiveRun", "Outcome",
+    "Refresh", "Refusal", "Review", "Role", "Source", "StandingTag", "Status", "Step", "Stop", "StoredTrial",
+    "Tag", "TestResult", "Trial", "UserError", "Verdict", "Verifier", "cells_of", "is_well_formed",
+    "refusal_of", "stop_of_error", "utc_now",
 ]  # fmt: skip

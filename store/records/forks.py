@@ -1,6 +1,7 @@
 """Where a branch came from."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
 @dataclass(slots=True)
@@ -22,3 +23,27 @@ class Fork:
     """The stale text equalled the true text."""
     factual: str | None = None
     """The Harbor id of the undisturbed run."""
+
+
+class Refresh(NamedTuple):
+    """A pair with a verdict on both sides."""
+
+    task: str
+    checksum: str | None
+    condition: str
+    delay: int
+    step: int | None
+    """None where the run ended before the refresh was due."""
+    baseline_id: int
+    baseline_passed: bool
+    treated_id: int
+    treated_passed: bool
+
+
+class LiveRun(NamedTuple):
+    job: str
+    baseline_id: int | None
+    """The experiment's run of the same task, agent, settings and fault, if it has one."""
+    trial_id: int
+    passed: bool
+    refreshed_at: int | None

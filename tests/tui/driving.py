@@ -13,7 +13,7 @@ from tui.app import Reviewer
 
 
 class Idle(Processes):
-    """A backstage for tests that import nothing."""
+    """A background for tests that import nothing."""
 
     def follow(self, paths, tell):
         pass
@@ -98,9 +98,9 @@ def _named(key):
 @asynccontextmanager
 async def drive(db, size=(80, 24), paths=(), theme="dark", live=False):
     store = Store(db, create=True)
-    with closing((Processes if live or paths else Idle)(store.path)) as backstage:
-        app = Reviewer(store, backstage, [str(path) for path in paths], theme)
+    with closing((Processes if live or paths else Idle)(store.path)) as background:
+        app = Reviewer(store, background, [str(path) for path in paths], theme)
         async with app.run_test(size=size, notifications=True) as pilot:
             driver = Driver(pilot)
-            await driver.until(lambda: app.grid.table.listing.catalog.version or app.held)
+            await driver.until(lambda: app.grid.table.listing.catalog.version or app.context.held)
             yield driver

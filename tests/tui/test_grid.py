@@ -194,7 +194,7 @@ async def test_tags_that_do_not_fit_are_counted_not_cut(nightly):
     async with drive(nightly) as ui:
         row = ui.app.grid.table.trial
         for name in ("first_of_my_own", "second_of_my_own", "third_of_my_own"):
-            save_label(ui.app.store, Label(row.key, row.digest, Verdict.ADD, name, steps=[2]))
+            save_label(ui.app.context.store, Label(row.key, row.digest, Verdict.ADD, name, steps=[2]))
         await ui.until(lambda: len(ui.app.grid.table.trial.tags) == 5)
         assert re.search(r"\w✓? \+[1-4]\b", ui.line("✗ adder ")) and "…" not in ui.line("✗ adder ")
 

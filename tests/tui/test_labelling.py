@@ -84,7 +84,7 @@ async def test_a_label_that_could_not_be_saved_says_so(nightly, monkeypatch):
     async with drive(nightly) as ui:
         await ui.press("x", "1")
         assert "The label was not saved" in ui.notices() and "Saved" not in ui.text()
-        assert len(tags(nightly, "adder")) == 2 and not ui.app.labels.made
+        assert len(tags(nightly, "adder")) == 2 and not ui.app.context.labels.made
 
 
 async def test_the_same_key_again_judges_every_tag_and_one_undo_takes_it_back(nightly):
@@ -126,7 +126,7 @@ async def test_a_key_meant_for_a_trial_that_is_still_loading_labels_no_other(nig
             await ui.pilot.press("x")
             await ui.sees(lambda: "Nothing was labelled" in ui.text())
         await ui.settle()
-        assert "cleanup" in ui.lines()[0] and not ui.app.labels.made
+        assert "cleanup" in ui.lines()[0] and not ui.app.context.labels.made
 
 
 async def test_the_preview_shows_a_label_made_in_the_trial(nightly):

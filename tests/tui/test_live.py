@@ -11,7 +11,7 @@ from store.db.database import Store
 from tests.runner.sandbox.support import needs_sandbox
 from tests.tui.driving import drive
 from tests.tui.made_up import bash, imported, step, write_nightly, write_trial
-from tui import watch
+from tui.screens import store_watch as watch
 from tui.screens.compare.experiment import ExperimentScreen
 
 # The reviewer may be looking into the store at this moment.
@@ -89,7 +89,7 @@ async def test_an_idle_reviewer_leaves_the_store_alone(nightly, monkeypatch):
         with held(nightly):
             ui.app.store_watch.tick()
             await ui.settle()
-            assert ui.app.held is None
+            assert ui.app.context.held is None
 
 
 async def test_a_held_store_shows_a_banner_and_is_caught_up_with(nightly):
@@ -133,3 +133,12 @@ async def test_a_fork_runs_and_opens_as_an_experiment(runner, db, tmp_path, monk
         assert not ui.notices()
     [(asked,)] = Store(db).query("select count(*) from steps where message = 'Look again.'")
     assert asked == 2
+
+
+async def test_a_reload_lets_the_load_under_way_end_and_only_the_latest_waits(nightly):
+    async with drive(nightly) as ui:
+        shown = []
+        for n in range(4):
+            ui.app.grid.reload(lambda n=n: n, shown.append, "test")
+        await ui.settle()
+        assert shown == [0, 3]

@@ -130,15 +130,15 @@ async def test_every_real_trial_opens_in_every_pane(shared, db):
         await ui.press("p", "enter")
         screen = ui.app.screen
         for trial_id, name in store.query("select trial_id, name from trials"):
-            screen.open(trial_id, None)
+            screen.turn_to(trial_id, None)
             # Each round shows one pane on the left and one on the right.
             for panes in (("transcript", "workspace"), ("terminal", "verifier"), ("tags",)):
                 for pane in panes:
                     screen.action_pane(pane)
                 await ui.settle()
                 assert name[:60] in ui.lines()[0] and screen.panes.pager.sections
-            dossier = screen.dossier
-            assert all(section.lines(False) for section in (*dossier.transcript, *dossier.terminal))
+            model = screen.model
+            assert all(section.lines(False) for section in (*model.transcript, *model.terminal))
 
 
 async def test_a_trial_opens_with_nothing_left_of_the_one_before(nightly):

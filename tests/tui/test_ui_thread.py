@@ -47,8 +47,9 @@ async def tour(db):
         return session(*arguments, **options)
 
     Store._session = noting
+    sys.addaudithook(lambda event, arguments: event == "open" and note(str(arguments[0])))
     async with drive(db, (200, 60)) as ui:
-        sys.addaudithook(lambda event, arguments: event == "open" and note(str(arguments[0])))
+        opened["ui"].clear()  # Starting up reads files.
         await ui.press(*TOUR)
         return json.dumps(opened)
 

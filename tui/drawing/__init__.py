@@ -1,1 +1,1 @@
-"""Records turned into inked lines. Nothing here touches a widget, so workers can call all of it."""
+"""Records turned into styled lines. Nothing here touches a widget, so workers can call all of it."""

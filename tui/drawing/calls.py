@@ -9,10 +9,9 @@ from store.text import one_line
 from tui.drawing.cells import glyph
 from tui.drawing.code import DIFF, SHELL, coloured, diff_lines, learn
 from tui.drawing.sections import folded, prose
-from tui.drawing.spans import Line, Span, Spans, line, split
+from tui.drawing.spans import INDENT, Line, Span, Spans, line, split
 from tui.reports.verdict import plain
 
-_INDENT = (Span("  "),)
 # difflib takes quadratic time.
 _LONGEST_EDIT = 20_000
 
@@ -25,7 +24,7 @@ def learn_languages(trial: Trial) -> None:
 
 def call_lines(call: Call, action: Action, unfolded: bool) -> list[Line]:
     shown = (
-        _tool(call, action, unfolded) if call.command is None else _command(call, action, unfolded, _INDENT)
+        _tool(call, action, unfolded) if call.command is None else _command(call, action, unfolded, INDENT)
     )
     rail = (Span("  │ ", "bad" if call.status is Status.FAILED else "faint"),)
     if call.output and call.output.lstrip().startswith("diff --git"):
@@ -33,8 +32,8 @@ def call_lines(call: Call, action: Action, unfolded: bool) -> list[Line]:
     elif call.output and call.output.strip():
         shown += prose(call.output.lstrip("\r\n").rstrip(), "muted", unfolded, rail)
     if call.subagent:
-        shown.append(line(f"↳ subagent {call.subagent} · Enter opens it", "accent", _INDENT))
-    return [*shown, *_status(call, _INDENT)]
+        shown.append(line(f"↳ subagent {call.subagent} · Enter opens it", "accent", INDENT))
+    return [*shown, *_status(call, INDENT)]
 
 
 def in_terminal(call: Call) -> bool:
@@ -59,7 +58,7 @@ def _status(call: Call, lead: Spans) -> list[Line]:
 
 
 def _command(call: Call, action: Action, unfolded: bool, lead: Spans) -> list[Line]:
-    first, *rest = _code((call.command or "").strip(), SHELL, unfolded, (*lead, *_INDENT))
+    first, *rest = _code((call.command or "").strip(), SHELL, unfolded, (*lead, *INDENT))
     return [Line([Span("$ ", f"bold {action}"), *first.spans], lead, hang=2), *rest]
 
 
@@ -81,7 +80,7 @@ def _tool(call: Call, action: Action, unfolded: bool) -> list[Line]:
             language = DIFF if value.startswith(("*** Begin Patch", "--- ", "diff ")) else path
             below += [] if path and len(arguments) == 1 else [line(f"{one_line(name)}:", "muted", lead)]
             below += _code(value, language, unfolded, lead)
-    return [Line(head, _INDENT, hang=2), *below]
+    return [Line(head, INDENT, hang=2), *below]
 
 
 def call_text(call: Call) -> str:

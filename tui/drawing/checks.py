@@ -10,21 +10,23 @@ _LEADING_CD = re.compile(r"^cd \S+ && ")
 _TAIL = 2000
 
 
-class Check(NamedTuple):
+class LastCheck(NamedTuple):
     step: int
     asked: str
     answer: str
 
 
-def last_check(stored: StoredTrial) -> Check | None:
+def last_check(stored: StoredTrial) -> LastCheck | None:
     for step, actions in zip(stored.trial.steps, stored.review.actions, strict=True):
         if step.number == stored.review.last_check and step.calls:
             # The same step may go on to hand the work in, or to update a plan.
-            deeds = [call for call, action in zip(step.calls, actions, strict=True) if action != Action.OTHER]
-            call = (deeds or step.calls)[-1]
+            did = [call for call, action in zip(step.calls, actions, strict=True) if action != Action.OTHER]
+            call = (did or step.calls)[-1]
             if call.command:
-                return Check(step.number, f"$ {_LEADING_CD.sub('', call.command)}", _last_line(step, call))
-            return Check(step.number, " ".join([call.tool, *map(str, call.arguments.values())]), "")
+                return LastCheck(
+                    step.number, f"$ {_LEADING_CD.sub('', call.command)}", _last_line(step, call)
+                )
+            return LastCheck(step.number, " ".join([call.tool, *map(str, call.arguments.values())]), "")
     return None
 
 

@@ -59,19 +59,19 @@ def _lexer(kind: str) -> Lexer | None:
 
 
 def coloured(texts: Sequence[str], path: str) -> list[Spans]:
-    """Each of the lines, inked as the language that the file's name suggests."""
+    """Each of the lines, coloured as the language that the file's name suggests."""
     lexer = _lexer(_kind(path))
     if lexer is None:
         return [(Span(text),) for text in texts]
     source = [text if len(text) <= _LONGEST_LINE else "" for text in texts[:_MOST_LINES]]
-    inked: list[list[Span]] = [[]]
+    styled: list[list[Span]] = [[]]
     for token, text in lexer.get_tokens("\n".join(source) + "\n"):
         ink = next((_INKS[kind] for kind in reversed(token.split()) if kind in _INKS), "")
         first, *others = text.split("\n")
-        inked[-1].append(Span(first, ink))
-        inked += [[Span(other, ink)] for other in others]
+        styled[-1].append(Span(first, ink))
+        styled += [[Span(other, ink)] for other in others]
     return [
-        inked[n] if n < len(inked) and text_in(inked[n]) == text else (Span(text),)
+        styled[n] if n < len(styled) and text_in(styled[n]) == text else (Span(text),)
         for n, text in enumerate(texts)
     ]
 

@@ -1,4 +1,4 @@
-"""Inked text, and the one door by which it reaches the screen.
+"""Styled text, and the one door by which it reaches the screen.
 
 `draw` and `wrap` make every span visible and never parse it, so a span may hold a stranger's text as it is.
 """
@@ -25,6 +25,8 @@ class Span(NamedTuple):
 
 
 type Spans = Sequence[Span]
+
+INDENT = (Span("  "),)
 
 
 class Line(NamedTuple):

@@ -8,12 +8,10 @@ from store.text import one_line
 from tui.drawing.calls import call_lines, call_text, in_terminal, terminal_lines
 from tui.drawing.cells import glyph
 from tui.drawing.sections import prose
-from tui.drawing.spans import Line, Span, join, line
+from tui.drawing.spans import INDENT, Line, Span, join, line
 from tui.drawing.words import amount, spoken, tag_title
 from tui.reports.decisions import PROBABILITIES, drivers, figure, ruling
 from tui.reports.verdict import plain
-
-_INDENT = (Span("  "),)
 
 
 @dataclass(slots=True)
@@ -54,7 +52,7 @@ class StepSection:
                     Span(f"⚑ {tag_title(tag.tag)}", "bold tag"),
                     Span(f"  {one_line(tag.reason)}" * (self.step.number == tag.steps[0]), "tag"),
                 ],
-                _INDENT,
+                INDENT,
                 hang=2,
             )
             for tag in self.stored.tags
@@ -69,19 +67,19 @@ class StepSection:
         step = self.step
         keep = 36 if step.source is Source.AGENT else 15
         thought = prose(step.reasoning.strip(), "italic muted", unfolded, (Span("  ┊ ", "faint"),), keep=6)
-        said = prose(step.message.strip(), "", unfolded, _INDENT, keep)
-        deeds = [shown for call, action in self.calls() for shown in call_lines(call, action, unfolded)]
+        said = prose(step.message.strip(), "", unfolded, INDENT, keep)
+        did = [shown for call, action in self.calls() for shown in call_lines(call, action, unfolded)]
         if step.feedback.strip():
-            deeds += prose(step.feedback, "warn", unfolded, (Span("  ! ", "warn"),))
+            did += prose(step.feedback, "warn", unfolded, (Span("  ! ", "warn"),))
         if self.stored.review.kinds[self.index] is Kind.CUT_OFF:
-            deeds.append(line("The output limit cut this reply off.", "warn", _INDENT))
-        deeds += [
+            did.append(line("The output limit cut this reply off.", "warn", INDENT))
+        did += [
             shown
             for name, note in step.notes.items()
             if isinstance(note, dict) and name != "request"  # Every reply has one, with its signatures.
             for shown in _note(name, note, unfolded)
         ]
-        return thought, said, deeds if thought or said or deeds else [line("(empty)", "muted", _INDENT)]
+        return thought, said, did if thought or said or did else [line("(empty)", "muted", INDENT)]
 
     def calls(self) -> Iterator[tuple[Call, Action]]:
         return zip(self.step.calls, self.stored.review.actions[self.index], strict=True)
@@ -112,11 +110,11 @@ def _note(name: str, fields: dict[str, object], unfolded: bool) -> list[Line]:
         return decision_lines(fields)
     if name == "fault" and "true_output" in fields:
         heading = line(
-            f"↯ fault, {one_line(plain(fields.get('condition')))}. The true output was:", "warn", _INDENT
+            f"↯ fault, {one_line(plain(fields.get('condition')))}. The true output was:", "warn", INDENT
         )
         return [heading, *prose(plain(fields["true_output"]), "muted", unfolded, (Span("  │ ", "warn"),))]
     facts = [f"{key} {plain(value)}" for key, value in fields.items() if key != "name"]
-    return [line(one_line(f"» {name} {fields.get('name') or ', '.join(facts)}", 300), "accent", _INDENT)]
+    return [line(one_line(f"» {name} {fields.get('name') or ', '.join(facts)}", 300), "accent", INDENT)]
 
 
 def decision_lines(note: dict[str, object]) -> list[Line]:
@@ -126,4 +124,4 @@ def decision_lines(note: dict[str, object]) -> list[Line]:
         [Span(f"  {target:5} {figure(target, note)}", "accent"), Span(f"  {drivers(target, note)}", "muted")]
         for target in PROBABILITIES
     )
-    return [Line(spans, _INDENT, hang=4) for spans in (head, *grounds)]
+    return [Line(spans, INDENT, hang=4) for spans in (head, *grounds)]

@@ -11,7 +11,7 @@ from tui.drawing.spans import Line, Spans, marked, wrap
 _MOST_KEPT = 5000
 
 
-class Place(NamedTuple):
+class Position(NamedTuple):
     section: int = 0
     line: int = 0
     row: int = 0
@@ -22,11 +22,11 @@ class Viewport:
         self.sections: Sequence[Section] = ()
         self.pattern: re.Pattern[str] | None = None
         self.unfolded: set[int] = set()
-        self.top = Place()
+        self.top = Position()
         self.width, self.height = 78, 0
         self._lines: dict[int, Sequence[Line]] = {}
         self._wrapped: dict[tuple[int, int], Sequence[Spans]] = {}
-        self._view: list[Place] | None = None
+        self._view: list[Position] | None = None
 
     def take(self, sections: Sequence[Section]) -> None:
         self.sections = sections
@@ -46,10 +46,10 @@ class Viewport:
         self.unfolded ^= {section}
         self._lines.pop(section, None)
         if section not in self.unfolded:
-            self.top = min(self.top, Place(section))
+            self.top = min(self.top, Position(section))
         self._rewrap()
 
-    def start_at(self, top: Place) -> None:
+    def start_at(self, top: Position) -> None:
         self.top, self._view = top, None
 
     def _rewrap(self) -> None:
@@ -70,36 +70,36 @@ class Viewport:
             self._wrapped[section, number] = wrap(line, self.width)
         return self._wrapped[section, number]
 
-    def end_of(self, section: int) -> Place:
+    def end_of(self, section: int) -> Position:
         line = len(self.lines(section)) - 1
-        return Place(section, line, len(self.rows(section, line)) - 1)
+        return Position(section, line, len(self.rows(section, line)) - 1)
 
-    def _walk(self, place: Place, way: int) -> Iterator[Place]:
+    def _walk(self, place: Position, way: int) -> Iterator[Position]:
         """Every row from this one to the end, or to the start."""
         section, line, row = place
         while True:
-            yield Place(section, line, row)
+            yield Position(section, line, row)
             if 0 <= row + way < len(self.rows(section, line)):
                 row += way
             elif 0 <= line + way < len(self.lines(section)):
                 line += way
                 row = 0 if way > 0 else len(self.rows(section, line)) - 1
             elif 0 <= section + way < len(self.sections):
-                section, line, row = Place(section + 1) if way > 0 else self.end_of(section - 1)
+                section, line, row = Position(section + 1) if way > 0 else self.end_of(section - 1)
             else:
                 return
 
-    def moved(self, place: Place, by: int) -> Place:
+    def moved(self, place: Position, by: int) -> Position:
         return list(islice(self._walk(place, 1 if by > 0 else -1), abs(by) + 1))[-1]
 
-    def places(self) -> list[Place]:
+    def places(self) -> list[Position]:
         """The rows in view. The view stays full where the text is long enough."""
         if not self.sections or not self.height:
             return []
         if self._view is None:
             section = self.top.section
             line = min(self.top.line, len(self.lines(section)) - 1)
-            top = Place(section, line, min(self.top.row, len(self.rows(section, line)) - 1))
+            top = Position(section, line, min(self.top.row, len(self.rows(section, line)) - 1))
             last = self.moved(top, self.height - 1)
             self._view = list(islice(self._walk(last, -1), self.height))[::-1]
         return self._view
@@ -107,7 +107,7 @@ class Viewport:
     def thumb(self) -> range:
         """The rows that a scrollbar's thumb covers: none, if all is in view."""
 
-        def share(place: Place, past: int) -> float:
+        def share(place: Position, past: int) -> float:
             inside = (place.line + past) / len(self.lines(place.section))
             return (place.section + inside) / len(self.sections)
 

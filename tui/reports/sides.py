@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from rules.analysis import wording
 from rules.analysis.effect import grouped
+from store.queries.names import job_names
 from store.records import Arm
-from tui.job_names import job_names
 
 
 class Side(NamedTuple):

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 
 from rules.analysis import wording
 from rules.analysis.effect import grouped
+from store.queries.names import job_names
 from store.queries.scores import JobKind
 from store.queries.summary import OtherTrials, Total
 from store.records import Arm, Outcome, Role
-from tui.job_names import job_names
 from tui.reports.blocks import (
     Block,
     Cell,

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from rules.analysis import wording
 from rules.analysis.effect import Shift
-from rules.analysis.router.evaluation import ALL, CIR, NEVER, Result
+from rules.analysis.router.evaluation import ALL, CIR, LIVE, NEVER, Result
 from rules.analysis.router.fitting import FOLDS, Fit
 from rules.analysis.router.model import Router, Rule
 from tui.reports import effects
@@ -20,7 +20,7 @@ from tui.reports.blocks import (
     Words,
     count,
 )
-from tui.router.reading import LIVE, Material, RouterStudy
+from tui.router.reading import Material, RouterStudy
 
 KEY = Paragraph("acted: refreshed · ▲ rescued · ▼ harmed · ━●━ effect in points, 95% interval", Tone.DIM)
 _LEGEND = (

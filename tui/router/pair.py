@@ -10,10 +10,10 @@ from tui.drawing.spans import Span, Spans
 from tui.reports.blocks import Cell, Column, Table, Tone, Words
 from tui.reports.decisions import PROBABILITIES, drivers, figure, ruling
 from tui.reports.terminal import Row, table_rows
-from tui.screens.compare.columns import Both
+from tui.screens.compare.columns import AlignedTrials
 from tui.screens.compare.pair import PairScreen
 from tui.screens.compare.tasks import TaskRows
-from tui.screens.compare.widgets import inked
+from tui.screens.compare.widgets import spans_of
 
 _TITLES = ("step", *Scores._fields)
 
@@ -28,10 +28,10 @@ class _Asked(NamedTuple):
 class RouterPairScreen(PairScreen):
     def __init__(self, rows: TaskRows, policy: str, router: Router, episodes: Mapping[int, Episode]) -> None:
         """`episodes` go by the id of their untouched run."""
-        super().__init__(rows.entries, rows.cursor, ("untouched", policy), rows.move_to)
+        super().__init__(rows, "untouched", policy)
         self._router, self._episodes = router, episodes
 
-    def _read(self, left_id: int, right_id: int) -> Both:
+    def _read(self, left_id: int, right_id: int) -> AlignedTrials:
         """A live run has its decisions already. For a look-up they are added, at the candidate steps."""
         both = super()._read(left_id, right_id)
         steps = both.right.trial.steps
@@ -42,7 +42,7 @@ class RouterPairScreen(PairScreen):
                 steps[number - 1] = replace(step, notes=step.notes | {NOTE: self._router.judge(features)})
         return both
 
-    def _show(self, both: Both) -> None:
+    def _show(self, both: AlignedTrials) -> None:
         """Opens at the step after which the router refreshed, or else at the first where it was asked."""
         super()._show(both)
         if found := _decisions(both):
@@ -60,10 +60,10 @@ class RouterPairScreen(PairScreen):
             if max(len("".join(run.text for run in line).rstrip()) for line in lines) < width:
                 break
         shown = [lines[0], *lines[1 + start : 1 + start + room]]
-        return [*head, *([Span(" "), *inked(line)] for line in shown)]
+        return [*head, *([Span(" "), *spans_of(line)] for line in shown)]
 
 
-def _decisions(both: Both) -> list[_Asked]:
+def _decisions(both: AlignedTrials) -> list[_Asked]:
     return [
         _Asked(row, step.number, step.notes[NOTE])
         for row, aligned in enumerate(both.alignment.rows)

@@ -8,9 +8,9 @@ from store.records import Tag
 from store.writing.labels import judgements
 from tui.drawing.spans import Line, Span, Spans, fit, line, text_in, wrap
 from tui.drawing.words import count
-from tui.screens.base import ReviewScreen
+from tui.screens.base import ReviewScreen, badge
 from tui.screens.grid.facets import Facet
-from tui.screens.grid.view_state import ViewState
+from tui.screens.grid.view_state import ShowInGrid
 from tui.widgets.base import Panel
 from tui.widgets.rows import Rows
 
@@ -60,7 +60,7 @@ class AgreementScreen(ReviewScreen):
         self.store_changed()
 
     def store_changed(self) -> None:
-        self.load(lambda: agreement(judgements(self.store)), self._take)
+        self.reload(lambda: agreement(judgements(self.store)), self._take)
 
     def _take(self, found: Agreement) -> None:
         self._found, self._table.rules = found, list(found.rules.values())
@@ -70,7 +70,7 @@ class AgreementScreen(ReviewScreen):
 
     def _draw_title(self, width: int) -> list[Spans]:
         about = f"  the rules against the labels on {count(self._found.trials, 'trial')}"
-        return [[Span(" Agreement ", "bold base on accent"), Span(about)]]
+        return [[badge("Agreement"), Span(about)]]
 
     def _draw_notes(self, width: int) -> list[Spans]:
         found, about = self._found, ABOUT[list(Tag)[self._table.cursor]]
@@ -91,10 +91,7 @@ class AgreementScreen(ReviewScreen):
         self._notes.redraw()
 
     def on_rows_chosen(self) -> None:
-        self.reviewer.back_to_grid()
-        self.reviewer.grid.look_through(
-            ViewState(facets=(Facet("tag", list(Tag)[self._table.cursor]),)), from_top=True
-        )
+        self.post_message(ShowInGrid((Facet("tag", self._table.rules[self._table.cursor].tag),)))
 
     def selected_text(self) -> str:
         rows = (self._table.row(n, 80) for n in range(self._table.length))

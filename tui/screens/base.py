@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 import duckdb
 from textual.app import ComposeResult, SuspendNotSupported
@@ -16,13 +16,14 @@ from textual.worker import Worker, get_current_worker
 from store.db.database import Store, StoreBusy
 from store.records import UserError
 from store.text import visible
+from tui.background import Listener
+from tui.drawing.spans import Span
 from tui.drawing.words import count
 from tui.keys import KEYS
+from tui.screens.context import Context, Open, ReviewApp, Told
 from tui.widgets.base import Panel
 from tui.widgets.footer import Footer
-
-if TYPE_CHECKING:
-    from tui.app import Reviewer
+from tui.widgets.pager import Pager
 
 WIDE = 140
 _TALL = 36
@@ -37,6 +38,18 @@ class Loaded[T](Message, bubble=False):
     result: T
 
 
+def title_bar(name: str, remark: str = "", id: str | None = None) -> Panel:
+    return Panel(lambda _: [[badge(name), Span(f"  {remark}", "muted")]], ground="panel", id=id)
+
+
+def badge(name: str) -> Span:
+    return Span(f" {name} ", "bold base on accent")
+
+
+def review_screens(app: ReviewApp) -> list["ReviewScreen"]:
+    return [screen for screen in app.screen_stack if isinstance(screen, ReviewScreen)]
+
+
 class ReviewScreen(Screen[None], inherit_bindings=False):
     """Subclasses give `body`. They may override `selected_text` and `store_changed`."""
 
@@ -44,30 +57,32 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (_TALL, "-tall")]  # noqa: RUF012
     ALLOW_SELECT = False
+    app: ReviewApp
     opened_by = ""
-    """The app's action that leads here."""
+    """The app's name for a screen that a key leads to. The screen itself does not offer that key."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.banner = Panel(lambda width: self.reviewer.banner(width))
+        self.banner = Panel(lambda width: self.context.banner(width))
         self.footer = Footer()
         self._workers: dict[str, Worker[None]] = {}
-        self._held_up: dict[str, Callable[[], None]] = {}
+        self._queued: dict[str, Callable[[], None]] = {}
+        """Loads that wait, for the one under way in their group or for the store to be free."""
 
     @property
-    def reviewer(self) -> "Reviewer":
-        return cast("Reviewer", self.app)
+    def context(self) -> Context:
+        return self.app.context
 
     @property
     def store(self) -> Store:
-        return self.reviewer.store
+        return self.context.store
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
 
     def selected_text(self) -> str:
         """What `y` copies and `e` pages."""
-        return ""
+        return self.focused.text() if isinstance(self.focused, Pager) else ""
 
     def store_changed(self) -> None:
         """Trials or labels were written."""
@@ -79,7 +94,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
 
     @property
     def ready(self) -> bool:
-        """False while a key would be too early: see `tui.typeahead`."""
+        """False while a key would be too early: see `tui.widgets.typeahead`."""
         return not self.loading_now("open")
 
     def compose(self) -> ComposeResult:
@@ -92,6 +107,23 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
 
     def say(self, message: str) -> None:
         self.footer.say(message)
+
+    def open(self, screen: str, *arguments: object) -> None:
+        """Ask for another screen, by its name in `tui/app.py`."""
+        self.app.post_message(Open(screen, arguments))
+
+    def push(self, screen: Screen[None]) -> None:
+        """Open a screen of this one's own folder. A double click opens only one."""
+        if self.is_active:
+            self.app.push_screen(screen)
+
+    def in_background(self, start: Callable[[Listener], object]) -> None:
+        """Start work in another process. The banner shows how it goes."""
+        self.run_worker(partial(start, self.listener()), thread=True)
+
+    def listener(self) -> Listener:
+        app, source = self.app, object()
+        return lambda news: app.post_message(Told(news, source, self))
 
     def load[T](self, work: Callable[[], T], done: Callable[[T], object], group: str = "load") -> None:
         """Do `work` in a thread, then `done` on the UI thread. A later load in the group replaces this one.
@@ -106,17 +138,27 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
             except StoreBusy as busy:
                 self.post_message(Loaded(worker, held_up, str(busy)))
             except (UserError, OSError, duckdb.Error) as error:
-                self.post_message(Loaded(worker, self.reviewer.warn, str(error)))
+                self.post_message(Loaded(worker, self.app.warn, str(error)))
 
         def held_up(holder: str) -> None:
-            self._held_up[group] = partial(self.load, work, done, group)
-            self.reviewer.store_held(holder)
+            self._queued[group] = partial(self.load, work, done, group)
+            self.store_held(holder)
 
         self.abandon(group)
         self._workers[group] = self.run_worker(run, group=group, thread=True)
 
+    def reload[T](self, work: Callable[[], T], done: Callable[[T], object], group: str = "load") -> None:
+        """Like `load`, but a load under way ends first, so that a stream of changes cannot starve the screen.
+
+        Only the latest request waits.
+        """
+        if self.loading_now(group):
+            self._queued[group] = partial(self.load, work, done, group)
+        else:
+            self.load(work, done, group)
+
     def abandon(self, group: str) -> None:
-        self._held_up.pop(group, None)
+        self._queued.pop(group, None)
         if worker := self._workers.pop(group, None):
             worker.cancel()
 
@@ -124,13 +166,21 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         return group in self._workers
 
     def on_loaded(self, message: Loaded[Any]) -> None:
-        if self._workers.get(message.worker.group) is message.worker:
-            del self._workers[message.worker.group]
+        if self._workers.get(group := message.worker.group) is message.worker:
+            del self._workers[group]
+            queued = self._queued.pop(group, None)
             message.done(message.result)
+            if queued and not self.loading_now(group):
+                queued()
 
-    def store_freed(self) -> None:
-        for again in list(self._held_up.values()):
-            again()
+    def store_held(self, holder: str | None) -> None:
+        """Tell every screen who holds the store, or that it is free."""
+        before, self.context.held = self.context.held, holder
+        for screen in review_screens(self.app) if before != holder else ():
+            screen.banner.redraw()
+            for group, queued in list(screen._queued.items()):
+                if holder is None and not screen.loading_now(group):
+                    queued()
 
     def action_back(self) -> None:
         self.app.pop_screen()
@@ -156,4 +206,4 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
             self.say("A pager cannot be opened here.")
         else:
             if status == 127:
-                self.reviewer.warn(f"The pager {pager!r} was not found. Set $PAGER to one that you have.")
+                self.app.warn(f"The pager {pager!r} was not found. Set $PAGER to one that you have.")

@@ -8,17 +8,15 @@ from textual.screen import Screen
 
 from rules.findings.about import ABOUT
 from store.records import Outcome
-from tui.commands import working_keys
 from tui.drawing.cells import legend
 from tui.drawing.sections import Fixed
-from tui.drawing.spans import Line, Span, clip, join, line, wrap
+from tui.drawing.spans import INDENT, Line, Span, clip, join, line, wrap
 from tui.drawing.words import outcome_mark
 from tui.keys import key_names
-from tui.screens.base import ReviewScreen
-from tui.widgets.base import Panel
+from tui.screens.base import ReviewScreen, title_bar
+from tui.widgets.commands import working_keys
 from tui.widgets.pager import Pager
 
-_INDENT = (Span("  "),)
 _COLUMN = 64
 
 
@@ -29,18 +27,10 @@ class HelpScreen(ReviewScreen):
         self._blocks = [*_keys(about), _looks(), _tags()]
 
     def body(self) -> ComposeResult:
-        title = [
-            Span(" Help ", "bold base on accent"),
-            Span("  keys, glyphs and tags · j and k scroll", "muted"),
-        ]
-        yield Panel(lambda _: [title], ground="panel")
-        yield self._pager
+        yield from (title_bar("Help", "keys, glyphs and tags · j and k scroll"), self._pager)
 
     def on_resize(self) -> None:
         self._pager.show([Fixed(_in_columns(self._blocks, self.size.width - 2))])
-
-    def selected_text(self) -> str:
-        return self._pager.text()
 
 
 def _in_columns(blocks: list[list[Line]], width: int) -> list[Line]:
@@ -58,7 +48,7 @@ def _in_columns(blocks: list[list[Line]], width: int) -> list[Line]:
 def _keys(screen: Screen[object]) -> Iterator[list[Line]]:
     for name, found in groupby(working_keys(screen), key=lambda pair: pair[0]):
         keys = [
-            Line([Span(f"{key_names(binding):<11} ", "bold accent"), Span(binding.tooltip)], _INDENT, hang=12)
+            Line([Span(f"{key_names(binding):<11} ", "bold accent"), Span(binding.tooltip)], INDENT, hang=12)
             for _, binding in found
         ]
         yield [line(name, "bold"), *keys]
@@ -68,10 +58,10 @@ def _looks() -> list[Line]:
     outcomes = [[outcome_mark(name), Span(f" {name}", "muted")] for name in (*Outcome, "running")]
     return [
         line("Glyphs", "bold"),
-        Line(join(outcomes, "  "), _INDENT),
-        *(Line(join(legend()[n : n + 4], "   "), _INDENT) for n in range(0, len(legend()), 4)),
-        Line([Span("» "), Span("the run is longer than its row", "muted")], _INDENT),
-        Line([Span("✓ ", "tag"), Span("after a tag: a person confirmed or added it", "muted")], _INDENT),
+        Line(join(outcomes, "  "), INDENT),
+        *(Line(join(legend()[n : n + 4], "   "), INDENT) for n in range(0, len(legend()), 4)),
+        Line([Span("» "), Span("the run is longer than its row", "muted")], INDENT),
+        Line([Span("✓ ", "tag"), Span("after a tag: a person confirmed or added it", "muted")], INDENT),
     ]
 
 
@@ -79,7 +69,7 @@ def _tags() -> list[Line]:
     shown = [line("Tags", "bold")]
     for tag, about in ABOUT.items():
         shown.append(
-            Line([Span(f"{about.short:<7}{about.title}", "bold tag"), Span(f"  {tag}", "muted")], _INDENT)
+            Line([Span(f"{about.short:<7}{about.title}", "bold tag"), Span(f"  {tag}", "muted")], INDENT)
         )
         shown.append(line(about.question, "", (Span(" " * 9),)))
     return shown

@@ -1,8 +1,8 @@
 """Small widgets that draw spans."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, cast
 
+from textual.app import App
 from textual.events import Click
 from textual.geometry import Region, Size
 from textual.strip import Strip
@@ -10,9 +10,6 @@ from textual.widget import Widget
 
 from tui.drawing.spans import Span, Spans, clip, draw, span_at, width_of
 from tui.theme import Palette
-
-if TYPE_CHECKING:
-    from tui.app import Reviewer
 
 MARGIN, THUMB = Span(" ", "on base"), Span("▐", "faint on base")
 
@@ -23,14 +20,19 @@ def ruled(spans: Spans, width: int) -> Spans:
     return [*title, Span("─" * (width - width_of(title)), "faint")]
 
 
-class Inked(Widget):
+class ThemedApp(App[None], inherit_bindings=False):
+    palette: Palette
+
+
+class Themed(Widget):
     """A widget that draws in the app's palette."""
 
     ALLOW_SELECT = False
+    app: ThemedApp
 
     @property
     def palette(self) -> Palette:
-        return cast("Reviewer", self.app).palette
+        return self.app.palette
 
     def finish_lines(self, crop: Region) -> list[Strip]:
         """`render_lines`, in half of Textual's time where there is no border or padding to add.
@@ -44,7 +46,7 @@ class Inked(Widget):
         return [self.render_line(y).crop_extend(crop.x, crop.right, blank) for y in crop.line_range]
 
 
-class Panel(Inked):
+class Panel(Themed):
     """A few rows, cut at the right edge. `redraw` asks `rows(width)` again. Spans can be clicked."""
 
     DEFAULT_CSS = "Panel { height: auto; }"

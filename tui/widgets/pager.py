@@ -11,12 +11,12 @@ from textual.strip import Strip
 
 from tui.drawing.sections import Fixed, Section
 from tui.drawing.spans import Span, draw, text_in
-from tui.drawing.viewport import Place, Viewport
+from tui.drawing.viewport import Position, Viewport
 from tui.keys import KEYS
-from tui.widgets.base import MARGIN, THUMB, Inked
+from tui.widgets.base import MARGIN, THUMB, Themed
 
 
-class Pager(Inked, can_focus=True):
+class Pager(Themed, can_focus=True):
     """Shows sections. The current one bears a mark, and is the one that unfolds or is copied."""
 
     BINDINGS = KEYS["Moving"] + KEYS["Text"]
@@ -53,7 +53,7 @@ class Pager(Inked, can_focus=True):
     def show(self, sections: Sequence[Section], *, keep_place: bool = False) -> None:
         port = self._port
         if not keep_place or max(port.top.section, self.current) >= len(sections):
-            port.top, port.unfolded, self.current = Place(), set(), 0
+            port.top, port.unfolded, self.current = Position(), set(), 0
         port.take(sections)
         self.refresh()
         if self.has_focus:
@@ -67,8 +67,8 @@ class Pager(Inked, can_focus=True):
         if 0 <= section < len(self.sections):
             view = self._places()
             self.current = section
-            whole = view and view[0] <= Place(section) and self._port.end_of(section) <= view[-1]
-            self._start_at(self._port.top if whole else Place(section))
+            whole = view and view[0] <= Position(section) and self._port.end_of(section) <= view[-1]
+            self._start_at(self._port.top if whole else Position(section))
 
     def light(self, pattern: re.Pattern[str] | None) -> None:
         self._port.light(pattern)
@@ -94,8 +94,10 @@ class Pager(Inked, can_focus=True):
             row = next(
                 (n for n, spans in enumerate(self._port.rows(section, found)) if search(text_in(spans))), 0
             )
-            if Place(section, found, row) not in self._places():
-                self._start_at(self._port.moved(Place(section, found, row), -min(3, self.size.height // 3)))
+            if Position(section, found, row) not in self._places():
+                self._start_at(
+                    self._port.moved(Position(section, found, row), -min(3, self.size.height // 3))
+                )
         return found is not None
 
     def next_match(self, way: int) -> bool:
@@ -114,11 +116,11 @@ class Pager(Inked, can_focus=True):
     def text(self) -> str:
         return self.sections[self.current].text() if self.sections else ""
 
-    def _start_at(self, top: Place) -> None:
+    def _start_at(self, top: Position) -> None:
         self._port.start_at(top)
         self.refresh()
 
-    def _places(self) -> list[Place]:
+    def _places(self) -> list[Position]:
         width, height = self.size
         self._port.resize(max(width - 2, 1) if width else self._port.width, height)
         return self._port.places()
@@ -158,9 +160,9 @@ class Pager(Inked, can_focus=True):
         view = self._places()
         if view == before:
             self._enter(self.current + (1 if rows > 0 else -1))
-        elif Place(self.current) < view[0] and rows > 0:
+        elif Position(self.current) < view[0] and rows > 0:
             self._enter(max(view[0].section, self.current))
-        elif rows < 0 and (Place(self.current) > view[-1] or self.current == before[0].section):
+        elif rows < 0 and (Position(self.current) > view[-1] or self.current == before[0].section):
             self._enter(view[0].section)
 
     def action_move(self, by: int) -> None:
@@ -168,7 +170,7 @@ class Pager(Inked, can_focus=True):
         if (
             self._as_list
             and view
-            and (self._port.end_of(self.current) <= view[-1] if by > 0 else Place(self.current) >= view[0])
+            and (self._port.end_of(self.current) <= view[-1] if by > 0 else Position(self.current) >= view[0])
         ):
             self._enter(self.current + by)
             self.go_to(self.current)
@@ -181,7 +183,7 @@ class Pager(Inked, can_focus=True):
     def action_edge(self, way: int) -> None:
         if self.sections:
             last = len(self.sections) - 1
-            self._start_at(self._port.end_of(last) if way > 0 else Place())
+            self._start_at(self._port.end_of(last) if way > 0 else Position())
             self._enter(last if way > 0 else 0)
 
     def action_fold(self) -> None:

@@ -10,18 +10,17 @@ from textual.strip import Strip
 
 from tui.drawing.spans import Span, Spans, draw
 from tui.keys import KEYS
-from tui.widgets.base import MARGIN, THUMB, Inked
+from tui.widgets.base import MARGIN, THUMB, Themed
 
 
-class Rows(ScrollView, Inked, can_focus=True, inherit_bindings=False):
+class Rows(ScrollView, Themed, can_focus=True, inherit_bindings=False):
     """Subclasses give `row`, and call `show` whenever their rows change."""
 
     BINDINGS = KEYS["Moving"] + KEYS["Lists"]
     DEFAULT_CSS = "Rows { overflow-x: hidden; height: 1fr; }"
 
-    @dataclass
     class Moved(Message):
-        rows: "Rows"
+        """The cursor has moved, or the list has changed its size."""
 
     @dataclass
     class Chosen(Message):
@@ -81,7 +80,7 @@ class Rows(ScrollView, Inked, can_focus=True, inherit_bindings=False):
         self.refresh_line(self.cursor)
         self._reveal()
         if before != self.cursor:
-            self.post_message(self.Moved(self))
+            self.post_message(self.Moved())
 
     def _nearest(self, index: int, way: int, length: int) -> int:
         index = max(min(index, length - 1), 0)
@@ -99,7 +98,7 @@ class Rows(ScrollView, Inked, can_focus=True, inherit_bindings=False):
 
     def on_resize(self) -> None:
         self._reveal()
-        self.post_message(self.Moved(self))
+        self.post_message(self.Moved())
 
     def _thumb(self) -> range:
         """Textual's own scrollbar would take as long to draw as all the rows."""

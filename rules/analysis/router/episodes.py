@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rules.analysis.experiment import CLEAN
-from rules.analysis.router.features import Features
+from rules.analysis.router.features import Features, features
+from store.records import Refresh, Trial, UserError
 
 
 class Candidate(NamedTuple):
@@ -31,3 +32,15 @@ class Episode(NamedTuple):
     @property
     def clean(self) -> bool:
         return self.condition == CLEAN
+
+
+def episode_of(baseline: Trial, pairs: Sequence[Refresh]) -> Episode:
+    limit, first = baseline.setup.get("options", {}).get("max_rounds"), pairs[0]
+    if not limit:
+        raise UserError(f"{baseline.path!r} records no limit of turns, which the router needs.")
+    candidates = [
+        Candidate(p.step, features(baseline.steps[: p.step], limit), p.treated_passed, p.treated_id)
+        for p in pairs
+        if p.step is not None
+    ]
+    return Episode(first.task, first.condition, first.baseline_passed, candidates, first.baseline_id)

@@ -4,14 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from rules.analysis import wording
 from rules.analysis.effect import Effect, Pair, grouped, measure
 from rules.analysis.experiment import CLEAN
 from rules.analysis.rates import Score, unseen_bound, wilson
 from rules.analysis.router.episodes import Episode
 from rules.analysis.router.model import Router, Rule, Thresholds, fires
-from store.records import UserError
+from store.records import LiveRun, UserError
 
 CIR, NEVER, ALL = "CIR", "never", "all"
+LIVE = "live"
 
 
 class Play(NamedTuple):
@@ -118,3 +120,28 @@ def evaluate(policies: Mapping[str, Sequence[Play]]) -> Evaluation:
         for name, result in results.get(CLEAN, {}).items()
     }
     return Evaluation(results, differences, clean_harms)
+
+
+def live_policies(
+    live: Sequence[LiveRun], episodes: Sequence[Episode]
+) -> tuple[dict[str, list[Play]], list[str]]:
+    """A policy for each job that the router watched, and notes on what is left out."""
+    by_baseline = {episode.trial_id: episode for episode in episodes}
+    jobs = grouped(live, lambda run: run.job)
+    policies, notes = {}, []
+    for job, runs in jobs.items():
+        plays = [
+            Play(by_baseline[run.baseline_id], run.passed, run.refreshed_at, run.trial_id)
+            for run in runs
+            if run.baseline_id in by_baseline
+        ]
+        if plays:
+            policies[LIVE if len(jobs) == 1 else f"{LIVE} in {job}"] = plays
+        if plays and (covered := len({play.episode.trial_id for play in plays})) < len(episodes):
+            notes.append(f"The live runs of {job} cover only {covered:,} of the {len(episodes):,} episodes.")
+        if unpaired := len(runs) - len(plays):
+            notes.append(
+                f"Left out: {wording.counted(unpaired, 'live run')} of {job}. The experiment has no episode "
+                "with the same task version, agent, settings and fault."
+            )
+    return policies, notes

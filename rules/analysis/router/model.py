@@ -3,6 +3,7 @@
 import hashlib
 import json
 from math import tanh
+from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator
@@ -15,6 +16,7 @@ NOTE = "router"
 TARGETS = ("p_err", "p0", "p1")
 
 _DRIVERS = 3
+_LARGEST_MB = 50
 
 type _Share = Annotated[float, Field(ge=0, le=1)]
 type _Number = Annotated[float, Field(ge=-1e9, le=1e9)]
@@ -153,3 +155,12 @@ class Router(_Part):
             "too_low": self.policies.cir.unmet(scores) if self.policies.cir else [],
             "drivers": drivers,
         }
+
+
+def load_router(path: Path) -> Router:
+    path = path.expanduser()
+    if not path.is_file():
+        raise UserError(f"There is no file {path}. `runner router fit` makes a router.")
+    if path.stat().st_size > _LARGEST_MB * 2**20:
+        raise UserError(f"{path} is over {_LARGEST_MB} MB, so it is no router.")
+    return Router.parse(path.read_bytes(), str(path))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pytest
 
 from rules.analysis.router.evaluation import CIR, look_up
-from rules.analysis.router.model import Policies, Thresholds
+from rules.analysis.router.model import Policies, Thresholds, load_router
 from runner.experiment.design import Condition
 from runner.experiment.intervention import Decision, Fault, Intervention
 from runner.experiment.transcript import actions, digest
@@ -19,7 +19,6 @@ from tests.runner.experiment.support import credulous_model
 from tests.runner.model_server import ModelServer
 from tests.runner.router.rooms import experiments
 from tests.runner.suites.alfworld.support import play, sample
-from tui.router.files import load_router
 from tui.router.reading import read_material
 from tui.screens.compare.screen import options
 

@@ -27,7 +27,7 @@ _RULE = Span(" │ ", "faint")
 _MOST_ROWS = 2000
 
 
-class Both(NamedTuple):
+class AlignedTrials(NamedTuple):
     left: StoredTrial
     right: StoredTrial
     alignment: Alignment
@@ -65,7 +65,9 @@ def beside(left: Spans, right: Spans, width: int, between: Span = _RULE) -> list
     return [*clip(left, half(width)), between, *clip(right, half(width))]
 
 
-def headers(both: Both, names: Sequence[str], attempts: Sequence[str], row: int, width: int) -> list[Spans]:
+def headers(
+    both: AlignedTrials, names: Sequence[str], attempts: Sequence[str], row: int, width: int
+) -> list[Spans]:
     """Above each column: whose run it is, its steps as a map, and its tags."""
     found = both.alignment
     columns = []
@@ -90,7 +92,7 @@ def headers(both: Both, names: Sequence[str], attempts: Sequence[str], row: int,
 
 @dataclass(slots=True)
 class RowSection:
-    both: Both
+    both: AlignedTrials
     row: int
     width: int
 
@@ -163,7 +165,7 @@ class _FileSection:
         return "\n".join(text.removesuffix("\n") for text in self.diff.lines())
 
 
-def workspace_sections(both: Both, row: int) -> list[Section]:
+def workspace_sections(both: AlignedTrials, row: int) -> list[Section]:
     """From the left workspace to the right one, as they stood after this row."""
     left, right = (number or 0 for number in both.numbers(row))
     diffs = difference(both.left.review.files, left, both.right.review.files, right)

@@ -11,7 +11,7 @@ from tui.reports.blocks import Block, Heading, Paragraph, Tone
 from tui.reports.study import Study, read_study
 from tui.screens.compare.pair import PairScreen
 from tui.screens.compare.result import ResultScreen
-from tui.screens.compare.tasks import Entry, TaskRows, pair_entry
+from tui.screens.compare.tasks import PairEntry, TaskRows, pair_entry
 from tui.screens.compare.widgets import TableRows
 
 
@@ -27,10 +27,9 @@ class Group(NamedTuple):
         return page.place(self.setting) if self.setting else "all"
 
 
-class ExperimentScreen(ResultScreen[Study]):
+class ExperimentScreen(ResultScreen[Study, TableRows]):
     def __init__(self, job_id: int) -> None:
-        self.table = TableRows()
-        super().__init__(self.table)
+        super().__init__(TableRows())
         self._job_id = job_id
         self._cohort = 0
         self._groups: list[Group | Heading] = []
@@ -55,11 +54,11 @@ class ExperimentScreen(ResultScreen[Study]):
                 *(own if len(own) > 1 else ()),
             ]
         rows = [row if isinstance(row, Heading) else (f"  {row.name}", row.effect) for row in self._groups]
-        self.table.take(effects.effects_table("", rows, brief=True), self.table.cursor)
+        self.rows.take(effects.effects_table("", rows, brief=True), self.rows.cursor)
         self.report.take(page.experiment_page(result)[1:])
 
     def head(self, result: Study) -> Sequence[Block]:
-        group = self._groups[self.table.cursor]
+        group = self._groups[self.rows.cursor]
         assert isinstance(group, Group)
         # Always two lines of verdict, so that the list stays still as the cursor moves.
         answer, figures, *_ = page.verdict(group.operation, group.effect, group.setting)
@@ -75,9 +74,9 @@ class ExperimentScreen(ResultScreen[Study]):
         ]
 
     def on_rows_chosen(self) -> None:
-        group = self._groups[self.table.cursor]
-        if self.result and isinstance(group, Group) and self.is_active:
-            self.app.push_screen(PairsScreen(self.result, self._cohort, group))
+        group = self._groups[self.rows.cursor]
+        if self.result and isinstance(group, Group):
+            self.push(PairsScreen(self.result, self._cohort, group))
 
     def action_cycle_cohort(self) -> None:
         if self.result and len(page.cohorts(self.result.found)) > 1:
@@ -87,23 +86,22 @@ class ExperimentScreen(ResultScreen[Study]):
             self.say("There is only one cohort here.")
 
 
-class PairsScreen(ResultScreen[list[Entry]]):
+class PairsScreen(ResultScreen[list[PairEntry], TaskRows]):
     """The pairs of one row, changed ones first."""
 
     def __init__(self, study: Study, cohort: int, group: Group) -> None:
-        self.tasks = TaskRows("without", "with", "setting")
-        super().__init__(self.tasks)
+        super().__init__(TaskRows("without", "with", "setting"))
         self._study, self._group = study, group
         self._label, self._cohort = page.cohorts(study.found)[cohort]
 
-    def read(self) -> list[Entry]:
+    def read(self) -> list[PairEntry]:
         operation, setting, _ = self._group
         pairs = [
             p for p in self._cohort.pairs if p.operation == operation and setting in (None, setting_of(p))
         ]
         return [pair_entry(pair) for shift in Shift for pair in pairs if pair.shift is shift]
 
-    def head(self, result: list[Entry]) -> Sequence[Block]:
+    def head(self, result: list[PairEntry]) -> Sequence[Block]:
         group = self._group
         title = Heading(f"{group.operation} · {group.name}", " · ".join([*self._study.actors, self._label]))
         return [
@@ -112,11 +110,9 @@ class PairsScreen(ResultScreen[list[Entry]]):
             *effects.glance(group.effect),
         ]
 
-    def fill(self, result: list[Entry]) -> None:
-        self.tasks.take(result)
+    def fill(self, result: list[PairEntry]) -> None:
+        self.rows.take(result)
         self.report.take(page.experiment_page(self._study))
 
     def on_rows_chosen(self) -> None:
-        if self.is_active:
-            names = ("untouched", self._group.operation)
-            self.app.push_screen(PairScreen(self.tasks.entries, self.tasks.cursor, names, self.tasks.move_to))
+        self.push(PairScreen(self.rows, "untouched", self._group.operation))

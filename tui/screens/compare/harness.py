@@ -21,10 +21,9 @@ class _Match(NamedTuple):
     duel: Duel
 
 
-class HarnessScreen(ResultScreen[list[ModelResult]]):
+class HarnessScreen(ResultScreen[list[ModelResult], TableRows]):
     def __init__(self, job: Side) -> None:
-        self.table = TableRows()
-        super().__init__(self.table)
+        super().__init__(TableRows())
         self._job = job
         self._matches: dict[int, _Match] = {}
 
@@ -46,14 +45,14 @@ class HarnessScreen(ResultScreen[list[ModelResult]]):
             for duel in model.duels:
                 self._matches[len(rows)] = _Match(model, duel)
                 rows.append((f"  {duel.first} → {duel.second}", duel.effect))
-        self.table.take(effects.effects_table("", rows, brief=True), self.table.cursor)
+        self.rows.take(effects.effects_table("", rows, brief=True), self.rows.cursor)
         self.report.take(details(result))
 
     def on_rows_chosen(self) -> None:
-        if (match := self._matches.get(self.table.cursor)) and self.is_active:
+        if match := self._matches.get(self.rows.cursor):
             model, duel = match
             arms = tuple(
                 arm for arm in self._job.arms if (arm.agent, arm.model) == (model.agent, model.model)
             )
             sides = Side(duel.first, arms), Side(duel.second, arms)
-            self.app.push_screen(JobsScreen(*sides, lambda attempt, side: attempt.harness == side.name))
+            self.push(JobsScreen(*sides, lambda attempt, side: attempt.harness == side.name))

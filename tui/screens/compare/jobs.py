@@ -12,22 +12,21 @@ from tui.reports.blocks import Block
 from tui.reports.sides import Side
 from tui.screens.compare.pair import PairScreen
 from tui.screens.compare.result import ResultScreen
-from tui.screens.compare.tasks import Entry, TaskRows, task_entry
+from tui.screens.compare.tasks import PairEntry, TaskRows, task_entry
 
 
 class Compared(NamedTuple):
     a: Side
     b: Side
     found: Comparison
-    entries: list[Entry]
+    entries: list[PairEntry]
     report: list[Block]
 
 
-class JobsScreen(ResultScreen[Compared]):
+class JobsScreen(ResultScreen[Compared, TaskRows]):
     def __init__(self, a: Side, b: Side, belongs: Callable[[Attempt, Side], bool] | None = None) -> None:
         """`belongs` narrows each side to some of its attempts."""
-        self.tasks = TaskRows("A", "B", "tags")
-        super().__init__(self.tasks)
+        super().__init__(TaskRows("A", "B", "tags"))
         self._sides = (a, b)
         self._belongs = belongs
 
@@ -52,14 +51,13 @@ class JobsScreen(ResultScreen[Compared]):
         ]
 
     def fill(self, result: Compared) -> None:
-        self.tasks.take(result.entries)
+        self.rows.take(result.entries)
         self.report.take(result.report)
 
     def on_rows_chosen(self) -> None:
-        if self.result and self.is_active:
-            names = (f"A {self.result.a.name}", f"B {self.result.b.name}")
-            self.app.push_screen(PairScreen(self.tasks.entries, self.tasks.cursor, names, self.tasks.move_to))
+        if self.result:
+            self.push(PairScreen(self.rows, f"A {self.result.a.name}", f"B {self.result.b.name}"))
 
     def action_swap(self) -> None:
         self._sides = (self._sides[1], self._sides[0])
-        self.reload()
+        self.load(self.read, self.show)

@@ -1,6 +1,5 @@
 """Two trajectories side by side, stepping together."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -12,8 +11,8 @@ from tui.drawing.calls import learn_languages
 from tui.drawing.spans import Span, Spans, spread
 from tui.keys import KEYS
 from tui.screens.base import ReviewScreen
-from tui.screens.compare.columns import Both, RowSection, headers, workspace_sections
-from tui.screens.compare.tasks import Entry
+from tui.screens.compare.columns import AlignedTrials, RowSection, headers, workspace_sections
+from tui.screens.compare.tasks import PairEntry, TaskRows
 from tui.widgets.base import Panel
 from tui.widgets.pager import Pager
 
@@ -21,14 +20,12 @@ from tui.widgets.pager import Pager
 class PairScreen(ReviewScreen):
     BINDINGS = KEYS["Pair"]
 
-    def __init__(
-        self, entries: Sequence[Entry], at: int, names: tuple[str, str], moved: Callable[[int], None]
-    ) -> None:
-        """`moved` hears of each step to another entry, so that the list can follow."""
+    def __init__(self, tasks: TaskRows, *names: str) -> None:
+        """Opens at the list's cursor, which then follows each step to another entry."""
         super().__init__()
-        self.both: Both | None = None
+        self.both: AlignedTrials | None = None
         self.row = 0
-        self._entries, self._at, self._names, self._moved = entries, at, names, moved
+        self._tasks, self._entries, self._at, self._names = tasks, tasks.entries, tasks.cursor, names
         self._attempts = [0, 0]
         self._files = False
         self._title = Panel(self._title_row, ground="panel")
@@ -36,13 +33,11 @@ class PairScreen(ReviewScreen):
         self._pager = Pager()
 
     @property
-    def _entry(self) -> Entry:
+    def _entry(self) -> PairEntry:
         return self._entries[self._at]
 
     def body(self) -> ComposeResult:
-        yield self._title
-        yield self._head
-        yield self._pager
+        yield from (self._title, self._head, self._pager)
 
     def on_mount(self) -> None:
         self._pager.focus()
@@ -57,19 +52,19 @@ class PairScreen(ReviewScreen):
             self.load(partial(self._read, left, right), self._show)
         self._draw()
 
-    def _read(self, left_id: int, right_id: int) -> Both:
+    def _read(self, left_id: int, right_id: int) -> AlignedTrials:
         left, right = load_trial(self.store, left_id), load_trial(self.store, right_id)
         learn_languages(left.trial)
         learn_languages(right.trial)
-        found = align(left, right, self.reviewer.backstage.settings())
+        found = align(left, right, self.context.background.settings())
         if found.fault is None:
             # A batch's fault belongs to no fork: only its step tells of it.
             shown = ((n, row.sides[1]) for n, row in enumerate(found.rows))
             faults = (n for n, at in shown if at is not None and "fault" in right.trial.steps[at].notes)
             found = replace(found, fault=next(faults, None))
-        return Both(left, right, found)
+        return AlignedTrials(left, right, found)
 
-    def _show(self, both: Both) -> None:
+    def _show(self, both: AlignedTrials) -> None:
         self.both = both
         self.row = both.alignment.parting
         self._draw()
@@ -136,9 +131,6 @@ class PairScreen(ReviewScreen):
             return len(self._entry.left) > 1 or len(self._entry.right) > 1
         return action != "choose"
 
-    def selected_text(self) -> str:
-        return self._pager.text()
-
     def action_step(self, by: int) -> None:
         self._go(self.row + by)
 
@@ -170,10 +162,10 @@ class PairScreen(ReviewScreen):
     def action_open(self, side: int) -> None:
         if attempts := (self._entry.left, self._entry.right)[side]:
             step = self.both.numbers(self.row)[side] if self.both else None
-            self.reviewer.open_trial(attempts[self._attempts[side]].trial_id, step)
+            self.open("trial", attempts[self._attempts[side]].trial_id, step)
 
     def action_neighbour(self, way: int) -> None:
         if 0 <= self._at + way < len(self._entries):
             self._at, self._attempts = self._at + way, [0, 0]
-            self._moved(self._at)
+            self._tasks.move_to(self._at)
             self._open()

@@ -8,14 +8,14 @@ from textual.containers import Horizontal, Vertical
 from tui.drawing.spans import Span, Spans
 from tui.keys import KEYS
 from tui.reports.blocks import Block, Paragraph, Tone
-from tui.screens.base import ReviewScreen
+from tui.screens.base import ReviewScreen, title_bar
 from tui.screens.compare.widgets import Report, ResultRows, panel_rows, plain
 from tui.widgets.base import Panel
 
 _WAITING: list[Block] = [Paragraph("Comparing…", Tone.DIM)]
 
 
-class ResultScreen[Result](ReviewScreen):
+class ResultScreen[Result, List: ResultRows](ReviewScreen):
     """A wide screen shows the list and the report together; a narrow one, whichever has the focus."""
 
     BINDINGS = KEYS["Compare"]
@@ -29,11 +29,11 @@ class ResultScreen[Result](ReviewScreen):
     ResultScreen.-narrow.-reading Report { display: block; }
     """
 
-    def __init__(self, rows: ResultRows) -> None:
+    def __init__(self, rows: List) -> None:
         super().__init__()
         self.result: Result | None = None
         self.report = Report()
-        self._rows = rows
+        self.rows = rows
         self._stale = False
         self._head = Panel(self._head_rows, id="head")
         self._titles = Panel(lambda _: [[Span(" "), *rows.titles(rows.row_width)]], ground="panel")
@@ -54,20 +54,16 @@ class ResultScreen[Result](ReviewScreen):
         return panel_rows(blocks, width, airy=self.has_class("-tall"))
 
     def body(self) -> ComposeResult:
-        yield Panel(lambda _: [[Span(" Compare ", "bold base on accent")]], ground="panel", id="title")
+        yield title_bar("Compare", id="title")
         yield self._head
         with Horizontal():
             with Vertical(id="list"):
                 yield self._titles
-                yield self._rows
+                yield self.rows
             yield self.report
 
     def on_mount(self) -> None:
-        self._rows.focus()
-        self.reload()
-
-    def reload(self) -> None:
-        self._stale = False
+        self.rows.focus()
         self.load(self.read, self.show)
 
     def show(self, result: Result) -> None:
@@ -76,15 +72,16 @@ class ResultScreen[Result](ReviewScreen):
         self._head.redraw()
         self.call_after_refresh(self._titles.redraw)
         self.refresh_bindings()
-        self.on_screen_resume()
 
     def store_changed(self) -> None:
-        self._stale = True
-        self.on_screen_resume()
+        """A covered screen waits until it shows again."""
+        self._stale = not self.is_active
+        if self.is_active:
+            self.reload(self.read, self.show)
 
     def on_screen_resume(self) -> None:
-        if self._stale and self.is_active and not self.loading_now("load"):
-            self.reload()
+        if self._stale:
+            self.store_changed()
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._head.redraw)
@@ -99,7 +96,7 @@ class ResultScreen[Result](ReviewScreen):
 
     def action_cycle_view(self) -> None:
         self.toggle_class("-reading")
-        self.call_after_refresh((self.report if self.has_class("-reading") else self._rows).focus)
+        self.call_after_refresh((self.report if self.has_class("-reading") else self.rows).focus)
 
     def selected_text(self) -> str:
         return "" if self.result is None else plain([*self.head(self.result), *self.report.blocks])

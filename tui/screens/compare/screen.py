@@ -1,24 +1,21 @@
 """Choosing what to compare: two jobs or variants, an experiment, or the harnesses of a benchmark."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from textual.app import ComposeResult
 
 from rules.analysis import wording
 from store.db.database import Store
 from store.queries import scores
+from store.queries.names import job_names
+from store.queries.routers import routers_folder
 from tui.drawing.spans import Span, Spans, spread
-from tui.job_names import job_names
 from tui.keys import KEYS
 from tui.reports.blocks import some
 from tui.reports.sides import Side, jobs, variants
-from tui.router.files import shelf
-from tui.router.screens import RouterScreen
-from tui.screens.base import ReviewScreen
-from tui.screens.compare.experiment import ExperimentScreen
-from tui.screens.compare.harness import HarnessScreen
+from tui.screens.base import ReviewScreen, badge
 from tui.screens.compare.jobs import JobsScreen
 from tui.widgets.base import Panel
 from tui.widgets.dialogs import Choice, Picker
@@ -30,7 +27,8 @@ class Option(NamedTuple):
     name: str
     note: str
     figure: str
-    opens: Side | Callable[[], ReviewScreen]
+    opens: Side | tuple[Any, ...]
+    """A side to compare, or the name of a screen and its arguments."""
 
 
 def options(store: Store) -> list[Option]:
@@ -51,12 +49,12 @@ def options(store: Store) -> list[Option]:
         name, job = names[job_id], whole.get(job_id)
         if branches:
             size = wording.counted(branches, "pair")
-            found.append(Option(job_id, name, "rescue and harm", size, partial(ExperimentScreen, job_id)))
-        for path in sorted(shelf(store, job_id).glob("[!.]*")) if branches else ():
-            opens = partial(RouterScreen, job_id, path)
+            found.append(Option(job_id, name, "rescue and harm", size, ("experiment", job_id)))
+        for path in sorted(routers_folder(store, job_id).glob("[!.]*")) if branches else ():
+            opens = ("router", job_id, path)
             found.append(Option(job_id, f"{path.name} on {name}", "router", "policies", opens))
         if job and harnesses:
-            found.append(Option(job_id, name, "model × harness", "heat map", partial(HarnessScreen, job)))
+            found.append(Option(job_id, name, "model × harness", "heat map", ("harness", job)))
         if job:
             found.append(side(job_id, job, name))
             if len(own := variants(job)) > 1:
@@ -100,16 +98,14 @@ class CompareScreen(ReviewScreen):
         self._question = Panel(self._ask, ground="panel")
 
     def body(self) -> ComposeResult:
-        yield self._question
-        yield self._rows
+        yield from (self._question, self._rows)
 
     def on_mount(self) -> None:
         self._rows.focus()
         self.store_changed()
 
     def store_changed(self) -> None:
-        if not self.loading_now("load"):
-            self.load(partial(options, self.store), self._show)
+        self.reload(partial(options, self.store), self._show)
 
     def _show(self, found: list[Option]) -> None:
         rows = self._rows
@@ -134,7 +130,7 @@ class CompareScreen(ReviewScreen):
             said = "Choose the baseline, A."
         else:
             said = "Choose the baseline, A, or open a ◈ report."
-        return [[Span(" Compare ", "bold base on accent"), Span(f" {said}")]]
+        return [[badge("Compare"), Span(f" {said}")]]
 
     def on_rows_chosen(self) -> None:
         if self.is_active:
@@ -157,7 +153,7 @@ class CompareScreen(ReviewScreen):
             self._rows.move_to(self._rows.options.index(option))
         chosen, first = option.opens, self._rows.first
         if not isinstance(chosen, Side):
-            self.app.push_screen(chosen())
+            self.open(*chosen)
         elif first is None or first == chosen:
             self._mark(None if first else chosen)
         elif set(first.arms) & set(chosen.arms):

@@ -23,7 +23,7 @@ _MARKS = {
 _MOST_MARKS = 5
 
 
-class Entry(NamedTuple):
+class PairEntry(NamedTuple):
     """Something to open side by side. Each side may have several attempts, the most telling first."""
 
     task: str
@@ -40,16 +40,18 @@ class Entry(NamedTuple):
         return [mark, Span(f" {self.said}", mark.ink)]
 
 
-def task_entry(task: TaskResult, repeated: bool) -> Entry:
+def task_entry(task: TaskResult, repeated: bool) -> PairEntry:
     left, right = telling_attempts(task)
     if not task.pair:
-        return Entry(task.task, None, "excluded", left, right, task.excluded or "")
+        return PairEntry(task.task, None, "excluded", left, right, task.excluded or "")
     failures = [tag for side in (right, left) for tag in sorted(side[0].tags or ())]
     note = ", ".join(map(wording.tag_name, dict.fromkeys(failures)))
-    return Entry(task.task, task.pair.shift, wording.shift_name(task.pair.shift, repeated), left, right, note)
+    return PairEntry(
+        task.task, task.pair.shift, wording.shift_name(task.pair.shift, repeated), left, right, note
+    )
 
 
-def pair_entry(pair: Pair) -> Entry:
+def pair_entry(pair: Pair) -> PairEntry:
     def side(trial_id: int | None, score: Score) -> list[Attempt]:
         return (
             [] if trial_id is None else [Attempt(trial_id, pair.task, "passed" if score.passed else "failed")]
@@ -57,17 +59,17 @@ def pair_entry(pair: Pair) -> Entry:
 
     left, right = side(pair.baseline_id, pair.before), side(pair.treated_id, pair.after)
     setting = place(pair)
-    return Entry(pair.task, pair.shift, wording.shift_name(pair.shift), left, right, setting, setting)
+    return PairEntry(pair.task, pair.shift, wording.shift_name(pair.shift), left, right, setting, setting)
 
 
 class TaskRows(ResultRows):
     def __init__(self, left: str, right: str, note: str) -> None:
         super().__init__()
-        self.entries: Sequence[Entry] = ()
+        self.entries: Sequence[PairEntry] = ()
         self._names = (left, right, note)
         self._longest = self._side = 0
 
-    def take(self, entries: Sequence[Entry]) -> None:
+    def take(self, entries: Sequence[PairEntry]) -> None:
         """The cursor stays on its task and setting."""
         was = (self.entries[self.cursor].task, self.entries[self.cursor].setting) if self.cursor else None
         self.entries = entries

@@ -10,7 +10,7 @@ from tui.widgets.pager import Pager
 from tui.widgets.rows import Rows
 
 
-def inked(row: Row) -> list[Span]:
+def spans_of(row: Row) -> list[Span]:
     return [Span(run.text, _ink(run)) for run in row]
 
 
@@ -22,7 +22,7 @@ def _ink(run: Words | Heat) -> str:
 
 def panel_rows(blocks: Sequence[Block], width: int, *, airy: bool) -> list[Spans]:
     """The blocks for a panel. On a short screen no row can be spared for a gap."""
-    rows: list[Spans] = [[Span(" "), *inked(row)] for row in draw(blocks, width - 2) if row or airy]
+    rows: list[Spans] = [[Span(" "), *spans_of(row)] for row in draw(blocks, width - 2) if row or airy]
     return [[], *rows, []] if airy else rows
 
 
@@ -44,7 +44,7 @@ class Report(Pager):
 
     def on_resize(self) -> None:
         if self.size.width:
-            lines = [Line(inked(row)) for row in draw(self.blocks, self.size.width - 2)]
+            lines = [Line(spans_of(row)) for row in draw(self.blocks, self.size.width - 2)]
             self.show([Fixed(lines)], keep_place=True)
 
 
@@ -80,4 +80,4 @@ class TableRows(ResultRows):
         if width not in self._drawn:
             self._drawn[width] = table_rows(self._table, width - 1, one_line_each=True)
         lines = self._drawn[width][index]
-        return inked(lines[0]) if lines else []
+        return spans_of(lines[0]) if lines else []

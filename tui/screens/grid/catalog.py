@@ -14,7 +14,7 @@ _PLACE = attrgetter("job_id", "task", "variant", "role")
 
 
 @dataclass(frozen=True, slots=True)
-class Catalog:
+class TrialCatalog:
     rows: Sequence[Row] = ()
     """By job, task, variant and arrival, with an attempt before its branches and a job's oracles last."""
     tries: dict[int, int] = field(default_factory=dict)
@@ -27,13 +27,13 @@ class Catalog:
     """The trials that were read anew for this catalog."""
 
 
-def first_screen(store: Store, paths: tuple[str, ...], *, newest_first: bool) -> Catalog:
+def first_screen(store: Store, paths: tuple[str, ...], *, newest_first: bool) -> TrialCatalog:
     rows = grid.first_rows(store, paths, _FIRST_SCREEN, newest_first=newest_first)
     ordered = _ordered(rows, newest_first)
-    return Catalog(ordered, _tries(ordered), paths, frozenset(row.trial_id for row in rows))
+    return TrialCatalog(ordered, _tries(ordered), paths, frozenset(row.trial_id for row in rows))
 
 
-def caught_up(store: Store, old: Catalog, paths: tuple[str, ...], *, newest_first: bool) -> Catalog:
+def caught_up(store: Store, old: TrialCatalog, paths: tuple[str, ...], *, newest_first: bool) -> TrialCatalog:
     """Read only what has changed since the old catalog."""
     version = grid.version(store)
     if (version, paths) == (old.version, old.paths):
@@ -41,11 +41,11 @@ def caught_up(store: Store, old: Catalog, paths: tuple[str, ...], *, newest_firs
     fresh = grid.rows_since(store, old.version.revision if old.version else None)
     ordered, tries = _merged(store, old, fresh, version, newest_first)
     under_paths = grid.trial_ids(store, paths) if paths else frozenset()
-    return Catalog(ordered, tries, paths, under_paths, version, [row.trial_id for row in fresh])
+    return TrialCatalog(ordered, tries, paths, under_paths, version, [row.trial_id for row in fresh])
 
 
 def _merged(
-    store: Store, old: Catalog, fresh: Sequence[Row], version: Version, newest_first: bool
+    store: Store, old: TrialCatalog, fresh: Sequence[Row], version: Version, newest_first: bool
 ) -> tuple[list[Row], dict[int, int]]:
     before = {row.trial_id: row for row in old.rows} if old.version else {}
     rows = before | {row.trial_id: row for row in fresh}

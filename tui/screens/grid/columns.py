@@ -11,7 +11,7 @@ from tui.drawing.cells import Scale
 from tui.drawing.spans import Span, Spans, clip, fit, fit_name, join, join_within, width_of
 from tui.drawing.words import amount, duration, outcome_mark, spoken, step_list, tag_short, tag_title
 from tui.screens.grid.facets import Grouping
-from tui.screens.grid.listing import Heading, Listing
+from tui.screens.grid.listing import GridListing, GroupHeading
 
 _ROLES: dict[str, str] = {Role.ORACLE: "ref", Role.BRANCH: "br"}
 _FIGURES = f"{'tokens':>7}{'time':>6}{'cost':>8}  "
@@ -26,7 +26,7 @@ _TWO_TITLES = 45
 
 @dataclass(frozen=True, slots=True)
 class Columns:
-    listing: Listing
+    listing: GridListing
     name: int
     who: int
     strip: int
@@ -47,13 +47,13 @@ class Columns:
         return Scale(len(row.cells), self.strip, size, first)
 
     def titles(self, first: int | None) -> Spans:
-        name = "job" if self.listing.lens.grouping is Grouping.TASK else "task"
+        name = "job" if self.listing.view.grouping is Grouping.TASK else "task"
         run = "actions" if first is None else f"from step {first + 1}, full size"
         who = "  agent or branch" if self.who > 16 and self.listing.outcomes[Role.BRANCH] else "  agent"
         text = f"   {fit(name, self.name)}{fit(who, self.who)} try {fit(run, self.strip)}steps  "
         return [Span(f"{text}{_FIGURES * self.figures}tags", "muted")]
 
-    def heading(self, heading: Heading, width: int) -> Spans:
+    def heading(self, heading: GroupHeading, width: int) -> Spans:
         score = f"{heading.passed:,}/{heading.scored:,} passed" if heading.scored else ""
         size = f"{heading.shown:,} shown" if heading.shown else ""
         unscored = f"{heading.unscored:,} unscored" if heading.scored and heading.unscored else ""
@@ -85,7 +85,7 @@ class Columns:
         return join_within(parts, self.tags, between)
 
 
-def share_out(listing: Listing, width: int) -> Columns:
+def share_out(listing: GridListing, width: int) -> Columns:
     """Each column gets what most rows need. The strip takes what is left, up to its longest run."""
     rows = listing.sample
     name = min(max(_most([cell_len(_name(listing, row)[:200]) for row in rows], 0.95), 4), width // 4, 40)
@@ -107,14 +107,14 @@ def share_out(listing: Listing, width: int) -> Columns:
     return Columns(listing, name, who, strip, cell, figures, room - strip, full)
 
 
-def _who_width(listing: Listing, width: int) -> int:
+def _who_width(listing: GridListing, width: int) -> int:
     """No column is spent on what the headings say. A narrow grid spends one only on variants."""
     narrow = width < 108
     rows = [row for row in listing.sample if row.role != Role.ORACLE and not (narrow and row.branch)]
     attempts = {(row.job_id, _who(row)) for row in rows}
     mixed = len(attempts) > len(dict(attempts))
     agents = {who[:200] for _, who in attempts}
-    named = len(agents) > 1 and (mixed or listing.lens.grouping is not Grouping.JOB)
+    named = len(agents) > 1 and (mixed or listing.view.grouping is not Grouping.JOB)
     if not named or (narrow and not any(row.variant for row in rows)):
         return 0
     return min(max(map(cell_len, agents)) + 2, max(width // 7, 16 if narrow else 20))
@@ -125,8 +125,8 @@ def _most(sizes: list[int], share: float) -> int:
     return sorted(sizes)[min(int(len(sizes) * share), len(sizes) - 1)] if sizes else 0
 
 
-def _name(listing: Listing, row: Row) -> str:
-    return listing.jobs[row.job_id] if listing.lens.grouping is Grouping.TASK else row.task
+def _name(listing: GridListing, row: Row) -> str:
+    return listing.jobs[row.job_id] if listing.view.grouping is Grouping.TASK else row.task
 
 
 def _who(row: Row) -> str:

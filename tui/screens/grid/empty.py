@@ -1,23 +1,23 @@
 """What the grid says when it has no rows."""
 
 from tui.drawing.spans import Line, Span, line
-from tui.screens.grid.listing import Listing
+from tui.screens.grid.listing import GridListing
 
 _MARGIN = (Span("   "),)
 
 
-def nothing_to_show(listing: Listing) -> list[Line]:
-    lens, catalog = listing.lens, listing.catalog
+def nothing_to_show(listing: GridListing) -> list[Line]:
+    view, catalog = listing.view, listing.catalog
     if catalog.version is None:
         return []
-    if lens.paths and not catalog.under_paths:
+    if view.paths and not catalog.under_paths:
         said = [("Looking for trials…", "bold"), ("They show here as they arrive in:", "muted")]
         return [
             Line(),
             *(line(*part, _MARGIN) for part in said),
-            *(line(p, "accent", _MARGIN) for p in lens.paths),
+            *(line(p, "accent", _MARGIN) for p in view.paths),
         ]
-    if lens.searching:
+    if view.searching:
         return [Line(), line("Searching…", "muted", _MARGIN)]
     if catalog.rows:
         return [Line(), line("No trial matches. Esc clears the search, then the filters.", "muted", _MARGIN)]

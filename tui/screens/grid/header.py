@@ -7,17 +7,17 @@ from store.records import Outcome, Role
 from tui.drawing.spans import Span, Spans, join, spread, width_of
 from tui.drawing.words import count, outcome_mark, tag_title
 from tui.screens.grid.facets import Facet, Grouping, title
-from tui.screens.grid.listing import Listing
+from tui.screens.grid.listing import GridListing
 
 type Toggle = Callable[[Facet], None]
 
 
-def header(listing: Listing, width: int, toggle: Toggle) -> list[Spans]:
+def header(listing: GridListing, width: int, toggle: Toggle) -> list[Spans]:
     rows = [_totals(listing, width, toggle), *_ranked_tags(listing, width, toggle)]
     return [*rows, chosen] if (chosen := _chosen(listing, width, toggle)) else rows
 
 
-def _totals(listing: Listing, width: int, toggle: Toggle) -> Spans:
+def _totals(listing: GridListing, width: int, toggle: Toggle) -> Spans:
     brand = Span(" stepgrid ", "bold base on accent")
     if listing.catalog.version is None:
         return [brand, Span("  loading…", "muted")]
@@ -47,7 +47,7 @@ def _totals(listing: Listing, width: int, toggle: Toggle) -> Spans:
     return spread(left, queue, width) if listing.unreviewed and width_of([*left, *queue]) <= width else left
 
 
-def _ranked_tags(listing: Listing, width: int, toggle: Toggle) -> list[Spans]:
+def _ranked_tags(listing: GridListing, width: int, toggle: Toggle) -> list[Spans]:
     """On two rows, if one is too short."""
     rows: list[list[Span]] = [[]]
     for tag, n in listing.tags.most_common(20) if listing.catalog.version else ():
@@ -58,30 +58,30 @@ def _ranked_tags(listing: Listing, width: int, toggle: Toggle) -> list[Spans]:
     return list(rows)
 
 
-def _chosen(listing: Listing, width: int, toggle: Toggle) -> Spans:
-    lens = listing.lens
+def _chosen(listing: GridListing, width: int, toggle: Toggle) -> Spans:
+    view = listing.view
     chips: list[Spans] = []
-    if lens.search:
-        tally = "searching…" if lens.searching else count(listing.found, "step")
-        if listing.found_elsewhere and not lens.searching:
+    if view.search:
+        tally = "searching…" if view.searching else count(listing.found, "step")
+        if listing.found_elsewhere and not view.searching:
             tally += f", {count(listing.found_elsewhere, 'trial')} by name or verifier output"
-        chips.append([Span(f"/{lens.search}", "bold match"), Span(f" {tally}", "muted")])
-    for facet in lens.facets:
+        chips.append([Span(f"/{view.search}", "bold match"), Span(f" {tally}", "muted")])
+    for facet in view.facets:
         name = Span(title(facet, listing.jobs), "accent", partial(toggle, facet))
         chips.append([Span(f"{facet.field} ", "muted"), name])
-    if lens.query is not None:
+    if view.query is not None:
         chips.append([Span("SQL result", "accent")])
     if (
-        lens.paths
+        view.paths
         and len(listing.catalog.under_paths) < len(listing.catalog.rows)
         and listing.catalog.version
     ):
         chips.append(
-            [Span("in ", "muted"), Span(", ".join(path.rpartition("/")[2] for path in lens.paths), "accent")]
+            [Span("in ", "muted"), Span(", ".join(path.rpartition("/")[2] for path in view.paths), "accent")]
         )
     hint = [Span(" esc", "accent"), Span(" clears ", "muted")] if chips else []
-    if lens.sort != "task":
-        chips.append([Span("sorted by ", "muted"), Span(lens.sort, "accent")])
-    if lens.grouping is Grouping.TASK:
+    if view.sort != "task":
+        chips.append([Span("sorted by ", "muted"), Span(view.sort, "accent")])
+    if view.grouping is Grouping.TASK:
         chips.append([Span("grouped by ", "muted"), Span("task", "accent")])
     return spread([Span(" "), *join(chips)], hint, width) if chips else []

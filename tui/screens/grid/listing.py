@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 
 from store.queries.grid import Row
-from tui.job_names import job_names
-from tui.screens.grid.catalog import Catalog
+from store.queries.names import job_names
+from tui.screens.grid.catalog import TrialCatalog
 from tui.screens.grid.facets import SORTS, UNTAGGED, Grouping, matching
 from tui.screens.grid.view_state import ViewState
 
@@ -21,7 +21,7 @@ _WHO_AND_WHAT = ("job", "agent", "model", "variant", "task")
 
 
 @dataclass(frozen=True, slots=True)
-class Heading:
+class GroupHeading:
     title: str
     remark: str
     passed: int
@@ -34,10 +34,10 @@ class Heading:
 
 
 @dataclass(frozen=True, slots=True)
-class Listing:
-    catalog: Catalog = field(default_factory=Catalog)
-    lens: ViewState = field(default_factory=ViewState)
-    entries: Sequence[Row | Heading] = ()
+class GridListing:
+    catalog: TrialCatalog = field(default_factory=TrialCatalog)
+    view: ViewState = field(default_factory=ViewState)
+    entries: Sequence[Row | GroupHeading] = ()
     places: dict[int, int] = field(default_factory=dict)
     """Where each trial lies among the entries."""
     headings: Sequence[int] = ()
@@ -66,41 +66,41 @@ class Listing:
                 yield at, entry
 
 
-def narrowed(catalog: Catalog, lens: ViewState) -> Sequence[Row]:
+def narrowed(catalog: TrialCatalog, view: ViewState) -> Sequence[Row]:
     """The rows that the paths, the query and the search leave."""
     rows = catalog.rows
-    for ids in (catalog.under_paths if lens.paths else None, lens.query, lens.hits if lens.search else None):
+    for ids in (catalog.under_paths if view.paths else None, view.query, view.hits if view.search else None):
         if ids is not None:
             rows = [row for row in rows if row.trial_id in ids]
     return rows
 
 
-def arrange(catalog: Catalog, lens: ViewState) -> Listing:
-    rows = matching(narrowed(catalog, lens), lens.facets)
-    if key := SORTS[lens.sort]:
+def arrange(catalog: TrialCatalog, view: ViewState) -> GridListing:
+    rows = matching(narrowed(catalog, view), view.facets)
+    if key := SORTS[view.sort]:
         rows = sorted(rows, key=key)
-    elif lens.grouping is not Grouping.JOB:
+    elif view.grouping is not Grouping.JOB:
         rows = sorted(rows, key=attrgetter("task"))
     jobs = job_names((row.job_id, row.job) for row in catalog.rows)
     # A group's score must not be that of its failures, just because only they are shown.
     whole = matching(
-        narrowed(catalog, ViewState(lens.paths)), [f for f in lens.facets if f.field in _WHO_AND_WHAT]
+        narrowed(catalog, ViewState(view.paths)), [f for f in view.facets if f.field in _WHO_AND_WHAT]
     )
     missing = catalog.version.missing if catalog.version else {}
-    entries = _grouped(rows, whole, lens.grouping, jobs, missing)
-    return Listing(
+    entries = _grouped(rows, whole, view.grouping, jobs, missing)
+    return GridListing(
         catalog,
-        lens,
+        view,
         entries,
         places={entry.trial_id: n for n, entry in enumerate(entries) if isinstance(entry, Row)},
-        headings=[n for n, entry in enumerate(entries) if isinstance(entry, Heading)],
+        headings=[n for n, entry in enumerate(entries) if isinstance(entry, GroupHeading)],
         jobs=jobs,
         outcomes=Counter(row.outcome if row.role == "attempt" else row.role for row in rows),
         tags=_tags([row for row in rows if row.role == "attempt"] or rows),
         unreviewed=sum(row.awaits_review for row in rows),
         missing=sum(missing.get(job_id, 0) for job_id in {row.job_id for row in rows}) if missing else 0,
-        found=sum(len(lens.hits[row.trial_id]) for row in rows) if lens.search else 0,
-        found_elsewhere=sum(not lens.hits[row.trial_id] for row in rows) if lens.search else 0,
+        found=sum(len(view.hits[row.trial_id]) for row in rows) if view.search else 0,
+        found_elsewhere=sum(not view.hits[row.trial_id] for row in rows) if view.search else 0,
         sample=rows[:: len(rows) // _SAMPLE + 1],
     )
 
@@ -116,7 +116,7 @@ def _grouped(
     grouping: Grouping,
     jobs: dict[int, str],
     missing: dict[int, int],
-) -> Sequence[Row | Heading]:
+) -> Sequence[Row | GroupHeading]:
     if grouping is Grouping.NONE:
         return rows
     group_of = attrgetter("job_id" if grouping is Grouping.JOB else "task")
@@ -125,14 +125,17 @@ def _grouped(
         groups[group_of(row)].append(row)
     sizes = Counter(group_of(row) for row in whole)
     outcomes = Counter((group_of(row), row.outcome) for row in whole if row.role == "attempt")
-    entries: list[Row | Heading] = []
+    entries: list[Row | GroupHeading] = []
     for group, members in groups.items():
         title = jobs[members[0].job_id] if grouping is Grouping.JOB else members[0].task
         passed, failed = outcomes[group, "passed"], outcomes[group, "failed"]
         shown = len(members) if len(members) < sizes[group] else None
         unscored = sum(outcomes[group, outcome] for outcome in ("errored", "unknown", "running"))
         lacks = missing.get(members[0].job_id, 0) if grouping is Grouping.JOB else 0
-        entries += [Heading(title, _who(members), passed, passed + failed, unscored, lacks, shown), *members]
+        entries += [
+            GroupHeading(title, _who(members), passed, passed + failed, unscored, lacks, shown),
+            *members,
+        ]
     return entries
 
 

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from functools import partial
-from typing import cast
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
@@ -17,21 +16,21 @@ from tui.drawing.verdict import step_link, summary, title, verifier_row
 from tui.drawing.words import tag_title
 from tui.reports.verdict import untagged
 from tui.screens.base import ReviewScreen
-from tui.screens.grid.reading import Reading
 from tui.screens.grid.table import GridTable
+from tui.screens.grid.trial_loader import TrialLoader
 from tui.widgets.base import Panel
 from tui.widgets.pager import Pager
 
 _STALE_S = 0.3
 
 
-class _Glimpse(StepSection):
+class _StepPreview(StepSection):
     """Only a few rows show, so what the step did comes first. Of a claim, it is what it said."""
 
     def lines(self, unfolded: bool) -> list[Line]:
-        thought, said, deeds = self.parts(unfolded)
+        thought, said, did = self.parts(unfolded)
         claims = self.step.number == self.stored.review.claim_step
-        body = [*(said + deeds if claims else deeds + said), *thought]
+        body = [*(said + did if claims else did + said), *thought]
         return [Line(self.heading()), *(shown for shown in body if any(span.text for span in shown.spans))]
 
 
@@ -41,6 +40,7 @@ def _two_rows(text: Line, width: int) -> list[list[Span]]:
 
 
 class Preview(Vertical):
+    screen: ReviewScreen
     SCOPED_CSS = False
     DEFAULT_CSS = """
     Preview { height: 6; }
@@ -56,7 +56,7 @@ class Preview(Vertical):
         self.behind = False
         self._table = table
         self._number = 0
-        self._reading: Reading | None = None
+        self._loader: TrialLoader | None = None
         self._jump = table.go_to_number
         self._panels = [
             Panel(self._title, ground="bar"),
@@ -70,10 +70,6 @@ class Preview(Vertical):
         yield from self._panels[:2]
         yield Horizontal(self.pager, self._panels[2])
 
-    @property
-    def _screen(self) -> ReviewScreen:
-        return cast(ReviewScreen, self.screen)
-
     def follow(self) -> None:
         """Go to the cursor. Trials load one at a time, so that a held key leaves no queue of stale work."""
         row = self._table.trial
@@ -81,8 +77,7 @@ class Preview(Vertical):
             self._show(row and self.stored)
             return
         self.set_timer(_STALE_S, partial(self._give_way, row.trial_id))
-        if not self._screen.loading_now("preview"):
-            self._screen.call_after_refresh(self.fetch)
+        self.screen.call_after_refresh(self.fetch)
 
     def _give_way(self, trial_id: int) -> None:
         """While the store is slow or held, another trial's step must not pass for this one's."""
@@ -90,25 +85,23 @@ class Preview(Vertical):
         if row and row.trial_id == trial_id and not (self.stored and self.stored.trial_id == trial_id):
             self._show(None)
 
-    def reading(self, row: Row) -> Reading:
-        if self._reading is None or self._reading.row is not row:
-            self._reading = Reading(self._screen.store, row)
-        return self._reading
+    def loader(self, row: Row) -> TrialLoader:
+        if self._loader is None or self._loader.row is not row:
+            self._loader = TrialLoader(self.screen.store, row)
+        return self._loader
 
     def fetch(self) -> None:
         """Hidden, it still reads ahead for Enter. Under another screen, it only notes that it is behind."""
-        self.behind = not self._screen.is_active
+        self.behind = not self.screen.is_active
         if (row := self._table.trial) and not self.behind:
-            self._screen.load(self.reading(row).result, self._fetched, "preview")
+            self.screen.reload(self.loader(row).result, self._fetched, "preview")
 
     def _fetched(self, stored: StoredTrial | None) -> None:
         if stored and self._table.trial and stored.trial_id == self._table.trial.trial_id:
             self._show(stored)
-        elif stored:
-            self.fetch()
 
     def _show(self, stored: StoredTrial | None) -> None:
-        number, pattern = self._table.step_number or 0, pattern_of(self._table.listing.lens.search)
+        number, pattern = self._table.step_number or 0, pattern_of(self._table.listing.view.search)
         if stored and stored is self.stored and (number, pattern) == (self._number, self.pager.pattern):
             return
         self.stored, self._number = stored, number
@@ -116,7 +109,7 @@ class Preview(Vertical):
         index = min(bisect_left(steps, number, key=lambda step: step.number), len(steps) - 1)
         stepless = [line("No steps are recorded.", "muted"), Line(verifier_row(stored))] if stored else []
         nothing = Fixed(stepless, "")
-        self.pager.show([_Glimpse(stored, index) if stored and steps else nothing])
+        self.pager.show([_StepPreview(stored, index) if stored and steps else nothing])
         self.pager.light(pattern)
         self.pager.find(1, onward=False)
         for panel in self._panels:

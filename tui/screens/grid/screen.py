@@ -6,24 +6,25 @@ from dataclasses import replace
 from functools import partial
 
 from textual.app import ComposeResult
+from textual.message import Message
 
 from store.queries.grid import Row
 from store.queries.search import Hits
 from tui.drawing.cells import legend_row
 from tui.drawing.spans import Span
 from tui.keys import KEYS
-from tui.labelling import LabellingScreen, Subject
 from tui.screens.grid import catalog
-from tui.screens.grid.catalog import Catalog
+from tui.screens.grid.catalog import TrialCatalog
 from tui.screens.grid.choices import filters, sorts
-from tui.screens.grid.facets import Facet
+from tui.screens.grid.facets import UNTAGGED, Facet
 from tui.screens.grid.header import header
-from tui.screens.grid.listing import Listing, arrange
+from tui.screens.grid.listing import GridListing, arrange
 from tui.screens.grid.preview import Preview
-from tui.screens.grid.reading import Reading
-from tui.screens.grid.searching import Search
+from tui.screens.grid.searching import GridSearch
 from tui.screens.grid.table import GridTable
-from tui.screens.grid.view_state import ViewState
+from tui.screens.grid.trial_loader import TrialLoader
+from tui.screens.grid.view_state import ShowInGrid, ViewState
+from tui.screens.labelling import LabellingScreen, Subject
 from tui.widgets.base import Panel
 from tui.widgets.dialogs import Picker, Prompt
 
@@ -31,13 +32,16 @@ from tui.widgets.dialogs import Picker, Prompt
 class GridScreen(LabellingScreen):
     BINDINGS = KEYS["Grid"] + KEYS["Steps"] + KEYS["Labelling"]
 
+    class Complete(Message):
+        """Every row has been read, for the first time."""
+
     def __init__(self, paths: tuple[str, ...]) -> None:
         super().__init__()
-        self.lens = ViewState(paths)
-        self.catalog = Catalog()
+        self.view = ViewState(paths)
+        self.catalog = TrialCatalog()
         self.table = GridTable()
         self.preview = Preview(self.table)
-        self._search = Search(self, self._found)
+        self._search = GridSearch(self, self._found)
         self._header = Panel(lambda w: header(self.table.listing, w, self._toggle), ground="panel")
         self._titles = Panel(
             lambda _: [self.table.columns.titles(self.table.first) if self.table.length else []]
@@ -45,68 +49,65 @@ class GridScreen(LabellingScreen):
         # Jobs that are being followed join at the bottom; otherwise the latest is on top.
         self._newest_first = not paths
         self._from_top = False
-        self._behind = False
+        self.paths = paths
         self._wanted: tuple[int, int | None] | None = None
 
     @property
     def ready(self) -> bool:
         shown = self.table.listing
-        return super().ready and shown.lens is self.lens and bool(shown.places or not self.lens.searching)
+        return super().ready and shown.view is self.view and bool(shown.places or not self.view.searching)
 
     def body(self) -> ComposeResult:
         yield from (self._header, self._titles, self.table, self.preview)
         yield Panel(lambda width: [[Span(" "), *legend_row(width - 1)]])
 
     def on_mount(self) -> None:
-        def first_screen() -> Listing:
+        def first_screen() -> GridListing:
             return arrange(
-                catalog.first_screen(self.store, self.lens.paths, newest_first=self._newest_first), self.lens
+                catalog.first_screen(self.store, self.view.paths, newest_first=self._newest_first), self.view
             )
 
-        def show(listing: Listing) -> None:
+        def show(listing: GridListing) -> None:
             self.catalog = listing.catalog
             self._show(listing)
             self.call_after_refresh(self.store_changed)
 
-        self.reviewer.store_watch.start()
         self.load(first_screen, show, "catalog")
 
     def store_changed(self) -> None:
-        self._behind = self.loading_now("catalog")
-        if not self._behind:
-            work = partial(
-                catalog.caught_up, self.store, self.catalog, self.lens.paths, newest_first=self._newest_first
+        def read() -> TrialCatalog:
+            return catalog.caught_up(
+                self.store, self.catalog, self.view.paths, newest_first=self._newest_first
             )
-            self.load(work, self._caught_up, "catalog")
 
-    def _caught_up(self, caught_up: Catalog) -> None:
+        self.reload(read, self._caught_up, "catalog")
+
+    def _caught_up(self, caught_up: TrialCatalog) -> None:
         if self.catalog.version is None:
             # The rows live as long as the app. Left to the collector, they would delay a key now and then.
             gc.freeze()
-            self.reviewer.begin()
+            self.post_message(self.Complete())
         if caught_up is not self.catalog:
             self.catalog = caught_up
             self._search.add(caught_up.fresh)
             self._arrange()
-        if self._behind:
-            self.store_changed()
 
-    def look_through(self, lens: ViewState, *, from_top: bool = False) -> None:
-        self.lens = lens
+    def set_view(self, view: ViewState, *, from_top: bool = False) -> None:
+        self.view = view
         self._from_top |= from_top
         self._arrange()
 
     def _arrange(self) -> None:
-        if not self.loading_now("arrange"):
-            self.load(partial(arrange, self.catalog, self.lens), self._show, "arrange")
+        self.reload(lambda: arrange(self.catalog, self.view), self._show, "arrange")
 
-    def _show(self, listing: Listing) -> None:
+    def _show(self, listing: GridListing) -> None:
         shown = self.table.trial
+        self.context.tags = listing.tags.keys() - {UNTAGGED}
         self.table.take(listing, from_top=self._from_top)
-        if listing.lens is not self.lens or listing.catalog is not self.catalog:
+        if listing.view is not self.view or listing.catalog is not self.catalog:
             self._arrange()
         else:
-            self._from_top &= listing.lens.searching and not listing.places
+            self._from_top &= listing.view.searching and not listing.places
             if self._wanted:
                 self.go_to(*self._wanted)
                 self._wanted = None
@@ -129,10 +130,10 @@ class GridScreen(LabellingScreen):
         self._titles.redraw()
         self.preview.follow()
 
-    def reading_of(self, trial_id: int) -> Reading | None:
+    def loader_of(self, trial_id: int) -> TrialLoader | None:
         """The preview's read of the cursor's trial, unless a newer version of it may be on its way."""
         row, stale = self.table.trial, self.loading_now("catalog") or self.loading_now("arrange")
-        return self.preview.reading(row) if row and row.trial_id == trial_id and not stale else None
+        return self.preview.loader(row) if row and row.trial_id == trial_id and not stale else None
 
     @property
     def step_number(self) -> int | None:
@@ -146,17 +147,19 @@ class GridScreen(LabellingScreen):
                 self.table.go_to_number(number)
         return place is not None
 
-    def open_result(self, hits: Hits, trial_id: int | None, number: int | None) -> None:
-        """Show just the trials that a query named, with the cursor on one of them."""
-        self._wanted = None if trial_id is None else (trial_id, number)
+    def show_only(self, wanted: ShowInGrid) -> None:
+        self._wanted = wanted.cursor
         self._search.start("", [])
-        self.look_through(
-            ViewState(query=hits, sort=self.lens.sort, grouping=self.lens.grouping), from_top=True
+        kept = (
+            ViewState()
+            if wanted.query is None
+            else ViewState(sort=self.view.sort, grouping=self.view.grouping)
         )
+        self.set_view(replace(kept, facets=wanted.facets, query=wanted.query), from_top=True)
 
     def widen(self, path: str) -> None:
         """Let in the trials of one more path."""
-        self.look_through(replace(self.lens, paths=self.lens.paths and (*self.lens.paths, path)))
+        self.set_view(replace(self.view, paths=self.view.paths and (*self.view.paths, path)))
         self.store_changed()
 
     def subject(self) -> Subject | None:
@@ -168,7 +171,7 @@ class GridScreen(LabellingScreen):
 
     def on_rows_chosen(self) -> None:
         if row := self.table.trial:
-            self.reviewer.open_trial(row.trial_id, self.step_number)
+            self.open("trial", row.trial_id, self.step_number)
 
     def action_step(self, by: int) -> None:
         self.table.go_to_step(self.table.step + by, by_hand=True)
@@ -197,12 +200,21 @@ class GridScreen(LabellingScreen):
         self._seek(Row.tagged, way, "No step here is tagged.")
 
     def action_match(self, way: int) -> None:
-        self._seek(self.table.listing.lens.found, way, "No step matches. / searches.")
+        self._seek(self.table.listing.view.found, way, "No step matches. / searches.")
+
+    def go_to_unreviewed(self, asker: LabellingScreen, *, from_cursor: bool = False) -> Row | None:
+        """Go to the first failure after the cursor, or from it on, that bears no label."""
+        just_labelled = {label.trial_key for label in self.context.labels.made}
+        for _, row in self.table.listing.onward(self.table.cursor - from_cursor, 1):
+            if row.awaits_review and row.key not in just_labelled:
+                self.table.column = None
+                self.go_to(row.trial_id, None)
+                return row
+        asker.say("No failure here is left to review. A shows how the rules agree with you.")
+        return None
 
     def action_next_unreviewed(self) -> None:
-        if row := self.next_unreviewed():
-            self.table.column = None
-            self.go_to(row.trial_id, None)
+        self.go_to_unreviewed(self)
 
     def action_search(self) -> None:
         def start(text: str | None) -> None:
@@ -211,8 +223,8 @@ class GridScreen(LabellingScreen):
                 self._search.start(
                     text, [*shown, *(row.trial_id for row in self.catalog.rows if row.trial_id not in shown)]
                 )
-                self.look_through(
-                    replace(self.lens, search=text, hits={}, searching=self._search.running), from_top=True
+                self.set_view(
+                    replace(self.view, search=text, hits={}, searching=self._search.running), from_top=True
                 )
 
         self.app.push_screen(
@@ -220,44 +232,44 @@ class GridScreen(LabellingScreen):
         )
 
     def _found(self, hits: Hits) -> None:
-        self.look_through(replace(self.lens, hits=hits, searching=self._search.running))
+        self.set_view(replace(self.view, hits=hits, searching=self._search.running))
 
     def _toggle(self, facet: Facet | None) -> None:
         if facet:
-            self.look_through(self.lens.toggled(facet))
+            self.set_view(self.view.toggled(facet))
 
     def action_filter(self) -> None:
         picker = Picker[Facet]("Filter: choose to add or remove", [], typed=True)
         self.app.push_screen(picker, self._toggle)
-        self.load(partial(filters, self.table.listing, self.lens), picker.offer, "filter")
+        self.load(partial(filters, self.table.listing, self.view), picker.offer, "filter")
 
     def action_cycle_outcome(self) -> None:
-        self.look_through(self.lens.with_next_outcomes())
+        self.set_view(self.view.with_next_outcomes())
 
     def action_sort(self) -> None:
         def sort(name: str | None) -> None:
             if name:
-                self.look_through(replace(self.lens, sort=name), from_top=True)
+                self.set_view(replace(self.view, sort=name), from_top=True)
 
-        self.app.push_screen(Picker("Sort by", sorts(self.lens)), sort)
+        self.app.push_screen(Picker("Sort by", sorts(self.view)), sort)
 
     def action_group(self) -> None:
-        self.look_through(self.lens.with_next_grouping())
-        self.say(f"Grouped by {self.lens.grouping}.")
+        self.set_view(self.view.with_next_grouping())
+        self.say(f"Grouped by {self.view.grouping}.")
 
     def action_toggle_preview(self) -> None:
         self.preview.display = not self.preview.display
 
     def action_clear(self) -> None:
-        lens, self.table.column = self.lens, None
+        view, self.table.column = self.view, None
         self._from_top = False
-        if lens.search:
+        if view.search:
             self._search.start("", [])
-            self.look_through(replace(lens, search="", hits={}, searching=False))
-        elif lens.facets or lens.query is not None:
-            self.look_through(replace(lens, facets=(), query=None))
+            self.set_view(replace(view, search="", hits={}, searching=False))
+        elif view.facets or view.query is not None:
+            self.set_view(replace(view, facets=(), query=None))
         elif len(self.catalog.under_paths) < len(self.catalog.rows):
-            self.look_through(replace(lens, paths=()))
+            self.set_view(replace(view, paths=()))
 
     def action_leave(self) -> None:
         self.app.exit()

@@ -10,7 +10,7 @@ _FIRST_LOT = 300
 _LARGEST_LOT = 2500
 
 
-class Search:
+class GridSearch:
     def __init__(self, screen: ReviewScreen, found: Callable[[Hits], None]) -> None:
         self._screen = screen
         self._found = found

@@ -6,12 +6,12 @@ from tui.drawing.cells import strip
 from tui.drawing.spans import Spans, wrap
 from tui.screens.grid.columns import Columns, share_out
 from tui.screens.grid.empty import nothing_to_show
-from tui.screens.grid.listing import Heading, Listing
+from tui.screens.grid.listing import GridListing, GroupHeading
 from tui.widgets.rows import Rows
 
 
 class GridTable(Rows):
-    listing = Listing()
+    listing = GridListing()
     step = 0
     """The cursor's place in its row, counting from 0."""
     column: int | None = None
@@ -36,11 +36,11 @@ class GridTable(Rows):
             self._columns = self.row_width, share_out(self.listing, self.row_width)
         return self._columns[1]
 
-    def take(self, listing: Listing, *, from_top: bool) -> None:
+    def take(self, listing: GridListing, *, from_top: bool) -> None:
         """Show other rows. The cursor stays on its trial and step if they are still there."""
-        before, refiltered = self.trial, listing.lens.facets != self.listing.lens.facets
+        before, refiltered = self.trial, listing.view.facets != self.listing.view.facets
         # A batch starts with its reference runs. A cursor left on the first would sink below the attempts.
-        if before and before.role == Role.ORACLE and listing.lens is self.listing.lens:
+        if before and before.role == Role.ORACLE and listing.view is self.listing.view:
             from_top |= self.cursor == self._nearest(0, 1, self.length)
         self.listing, self._columns = listing, None
         place = None if from_top or before is None else listing.places.get(before.trial_id)
@@ -65,8 +65,8 @@ class GridTable(Rows):
         if (row := self.trial) is None:
             return 0
         column = [] if self.column is None else [self.column]
-        lens = self.listing.lens
-        return (lens.found(row) or column or lens.tagged(row) or [len(row.cells) - 1])[0]
+        view = self.listing.view
+        return (view.found(row) or column or view.tagged(row) or [len(row.cells) - 1])[0]
 
     def go_to_step(self, step: int, *, by_hand: bool = False) -> None:
         self.step = max(min(step, len(self.trial.cells) - 1), 0) if self.trial else 0
@@ -78,7 +78,7 @@ class GridTable(Rows):
                 self.first = max(self.step - room // 2, 0)
                 self.redraw()
         self.refresh_line(self.cursor)
-        self.post_message(self.Moved(self))
+        self.post_message(self.Moved())
 
     def go_to_number(self, number: int) -> None:
         if self.trial:
@@ -105,14 +105,14 @@ class GridTable(Rows):
 
     def row(self, index: int, width: int) -> Spans:
         entry, columns = self.listing.entries[index], self.columns
-        if isinstance(entry, Heading):
+        if isinstance(entry, GroupHeading):
             return columns.heading(entry, width)
         cells = strip(
             entry.cells,
             columns.scale(entry, self.first),
             cursor=self.step if index == self.cursor else None,
             tagged=entry.tagged(),
-            found=self.listing.lens.found(entry),
+            found=self.listing.view.found(entry),
         )
         return columns.row(entry, cells, self.first)
 

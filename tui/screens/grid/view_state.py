@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
+from textual.message import Message
+
 from store.queries.grid import Row
 from store.queries.search import Hits
 from tui.screens.grid.facets import Facet, Grouping
@@ -44,3 +46,13 @@ class ViewState:
     def with_next_grouping(self) -> "ViewState":
         ways = list(Grouping)
         return replace(self, grouping=ways[(ways.index(self.grouping) + 1) % len(ways)])
+
+
+@dataclass
+class ShowInGrid(Message):
+    """Any screen may post this, to go back to the grid and have it show just some trials."""
+
+    facets: tuple[Facet, ...] = ()
+    query: Hits | None = None
+    cursor: tuple[int, int | None] | None = None
+    """A trial's id and a step's number."""

@@ -7,13 +7,13 @@ from textual.widgets import TextArea
 
 from store.text import visible
 from tui.drawing.code import SQL, coloured, learn
-from tui.widgets.base import Inked
+from tui.widgets.base import Themed
 
 # A worker imports this module.
 learn([SQL])
 
 
-class Editor(TextArea, Inked):
+class Editor(TextArea, Themed):
     DEFAULT_CSS = """
     Editor, Editor:focus { border: none; padding: 0 1; background: $background; }
     """

@@ -125,4 +125,4 @@ class Results(Rows):
         while self._first < self.column and dict(self._layout()).get(self.column, 0) < wanted:
             self._first += 1
         self.redraw()
-        self.post_message(self.Moved(self))
+        self.post_message(self.Moved())

@@ -13,7 +13,8 @@ from store.records import UserError
 from tui.drawing.spans import Span, line, lines
 from tui.drawing.words import count
 from tui.keys import KEYS
-from tui.screens.base import ReviewScreen
+from tui.screens.base import ReviewScreen, title_bar
+from tui.screens.grid.view_state import ShowInGrid
 from tui.screens.sql.editor import Editor
 from tui.screens.sql.examples import EXAMPLES, welcome
 from tui.screens.sql.results import Results
@@ -52,11 +53,7 @@ class SqlScreen(ReviewScreen):
         )
 
     def body(self) -> ComposeResult:
-        title = [
-            Span(" SQL ", "bold base on accent"),
-            Span("  read-only · a result with trial_id opens in the grid", "muted"),
-        ]
-        yield Panel(lambda _: [title], ground="panel")
+        yield title_bar("SQL", "read-only · a result with trial_id opens in the grid")
         yield from (Horizontal(self.views, self.editor), self._status, self.results)
 
     def on_mount(self) -> None:
@@ -155,8 +152,8 @@ class SqlScreen(ReviewScreen):
             self.say("Only a result with a trial_id column opens in the grid.")
         else:
             trial_id, steps = self.results.target(self.results.cursor)
-            self.reviewer.back_to_grid()
-            self.reviewer.grid.open_result(hits, trial_id, steps[0] if steps else None)
+            cursor = None if trial_id is None else (trial_id, steps[0] if steps else None)
+            self.post_message(ShowInGrid(query=hits, cursor=cursor))
 
     def selected_text(self) -> str:
         value = self.results.value

@@ -35,14 +35,12 @@ def can_fork(trial: Trial) -> bool:
 
 
 def ask_for_fork(screen: ReviewScreen, request: ForkRequest) -> None:
-    app = screen.reviewer
-
     def start(request: ForkRequest) -> None:
-        screen.run_worker(partial(app.backstage.fork, request, app.listener(screen)), thread=True)
+        screen.in_background(partial(screen.context.background.fork, request))
 
     def chosen(change: str | None) -> None:
         if change in _QUESTIONS:
-            app.push_screen(Prompt(_QUESTIONS[change]), partial(answered, change))
+            screen.app.push_screen(Prompt(_QUESTIONS[change]), partial(answered, change))
         elif change:
             start(replace(request, operation=change))
 
@@ -63,4 +61,4 @@ def ask_for_fork(screen: ReviewScreen, request: ForkRequest) -> None:
     choices = [Choice(change, [Span(change.replace("_", " "))], does) for change, does in _CHANGES.items()]
     choices.append(Choice("times", [Span(f"pairs: {request.times}")], "repeat the fork", key="p"))
     question = f"Fork after step {request.step}: {2 * request.times} runs of the agent"
-    app.push_screen(Picker(question, choices), chosen)
+    screen.app.push_screen(Picker(question, choices), chosen)

@@ -4,18 +4,19 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from functools import partial
 
-from textual.app import App, ComposeResult
+from textual.app import ComposeResult
 
 from store.queries.grid import RowTag
 from tui.background import ForkRequest
 from tui.drawing.spans import pattern_of
 from tui.drawing.verdict import summary, title
 from tui.keys import KEYS
-from tui.labelling import LabellingScreen, Subject
+from tui.screens.grid.screen import GridScreen
+from tui.screens.labelling import LabellingScreen, Subject
 from tui.screens.trial.forking import ask_for_fork, can_fork
 from tui.screens.trial.panes import NAMES, Panes
 from tui.screens.trial.tags import TagSection, overruled
-from tui.screens.trial.view_model import ViewModel, read_dossier
+from tui.screens.trial.view_model import ViewModel, load_view_model
 from tui.widgets.base import Panel
 from tui.widgets.dialogs import Prompt
 from tui.widgets.pager import Pager
@@ -25,97 +26,92 @@ from tui.widgets.step_map import StepMap
 class TrialScreen(LabellingScreen):
     BINDINGS = KEYS["Trial"] + KEYS["Steps"] + KEYS["Labelling"]
 
-    def __init__(self, dossier: ViewModel, number: int | None) -> None:
+    def __init__(self, grid: GridScreen, model: ViewModel, number: int | None) -> None:
         super().__init__()
-        self.dossier = dossier
+        self._grid, self.model = grid, model
         self.step = 0
         """Counted from 0."""
         self.panes = Panes()
         self.map = StepMap(self.go_to)
-        self._title = Panel(lambda width: [title(self.dossier.stored, width)], ground="panel")
+        self._title = Panel(lambda width: [title(self.model.stored, width)], ground="panel")
         self._summary = Panel(
-            lambda width: summary(self.dossier.stored, self._go_to_number, width, unfold=True)
+            lambda width: summary(self.model.stored, self._go_to_number, width, unfold=True)
         )
         self._opens_at = number
-        self._search = self.reviewer.grid.lens.search
+        self._search = self._grid.view.search
         self._left_at: list[int] = []
         """The steps from which subagents were opened."""
-        self._behind = False
 
     @property
     def trial_id(self) -> int:
-        return self.dossier.stored.trial_id
+        return self.model.stored.trial_id
 
     def body(self) -> ComposeResult:
         yield from (self._title, self.map, self._summary, self.panes)
 
     def on_mount(self) -> None:
-        self._begin(self._opens_at, self.dossier)
+        self._begin(self._opens_at, self.model)
 
-    def start_afresh(self, dossier: ViewModel, number: int | None) -> None:
+    def start_afresh(self, model: ViewModel, number: int | None) -> None:
         self.abandon("open")
-        self._search = self.reviewer.grid.lens.search
+        self._search = self._grid.view.search
         self.say("")
         self.banner.redraw()
         self.panes.reset()
-        self._begin(number, dossier)
+        self._begin(number, model)
 
-    def open(self, trial_id: int, number: int | None) -> None:
+    def turn_to(self, trial_id: int, number: int | None) -> None:
         """Turn to another trial, in the same pane."""
-        self.load(partial(read_dossier, self.store, trial_id), partial(self._begin, number), "open")
+        self.load(partial(load_view_model, self.store, trial_id), partial(self._begin, number), "open")
 
-    def _begin(self, number: int | None, dossier: ViewModel) -> None:
+    def _begin(self, number: int | None, model: ViewModel) -> None:
         self.abandon("renew")
         self._left_at.clear()
-        self._take(dossier, keep_place=False)
-        last = len(dossier.transcript) - 1
-        self.go_to((self.map.tagged or [last])[0] if number is None else dossier.place(number))
-        pattern, output = pattern_of(self._search), dossier.stored.trial.verifier.output
-        if pattern and self.reviewer.grid.lens.hits.get(self.trial_id) == [] and pattern.search(output):
+        self._take(model, keep_place=False)
+        last = len(model.transcript) - 1
+        self.go_to((self.map.tagged or [last])[0] if number is None else model.place(number))
+        pattern, output = pattern_of(self._search), model.stored.trial.verifier.output
+        if pattern and self._grid.view.hits.get(self.trial_id) == [] and pattern.search(output):
             self.panes.activate("verifier")
             self._light(seek=True, leave=True)
         else:
             self._light(seek=True)
 
     def store_changed(self) -> None:
-        self._behind = self.loading_now("renew")
-        if not self._behind:
-            self.load(partial(read_dossier, self.store, self.trial_id), self._renew, "renew")
+        self.reload(lambda: load_view_model(self.store, self.trial_id), self._renew, "renew")
 
-    def _renew(self, dossier: ViewModel) -> None:
-        if dossier.stored != self.dossier.stored:
-            self._take(dossier, keep_place=True)
+    def _renew(self, model: ViewModel) -> None:
+        if model.stored != self.model.stored:
+            self._take(model, keep_place=True)
             self.go_to(self.step, self.panes.transcript, self.panes.terminal)
             self._light(seek=False)
-        if self._behind:
-            self.store_changed()
 
-    def _take(self, dossier: ViewModel, *, keep_place: bool) -> None:
-        self.dossier, panes = dossier, self.panes
-        self.map.cursor = self.step = min(self.step, len(dossier.transcript) - 1)
-        self.map.show(dossier.stored)
-        panes.transcript.show(dossier.transcript, keep_place=keep_place)
-        panes.terminal.show(dossier.terminal, keep_place=keep_place)
-        panes.verifier.show(dossier.verifier, keep_place=keep_place)
-        panes.tags.show(dossier.tags, keep_place=keep_place)
+    def _take(self, model: ViewModel, *, keep_place: bool) -> None:
+        self.model, panes = model, self.panes
+        self.map.cursor = self.step = min(self.step, len(model.transcript) - 1)
+        self.map.show(model.stored)
+        panes.transcript.show(model.transcript, keep_place=keep_place)
+        panes.terminal.show(model.terminal, keep_place=keep_place)
+        panes.verifier.show(model.verifier, keep_place=keep_place)
+        panes.tags.show(model.tags, keep_place=keep_place)
         self._title.redraw()
         self._summary.redraw()
         self.refresh_bindings()
 
     def go_to(self, step: int, *still: Pager) -> None:
         """Move every pane to a step, but those that are to stay still."""
-        dossier, panes = self.dossier, self.panes
-        self.step = max(min(step, len(dossier.transcript) - 1), 0)
+        model, panes = self.model, self.panes
+        self.step = max(min(step, len(model.transcript) - 1), 0)
         self.map.point_at(self.step)
-        command = max(bisect_right(dossier.commands, self.step) - 1, 0)
+        command = max(bisect_right(model.commands, self.step) - 1, 0)
         for pager, section in ((panes.transcript, self.step), (panes.terminal, command)):
             if pager not in still:
                 pager.go_to(section)
         if panes.shows("workspace"):
-            panes.workspace.show(dossier.stored, dossier.number(self.step))
+            panes.workspace.show(model.stored, model.number(self.step))
 
     def _go_to_number(self, number: int) -> None:
-        self.go_to(self.dossier.place(number))
+        self.go_to(self.model.place(number))
 
     def on_panes_changed(self) -> None:
         self.go_to(self.step, self.panes.transcript, self.panes.terminal)
@@ -123,13 +119,13 @@ class TrialScreen(LabellingScreen):
     def on_pager_moved(self, event: Pager.Moved) -> None:
         if event.pager is self.panes.transcript:
             self.go_to(event.pager.current, event.pager)
-        elif event.pager is self.panes.terminal and self.dossier.commands:
-            self.go_to(self.dossier.commands[event.pager.current], event.pager)
+        elif event.pager is self.panes.terminal and self.model.commands:
+            self.go_to(self.model.commands[event.pager.current], event.pager)
 
     def on_pager_chosen(self, event: Pager.Chosen) -> None:
-        subagent = self.dossier.subagent(self.step) if event.pager is self.panes.transcript else None
+        subagent = self.model.subagent(self.step) if event.pager is self.panes.transcript else None
         if tag := self._pointed_tag():
-            if places := [self.dossier.place(number) for number in tag.steps]:
+            if places := [self.model.place(number) for number in tag.steps]:
                 self.go_to(next((place for place in places if place > self.step), places[0]))
                 self.panes.activate("tags" if self.panes.shows("transcript") else "transcript")
             else:
@@ -147,13 +143,13 @@ class TrialScreen(LabellingScreen):
         return section if isinstance(section, TagSection) else None
 
     def subject(self) -> Subject:
-        stored, pointed = self.dossier.stored, self._pointed_tag()
+        stored, pointed = self.model.stored, self._pointed_tag()
         return Subject(
             stored.trial.task or stored.trial.name,
             stored.trial.key,
             stored.trial.digest,
             [RowTag(tag.tag, tag.steps, tag.origin == "human") for tag in stored.tags],
-            self.dossier.number(self.step),
+            self.model.number(self.step),
             [RowTag(finding.tag, finding.steps, True) for finding in overruled(stored)],
             pointed.tag if pointed else None,
         )
@@ -171,7 +167,7 @@ class TrialScreen(LabellingScreen):
         self.go_to(self.step + by)
 
     def action_step_edge(self, way: int) -> None:
-        self.go_to(way * len(self.dossier.transcript))
+        self.go_to(way * len(self.model.transcript))
 
     def action_zoom(self) -> None:
         self.map.zoom()
@@ -190,7 +186,7 @@ class TrialScreen(LabellingScreen):
         self._seek(self.map.tagged, way, "No step of this trial is tagged.")
 
     def action_changed_step(self, way: int) -> None:
-        self._seek(self.dossier.changing(), way, "No step is seen to change a file.")
+        self._seek(self.model.changing(), way, "No step is seen to change a file.")
         self.panes.activate("workspace")
 
     @property
@@ -218,7 +214,7 @@ class TrialScreen(LabellingScreen):
         for pager in self.panes.query(Pager):
             pager.light(pattern)
         if pattern:
-            self.load(partial(self.dossier.matching, pattern), lit, "search")
+            self.load(partial(self.model.matching, pattern), lit, "search")
         else:
             self.abandon("search")
             lit([])
@@ -230,27 +226,25 @@ class TrialScreen(LabellingScreen):
             self.say(f"“{self._search}” is not in the {self._searched}.")
 
     def action_neighbour(self, way: int) -> None:
-        grid = self.reviewer.grid
+        grid = self._grid
         # A trial that a label has just filtered out has left the cursor on the one after it.
         if grid.go_to(self.trial_id, None) or way < 0:
             grid.table.action_move(way)
         if (row := grid.table.trial) and row.trial_id != self.trial_id:
-            self.open(row.trial_id, grid.step_number)
+            self.turn_to(row.trial_id, grid.step_number)
         else:
             self.say(f"This is the {'last' if way > 0 else 'first'} trial in the grid.")
 
     def action_next_unreviewed(self) -> None:
-        grid = self.reviewer.grid
-        if row := self.next_unreviewed(from_cursor=not grid.go_to(self.trial_id, None)):
-            grid.table.column = None
-            grid.go_to(row.trial_id, None)
-            self.open(row.trial_id, grid.step_number)
+        grid = self._grid
+        if row := grid.go_to_unreviewed(self, from_cursor=not grid.go_to(self.trial_id, None)):
+            self.turn_to(row.trial_id, grid.step_number)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "fork" or can_fork(self.dossier.stored.trial)
+        return action != "fork" or can_fork(self.model.stored.trial)
 
     def action_fork(self) -> None:
-        if (number := self.dossier.number(self.step)) is not None:
+        if (number := self.model.number(self.step)) is not None:
             ask_for_fork(self, ForkRequest(self.trial_id, number))
 
     def action_back(self) -> None:
@@ -262,17 +256,18 @@ class TrialScreen(LabellingScreen):
             self.action_leave()
 
     def action_leave(self) -> None:
-        self.reviewer.grid.go_to(self.trial_id, self.dossier.number(self.step))
+        self._grid.go_to(self.trial_id, self.model.number(self.step))
         self.app.pop_screen()
 
 
-def show_trial(app: App[None], dossier: ViewModel, number: int | None) -> None:
+def show_trial(grid: GridScreen, model: ViewModel, number: int | None) -> None:
     """Building the screen takes longer than filling it, so one is kept and used again."""
+    app = grid.app
     if not app.is_screen_installed("trial"):
-        app.install_screen(TrialScreen(dossier, number), "trial")
+        app.install_screen(TrialScreen(grid, model, number), "trial")
         app.push_screen("trial")
     elif (kept := app.get_screen("trial", TrialScreen)) in app.screen_stack:
-        app.push_screen(TrialScreen(dossier, number))
+        app.push_screen(TrialScreen(grid, model, number))
     else:
-        kept.start_afresh(dossier, number)
+        kept.start_afresh(model, number)
         app.push_screen(kept)

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from rules.findings.about import ABOUT
 from store.records import Finding, Outcome, StandingTag, StoredTrial, Tag
 from tui.drawing.sections import Fixed, Section
-from tui.drawing.spans import Line, Span, join, line, lines
+from tui.drawing.spans import INDENT, Line, Span, join, line, lines
 from tui.drawing.words import label_text, spoken, step_list, tag_title
 from tui.reports.verdict import untagged
-
-_INDENT = (Span("  "),)
 
 
 @dataclass(slots=True)
@@ -48,10 +46,10 @@ def _tag(tag: StandingTag | Finding, ink: str, standing: str) -> TagSection:
     )
     drawn = [
         Line(heading, ground="panel", hang=2),
-        *lines(tag.reason, "", _INDENT),
+        *lines(tag.reason, "", INDENT),
         *(lines(tag.evidence, "string", (Span("  │ ", "faint"),)) if tag.evidence else []),
         *(
-            [Line([Span(about.question, "italic muted"), Span(f" {about.explanation}", "muted")], _INDENT)]
+            [Line([Span(about.question, "italic muted"), Span(f" {about.explanation}", "muted")], INDENT)]
             if about
             else []
         ),
@@ -83,8 +81,7 @@ def _not_judged(stored: StoredTrial) -> list[Line]:
     for tag, cause in stored.review.not_judged.items():
         by_cause[cause].append(tag_title(tag))
     causes = [
-        Line([Span(", ".join(tags)), Span(f": {cause}", "muted")], _INDENT)
-        for cause, tags in by_cause.items()
+        Line([Span(", ".join(tags)), Span(f": {cause}", "muted")], INDENT) for cause, tags in by_cause.items()
     ]
     return [line("Not judged", "bold"), *causes] if causes else []
 
@@ -98,7 +95,7 @@ def _labels(stored: StoredTrial) -> list[Line]:
                 Span(f" · {label.author} · {label.created_at:%Y-%m-%d %H:%M} UTC", "muted"),
                 Span(" · undone" * bool(label.withdrawn_at), "muted"),
             ],
-            _INDENT,
+            INDENT,
         )
         for label in stored.labels
     ]
@@ -118,7 +115,7 @@ def _source(stored: StoredTrial) -> list[Line]:
         "path": trial.path,
     }
     listed = [
-        Line([Span(f"{name:<9}", "muted"), Span(fact)], _INDENT, hang=9)
+        Line([Span(f"{name:<9}", "muted"), Span(fact)], INDENT, hang=9)
         for name, fact in facts.items()
         if fact
     ]

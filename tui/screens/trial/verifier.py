@@ -5,18 +5,17 @@ from dataclasses import dataclass
 
 from store.records import StoredTrial
 from tui.drawing.sections import Fixed, Section, folded
-from tui.drawing.spans import Line, Span, Spans, join, line, lines, text_in
+from tui.drawing.spans import INDENT, Line, Span, Spans, join, line, lines, text_in
 from tui.drawing.words import count
 from tui.reports.verdict import failing, reward_dispute, reward_text
 
-_INDENT = (Span("  "),)
 # pytest pads its headings to 80 columns, which would wrap.
 _RULE = re.compile(r"^([=_-]{4})[=_-]{5,}|(?<= [=_-]{4})[=_-]{5,}$")
 _ALARMS = ("E  ", "FAILED", "ERROR", "Error", "error:", "Traceback", "AssertionError")
 
 
 @dataclass(slots=True)
-class Report:
+class OutputSection:
     """A heading over a program's output."""
 
     heading: Spans
@@ -24,16 +23,16 @@ class Report:
     keep: int = 30
 
     def lines(self, unfolded: bool) -> list[Line]:
-        body = folded(self.body, _inked, unfolded, _INDENT, self.keep) if self.body.strip() else []
+        body = folded(self.body, _output_lines, unfolded, INDENT, self.keep) if self.body.strip() else []
         return [Line(self.heading, ground="panel", hang=2), *body, Line()]
 
     def text(self) -> str:
         return text_in(self.heading) + "\n" + self.body
 
 
-def _inked(texts: list[str]) -> list[Line]:
+def _output_lines(texts: list[str]) -> list[Line]:
     return [
-        Line((Span(_RULE.sub(r"\1", text), "bad" if text.startswith(_ALARMS) else ""),), _INDENT)
+        Line((Span(_RULE.sub(r"\1", text), "bad" if text.startswith(_ALARMS) else ""),), INDENT)
         for text in texts
     ]
 
@@ -42,10 +41,12 @@ def verifier_sections(stored: StoredTrial) -> list[Section]:
     trial = stored.trial
     verifier, failed = trial.verifier, failing(trial)
     sections: list[Section] = [Fixed([*_score(stored), Line()])]
-    sections += [Report([Span("✗ ", "bold bad"), Span(test.name, "bold")], test.message) for test in failed]
+    sections += [
+        OutputSection([Span("✗ ", "bold bad"), Span(test.name, "bold")], test.message) for test in failed
+    ]
     if crash := trial.crash:
         body = f"{crash.message}\n\n{crash.traceback}".strip()
-        sections.append(Report([Span("⚠ exception ", "bold warn"), Span(crash.type, "bold")], body))
+        sections.append(OutputSection([Span("⚠ exception ", "bold warn"), Span(crash.type, "bold")], body))
     if others := [test for test in verifier.tests if test.status not in ("failed", "error")]:
         marks = {"passed": Span("✓ ", "good")}
         listed = [
@@ -54,7 +55,7 @@ def verifier_sections(stored: StoredTrial) -> list[Section]:
         ]
         sections.append(Fixed([*listed, Line()]))
     if verifier.output.strip():
-        sections.append(Report([Span("The verifier's output", "bold")], verifier.output, keep=300))
+        sections.append(OutputSection([Span("The verifier's output", "bold")], verifier.output, keep=300))
     elif not verifier.tests:
         said = f"No verifier {'output' if verifier.started else 'run'} is recorded."
         sections.append(Fixed([line(said, "muted")]))

@@ -47,7 +47,7 @@ class ViewModel:
         return next((n for n, other in enumerate(steps) if other.parent == number), None)
 
 
-def read_dossier(store: Store, trial_id: int, at_hand: StoredTrial | None = None) -> ViewModel:
+def load_view_model(store: Store, trial_id: int, at_hand: StoredTrial | None = None) -> ViewModel:
     stored = at_hand or load_trial(store, trial_id)
     steps = stored.trial.steps
     commands = [n for n, step in enumerate(steps) if any(call.command is not None for call in step.calls)]

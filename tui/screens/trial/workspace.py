@@ -1,7 +1,6 @@
 """The workspace pane: the files at this step, and what the step did to them."""
 
 from functools import partial
-from typing import cast
 
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
@@ -63,6 +62,7 @@ class FileTree(Rows):
 
 
 class Workspace(Vertical):
+    screen: ReviewScreen
     SCOPED_CSS = False
     BINDINGS = KEYS["Workspace"]
     DEFAULT_CSS = """
@@ -108,18 +108,14 @@ class Workspace(Vertical):
             self._caveat.redraw()
             self._read()
 
-        if stored is not self._stored or number != self.files.step or self._screen.loading_now("files"):
+        if stored is not self._stored or number != self.files.step or self.screen.loading_now("files"):
             self._stored = stored
-            self._screen.load(listed, take, "files")
-
-    @property
-    def _screen(self) -> ReviewScreen:
-        return cast(ReviewScreen, self.screen)
+            self.screen.load(listed, take, "files")
 
     def _read(self) -> None:
         if self._stored:
             work = partial(_content, self._stored, self.files.file, self.files.step, self._whole)
-            self._screen.load(work, self._take_content, "file")
+            self.screen.load(work, self._take_content, "file")
 
     def _take_content(self, content: Fixed) -> None:
         if [content] != self.pager.sections:

@@ -9,7 +9,7 @@ from store.records import StoredTrial
 from tui.drawing.calls import learn_languages
 
 
-class Reading:
+class TrialLoader:
     """It is as fresh as its row: any write to a trial or its labels gives the grid a new row."""
 
     def __init__(self, store: Store, row: Row) -> None:

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from rules.findings.about import ABOUT
-from store.queries.grid import Row, RowTag
+from store.queries.grid import RowTag
 from store.records import Claim, Label, Verdict
 from tui.drawing.spans import Span
 from tui.drawing.words import spoken, step_list, tag_title
 from tui.screens.base import ReviewScreen
-from tui.screens.grid.facets import UNTAGGED
 from tui.tag_names import tag_named
 from tui.widgets.dialogs import Choice, Picker, Prompt
 
@@ -80,16 +79,6 @@ class LabellingScreen(ReviewScreen):
             return None
         return self.subject()
 
-    def next_unreviewed(self, *, from_cursor: bool = False) -> Row | None:
-        """The first failure after the grid's cursor, or from it on, that bears no label."""
-        table = self.reviewer.grid.table
-        just_labelled = {label.trial_key for label in self.reviewer.labels.made}
-        for _, row in table.listing.onward(table.cursor - from_cursor, 1):
-            if row.awaits_review and row.key not in just_labelled:
-                return row
-        self.say("No failure here is left to review. A shows how the rules agree with you.")
-        return None
-
     def action_judge(self, verdict: str) -> None:
         if (subject := self._settled_subject()) is None:
             return
@@ -97,9 +86,9 @@ class LabellingScreen(ReviewScreen):
         def judge(tags: Sequence[RowTag] | None) -> None:
             if tags:
                 label = subject.label(Verdict(verdict))
-                self.reviewer.labels.save(subject.name, *(label(tag.tag) for tag in tags))
+                self.context.labels.save(subject.name, *(label(tag.tag) for tag in tags))
 
-        standing, rejected = subject.open_to(Verdict(verdict), self.reviewer.labels.verdicts(subject.key))
+        standing, rejected = subject.open_to(Verdict(verdict), self.context.labels.verdicts(subject.key))
         if not standing and not rejected:
             self.say(f"There is no tag here to {verdict}. t adds one; u undoes.")
         elif subject.pointed_at or (len(standing) == 1 and not rejected):
@@ -125,11 +114,11 @@ class LabellingScreen(ReviewScreen):
             if note is not None:
                 steps = {step for standing in subject.tags if standing.tag == tag for step in standing.steps}
                 steps |= set() if subject.step is None else {subject.step}
-                self.reviewer.labels.save(
+                self.context.labels.save(
                     subject.name, subject.label(Verdict.ADD)(tag, steps=sorted(steps), note=note.strip())
                 )
 
-        own = sorted(tag for tag in self.reviewer.grid.table.listing.tags if tag not in (*ABOUT, UNTAGGED))
+        own = sorted(tag for tag in self.context.tags if tag not in ABOUT)
         choices = [Choice(str(tag), [Span(tag_title(tag), "tag")], tag) for tag in (*ABOUT, *own)]
         where = "" if subject.step is None else f" at step {subject.step}"
         self.app.push_screen(
@@ -142,10 +131,10 @@ class LabellingScreen(ReviewScreen):
 
         def chosen(claim: Claim | None) -> None:
             if claim:
-                self.reviewer.labels.save(subject.name, subject.label(Verdict.CLAIM)(claim=claim))
+                self.context.labels.save(subject.name, subject.label(Verdict.CLAIM)(claim=claim))
 
         choices = [Choice(claim, [Span(spoken(claim))], meaning) for claim, meaning in _CLAIMS.items()]
         self.app.push_screen(Picker("What did the agent claim?", choices), chosen)
 
     def action_undo(self) -> None:
-        self.reviewer.labels.undo()
+        self.context.labels.undo()

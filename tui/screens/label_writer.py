@@ -4,28 +4,28 @@ import asyncio
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
+from textual.app import App
+
+from store.db.database import Store
 from store.records import Label, UserError, Verdict, utc_now
 from store.writing.labels import save_labels
+from tui.background import Listener, News, WorkState
 from tui.drawing.words import count, label_text
-
-if TYPE_CHECKING:
-    from tui.app import Reviewer
 
 
 @dataclass(eq=False, slots=True)
-class _Entry:
+class _Edit:
     """What one key did, and one undo takes back."""
 
     labels: Sequence[Label]
     text: str
 
 
-class LabelBook:
-    def __init__(self, app: "Reviewer") -> None:
-        self._app = app
-        self._entries: list[_Entry] = []
+class LabelWriter:
+    def __init__(self, app: App[None], store: Store, tell: Listener) -> None:
+        self._app, self._store, self._tell = app, store, tell
+        self._entries: list[_Edit] = []
         # Unlike a worker's, this thread's queue is worked off even when the next key is q.
         self._writer = ThreadPoolExecutor(1)
 
@@ -44,19 +44,21 @@ class LabelBook:
 
     def save(self, trial: str, *labels: Label) -> None:
         what = f"{labels[0].verdict} {count(len(labels), 'tag')}" if labels[1:] else label_text(labels[0])
-        entry = _Entry(labels, f"{what} · {trial}")
+        entry = _Edit(labels, f"{what} · {trial}")
         self._entries.append(entry)
         self._write(labels, f"Saved: {entry.text}", lambda: self._forget(entry))
 
     def undo(self) -> None:
         if not self._entries:
-            self._app.say("There is nothing to undo. `runner label` withdraws older labels.")
+            self._tell(
+                News(WorkState.DONE, "There is nothing to undo. `runner label` withdraws older labels.")
+            )
             return
         entry = self._entries.pop()
         withdrawn = [replace(label, withdrawn_at=utc_now()) for label in entry.labels]
         self._write(withdrawn, f"Undone: {entry.text}", lambda: self._entries.append(entry))
 
-    def _forget(self, entry: _Entry) -> None:
+    def _forget(self, entry: _Edit) -> None:
         self._entries = [other for other in self._entries if other is not entry]
 
     def _write(self, labels: Sequence[Label], success: str, take_back: Callable[[], None]) -> None:
@@ -65,10 +67,11 @@ class LabelBook:
                 stored = await asyncio.shield(asyncio.wrap_future(writing))
             except UserError as error:
                 take_back()
-                self._app.warn(str(error))
+                self._tell(News(WorkState.FAILED, str(error)))
             else:
-                self._app.say(success if stored else f"It will show once the store is free. {success}")
-                self._app.store_watch.look()
+                self._tell(
+                    News(WorkState.DONE, "It will show once the store is free. " * (not stored) + success)
+                )
 
-        writing = self._writer.submit(save_labels, self._app.store, labels)
+        writing = self._writer.submit(save_labels, self._store, labels)
         self._app.run_worker(report())

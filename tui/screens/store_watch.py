@@ -5,43 +5,37 @@ and time, and open the store only when they change, and now and then to see whet
 """
 
 import time
-from typing import TYPE_CHECKING
 
 from store.db.database import StoreBusy
 from store.queries.grid import Version, version
 from store.records import UserError
 from store.writing.labels import drain_inbox
-
-if TYPE_CHECKING:
-    from tui.app import Reviewer
+from tui.screens.base import ReviewScreen, review_screens
 
 _EVERY_S = 0.5
 _ANYWAY_S = 5.0
 
 
-class Watch:
-    def __init__(self, app: "Reviewer") -> None:
-        self._app = app
+class StoreWatch:
+    def __init__(self, screen: ReviewScreen) -> None:
+        """The screen, which must last as long as the app, does the reading."""
+        self._screen = screen
         self._seen: Version | None = None
-        self._again = False
         self._stamp: object = None
         self._due = 0.0
 
     def start(self) -> None:
-        self._app.set_interval(_EVERY_S, self.tick)
+        self._screen.app.set_interval(_EVERY_S, self.tick)
 
     def tick(self) -> None:
-        if not self._app.grid.loading_now("watch"):
-            self._app.grid.load(self._read_if_due, self._report, "watch")
+        if not self._screen.loading_now("watch"):
+            self._screen.load(self._read_if_due, self._report, "watch")
 
     def look(self) -> None:
-        """Look now, or as soon as the look under way has ended."""
-        self._again = self._app.grid.loading_now("watch")
-        if not self._again:
-            self._app.grid.load(self._read, self._report, "watch")
+        self._screen.reload(self._read, self._report, "watch")
 
     def _file_stamp(self) -> object:
-        store = self._app.store
+        store = self._screen.store
         try:
             return [(stat.st_mtime_ns, stat.st_size) for stat in (store.path.stat(), store.inbox.stat())]
         except OSError:
@@ -49,13 +43,13 @@ class Watch:
 
     def _read_if_due(self) -> Version | str | None:
         quiet = self._file_stamp() == self._stamp and time.monotonic() < self._due
-        return None if quiet and not self._app.held else self._read()
+        return None if quiet and not self._screen.context.held else self._read()
 
     def _read(self) -> Version | str:
         self._stamp, self._due = self._file_stamp(), time.monotonic() + _ANYWAY_S
         try:
-            drain_inbox(self._app.store)
-            return version(self._app.store)
+            drain_inbox(self._screen.store)
+            return version(self._screen.store)
         except StoreBusy as busy:
             return str(busy)
         except (UserError, OSError) as error:
@@ -63,10 +57,8 @@ class Watch:
 
     def _report(self, found: Version | str | None) -> None:
         if found is not None:
-            self._app.store_held(found if isinstance(found, str) else None)
+            self._screen.store_held(found if isinstance(found, str) else None)
         if isinstance(found, Version) and found != self._seen:
             self._seen = found
-            for screen in self._app.review_screens():
+            for screen in review_screens(self._screen.app):
                 screen.store_changed()
-        if self._again:
-            self.look()
