@@ -19,18 +19,18 @@ MAX_HELD = 64_000_000
 """Characters in all the files together."""
 
 
-class Exhausted(Exception):
+class TooManyPaths(Exception):
     """The trial has used up the work that it is allowed."""
 
 
-class Is(Enum):
+class PathKind(Enum):
     FILE = auto()
     FOLDER = auto()
     ABSENT = auto()
 
 
-class Entry(Struct):
-    kind: Is
+class DiskEntry(Struct):
+    kind: PathKind
     text: Text = UNSEEN
     trusted: bool = False
     """Nothing can have touched it since. The folders above a trusted entry are trusted."""
@@ -48,7 +48,7 @@ class Disk:
         """The names that a link has had. No path through one is certain."""
         self.folder_names: set[str] = set()
         """The names that a folder may have had, however much they look like a file's."""
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, DiskEntry] = {}
         self._trusted: dict[str, dict[str, set[str]]] = {}
         """Paths by anchor and name."""
         self._anchors: set[str] = set()
@@ -59,12 +59,12 @@ class Disk:
         self.history.step = number
         self._allowed += WORK_PER_STEP
 
-    def kind(self, place: Place) -> Is | None:
+    def kind(self, place: Place) -> PathKind | None:
         """What it last was, trusted or not."""
         entry = self._entries.get(place.path)
         return entry.kind if entry else None
 
-    def sure_kind(self, place: Place) -> Is | None:
+    def sure_kind(self, place: Place) -> PathKind | None:
         if place.doubt:
             return None
         for path in _upwards(place.path):
@@ -72,16 +72,16 @@ class Disk:
                 if path == place.path:
                     return (
                         entry.kind
-                        if entry.trusted and (entry.proven or entry.kind is not Is.FOLDER)
+                        if entry.trusted and (entry.proven or entry.kind is not PathKind.FOLDER)
                         else None
                     )
-                empty = entry.trusted and (entry.complete or entry.kind is Is.ABSENT)
-                return Is.ABSENT if empty and len(self._anchors) == 1 else None
+                empty = entry.trusted and (entry.complete or entry.kind is PathKind.ABSENT)
+                return PathKind.ABSENT if empty and len(self._anchors) == 1 else None
         return None
 
     def read(self, place: Place) -> Text:
         entry = self._entries.get(place.path)
-        if entry is None or entry.kind is not Is.FILE:
+        if entry is None or entry.kind is not PathKind.FILE:
             return UNSEEN
         self._spend(len(entry.text.value or "") // _CHARACTERS_PER_WORK)
         return entry.text.doubted(place.doubt)
@@ -90,35 +90,37 @@ class Disk:
         entry = self._entries.get(place.path)
         paths = entry.children if entry else {}
         self._spend(len(paths))
-        return [replace(place, path=path) for path in paths if self._entries[path].kind is not Is.ABSENT]
+        return [
+            replace(place, path=path) for path in paths if self._entries[path].kind is not PathKind.ABSENT
+        ]
 
     def write(self, place: Place, text: Text, *, existed: bool = False, before: str | None = None) -> None:
-        existed = existed or self.kind(place) is Is.FILE
+        existed = existed or self.kind(place) is PathKind.FILE
         if before is None:
             before = self.read(place).value
         self._disturb(place)
         self._drop_below(place)
-        self._put(place, Is.FILE, text.doubted(place.doubt))
+        self._put(place, PathKind.FILE, text.doubted(place.doubt))
         self.history.write(place.path, self._entries[place.path].text, existed, before)
 
     def see(self, place: Place, text: Text) -> None:
         """Learn a file's content without changing it."""
-        if self.kind(place) is not Is.FOLDER:
-            self._put(place, Is.FILE, text.doubted(place.doubt))
+        if self.kind(place) is not PathKind.FOLDER:
+            self._put(place, PathKind.FILE, text.doubted(place.doubt))
 
     def make_folder(self, place: Place, *, new: bool) -> None:
         was = self.kind(place)
         self.folder_names.add(place.name)
         self._disturb(place)
-        if place.doubt and was is Is.FOLDER:
+        if place.doubt and was is PathKind.FOLDER:
             return
-        if was is Is.FILE:
+        if was is PathKind.FILE:
             self.history.mark(place.path, Change.DELETED, place.doubt)
         elif new and not place.doubt:
             self._drop_below(place)
-        self._put(place, Is.FOLDER)
+        self._put(place, PathKind.FOLDER)
         self._entries[place.path].complete |= new and not place.doubt
-        if new or was is not Is.FOLDER or self.history.buried(place.path + "/"):
+        if new or was is not PathKind.FOLDER or self.history.buried(place.path + "/"):
             self.history.mark(place.path + "/", Change.CREATED, place.doubt)
 
     def reopen(self, folder: Place) -> None:
@@ -127,20 +129,20 @@ class Disk:
 
     def remove(self, place: Place, *, maybe_folder: bool, unseen: str | None = None) -> None:
         """`unseen` is the path under which it is listed if nothing was known of it."""
-        was, absent = self.kind(place), self.sure_kind(place) is Is.ABSENT
+        was, absent = self.kind(place), self.sure_kind(place) is PathKind.ABSENT
         self._disturb(place)
-        if maybe_folder and self.sure_kind(place) is not Is.FILE:
+        if maybe_folder and self.sure_kind(place) is not PathKind.FILE:
             self.doubt_aliases(place)
         self._drop_below(place)
-        if listed := place.path if was is Is.FILE else unseen if was is None and not absent else None:
+        if listed := place.path if was is PathKind.FILE else unseen if was is None and not absent else None:
             self.history.mark(listed, Change.DELETED, place.doubt)
         if not absent:
-            self._put(place, Is.ABSENT)
+            self._put(place, PathKind.ABSENT)
 
     def adopt(self, change: FileChange) -> None:
         """Take a recorded change as it is."""
         self.history.adopt(change)
-        kind = Is.ABSENT if change.change is Change.DELETED else Is.FILE
+        kind = PathKind.ABSENT if change.change is Change.DELETED else PathKind.FILE
         doubt = "" if change.fidelity is Fidelity.EXACT else change.note or "only partly recorded"
         self._allowed += change.path.count("/") + 2
         self._put(Place(change.path), kind, Text(change.content, doubt))
@@ -152,7 +154,7 @@ class Disk:
         for path in _upwards(place.path):
             if entry := self._entries.get(path):
                 entry.complete = False
-                if entry.kind is Is.ABSENT:
+                if entry.kind is PathKind.ABSENT:
                     self._distrust(path, why)
 
     @property
@@ -170,7 +172,7 @@ class Disk:
                 for path in paths - {but} if text else paths:
                     self._distrust(path, why)
         if but and text:
-            self._put(Place(but), Is.FILE, text)
+            self._put(Place(but), PathKind.FILE, text)
 
     def doubt_aliases(self, folder: Place) -> None:
         """A folder changed, and any path with another anchor may lie in it."""
@@ -204,12 +206,16 @@ class Disk:
         self.history.doubt(path, why)
         self.history.doubt(path + "/", why)
 
-    def _put(self, place: Place, kind: Is, text: Text = EMPTY) -> None:
+    def _put(self, place: Place, kind: PathKind, text: Text = EMPTY) -> None:
         entry = self._entries.get(place.path)
         if not (
-            entry and entry.kind is kind is Is.FILE and entry.trusted and entry.proven and not place.doubt
+            entry
+            and entry.kind is kind is PathKind.FILE
+            and entry.trusted
+            and entry.proven
+            and not place.doubt
         ):
-            entry = self._reach(place, exists=kind is not Is.ABSENT)
+            entry = self._reach(place, exists=kind is not PathKind.ABSENT)
         if entry is None:
             return
         self._held -= len(entry.text.value or "")
@@ -218,23 +224,23 @@ class Disk:
             text, size = TOO_LONG if size > MAX_TEXT else Text(None, "not kept: too much text in all"), 0
         self._held += size
         entry.kind, entry.text = kind, text
-        entry.complete &= kind is Is.FOLDER
+        entry.complete &= kind is PathKind.FOLDER
 
-    def _reach(self, place: Place, *, exists: bool) -> Entry | None:
+    def _reach(self, place: Place, *, exists: bool) -> DiskEntry | None:
         """What exists proves the folders above it. What is absent does not, and below a file has no entry."""
         sure = not place.doubt
-        entry: Entry | None = None
+        entry: DiskEntry | None = None
         self._anchors.add(anchor(place.path))
         for path in reversed(list(_upwards(place.path))):
             self._spend(1)
             parent, entry = entry, self._entries.get(path)
             if entry is None:
-                entry = self._entries[path] = Entry(Is.FOLDER)
+                entry = self._entries[path] = DiskEntry(PathKind.FOLDER)
                 if parent:
                     parent.children[path] = None
                     entry.complete = sure and parent.complete
-            elif entry.kind is not Is.FOLDER:
-                if entry.kind is Is.FILE and path != place.path:
+            elif entry.kind is not PathKind.FOLDER:
+                if entry.kind is PathKind.FILE and path != place.path:
                     if not exists:
                         return None
                     self.history.mark(path, Change.DELETED, "it proved to be a folder")
@@ -242,8 +248,8 @@ class Disk:
                     self.doubt_tree(path, place.doubt)
                 if exists and path != place.path and self.history.buried(path + "/"):
                     self.history.mark(path + "/", Change.CREATED, place.doubt)
-                entry.complete = entry.trusted and entry.kind is Is.ABSENT
-                entry.kind, entry.proven = Is.FOLDER, False
+                entry.complete = entry.trusted and entry.kind is PathKind.ABSENT
+                entry.kind, entry.proven = PathKind.FOLDER, False
             if sure:
                 entry.proven |= exists
                 self._trust(path, entry)
@@ -256,7 +262,7 @@ class Disk:
             path = stack.pop()
             entry = self._entries[path]
             self._spend(len(entry.children))
-            stack += [child for child in entry.children if self._entries[child].kind is not Is.ABSENT]
+            stack += [child for child in entry.children if self._entries[child].kind is not PathKind.ABSENT]
             for listed in (path + "/", path) if path != place.path else (path + "/",):
                 if self.history.lists(listed):
                     self.history.mark(listed, Change.DELETED, place.doubt)
@@ -264,11 +270,11 @@ class Disk:
                 self.doubt_tree(path, place.doubt)
             if path != place.path:
                 self._held -= len(entry.text.value or "")
-                entry.kind, entry.text = Is.ABSENT, EMPTY
+                entry.kind, entry.text = PathKind.ABSENT, EMPTY
                 if not place.doubt:
                     self._trust(path, entry)
 
-    def _trust(self, path: str, entry: Entry) -> None:
+    def _trust(self, path: str, entry: DiskEntry) -> None:
         if not entry.trusted:
             entry.trusted = True
             self._trusted.setdefault(anchor(path), defaultdict(set))[path.rpartition("/")[2]].add(path)
@@ -276,7 +282,7 @@ class Disk:
     def _spend(self, work: int) -> None:
         self._allowed -= work
         if self._allowed < 0:
-            raise Exhausted
+            raise TooManyPaths
 
 
 def _upwards(path: str) -> Iterator[str]:

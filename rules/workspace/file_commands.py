@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from msgspec import Struct
 
 from rules.shell import Word
-from rules.workspace.disk import Is
+from rules.workspace.disk import PathKind
 from rules.workspace.path_context import PathContext
 from rules.workspace.text import EMPTY, Place, Text, joined
 
@@ -42,9 +42,9 @@ def invocation(words: list[Word]) -> Invocation:
 
 def append(here: PathContext, place: Place, text: Text) -> None:
     disk = here.disk
-    absent = disk.sure_kind(place) is Is.ABSENT
+    absent = disk.sure_kind(place) is PathKind.ABSENT
     start = EMPTY if absent else disk.read(place)
-    disk.write(place, joined([start, text]), existed=not absent and disk.kind(place) is not Is.ABSENT)
+    disk.write(place, joined([start, text]), existed=not absent and disk.kind(place) is not PathKind.ABSENT)
 
 
 def _mkdir(here: PathContext, given: Invocation) -> None:
@@ -54,9 +54,9 @@ def _mkdir(here: PathContext, given: Invocation) -> None:
 
 def _touch(here: PathContext, given: Invocation) -> None:
     for place in here.all_of(given.operands):
-        if here.disk.sure_kind(place) is Is.ABSENT:
+        if here.disk.sure_kind(place) is PathKind.ABSENT:
             here.disk.write(place, EMPTY)
-        elif here.disk.kind(place) in (None, Is.ABSENT):
+        elif here.disk.kind(place) in (None, PathKind.ABSENT):
             here.disk.write(place, Text("", "empty, unless it existed before it was touched"))
         elif here.disk.sure_kind(place) is None:
             here.disk.doubt(place, "it may have been touched into being")
@@ -66,14 +66,18 @@ def _rm(here: PathContext, given: Invocation) -> None:
     disk, recursive = here.disk, "r" in given.options.lower()
     for word in given.operands:
         if place := here.of(word):
-            if recursive or disk.kind(place) is not Is.FOLDER or disk.sure_kind(place) is None:
+            if recursive or disk.kind(place) is not PathKind.FOLDER or disk.sure_kind(place) is None:
                 folder = recursive and not _FILE_NAME.fullmatch(place.name)
                 unseen = None if "f" in given.options and folder else place.path + "/" * folder
                 disk.remove(place, maybe_folder=recursive, unseen=unseen)
         elif glob := _PLAIN_GLOB.fullmatch(word.raw):
             for child in disk.children(here.at(glob[1] or ".")):
                 shown = glob[2].startswith(".") or not child.name.startswith(".")
-                if shown and fnmatchcase(child.name, glob[2]) and (recursive or disk.kind(child) is Is.FILE):
+                if (
+                    shown
+                    and fnmatchcase(child.name, glob[2])
+                    and (recursive or disk.kind(child) is PathKind.FILE)
+                ):
                     disk.remove(child, maybe_folder=recursive)
             disk.doubt_aliases(here.at(glob[1] or "."))
         else:
@@ -94,13 +98,15 @@ def _destinations(here: PathContext, given: Invocation, folders: bool) -> list[t
     if any(word.text.rpartition("/")[2] in (".", "..") for word in given.operands[:-1]):
         return [(source, target.doubted("it was merged into this folder")) for source in sources]
     several, sure = len(given.operands) > 2, disk.sure_kind(target)
-    slash = last.endswith("/") and (not folders or all(disk.kind(source) is Is.FILE for source in sources))
-    inside = several or slash or last.endswith(("/.", "..")) or sure is Is.FOLDER
+    slash = last.endswith("/") and (
+        not folders or all(disk.kind(source) is PathKind.FILE for source in sources)
+    )
+    inside = several or slash or last.endswith(("/.", "..")) or sure is PathKind.FOLDER
     if not inside and sure is None:
         inside = target.path in _USUAL_FOLDERS or f"{here.folder.path}/".startswith(f"{target.path}/")
         like_a_file = _FILE_NAME.fullmatch(target.name) and target.name not in disk.folder_names
-        if not inside and (disk.kind(target) is Is.FOLDER or not like_a_file):
-            inside = disk.kind(target) is Is.FOLDER
+        if not inside and (disk.kind(target) is PathKind.FOLDER or not like_a_file):
+            inside = disk.kind(target) is PathKind.FOLDER
             target = target.doubted(f"{last} may or may not have been a folder")
     return [(source, target.to("./" + source.name) if inside else target) for source in sources]
 
@@ -114,14 +120,14 @@ def _copy(here: PathContext, source: Place, target: Place, folders: bool) -> Non
         disk.doubt_all("a copy into itself may have changed it")
         return
     unseen_folder = disk.kind(source) is None and not _FILE_NAME.fullmatch(source.name)
-    if folders and disk.sure_kind(source) is not Is.FILE:
+    if folders and disk.sure_kind(source) is not PathKind.FILE:
         disk.doubt(target, "a folder may have been copied over it")
-        if disk.kind(source) is Is.FOLDER or unseen_folder:
+        if disk.kind(source) is PathKind.FOLDER or unseen_folder:
             disk.doubt_aliases(target)
     stack = [(source, target)]
     while stack:
         source, target = stack.pop()
-        if folders and (disk.kind(source) is Is.FOLDER or unseen_folder):
+        if folders and (disk.kind(source) is PathKind.FOLDER or unseen_folder):
             if disk.sure_kind(source) is None:
                 target = target.doubted(f"{source.path} was not seen whole")
             disk.make_folder(target, new=False)
@@ -138,7 +144,7 @@ def _copy(here: PathContext, source: Place, target: Place, folders: bool) -> Non
 def _cp(here: PathContext, given: Invocation) -> None:
     folders = bool(set(given.options) & set("rRa"))
     for source, target in _destinations(here, given, folders):
-        if folders or here.disk.sure_kind(source) is not Is.FOLDER:
+        if folders or here.disk.sure_kind(source) is not PathKind.FOLDER:
             _copy(here, source, target, folders)
 
 

@@ -8,7 +8,7 @@ from rules.calls.patches import FilePatch, Replacement, read_patch
 from rules.tool_roles import Tool
 from rules.workspace import programs, python_code
 from rules.workspace.diffs import split_lines
-from rules.workspace.disk import Is
+from rules.workspace.disk import PathKind
 from rules.workspace.file_commands import append
 from rules.workspace.path_context import PathContext
 from rules.workspace.text import MAX_TEXT, TOO_LONG, Place, Text
@@ -147,4 +147,4 @@ def _patch_file(here: PathContext, file: FilePatch) -> None:
         if file.moved_to:
             disk.remove(place, maybe_folder=False, unseen=place.path)
             place = here.at(file.moved_to)
-        disk.write(place, text, existed=not file.moved_to or disk.kind(place) is Is.FILE, before=before)
+        disk.write(place, text, existed=not file.moved_to or disk.kind(place) is PathKind.FILE, before=before)

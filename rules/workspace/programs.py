@@ -9,7 +9,7 @@ from rules.settings import Settings
 from rules.shell import Command, Word
 from rules.shell.script import is_file
 from rules.workspace import python_code
-from rules.workspace.disk import Is
+from rules.workspace.disk import PathKind
 from rules.workspace.file_commands import invocation
 from rules.workspace.path_context import PathContext
 from rules.workspace.text import UNSEEN, Text
@@ -177,7 +177,7 @@ def _outputs(here: PathContext, name: str, words: list[Word], action: Action) ->
         outputs += [Word(w.text[3:], w.literal, w.raw[3:]) for w in words if w.text.startswith("of=")]
     elif (name == "git" or name in _REWRITE_OPERANDS) and _rewrites(name, [w.text for w in words], action):
         known = [(word, here.of(word)) for word in invocation(words).operands]
-        outputs += [word for word, place in known if place and here.disk.kind(place) is Is.FILE]
+        outputs += [word for word, place in known if place and here.disk.kind(place) is PathKind.FILE]
     return [word for word in outputs if is_file(word.text) and word.text != "-"]
 
 

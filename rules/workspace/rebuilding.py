@@ -7,7 +7,7 @@ from rules.calls.operations import RunCommand, TypeKeys
 from rules.settings import Settings
 from rules.tool_roles import Tool
 from rules.workspace import file_tools
-from rules.workspace.disk import Disk, Exhausted
+from rules.workspace.disk import Disk, TooManyPaths
 from rules.workspace.path_context import PathContext
 from rules.workspace.shell_calls import Shells
 from rules.workspace.text import LOST
@@ -36,7 +36,7 @@ def reconstruct(trial: Trial, moves: list[ClassifiedCall], settings: Settings) -
                 _rebuild(own, shells, _LATE if late else "", final=step.number == last)
                 shells.end_step(step)
             disk.history.end_step()
-    except Exhausted:
+    except TooManyPaths:
         disk.history.give_up(LOST.path, "rebuilding stopped here: the trial changes too many paths")
     return disk.history.changes()
 

@@ -4,7 +4,7 @@ from msgspec import Struct, field
 
 from rules.shell import Redirect
 from rules.shell.words import read_heredoc
-from rules.workspace.disk import Is
+from rules.workspace.disk import PathKind
 from rules.workspace.file_commands import append
 from rules.workspace.path_context import PathContext
 from rules.workspace.printing import as_text
@@ -83,7 +83,7 @@ def deliver(here: PathContext, streams: Streams, redirects: list[Redirect], outp
             text = Text(None, "it was one of several outputs")
         else:
             text = output.doubted("errors may have gone into it too" * takes_errors)
-        untouched = here.disk.sure_kind(place) is Is.FILE and here.disk.read(place).doubt
+        untouched = here.disk.sure_kind(place) is PathKind.FILE and here.disk.read(place).doubt
         here.disk.write(
             place, joined([opened, text]).doubted("" if untouched else "it changed while it was open")
         )

@@ -8,9 +8,9 @@ from rules.workspace.redirects import deliver, open_streams, silences
 from rules.workspace.simple_commands import (
     PIPED,
     UNCONFIRMED,
+    Completion,
     Context,
-    Result,
-    Shell,
+    ShellState,
     cannot_fail,
     expand,
     perform,
@@ -27,7 +27,7 @@ _BY_NEST = {
 }
 
 
-def run_list(shell: Shell, items: list[Item], context: Context) -> Result:
+def run_list(shell: ShellState, items: list[Item], context: Context) -> Completion:
     pipelines: list[list[Item]] = []
     for item in items:
         if item.before is Join.PIPE and pipelines:
@@ -65,7 +65,7 @@ def run_list(shell: Shell, items: list[Item], context: Context) -> Result:
         status = ok if needed is None or status is needed or n >= proven or ok is (not needed) else None
         if shell.stops_on_error and status is not True and shell.evidence.status is not True:
             shell.halted = shell.halted or "`set -e` may have ended the script before it"
-    return Result(status, output)
+    return Completion(status, output)
 
 
 def _proven(pipelines: list[list[Item]], hint: bool | None) -> int:
@@ -88,13 +88,13 @@ def _detached(pipelines: list[list[Item]]) -> list[bool]:
     return flags[::-1]
 
 
-def _pipeline(shell: Shell, stages: list[Item], context: Context) -> Result:
+def _pipeline(shell: ShellState, stages: list[Item], context: Context) -> Completion:
     if len(stages) == 1:
         return _item(shell, stages[0], context)
     # The stages run at once. Their order is certain only if none but the last can touch a file.
     racing = not all(speaks_only(stage) for stage in stages[:-1])
     doubt = context.doubt or ("it ran alongside the rest of a pipeline" if racing else "")
-    result = Result(None, context.stdin)
+    result = Completion(None, context.stdin)
     for stage in stages:
         last = stage is stages[-1]
         quiet = context.quiet or silences(stage.redirects, not last)
@@ -103,7 +103,7 @@ def _pipeline(shell: Shell, stages: list[Item], context: Context) -> Result:
         result = _item(
             shell.fork(), stage, Context(doubt, result.output, quiet, context.hint if last else None)
         )
-    return Result(None if shell.stops_on_error and not context.hint else result.ok, result.output)
+    return Completion(None if shell.stops_on_error and not context.hint else result.ok, result.output)
 
 
 def _reads_its_target(stages: list[Item]) -> bool:
@@ -116,10 +116,10 @@ def _reads_its_target(stages: list[Item]) -> bool:
     return not read.isdisjoint(written) or bool(read and "$" in read | written)
 
 
-def _item(shell: Shell, item: Item, context: Context) -> Result:
+def _item(shell: ShellState, item: Item, context: Context) -> Completion:
     if isinstance(item, Block) and item.nest is Nest.FUNCTION:
         shell.functions.add(item.name)
-        return Result(True)
+        return Completion(True)
     if isinstance(item, Command):
         for block in item.substitutions:
             run_list(
@@ -140,16 +140,16 @@ def _item(shell: Shell, item: Item, context: Context) -> Result:
     if False in opened or (context.hint is False and cannot_fail(item)):
         if len(targets) > 1:
             shell.disk.doubt_all("a redirect that failed halfway may have emptied it")
-        return Result(False)
+        return Completion(False)
     doubt = context.doubt or (UNCONFIRMED if None in opened else "")
     here = PathContext(shell.disk, shell.folder, doubt)
     streams = open_streams(here, item.redirects, context.stdin, shell.variables)
     result = _body(shell, item, Context(doubt, streams.stdin, quiet, context.hint))
     ok = None if None in opened and result.ok else result.ok
-    return Result(ok, deliver(here, streams, item.redirects, result.output))
+    return Completion(ok, deliver(here, streams, item.redirects, result.output))
 
 
-def _body(shell: Shell, item: Item, context: Context) -> Result:
+def _body(shell: ShellState, item: Item, context: Context) -> Completion:
     if isinstance(item, Command):
         return perform(shell, item, context)
     if opener := item.opener:
@@ -170,4 +170,4 @@ def _body(shell: Shell, item: Item, context: Context) -> Result:
     shell.variables.clear()
     doubt = context.doubt or _BY_NEST.get(item.nest, "")
     output = run_list(shell, item.body, Context(doubt, quiet=context.quiet)).output
-    return Result(context.hint, output)
+    return Completion(context.hint, output)

@@ -40,12 +40,12 @@ class Context(Struct, frozen=True):
     """What the call's exit code says about it."""
 
 
-class Result(Struct, frozen=True):
+class Completion(Struct, frozen=True):
     ok: bool | None
     output: Text = EMPTY
 
 
-class Shell(Struct):
+class ShellState(Struct):
     disk: Disk
     settings: Settings
     evidence: Evidence
@@ -56,7 +56,7 @@ class Shell(Struct):
     halted: str = ""
     """Why the commands from here on may not have run."""
 
-    def fork(self) -> "Shell":
+    def fork(self) -> "ShellState":
         return replace(self, variables=dict(self.variables))
 
     def opened(self, target: Word, hint: bool | None, quiet: bool) -> bool | None:
@@ -103,20 +103,20 @@ def cannot_fail(item: Command | Block) -> bool:
     return item.name in ("echo", "", ":") or (item.name == "cat" and not item.args)
 
 
-def perform(shell: Shell, command: Command, context: Context) -> Result:
+def perform(shell: ShellState, command: Command, context: Context) -> Completion:
     name = command.name
     standard = "/" not in command.program or command.program.startswith(("/bin/", "/usr/bin/"))
     if name in shell.functions or not standard or not _CLEAR_WRAPPERS.issuperset(command.wrappers):
         return _program(shell, command, context)
     if name in ("", "export"):
         _assign(shell, command.words[1:] if name else command.assignments, context.doubt)
-        return Result(context.hint if command.substitutions else True)
+        return Completion(context.hint if command.substitutions else True)
     if name in _PRINTERS and not (name == "printf" and command.args[:1] == ["-v"]):
         text = _PRINTERS[name](command.words[1:])
         ok = True if name == "echo" or not text.doubt else context.hint
-        return Result(ok, text.doubted("it failed" * (context.hint is False)))
+        return Completion(ok, text.doubted("it failed" * (context.hint is False)))
     if name in ("true", ":", "false"):
-        return Result(name != "false")
+        return Completion(name != "false")
     if name in _COMPLAINING or (name == "sed" and edits_in_place(command.args)):
         return _complaining(shell, command, context)
     if name in _PATCHERS or (name == "git" and command.args[:1] == ["apply"]):
@@ -124,15 +124,15 @@ def perform(shell: Shell, command: Command, context: Context) -> Result:
     return _program(shell, command, context)
 
 
-def _complaining(shell: Shell, command: Command, context: Context) -> Result:
+def _complaining(shell: ShellState, command: Command, context: Context) -> Completion:
     """A command that says so when it fails."""
     name, words = command.name, command.words[1:]
     ok = shell.evidence.succeeded(command, command.args, context.hint, context.quiet)
     here = PathContext(shell.disk, shell.folder, context.doubt or ("" if ok else UNCONFIRMED))
     if name == "cat":
-        return Result(ok, _cat(here, words, context.stdin).doubted(here.doubt))
+        return Completion(ok, _cat(here, words, context.stdin).doubted(here.doubt))
     if name == "tee":
-        return Result(ok, _tee(here, words, context.stdin, ok))
+        return Completion(ok, _tee(here, words, context.stdin, ok))
     if name in FILE_COMMANDS:
         _file_command(here, name, words, ok)
     elif name == "sed" and (ok is not False or len(words) > 3):
@@ -140,19 +140,19 @@ def _complaining(shell: Shell, command: Command, context: Context) -> Result:
     elif name in _MOVES and ok is not False:
         shell.folder = LOST if len(words) > 1 or name == "popd" else here.enter(*words or [read_word("~")])
     silent = ok and name not in ("pushd", "popd") and "v" not in invocation(words).options
-    return Result(ok, EMPTY if silent else _output_of(name))
+    return Completion(ok, EMPTY if silent else _output_of(name))
 
 
-def _patch(shell: Shell, command: Command, context: Context) -> Result:
+def _patch(shell: ShellState, command: Command, context: Context) -> Completion:
     here = PathContext(shell.disk, shell.folder, context.doubt or ("" if context.hint else UNCONFIRMED))
     if context.hint is not False and "--check" not in command.args and "--dry-run" not in command.args:
         file_tools.patch(here, _patch_text(here, command, context.stdin))
     elif command.name == "patch":
         shell.disk.doubt_all("a patch that failed halfway may have changed it")
-    return Result(context.hint, _output_of(command.name))
+    return Completion(context.hint, _output_of(command.name))
 
 
-def _program(shell: Shell, command: Command, context: Context) -> Result:
+def _program(shell: ShellState, command: Command, context: Context) -> Completion:
     name, args, evidence = command.name, command.args, shell.evidence
     own_function, sourced = name in shell.functions, name in ("source", ".")
     activates = sourced and programs.activates(command)
@@ -172,7 +172,7 @@ def _program(shell: Shell, command: Command, context: Context) -> Result:
     elif evidence.unfinished and name != "clear":
         evidence.stalled = f"it comes after {name}, which may not have finished"
     entered = activates and evidence.opened("".join(args[:1]), None, context.quiet)
-    return Result(
+    return Completion(
         True if context.hint is None and (name == "set" or entered) else context.hint, _output_of(name)
     )
 
@@ -181,7 +181,7 @@ def _output_of(name: str) -> Text:
     return Text(None, f"it is the output of {name}")
 
 
-def _assign(shell: Shell, words: list[Word], doubt: str) -> None:
+def _assign(shell: ShellState, words: list[Word], doubt: str) -> None:
     for word in words:
         name, equals, raw = word.raw.partition("=")
         value = fill_word(raw, shell.variables)

@@ -51,7 +51,7 @@ from (select setup -> 'experiment' as plan from stored.trials where job_id = ? a
 """
 
 
-class Plan(NamedTuple):
+class ExperimentPlan(NamedTuple):
     """What an experiment set out to run. All zero where it recorded no plan."""
 
     tasks: int
@@ -118,8 +118,8 @@ def job_name(store: Store, job_id: int) -> str:
     return "".join(name for (name,) in store.query("select name from stored.jobs where job_id = ?", [job_id]))
 
 
-def plan(store: Store, job_id: int) -> Plan:
-    return Plan(*store.query(_PLAN, [job_id])[0])
+def plan(store: Store, job_id: int) -> ExperimentPlan:
+    return ExperimentPlan(*store.query(_PLAN, [job_id])[0])
 
 
 def branches(store: Store, job_id: int) -> list[Branch]:

@@ -15,9 +15,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
-from store.readers.compression import LFS_CAUSE, LFS_POINTER, damage, plain_name, unpacking
+from store.readers.compression import LFS_CAUSE, LFS_POINTER, damage, is_archive, plain_name, unpacking
 from store.readers.limits import MAX_BYTES
-from store.readers.tree import is_archive
 
 if sys.version_info >= (3, 14):
     import zipfile

@@ -1,12 +1,23 @@
 """Compressed files, read as streams. The libraries load only when one is met."""
 
+import re
 import sys
 from io import BufferedIOBase
 from typing import IO
 
 SUFFIXES = (".gz", ".zst", ".zstd", ".bz2", ".xz")
+ARCHIVE = re.compile(r"\.(?:zip|tgz|tbz2?|txz|tzst|tar(?:\.(?:gz|bz2|xz|zstd?))?)(?=/|\Z)", re.IGNORECASE)
 LFS_POINTER = b"version https://git-lfs"
 LFS_CAUSE = "a Git LFS pointer; `git lfs pull` fetches the file"
+
+
+def is_archive(name: str) -> bool:
+    return archive_stem(name) != name
+
+
+def archive_stem(name: str) -> str:
+    suffix = ARCHIVE.search(name)
+    return name[: suffix.start()] if suffix and suffix.start() and suffix.end() == len(name) else name
 
 
 def plain_name(name: str) -> str:

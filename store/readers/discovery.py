@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from store.readers import layout, loose, tree
-from store.readers.compression import plain_name
+from store.readers.compression import is_archive, plain_name
 from store.readers.files import Files, located
 from store.readers.limits import MAX_BYTES
 from store.records import UserError
@@ -47,7 +47,7 @@ def discover(
     is_trial = cache(_is_trial)
     for given in paths:
         path = located(given)
-        if not tree.exists(path):
+        if not (os.path.lexists(path) or tree.source_of(str(path))):
             raise UserError(f"{given}: no such file or folder")
         if trial := _trial_around(path, is_trial):
             folders.append(trial)
@@ -132,7 +132,7 @@ class _Search:
                     folders.append(entry.path)
                 elif entry.name.startswith("._"):
                     continue
-                elif tree.is_archive(entry.name):
+                elif is_archive(entry.name):
                     yield from self._listed_archive(entry)
                 elif loose.could_be_log(entry.name):
                     logs.append(str(located(entry.path)))

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 from xxhash import xxh3_128_digest, xxh3_128_hexdigest
@@ -45,7 +45,7 @@ def located(path: str | Path) -> Path:
 class Files:
     folder: str
     """Absolute, with no symbolic link in it."""
-    entries: dict[str, tree.Status] = field(default_factory=dict)
+    entries: dict[str, tree.Stat] = field(default_factory=dict)
     """By path from the folder. A compressed file goes by the name that it had before."""
     compressed: dict[str, str] = field(default_factory=dict)
     """The real names of those."""
@@ -57,6 +57,13 @@ class Files:
     """What could not be read, in order and once each."""
     _hashes: list[bytes] = field(default_factory=list)
     _read: int = 0
+
+    @classmethod
+    def of(cls, folder: str, *names: str) -> Self:
+        files = cls(folder)
+        for name in names:
+            files.add(name)
+        return files
 
     def add(self, name: str) -> None:
         """List a file if it is there, or else a compressed copy of it."""
@@ -72,7 +79,7 @@ class Files:
                 self.compressed[plain] = name + suffix
             return
 
-    def _status(self, path: str) -> tree.Status:
+    def _status(self, path: str) -> tree.Stat:
         status = tree.lstat(path)
         if stat.S_ISLNK(status.st_mode):
             target = located(path)

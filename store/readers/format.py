@@ -9,7 +9,7 @@ from store.records import Trial
 
 
 @dataclass(frozen=True, slots=True)
-class Format:
+class LogFormat:
     mark: re.Pattern[str]
     """Found near the start or the end of such a file, and of no other."""
     names: re.Pattern[str]

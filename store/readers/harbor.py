@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from store.readers import atif, console_logs, layout, result
 from store.readers.files import Files, Unreadable
-from store.readers.format import Format
+from store.readers.format import LogFormat
 from store.readers.known_formats import FORMATS, format_of
 from store.readers.native import claude_code, codex
 from store.readers.stages import add_stage, stage_folders
@@ -94,7 +94,7 @@ def _read_logs(files: Files, folder: str, part: Trial) -> None:
                 console_logs.read_ending(files.edges(name), part)
 
 
-def _add_sessions(files: Files, format: Format, names: list[str], part: Trial) -> None:
+def _add_sessions(files: Files, format: LogFormat, names: list[str], part: Trial) -> None:
     """An agent that was resumed, or that started subagents, leaves several sessions."""
     if not names:
         return

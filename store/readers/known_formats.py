@@ -3,7 +3,7 @@
 import re
 
 from store.readers import atif
-from store.readers.format import Format
+from store.readers.format import LogFormat
 from store.readers.native import claude_code, codex, mini_swe_agent, swe_agent
 
 FORMATS = (
@@ -25,5 +25,5 @@ def named_by_a_format(file_name: str) -> bool:
     return bool(_NAMES.fullmatch(file_name))
 
 
-def format_of(edges: str) -> Format | None:
+def format_of(edges: str) -> LogFormat | None:
     return next((format for format in FORMATS if format.mark.search(edges)), None)

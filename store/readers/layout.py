@@ -40,7 +40,7 @@ def job_folder(trial: str) -> str:
     """An archive that is named after the trial in it holds no job, but lies in one."""
     folder, _, own = trial.rpartition("/")
     above, _, parent = folder.rpartition("/")
-    return above if parent != own == tree.archive_stem(parent) else folder
+    return above if parent != own == compression.archive_stem(parent) else folder
 
 
 def is_trial(folder: str, inside: dict[str, tree.Entry]) -> bool:
@@ -52,16 +52,11 @@ def is_trial(folder: str, inside: dict[str, tree.Entry]) -> bool:
     described = [file for file in (RESULT, CONFIG) if file in inside]
     if described and "agent" in inside and "verifier" in inside:
         return True
-    files, broken = Files(folder), set()
     for file in described:
-        files.add(file)
-        try:
-            document = files.json(file, identifies=False)
-        except Unreadable:
-            broken.add(file)
-            continue
-        return "trial_name" in document or {"task_name", "verifier_result"} <= document.keys()
-    if RESULT in broken and "job.log" not in inside:
+        with suppress(Unreadable):
+            document = Files.of(folder, file).json(file, identifies=False)
+            return "trial_name" in document or {"task_name", "verifier_result"} <= document.keys()
+    if RESULT in described and "job.log" not in inside:
         # With nothing else here that could be a trial, the broken file keeps its row.
         others = {child for child, entry in inside.items() if entry.is_dir() or child.endswith(_LOG_SUFFIXES)}
         return others <= {*PARTS, *JOB_FILES, SIDECAR}
@@ -90,7 +85,7 @@ def _list(files: Files, prefix: str, inside: dict[str, tree.Entry]) -> None:
                 files.add(prefix + child)
         elif entry.is_dir(follow_symlinks=False):
             folders.append(child)
-        elif not prefix and (part := tree.archive_stem(child)) in _READ_PARTS and part not in inside:
+        elif not prefix and (part := compression.archive_stem(child)) in _READ_PARTS and part not in inside:
             files.note(f"{entry.name}: an archive inside a trial is not read; pack the whole trial")
         elif child in PARTS:
             files.note(f"{prefix}{child}: not a folder of the trial's own, not followed")
@@ -118,17 +113,14 @@ def _holds_logs(files: Files, prefix: str, child: str) -> bool:
 
 def job_key(folder: str) -> str | None:
     """The id in a job's own result."""
-    files = Files(folder)
-    files.add(RESULT)
+    files = Files.of(folder, RESULT)
     return _job_key(folder, files.stamp()) if files.entries else None
 
 
 @lru_cache(maxsize=64)
 def _job_key(folder: str, stamp: str) -> str | None:
-    files = Files(folder)
-    files.add(RESULT)
     with suppress(Unreadable):
-        result = files.json(RESULT, identifies=False)
+        result = Files.of(folder, RESULT).json(RESULT, identifies=False)
         if "stats" in result or "n_total_trials" in result:
             return name(result.get("id"))
     return None

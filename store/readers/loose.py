@@ -6,7 +6,7 @@ from pathlib import Path
 from store.readers import swe_bench
 from store.readers.compression import plain_name
 from store.readers.files import Files, Unreadable
-from store.readers.format import Format
+from store.readers.format import LogFormat
 from store.readers.known_formats import format_of, named_by_a_format
 from store.readers.values import text
 from store.records import Trial
@@ -40,11 +40,10 @@ def _stem(file: Path) -> str:
     return name.removesuffix(next(filter(name.endswith, _SUFFIXES), "")) or name
 
 
-def log_files(path: str) -> tuple[Files, Format | None]:
+def log_files(path: str) -> tuple[Files, LogFormat | None]:
     """With no format, the files' problem is why the file may be a log all the same."""
     file = Path(path)
-    files, name = Files(str(file.parent)), plain_name(file.name)
-    files.add(file.name)
+    files, name = Files.of(str(file.parent), file.name), plain_name(file.name)
     try:
         edges = files.edges(name)
     except Unreadable as error:

@@ -6,6 +6,7 @@ from collections import Counter
 
 from store.readers import layout
 from store.readers.files import Files
+from store.readers.result import agent_and_model
 from store.readers.values import Json, at, count, mapping, mappings, name, number, text
 from store.records.scores import Share
 from store.sidecar import PLAN_FILE
@@ -17,9 +18,7 @@ _MOST_TRIALS = 2**31
 
 def read_plan(folder: str) -> list[Share]:
     """Empty where the folder records no plan."""
-    files = Files(folder)
-    for file in (layout.RESULT, layout.CONFIG, _LOCK, PLAN_FILE):
-        files.add(file)
+    files = Files.of(folder, layout.RESULT, layout.CONFIG, _LOCK, PLAN_FILE)
     result, config = files.optional_json(layout.RESULT), files.optional_json(layout.CONFIG)
     if own := _of_batch(files.optional_json(PLAN_FILE)):
         return own
@@ -28,7 +27,7 @@ def read_plan(folder: str) -> list[Share]:
         total, agents = total or len(locked), [mapping(trial.get("agent")) for trial in locked]
     total = total or _size(_tasks(config) * (count(config.get("n_attempts")) or 1) * (len(agents) or 1))
     # Harbor gives every agent the same tasks and attempts.
-    actors = Counter(map(_actor, agents or [{}]))
+    actors = Counter(map(agent_and_model, agents or [{}]))
     scores = mapping(at(result, "stats", "evals"))
     shard = next(reversed(_SHARD.findall(folder)), "")
     return [
@@ -51,13 +50,6 @@ def _of_batch(plan: Json) -> list[Share]:
             Share(-_size(variant.get("skipped")), *names, shard),
         ]
     return shares
-
-
-def _actor(agent: Json) -> tuple[str | None, str | None]:
-    return (
-        name(agent.get("name")) or name(text(agent.get("import_path")).rpartition(":")[2]),
-        name(text(agent.get("model_name")).split("/", 1)[-1]),
-    )
 
 
 def _tasks(config: Json) -> int:

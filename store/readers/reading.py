@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from store.readers import harbor, layout, loose, tree
+from store.readers.compression import archive_stem
 from store.readers.discovery import Found
 from store.readers.values import text
 from store.records import Job, Trial
@@ -17,8 +18,8 @@ def read(found: Found) -> Trial:
     job = Path(layout.job_folder(found.path) or "/") if is_folder else loose.job_folder(path)
     trial = Trial(
         text(found.path),
-        text(tree.archive_stem(path.name)),
-        Job(text(tree.archive_stem(job.name)), text(str(job))),
+        text(archive_stem(path.name)),
+        Job(text(archive_stem(job.name)), text(str(job))),
     )
     try:
         if is_folder:

@@ -15,6 +15,7 @@ from store.readers.values import (
     moment,
     name,
     number,
+    record,
     storable,
     text,
     total,
@@ -75,9 +76,8 @@ def apply_config(config: Json, trial: Trial) -> None:
         or name(PurePosixPath(text(at(config, "task", "path"))).name)
         or trial.task
     )
-    trial.agent = trial.agent or name(agent.get("name")) or _class_name(agent)
-    # Harbor's result gives the model without its provider, and a running trial should match.
-    trial.model = name(text(agent.get("model_name")).split("/", 1)[-1]) or trial.model
+    agent_name, model = agent_and_model(agent)
+    trial.agent, trial.model = trial.agent or agent_name, model or trial.model
     trial.backend = _class_name(environment) or name(environment.get("type")) or trial.backend
     window = count(at(agent, "kwargs", "model_info", "max_input_tokens"))
     trial.context_window = trial.context_window or window or None
@@ -88,6 +88,13 @@ def apply_config(config: Json, trial: Trial) -> None:
             number(config.get("agent_timeout_multiplier")) or number(config.get("timeout_multiplier")) or 1
         )
         trial.time_limit_s = number(min(limit, number(agent.get("max_timeout_sec")) or limit) * factor)
+
+
+def agent_and_model(agent: Json) -> tuple[str | None, str | None]:
+    """Harbor's result gives the model without its provider, and a running trial should match."""
+    return name(agent.get("name")) or _class_name(agent), name(
+        text(agent.get("model_name")).split("/", 1)[-1]
+    )
 
 
 def _class_name(config: Json) -> str | None:
@@ -178,15 +185,6 @@ def apply_sidecar(sidecar: Json, trial: Trial) -> None:
 def _fork(fork: Json) -> Fork | None:
     if not fork:
         return None
-    return Fork(
-        experiment=text(fork.get("experiment")),
-        baseline=text(fork.get("baseline")),
-        condition=text(fork.get("condition")),
-        delay=min(count(fork.get("delay")) or 0, 2**31 - 1),
-        operation=text(fork.get("operation")),
-        fork_step=count(fork.get("fork_step")),
-        fault_step=count(fork.get("fault_step")),
-        executed=fork.get("executed") is not False,
-        fault_invisible=fork.get("fault_invisible") is True,
-        factual=name(fork.get("factual")),
-    )
+    read = record(Fork, fork, delay=0, fork_step=None)
+    read.delay = min(read.delay, 2**31 - 1)
+    return read

@@ -55,12 +55,11 @@ def _evaluations(folder: str, root: str, instance: str) -> list[str]:
 
 def _run_reports(folder: str) -> list[str]:
     """They are named after the model and the run."""
-    files, found = Files(folder), []
+    found = []
     with suppress(OSError):
         for name in _candidates(folder, tree.version(folder)):
-            files.add(name)
             with suppress(Unreadable):
-                found += [name] if _RUN_REPORT.search(files.head(name, 2000)) else []
+                found += [name] if _RUN_REPORT.search(Files.of(folder, name).head(name, 2000)) else []
     return found
 
 

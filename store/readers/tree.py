@@ -8,41 +8,32 @@ is an archive looked for.
 import errno
 import os
 import posixpath
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from store.readers.compression import SUFFIXES
+from store.readers.compression import ARCHIVE, SUFFIXES
 
 if TYPE_CHECKING:
     from store.readers.archives import Archive, Member
 
 type Entry = os.DirEntry[str] | Member
-type Status = os.stat_result | Member
-
-_ARCHIVE = re.compile(r"\.(?:zip|tgz|tbz2?|txz|tzst|tar(?:\.(?:gz|bz2|xz|zstd?))?)(?=/|\Z)", re.IGNORECASE)
-
-
-def is_archive(name: str) -> bool:
-    return archive_stem(name) != name
-
-
-def archive_stem(name: str) -> str:
-    suffix = _ARCHIVE.search(name)
-    return name[: suffix.start()] if suffix and suffix.start() and suffix.end() == len(name) else name
+type Stat = os.stat_result | Member
 
 
 def source_of(path: str) -> str | None:
     """The archive on disk that is, or holds, the path."""
-    sources = (path[: suffix.end()] for suffix in _ARCHIVE.finditer(path))
+    sources = (path[: suffix.end()] for suffix in ARCHIVE.finditer(path))
     return next(filter(os.path.isfile, sources), None)
 
 
 def exists(path: str | os.PathLike[str]) -> bool:
-    """A member counts as there while its archive is, so that none need be opened to tell."""
-    return os.path.lexists(path) or source_of(os.fspath(path)) is not None
+    """A member of a file, be it an archive's or a line, counts as there while the file is."""
+    try:
+        return bool(os.lstat(path))
+    except (OSError, ValueError) as error:
+        return isinstance(error, NotADirectoryError)
 
 
 def version(path: str) -> tuple[int, ...]:
@@ -88,7 +79,7 @@ def names(folder: str) -> list[str]:
         return []
 
 
-def lstat(path: str) -> Status:
+def lstat(path: str) -> Stat:
     try:
         return os.lstat(path)
     except NotADirectoryError:

@@ -2,6 +2,8 @@
 
 import json
 import math
+from collections.abc import Callable
+from dataclasses import fields
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
@@ -139,3 +141,25 @@ def _part(part: object) -> str:
         path = text(at(part, "source", "path"))
         return f"[{kind}: {path}]" if path and not path.startswith("data:") else f"[{kind}]"
     return json.dumps(storable(part), ensure_ascii=False)
+
+
+def optional_text(value: object) -> str | None:
+    return None if value is None else content(value)
+
+
+_READERS: dict[object, Callable[[object], object]] = {
+    str: text,
+    str | None: optional_text,
+    int: count,
+    int | None: count,
+    bool: lambda value: value if isinstance(value, bool) else None,
+}
+
+
+def record[R](kind: type[R], value: object, **defaults: object) -> R:
+    """A flat dataclass, as `asdict` wrote it. Unlike in msgspec, an unfit field costs only itself."""
+    for field in fields(kind):  # type: ignore[arg-type]
+        reader, written = _READERS.get(field.type), at(value, field.name)
+        if (known := reader(written) if reader else member(field.type, written)) is not None:  # type: ignore[arg-type]
+            defaults[field.name] = known
+    return kind(**defaults)

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from store.db.database import Cursor, Store
 from store.db.selection import among
 from store.records.scores import Share
-from store.writing.placement import Member, Names, lacking, placed
+from store.writing.placement import JobTrial, Names, lacking, placed
 
 type _Plans = Mapping[int, Sequence[Share]]
 
@@ -65,12 +65,12 @@ def regroup(cursor: Cursor, replanned: Sequence[int] = ()) -> None:
 
 
 def _place(cursor: Cursor, jobs: str, plans: _Plans) -> None:
-    members: dict[int, list[Member]] = defaultdict(list)
+    members: dict[int, list[JobTrial]] = defaultdict(list)
     stored, own = {}, {}
     rows = cursor.execute(_MEMBERS.format(place=_PLACE, jobs=jobs)).fetchall()
     for job_id, trial_id, now, said, *hints in rows:
         stored[trial_id], own[trial_id] = now, said
-        members[job_id].append(Member(trial_id, said[0], Names(*said[1:4]), said[4], *hints))
+        members[job_id].append(JobTrial(trial_id, said[0], Names(*said[1:4]), said[4], *hints))
     cursor.execute(f"delete from stored.placed where {jobs}")
     appender, moves = cursor.appender("stored.placed"), {}
     for job_id, job in members.items():

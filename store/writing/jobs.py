@@ -14,7 +14,7 @@ def has_left(job: Job, folder: str) -> bool:
     )
 
 
-class JobBook:
+class JobIndex:
     """The store's jobs during one transaction. A job is known by its own id, else by its folder."""
 
     def __init__(self, cursor: Cursor) -> None:

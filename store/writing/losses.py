@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from store.writing.identity import Known
+from store.writing.identity import Candidate
 
 _POINTER = "version https://git-lfs"
 _LEFT_OUT = re.compile(r"\n\[… ([\d,]+) bytes left out …\]\n")
@@ -39,7 +39,7 @@ class Losses:
         return self.result or self.steps or bool(self.facts)
 
 
-def losses(new: Known, stored: Known) -> Losses:
+def losses(new: Candidate, stored: Candidate) -> Losses:
     same = new.digest == stored.digest
     shrunk = bool(new.size is not None and stored.size and new.size < stored.size)
     if same and new.size == stored.size and not new.is_damaged_since(stored):
@@ -52,7 +52,7 @@ def losses(new: Known, stored: Known) -> Losses:
     )
 
 
-def make_good(new: Known, stored: Known, lost: Losses) -> None:
+def restore_lost(new: Candidate, stored: Candidate, lost: Losses) -> None:
     """Put what was lost into the new reading, which then needs another review."""
     ours, theirs = new.rows, stored.rows
     details, before = json.loads(ours.trial["details"]), _facts(stored)
@@ -74,7 +74,7 @@ def make_good(new: Known, stored: Known, lost: Losses) -> None:
     new.size, new.n_steps = None, ours.trial["n_steps"]
 
 
-def _lost_steps(new: Known, stored: Known, harmed: bool) -> bool:
+def _lost_steps(new: Candidate, stored: Candidate, harmed: bool) -> bool:
     if not harmed and (new.n_steps >= stored.n_steps or (stored.running and new.n_steps)):
         return False
     if new.n_steps < stored.n_steps:
@@ -83,7 +83,7 @@ def _lost_steps(new: Known, stored: Known, harmed: bool) -> bool:
     return not stored.running and not stored.exported_from and not new.transcript.covers(stored.transcript)
 
 
-def _lost_facts(new: Known, stored: Known, harmed: bool) -> set[str]:
+def _lost_facts(new: Candidate, stored: Candidate, harmed: bool) -> set[str]:
     now, before = _facts(new), _facts(stored)
     watched = [*_VERDICT, *(_SIDECAR if harmed or stored.running or stored.size is None else ())]
     if stored.size is None and not stored.running:
@@ -109,7 +109,7 @@ def _lost_facts(new: Known, stored: Known, harmed: bool) -> set[str]:
     return {name for name in lost if now[name] != before[name]}
 
 
-def _facts(known: Known) -> dict[str, Any]:
+def _facts(known: Candidate) -> dict[str, Any]:
     return {**known.rows.trial, **known.rows.parts, **json.loads(known.rows.trial["details"])}
 
 

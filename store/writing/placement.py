@@ -21,7 +21,7 @@ class Names(NamedTuple):
     model: str | None
 
 
-class Member(NamedTuple):
+class JobTrial(NamedTuple):
     trial_id: int
     role: str
     names: Names
@@ -33,7 +33,7 @@ class Member(NamedTuple):
     has_result: bool
 
 
-def placed(members: Sequence[Member], plan: Sequence[Share]) -> list[Member]:
+def placed(members: Sequence[JobTrial], plan: Sequence[Share]) -> list[JobTrial]:
     """Every member, with what the rest of its job shows of its role, names and task."""
     members = _with_roles(members)
     attempts = [member for member in members if member.role == Role.ATTEMPT]
@@ -42,7 +42,7 @@ def placed(members: Sequence[Member], plan: Sequence[Share]) -> list[Member]:
     return _in_arms(attempts, plan) + [member for member in members if member.role != Role.ATTEMPT]
 
 
-def _with_roles(members: Sequence[Member]) -> list[Member]:
+def _with_roles(members: Sequence[JobTrial]) -> list[JobTrial]:
     """Our own trials keep their role and variant in one file. Their names hint at both."""
     kinds: dict[str, set[tuple[str, str]]] = defaultdict(set)
     for member in members:
@@ -50,7 +50,7 @@ def _with_roles(members: Sequence[Member]) -> list[Member]:
             kinds[member.label].add((member.role, member.names.variant))
     roles = {member.role for member in members if member.names.agent}
 
-    def restored(member: Member) -> Member:
+    def restored(member: JobTrial) -> JobTrial:
         if member.names.variant:
             return member
         if len(alike := kinds.get(member.label, set())) == 1:
@@ -65,7 +65,7 @@ def _with_roles(members: Sequence[Member]) -> list[Member]:
     return list(map(restored, members))
 
 
-def _in_arms(members: Sequence[Member], plan: Sequence[Share]) -> list[Member]:
+def _in_arms(members: Sequence[JobTrial], plan: Sequence[Share]) -> list[JobTrial]:
     tasks: dict[str, set[str]] = defaultdict(set)
     for member in members:
         if member.has_result and member.task and member.stem:
@@ -75,7 +75,7 @@ def _in_arms(members: Sequence[Member], plan: Sequence[Share]) -> list[Member]:
     sure = Counter((homes[m.names][0], m.task) for m in found if len(homes[m.names]) == 1)
     doubted = Counter((m.names, m.task) for m in found if len(homes[m.names]) > 1)
 
-    def home(member: Member) -> Names:
+    def home(member: JobTrial) -> Names:
         arms = homes[member.names]
         if len(arms) == 1:
             return arms[0]
@@ -88,7 +88,7 @@ def _in_arms(members: Sequence[Member], plan: Sequence[Share]) -> list[Member]:
     return [member._replace(names=home(member)) for member in found]
 
 
-def _task(member: Member, namesakes: Collection[str]) -> str | None:
+def _task(member: JobTrial, namesakes: Collection[str]) -> str | None:
     if member.has_result and member.task:
         return member.task
     for task in namesakes if len(namesakes) == 1 else ():
@@ -97,7 +97,7 @@ def _task(member: Member, namesakes: Collection[str]) -> str | None:
     return member.task or member.stem or None
 
 
-def _homes(members: Sequence[Member], plan: Sequence[Share]) -> dict[Names, list[Names]]:
+def _homes(members: Sequence[JobTrial], plan: Sequence[Share]) -> dict[Names, list[Names]]:
     """For each set of names, the arms that it could stand for."""
     seen = list(dict.fromkeys(member.names for member in members))
     certain = {member.names for member in members if member.has_result}

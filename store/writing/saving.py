@@ -7,10 +7,10 @@ from pathlib import Path
 
 from store.db.database import MEMORY_MB, Cursor, Store
 from store.db.selection import among, sql_text
-from store.writing.identity import Known, Register, has_moved, is_richer, is_same_run
-from store.writing.jobs import JobBook
+from store.writing.identity import Candidate, TrialIndex, has_moved, is_richer, is_same_run
+from store.writing.jobs import JobIndex
 from store.writing.labels import link_labels
-from store.writing.losses import losses, make_good
+from store.writing.losses import losses, restore_lost
 from store.writing.rows import PART_TABLES, Reading, Rows
 from store.writing.sources import doubt_copies
 
@@ -64,11 +64,11 @@ def replace_trials(cursor: Cursor, trials: Mapping[int, Rows], stored: Sequence[
 def held_in_full(store: Store, readings: Sequence[Reading]) -> set[int]:
     """The stored trials that these readings could restore whole. An export may be masked, so it cannot."""
     with store.reading() as cursor:
-        register = Register(cursor, [reading.rows for reading in readings])
+        index = TrialIndex(cursor, [reading.rows for reading in readings])
         return {
             stored.trial_id
             for new in map(_known, readings)
-            if (stored := register.match(new))
+            if (stored := index.match(new))
             and (stored.exported_from or not new.exported_from)
             and not losses(new, stored)
         }
@@ -100,8 +100,8 @@ class _Placing:
 
     def __init__(self, cursor: Cursor, readings: Sequence[Reading]) -> None:
         self._cursor = cursor
-        self._register = Register(cursor, [reading.rows for reading in readings])
-        self._jobs = JobBook(cursor)
+        self._index = TrialIndex(cursor, [reading.rows for reading in readings])
+        self._jobs = JobIndex(cursor)
         self._trials: dict[int, Rows] = {}
         self._outdated: list[int] = []
         self._sources: dict[str, tuple[str, int]] = {}
@@ -111,9 +111,9 @@ class _Placing:
 
     def place(self, reading: Reading) -> Saved:
         new = _known(reading)
-        stored = self._register.match(new)
-        displaced = self._register.displaced(new, stored)
-        before = self._register.at(new.path)
+        stored = self._index.match(new)
+        displaced = self._index.displaced(new, stored)
+        before = self._index.at(new.path)
         if stored is None:
             self._last_id = new.trial_id = self._last_id + 1
             self._take(new)
@@ -146,19 +146,19 @@ class _Placing:
         if self._overwritten:
             doubt_copies(cursor, self._overwritten)
         for old, heir, same_run in self._displaced:
-            self._bequeath(old, heir, same_run)
+            self._hand_over(old, heir, same_run)
         if self._outdated:
             _drop_empty_jobs(cursor)
         link_labels(cursor)
 
-    def _bequeath(self, old: int, heir: int, same_run: bool) -> None:
+    def _hand_over(self, old: int, heir: int, same_run: bool) -> None:
         """A half-made copy's labels go to the whole trial. Another run's labels do not."""
         for table, trial_id in (("sources", heir), ("labels", heir if same_run else None)):
             self._cursor.execute(
                 f"update stored.{table} set trial_id = ? where trial_id = ?", [trial_id, old]
             )
 
-    def _update(self, stored: Known, new: Known) -> Saved:
+    def _update(self, stored: Candidate, new: Candidate) -> Saved:
         moved, same = has_moved(stored, new), new.digest == stored.digest
         richer = is_richer(new, stored)
         # An export may be masked, so it gives way to its original unless it holds more.
@@ -177,7 +177,7 @@ class _Placing:
         if new.path != stored.path and not (richer or (moved and alike) or unmasks):
             return Saved.UNCHANGED if same else Saved.KEPT
         if lost:
-            make_good(new, stored, lost)
+            restore_lost(new, stored, lost)
         _inherit(new, stored)
         self._outdate(stored)
         self._take(new)
@@ -185,23 +185,23 @@ class _Placing:
             return Saved.KEPT
         return Saved.UNCHANGED if same and not (moved or unmasks or richer) else Saved.UPDATED
 
-    def _outdate(self, stored: Known) -> None:
-        self._register.remove(stored)
+    def _outdate(self, stored: Candidate) -> None:
+        self._index.remove(stored)
         self._trials.pop(stored.trial_id, None)
         self._outdated.append(stored.trial_id)
 
-    def _take(self, new: Known) -> None:
+    def _take(self, new: Candidate) -> None:
         new.rows.trial["job_id"] = self._jobs.id_of(new.rows.job)
         self._trials[new.trial_id] = new.rows
-        self._register.add(new)
+        self._index.add(new)
 
 
-def _known(reading: Reading) -> Known:
+def _known(reading: Reading) -> Candidate:
     reading.rows.trial["size"] = reading.size
-    return Known(reading.rows)
+    return Candidate(reading.rows)
 
 
-def _inherit(new: Known, stored: Known) -> None:
+def _inherit(new: Candidate, stored: Candidate) -> None:
     """What no file says: the names under which labels may know the trial, and a window that was given."""
     row, before = new.rows.trial, stored.rows.trial
     row["former_key"] = before["former_key"] if new.key == stored.key else stored.key

@@ -1,22 +1,8 @@
 """Files that `store.atif` wrote. They have no dialect, and `extra` holds the rest of the records."""
 
-from store.readers import result
+from store.readers import result, values
 from store.readers.calls import arguments_in
-from store.readers.values import (
-    Json,
-    at,
-    content,
-    count,
-    integer,
-    mapping,
-    mappings,
-    member,
-    moment,
-    name,
-    number,
-    storable,
-    text,
-)
+from store.readers.values import Json, at, content, count, mapping, mappings, member, name, number, text
 from store.records import (
     Call,
     Change,
@@ -55,10 +41,10 @@ def read_own(document: Json, trial: Trial) -> None:
     trial.running = facts.get("running") is True
     trial.reward = number(facts.get("reward"))
     if crash := mapping(facts.get("exception")):
-        trial.crash = Crash(text(crash.get("type")), text(crash.get("message")), text(crash.get("traceback")))
+        trial.crash = values.record(Crash, crash)
     trial.verifier = _verifier(mapping(facts.get("verifier")))
     trial.failure_label = name(facts.get("failure_label"))
-    trial.started_at = moment(facts.get("started_at"))
+    trial.started_at = values.moment(facts.get("started_at"))
     trial.duration_s, trial.agent_s = number(facts.get("duration_s")), number(facts.get("agent_s"))
     trial.problem = name(facts.get("problem"))
     trial.input_tokens = count(totals.get("total_prompt_tokens"))
@@ -70,10 +56,7 @@ def _verifier(written: Json) -> Verifier:
     return Verifier(
         started=written.get("started") is True,
         output=text(written.get("output")),
-        tests=[
-            TestResult(text(test.get("name")), text(test.get("status")), text(test.get("message")))
-            for test in mappings(written.get("tests"))
-        ],
+        tests=[values.record(TestResult, test) for test in mappings(written.get("tests"))],
         rewards=result.rewards_in(written.get("rewards")),
         reward_file=number(written.get("reward_file")),
     )
@@ -97,40 +80,28 @@ def _step(row: Json) -> Step:
         input_tokens=count(at(row, "metrics", "prompt_tokens")),
         output_tokens=count(at(row, "metrics", "completion_tokens")),
         stop=member(Stop, extra.get("stop_reason")),
-        timestamp=moment(row.get("timestamp")),
+        timestamp=values.moment(row.get("timestamp")),
         segment=text(extra.get("segment")),
-        own_id=integer(extra.get("own_id")),
+        own_id=values.integer(extra.get("own_id")),
         parent=count(extra.get("parent")),
         changes=changes if "changes" in extra else None,
-        notes=storable(mapping(extra.get("stepgrid"))),
+        notes=values.storable(mapping(extra.get("stepgrid"))),
     )
-
-
-def _optional_text(value: object) -> str | None:
-    return None if value is None else content(value)
 
 
 def _call(written: Json, answer: Json) -> Call:
     return Call(
         tool=text(written.get("function_name")),
         arguments=arguments_in(written.get("arguments")),
-        command=_optional_text(at(written, "extra", "command")),
-        output=_optional_text(answer.get("content")),
-        exit_code=integer(at(answer, "extra", "exit_code")),
+        command=values.optional_text(at(written, "extra", "command")),
+        output=values.optional_text(answer.get("content")),
+        exit_code=values.integer(at(answer, "extra", "exit_code")),
         status=member(Status, at(answer, "extra", "status")) or Status.UNKNOWN,
         on_screen=at(written, "extra", "on_screen") is True,
-        subagent=_optional_text(at(written, "extra", "subagent")),
+        subagent=values.optional_text(at(written, "extra", "subagent")),
     )
 
 
 def _change(written: Json, step: int) -> FileChange:
-    return FileChange(
-        step=step,
-        path=text(written.get("path")),
-        change=member(Change, written.get("change")) or Change.MODIFIED,
-        content=_optional_text(written.get("content")),
-        fidelity=member(Fidelity, written.get("fidelity")) or Fidelity.UNKNOWN,
-        recorded=written.get("recorded") is True,
-        note=text(written.get("note")),
-        before=_optional_text(written.get("before")),
-    )
+    unknown = {"change": Change.MODIFIED, "content": None, "fidelity": Fidelity.UNKNOWN}
+    return values.record(FileChange, written | {"step": step, "doubted_at": None}, **unknown)

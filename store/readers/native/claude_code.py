@@ -9,7 +9,7 @@ from store.readers import tree
 from store.readers.atif import read_document
 from store.readers.compression import plain_name
 from store.readers.files import Files, Unreadable
-from store.readers.format import Format
+from store.readers.format import LogFormat
 from store.readers.native import claude_history
 from store.readers.native.library import LAST_LINES, convert, last_lines, mend_usage
 from store.readers.stops import stop_named
@@ -169,13 +169,13 @@ def _add_parts(files: Files, name: str) -> None:
                 files.add(f"{folder}/{part}")
 
 
-SESSION = Format(
+SESSION = LogFormat(
     mark=re.compile(r'"isSidechain":\s*(?:true|false)'),
     names=re.compile(r"sessions/projects/[^/]+/(?!agent-)[^/]+\.jsonl"),
     read=_read_session,
     add_parts=_add_parts,
 )
-STREAM = Format(
+STREAM = LogFormat(
     mark=re.compile(r'"parent_tool_use_id":|"claude_code_version":'),
     names=re.compile(r"claude-code\.txt"),
     read=_read_stream,

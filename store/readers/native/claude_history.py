@@ -51,7 +51,7 @@ def _relatives(files: Files, name: str) -> list[tuple[str, Files]]:
     found = []
     with suppress(OSError):
         for other in _families(folder, tree.version(folder)).get(own, ()):
-            (relative := Files(folder)).add(other)
+            relative = Files.of(folder, other)
             found += [(other, relative)] if other != own and other in relative.entries else []
     return found
 
@@ -59,10 +59,9 @@ def _relatives(files: Files, name: str) -> list[tuple[str, Files]]:
 @lru_cache(maxsize=16)
 def _families(folder: str, version: tuple[int, ...]) -> dict[str, list[str]]:
     """For each session, those that hold its first line. A copy is a new file, and so a new `version`."""
-    files = Files(folder)
-    for name in map(plain_name, tree.names(folder)):
-        if name.endswith(".jsonl"):
-            files.add(name)
+    files = Files.of(
+        folder, *(name for name in map(plain_name, tree.names(folder)) if name.endswith(".jsonl"))
+    )
     firsts, holders, midway = {}, defaultdict[str, list[str]](list), set()
     for name in files.entries:
         with suppress(Unreadable):

@@ -5,7 +5,7 @@ import re
 from store.readers.atif import read_document
 from store.readers.dialects.codex_scripts import RAN
 from store.readers.files import Files
-from store.readers.format import Format
+from store.readers.format import LogFormat
 from store.readers.native import codex_history
 from store.readers.native.library import LAST_LINES, convert, last_lines, mend_usage
 from store.readers.values import Json, at, count, mapping, mappings, text
@@ -128,14 +128,14 @@ def _read_ending(lines: list[Json], trial: Trial) -> None:
             trial.stop = Stop.FINISHED
 
 
-ROLLOUT = Format(
+ROLLOUT = LogFormat(
     mark=re.compile(r'"type":\s*"session_meta"'),
     names=re.compile(r"sessions/(?:[^/]+/)*rollout-[^/]+\.jsonl"),
     read=_read_rollout,
     add_parts=codex_history.add_parent,
     read_ending=lambda edges, trial: _read_ending(last_lines(edges), trial),
 )
-EVENTS = Format(
+EVENTS = LogFormat(
     mark=re.compile(r'"type":\s*"thread\.started"'),
     names=re.compile(r"codex\.txt"),
     read=_read_events,

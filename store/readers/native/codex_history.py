@@ -122,7 +122,7 @@ def _originals(files: Files, name: str) -> list[tuple[str, Files]]:
     if path is None:
         return []
     home, _, other = path.rpartition("/")
-    (original := Files(home)).add(other)
+    original = Files.of(home, other)
     return [(other, original)] if other in original.entries else []
 
 

@@ -4,7 +4,7 @@ import re
 
 from store.readers.atif import read_document
 from store.readers.files import Files, Unreadable
-from store.readers.format import Format
+from store.readers.format import LogFormat
 from store.readers.stops import stop_named
 from store.readers.values import Json, at, content, count, mapping, mappings, name, number, text
 from store.records import Stop, Trial, stop_of_error
@@ -106,7 +106,7 @@ def _read_ending(edges: str, trial: Trial) -> None:
         _set_stop(status[1], trial)
 
 
-FORMAT = Format(
+FORMAT = LogFormat(
     mark=re.compile(r'"(?:trajectory_format":\s*"mini-swe-agent|mini_version":)'),
     names=re.compile(r"mini-swe-agent\.trajectory\.json|[^/]+\.traj\.json"),
     read=_read,

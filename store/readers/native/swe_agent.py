@@ -4,7 +4,7 @@ import re
 
 from store.readers.atif import read_document
 from store.readers.files import Files, Unreadable
-from store.readers.format import Format
+from store.readers.format import LogFormat
 from store.readers.stops import stop_named
 from store.readers.values import Json, at, mapping, mappings, name, parsed, text
 from store.records import Trial
@@ -73,7 +73,7 @@ def _read_ending(edges: str, trial: Trial) -> None:
         _set_stop(status[1], trial)
 
 
-FORMAT = Format(
+FORMAT = LogFormat(
     mark=re.compile(
         r'"trajectory":\s*\[\s*(?:\{\s*"(?:action|thought|response|observation)"|\]\s*,\s*"history")'
         # With its keys in another order, the start of the list may lie deep inside the file.
