@@ -15,7 +15,7 @@ from importlib.metadata import PackageNotFoundError, requires, version
 from importlib.util import find_spec
 from pathlib import Path
 
-from rules.analysis.wording import counted
+from rules.analysis.formats import counted
 from runner.agent import providers
 from runner.agent.endpoint import Endpoint
 from runner.batch.vllm import find_vllm

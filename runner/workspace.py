@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rules.analysis.wording import counted
+from rules.analysis.formats import counted
 from rules.workspace import blind_spot, files_at
 from store.records import Change, Fidelity, FileChange, StoredTrial, UserError
 from store.text import one_line, visible_name

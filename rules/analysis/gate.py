@@ -1,8 +1,8 @@
 """Why a comparison fails `--fail-on-regression`: it shows a drop, or is too incomplete to show one."""
 
 from rules.analysis.experiment import Experiment
+from rules.analysis.formats import counted
 from rules.analysis.jobs import Comparison, TaskResult
-from rules.analysis.wording import counted
 from store.records import Attempt, Outcome
 
 REGRESSION = "regression: the drop is more than chance would explain."

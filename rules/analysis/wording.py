@@ -1,13 +1,13 @@
 """Results in plain words, the same on every screen and in every report."""
 
 from rules.analysis.effect import Conclusion, Effect, Shift
+from rules.analysis.formats import UNKNOWN, counted, percent, points
 from rules.analysis.harness import ModelResult
 from rules.analysis.rates import ALPHA, Rate, unseen_bound
 from rules.analysis.resampling import Estimate
 from rules.findings.about import ABOUT
 from store.records import Tag
 
-UNKNOWN = "-"
 # Five changes in one direction still come by chance once in 16 times.
 _FEWEST_TELLING_CHANGES = 6
 _WITHOUT_A_MODEL = {
@@ -35,23 +35,8 @@ def tag_name(tag: str) -> str:
     return ABOUT[Tag(tag)].title.lower() if tag in ABOUT else tag
 
 
-def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}" + "s" * (n != 1)
-
-
-def percent(share: float | None) -> str:
-    """Only none and all are shown as 0 and 100."""
-    if share is None:
-        return UNKNOWN
-    return f"{min(max(100 * share, 0.1), 99.9) if 1e-9 < share < 1 - 1e-9 else 100 * share:.1f}%"
-
-
 def rate_interval(rate: Rate | None) -> str:
     return f"{percent(rate.low)[:-1]}–{percent(rate.high)}" if rate else UNKNOWN
-
-
-def points(value: float) -> str:
-    return f"{value:+.1f}" if round(value, 1) else f"{value:+.2f}" if round(value, 2) else "0.0"
 
 
 def interval(found: Estimate) -> str:
@@ -60,30 +45,6 @@ def interval(found: Estimate) -> str:
 
 def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.4f}" if round(p, 3) == ALPHA else f"{p:.3f}"
-
-
-def amount(value: float | None) -> str:
-    if value is None:
-        return UNKNOWN
-    for size, letter in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if abs(value) >= size * 0.99995:
-            return f"{value / size:.1f}{letter}"
-    return f"{value:.1f}".removesuffix(".0")
-
-
-def dollars(value: float | None) -> str:
-    if value is None:
-        return UNKNOWN
-    return f"${value:.4f}" if 0 < value < 0.01 else f"${value:.3f}" if 0 < value < 1 else f"${value:,.2f}"
-
-
-def duration(seconds: float | None) -> str:
-    if seconds is None:
-        return UNKNOWN
-    if seconds < 59.95:
-        return f"{seconds:.1f}s"
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes}m{rest:02}s" if minutes < 60 else f"{minutes // 60:,}h{minutes % 60:02}m"
 
 
 def shift_name(shift: Shift, repeated: bool = False) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rules.analysis import wording
+from rules.analysis import formats
 from runner.experiment.design import EARLIEST_FAULT, fault_action
 from runner.importing import open_store
 from runner.planning.suite import Task
@@ -28,7 +28,7 @@ def time_faults(
     if not kept:
         raise UserError(f"No fault can be timed: these tasks have {lacking}.")
     if len(kept) < len(tasks):
-        _log.info(f"Left out: {wording.counted(len(tasks) - len(kept), 'task')} with {lacking}.")
+        _log.info(f"Left out: {formats.counted(len(tasks) - len(kept), 'task')} with {lacking}.")
     timed = [replace(v, live=replace(v.live, actions=timings.get(v.live.fault_at, {}))) for v in variants]
     return kept, timed
 

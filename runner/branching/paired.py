@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
-from rules.analysis.wording import counted
+from rules.analysis.formats import counted
 from runner.batch.progress import Display
 from runner.batch.task_selection import choose_tasks, keep_out_of_tasks, open_suite
 from runner.branching.branches import open_branches

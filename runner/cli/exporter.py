@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from rules.analysis.formats import counted
 from runner.cli.options import Format
 from runner.cli.output import print_rows, say
 from runner.cli.progress import progress_bar
@@ -75,7 +76,7 @@ class Export:
                 else:
                     with draft.open("w", encoding="utf-8", newline="") as file:
                         write_csv(file, list(table.columns()), table.rows())
-        return f"{table.count:,} row{'s' * (table.count != 1)} of {table.view}"
+        return f"{counted(table.count, 'row')} of {table.view}"
 
     def _trajectory(self, ids: list[int]) -> str:
         if len(ids) > 1:
@@ -93,7 +94,7 @@ class Export:
     def _folder(self, ids: list[int], folder: Path) -> str:
         with progress_bar("exporting") as progress:
             written = write_folder(self._counted(ids, progress), folder, masked=self.masked)
-        return f"{written:,} trial{'s' * (written != 1)}"
+        return counted(written, "trial")
 
     def _counted(self, ids: list[int], progress: Callable[[int, int], None]) -> Iterator[StoredTrial]:
         for done, stored in enumerate(load_trials(self.store, ids), 1):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rules.analysis.wording import counted
+from rules.analysis.formats import counted
 from runner.batch.servers import Servers
 from runner.branching.paired import Experiment, PairedResult
 from runner.branching.paired_task import NO_FACTUAL

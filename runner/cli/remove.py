@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from rules.analysis.formats import counted
 from runner.cli.options import DEFAULT_DB, DbOption
 from runner.cli.output import say
 
@@ -27,4 +28,4 @@ def remove(
         )
     removed = remove_jobs(store, job_ids)
     catch_up(store)
-    say(f"Removed {removed:,} trial{'s' * (removed != 1)}.")
+    say(f"Removed {counted(removed, 'trial')}.")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rules.analysis import gate, wording
+from rules.analysis import formats, gate
 from rules.analysis.experiment import analyse
 from rules.analysis.jobs import compare_attempts
 from runner.reports import data
@@ -29,7 +29,7 @@ def comparison_report(store: Store, first: str, second: str) -> Printable:
             f"{len(tasks):,} {cause} ({one_line(some(tasks, 1))})" for cause, tasks in found.excluded.items()
         ]
         if found.nameless:
-            causes.append(f"{wording.counted(found.nameless, 'trial')} without a task name")
+            causes.append(f"{formats.counted(found.nameless, 'trial')} without a task name")
         raise UserError(f"No task was scored on both sides: {'; '.join(causes)}.")
     notes = [
         f"note: {text} pools the variants {some(pooled, 4)}. To compare one, write {text}:{pooled[0]}"

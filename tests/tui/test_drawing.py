@@ -3,6 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rules.analysis.formats import short_amount
 from store.records import CELLS
 from tui.drawing.cells import CURSOR, TAGGED, Scale, strip
 from tui.drawing.code import coloured
@@ -21,7 +22,6 @@ from tui.drawing.spans import (
     width_of,
     wrap,
 )
-from tui.drawing.words import amount
 from tui.theme import THEMES, Palette
 
 AWKWARD = st.text("ab [/]\t\n\r\x1b\x07\x9b\u202e\ufeff日é", max_size=60)
@@ -76,7 +76,7 @@ def test_one_enormous_line_folds_too():
 
 
 def test_amounts_stay_short():
-    assert [amount(n) for n in (999, 1000, 9949, 9950, 999_499, 999_500)] == [
+    assert [short_amount(n) for n in (999, 1000, 9949, 9950, 999_499, 999_500)] == [
         "999",
         "1.0k",
         "9.9k",

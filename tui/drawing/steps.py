@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from rules.analysis.formats import short_amount
 from store.records import Action, Call, Kind, Source, Step, StoredTrial
 from store.text import one_line
 from tui.drawing.calls import call_lines, call_text, in_terminal, terminal_lines
 from tui.drawing.cells import glyph
 from tui.drawing.sections import prose
 from tui.drawing.spans import INDENT, Line, Span, join, line
-from tui.drawing.words import amount, spoken, tag_title
+from tui.drawing.words import spoken, tag_title
 from tui.reports.decisions import PROBABILITIES, drivers, figure, ruling
 from tui.reports.verdict import plain
 
@@ -38,8 +39,8 @@ class StepSection:
         )
         remarks = [
             step.segment and (f"subagent of step {step.parent}" if step.parent is not None else step.segment),
-            step.input_tokens and f"{amount(step.input_tokens)} in",
-            step.output_tokens and f"{amount(step.output_tokens)} out",
+            step.input_tokens and f"{short_amount(step.input_tokens)} in",
+            step.output_tokens and f"{short_amount(step.output_tokens)} out",
         ]
         return join(
             [title, parts or [Span(what, kind)], *([Span(text, "muted")] for text in remarks if text)]

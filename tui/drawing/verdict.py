@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from rules.analysis.formats import short_amount, short_duration
 from store.records import Claim, EndedBy, Outcome, Role, StoredTrial, Trial
 from store.text import one_line
 from tui.drawing.checks import last_check
 from tui.drawing.spans import Line, Span, Spans, fit_name, join, join_within, width_of, wrap
-from tui.drawing.words import amount, duration, outcome_mark, spoken, step_list, tag_title
+from tui.drawing.words import outcome_mark, spoken, step_list, tag_title
 from tui.reports.verdict import failing, outcome_of, reward_dispute, reward_text, step_count, untagged
 
 type Jump = Callable[[int], object]
@@ -29,9 +30,9 @@ def title(stored: StoredTrial, width: int) -> list[Span]:
         trial.model,
         trial.variant,
         step_count(trial.steps),
-        None if trial.duration_s is None else duration(trial.duration_s),
-        None if trial.input_tokens is None else f"{amount(trial.input_tokens)} in",
-        None if trial.output_tokens is None else f"{amount(trial.output_tokens)} out",
+        None if trial.duration_s is None else short_duration(trial.duration_s),
+        None if trial.input_tokens is None else f"{short_amount(trial.input_tokens)} in",
+        None if trial.output_tokens is None else f"{short_amount(trial.output_tokens)} out",
         None if trial.cost_usd is None else f"${trial.cost_usd:.2f}",
         trial.job.name,
         f"trial {stored.trial_id}",

@@ -1,4 +1,4 @@
-"""Names and numbers, as every screen words them."""
+"""Names, as every screen words them."""
 
 from collections.abc import Sequence
 
@@ -39,22 +39,5 @@ def spoken(name: str) -> str:
     return name.replace("_", " ")
 
 
-def count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
-
-
 def step_list(steps: Sequence[int], most: int = 3) -> str:
     return ",".join(map(str, steps[:most])) + ("…" if len(steps) > most else "")
-
-
-def amount(n: int) -> str:
-    """A count of tokens in few characters."""
-    if n < 1000:
-        return str(n)
-    return f"{n / 1000:.{n < 9950:d}f}k" if n < 999_500 else f"{n / 1e6:.1f}M"
-
-
-def duration(seconds: float) -> str:
-    if seconds < 60:
-        return f"{seconds:.0f}s"
-    return f"{seconds / 60:.0f}m" if seconds < 3600 else f"{seconds / 3600:.1f}h"

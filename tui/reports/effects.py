@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from math import ceil
 
-from rules.analysis import wording
+from rules.analysis import formats, wording
 from rules.analysis.effect import Conclusion, Effect, Shift, conclude
 from rules.analysis.resampling import Estimate
 from tui.reports.blocks import (
@@ -34,7 +34,7 @@ FILLS = {
 
 
 def verdict(effect: Effect, treated: str, baseline: str) -> list[Block]:
-    rates = f"{wording.percent(effect.before)} → {wording.percent(effect.after)}"
+    rates = f"{formats.percent(effect.before)} → {formats.percent(effect.after)}"
     caveat = wording.caveat(effect)
     return [
         Answer(wording.headline(effect, treated, baseline), TONES[effect.conclusion]),
@@ -49,7 +49,7 @@ def counts_table(effect: Effect) -> Table:
         n = effect.counts[shift]
         if n or shift is not Shift.TIED:
             name = wording.shift_name(shift, effect.repeated)
-            share = Words(wording.percent(n / effect.pairs), Tone.DIM)
+            share = Words(formats.percent(n / effect.pairs), Tone.DIM)
             rows.append(
                 [name, count(n, Tone.STRONG), share, Bar([(n, fill._replace(text="▆"))], effect.pairs)]
             )
@@ -100,7 +100,7 @@ def estimate_columns(half: int) -> list[Column | Plot]:
 def estimate_cells(found: Estimate, half: int) -> list[Cell]:
     tone = TONES[conclude(found)] if found.changed else Tone.DIM
     return [
-        Words(wording.points(found.points), tone),
+        Words(formats.points(found.points), tone),
         # With no task changed, the bootstrap's 0 to 0 would read as certainty.
         Words(wording.interval(found) if found.changed else "no change", Tone.DIM),
         Words(wording.p_value(found.p), tone),

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from rules.analysis import wording
+from rules.analysis import formats
 from rules.analysis.effect import Effect, Pair, Shift, grouped
 from rules.analysis.experiment import Cohort, Experiment, Setting
 from tui.reports import effects
@@ -23,7 +23,7 @@ def experiment_page(study: Study) -> list[Block]:
 
 def title(study: Study) -> Heading:
     overall = study.found.overall
-    size = f"{wording.counted(overall.pairs, 'pair')} on {wording.counted(overall.tasks, 'task')}"
+    size = f"{formats.counted(overall.pairs, 'pair')} on {formats.counted(overall.tasks, 'task')}"
     return Heading(study.name, " · ".join([*study.actors, size]))
 
 
@@ -65,9 +65,9 @@ def coverage(found: Experiment, excluded: Mapping[str, Sequence[str]]) -> list[B
         (found.not_executed, "kept where the run ended before the operation was due"),
         (found.fault_invisible, "kept where the stale text equalled the true text"),
     )
-    rows: list[list[Cell]] = [[Words(wording.counted(n, "pair"), Tone.WARN), what] for n, what in flags if n]
+    rows: list[list[Cell]] = [[Words(formats.counted(n, "pair"), Tone.WARN), what] for n, what in flags if n]
     rows += [
-        [Words(wording.counted(len(tasks), "task"), Tone.WARN), f"excluded, {cause}: {some(tasks, 2)}"]
+        [Words(formats.counted(len(tasks), "task"), Tone.WARN), f"excluded, {cause}: {some(tasks, 2)}"]
         for cause, tasks in excluded.items()
     ]
     return (
@@ -103,7 +103,7 @@ def _settings(cohort: Cohort, note: str) -> list[Block]:
     said = "Each p is for its own row; among many rows, a few fall below 0.05 by chance."
     if harmless:
         fewest = min(harmless, key=lambda effect: effect.estimate.tasks)
-        said += f" No harm in {fewest.estimate.tasks:,} still allows {wording.percent(fewest.harm_bound)}."
+        said += f" No harm in {fewest.estimate.tasks:,} still allows {formats.percent(fewest.harm_bound)}."
     return [Heading("Condition × delay", note), effects.effects_table("", rows), Paragraph(said, Tone.DIM)]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from rules.analysis import wording
+from rules.analysis import formats, wording
 from rules.analysis.effect import grouped
 from store.queries.summary import Ranked, Totals
 from store.text import one_line
@@ -47,7 +47,7 @@ def brief_failures(found: Totals) -> list[Block]:
         if ranking
     ]
     if unreadable := sum(ranked.trials for ranked in found.unreadable):
-        blocks.append(Paragraph(f"Unreadable, wholly or in part: {wording.counted(unreadable, 'trial')}"))
+        blocks.append(Paragraph(f"Unreadable, wholly or in part: {formats.counted(unreadable, 'trial')}"))
     return blocks
 
 
@@ -82,6 +82,6 @@ def _causes(title: str, causes: Sequence[Ranked]) -> list[Block]:
         [count(c.trials), one_line(c.name), _example(c)] for c in causes[:_CAUSES_LISTED]
     ]
     if rest := causes[_CAUSES_LISTED:]:
-        said = f"with {wording.counted(len(rest), 'other cause')}, listed by --format json"
+        said = f"with {formats.counted(len(rest), 'other cause')}, listed by --format json"
         rows.append([count(sum(cause.trials for cause in rest)), Words(said, Tone.DIM), ""])
     return [Heading(title), Table([Column(""), Column("", "<"), Column("", "<")], rows)] if rows else []

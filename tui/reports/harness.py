@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from rules.analysis import wording
+from rules.analysis import formats, wording
 from rules.analysis.harness import ModelResult, harness_order
 from rules.analysis.rates import Rate, Score
 from tui.reports import effects
@@ -65,21 +65,21 @@ def model_name(model: ModelResult) -> str:
 
 def _heat(rate: Rate | None) -> Cell:
     if not rate:
-        return wording.UNKNOWN
+        return formats.UNKNOWN
     interval = f"{rate.low * 100:.0f}–{rate.high * 100:.0f}"
-    return Heat(f"{wording.percent(rate.share)} ({interval})", rate.share)
+    return Heat(f"{formats.percent(rate.share)} ({interval})", rate.share)
 
 
 def _rates(model: ModelResult) -> Table:
     def cells(rate: Rate | None) -> list[Cell]:
-        passed = f"{rate.passed}/{rate.total} {wording.percent(rate.share)}" if rate else wording.UNKNOWN
+        passed = f"{rate.passed}/{rate.total} {formats.percent(rate.share)}" if rate else formats.UNKNOWN
         return [passed, Words(wording.rate_interval(rate), Tone.DIM)]
 
     rows = []
     for name, result in model.harnesses.items():
         rate = result.verified
         plot: Cell = Range(rate.low, rate.share, rate.high, (0, 1), Tone.ACCENT) if rate else ""
-        rows.append([name, *cells(result.success), *cells(rate), wording.duration(result.latency_s), plot])
+        rows.append([name, *cells(result.success), *cells(rate), formats.duration(result.latency_s), plot])
     titles = ("success", "95%", "verified", "95%", "latency")
     return Table([Column("", "<"), *map(Column, titles), Plot("0", "100%")], rows)
 
@@ -93,7 +93,7 @@ def _splits(model: ModelResult) -> Table:
     results = model.harnesses.values()
 
     def heat(score: Score | None) -> Cell:
-        return Heat(f"{score.passed}/{score.scored}", score.share) if score else wording.UNKNOWN
+        return Heat(f"{score.passed}/{score.scored}", score.share) if score else formats.UNKNOWN
 
     rows: list[Sequence[Cell] | Heading] = [Heading("Passed, by category")]
     for category in sorted({name for result in results for name in result.categories}):

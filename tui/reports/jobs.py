@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rules.analysis import gate, wording
+from rules.analysis import formats, gate, wording
 from rules.analysis.effect import Effect, Shift
 from rules.analysis.jobs import TASK_VERSION, Comparison, Difference, Movement
 from store.text import one_line
@@ -11,11 +11,11 @@ from tui.reports.blocks import Answer, Block, Cell, Column, Heading, Paragraph, 
 from tui.reports.sides import Side
 
 _MEASURES = {
-    "n_steps": ("steps", wording.amount),
-    "input_tokens": ("input tokens", wording.amount),
-    "output_tokens": ("output tokens", wording.amount),
-    "cost_usd": ("cost", wording.dollars),
-    "duration_s": ("time", wording.duration),
+    "n_steps": ("steps", formats.amount),
+    "input_tokens": ("input tokens", formats.amount),
+    "output_tokens": ("output tokens", formats.amount),
+    "cost_usd": ("cost", formats.dollars),
+    "duration_s": ("time", formats.duration),
 }
 _TASKS_LISTED = 20
 METHOD = "Paired by task, not forked from one state: a task may have changed by luck alone."
@@ -83,7 +83,7 @@ def changed_tasks(found: Comparison) -> list[Block]:
 def _coverage(found: Comparison) -> list[Block]:
     planned, scored = len(found.tasks), len(found.pairs)
     word = "begun" if any(found.missing) else "planned"
-    note = f"{wording.counted(planned, 'task')} {word}, {scored:,} scored, {planned - scored:,} excluded"
+    note = f"{formats.counted(planned, 'task')} {word}, {scored:,} scored, {planned - scored:,} excluded"
     both: list[tuple[str, Effect | None]] = [("scored", found.scored)]
     if any(found.errored):
         both = [("left out", found.scored), ("as failures", found.errors_as_failures)]
@@ -101,7 +101,7 @@ def _coverage(found: Comparison) -> list[Block]:
         for cause, tasks in found.excluded.items()
     ]
     if found.nameless:
-        blocks.append(Paragraph(f"Left out for naming no task: {wording.counted(found.nameless, 'trial')}."))
+        blocks.append(Paragraph(f"Left out for naming no task: {formats.counted(found.nameless, 'trial')}."))
     return blocks
 
 
@@ -117,11 +117,11 @@ def _difference(difference: Difference) -> list[Cell]:
 
 def _measure(move: Movement) -> list[Cell]:
     name, written = _MEASURES[move.name]
-    change = f"{wording.points(100 * (move.b / move.a - 1))}%" if move.a else wording.UNKNOWN
+    change = f"{formats.points(100 * (move.b / move.a - 1))}%" if move.a else formats.UNKNOWN
     return [name, written(move.a), written(move.b), change, Words(f"{move.tasks:,}", Tone.DIM)]
 
 
 def _tag(move: Movement) -> list[Cell]:
-    change = f"{wording.points(100 * (move.b - move.a))} points"
-    shares = wording.percent(move.a), wording.percent(move.b)
+    change = f"{formats.points(100 * (move.b - move.a))} points"
+    shares = formats.percent(move.a), formats.percent(move.b)
     return [wording.tag_name(move.name), *shares, change, Words(f"{move.tasks:,}", Tone.DIM)]

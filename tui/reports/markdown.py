@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from html import escape
 
-from rules.analysis.wording import counted
+from rules.analysis.formats import counted
 from store.text import one_line
 from tui.reports.blocks import (
     Answer,

@@ -4,7 +4,7 @@ import shlex
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from rules.analysis import wording
+from rules.analysis import formats, wording
 from rules.analysis.effect import grouped
 from store.queries.names import job_names
 from store.queries.scores import JobKind
@@ -70,11 +70,11 @@ def by_agent(
     pooled = sorted(pooled, key=lambda variant: -variant.totals.planned)
     rows: _Rows = [_outcomes(_who(whole.arm), whole) for whole in pooled[:_AGENTS_LISTED]]
     if rest := pooled[_AGENTS_LISTED:]:
-        attempts = wording.counted(sum(variant.totals.attempts for variant in rest), "attempt")
+        attempts = formats.counted(sum(variant.totals.attempts for variant in rest), "attempt")
         rows.append(Heading(f"  and {len(rest):,} more", attempts))
     blocks = _rates(rows, variants, jobs, harbor=False)
     if short := [variant for variant in variants if variant.totals.missing or variant.totals.running]:
-        where = wording.counted(len({variant.arm.job_id for variant in short}), "job")
+        where = formats.counted(len({variant.arm.job_id for variant in short}), "job")
         blocks.append(Paragraph(f"In {where}: {_unfinished(short)}.", Tone.WARN))
     return blocks
 
@@ -97,7 +97,7 @@ def _tasks(variants: Sequence[VariantRates]) -> str:
     sizes = {variant.totals.tasks for variant in variants}
     if not any(sizes):
         return ""
-    return "up to " * (len(sizes) > 1) + wording.counted(max(sizes), "task") + " each" * (len(variants) > 1)
+    return "up to " * (len(sizes) > 1) + formats.counted(max(sizes), "task") + " each" * (len(variants) > 1)
 
 
 def _unfinished(variants: Sequence[VariantRates]) -> str:
@@ -113,7 +113,7 @@ def _whole(variants: Sequence[VariantRates]) -> str:
     doubted = any(not v.arm.model and wording.uses_model(v.arm.agent, None) for v in variants)
     passed, failed = sum(v.totals.passed for v in variants), sum(v.totals.failed for v in variants)
     if doubted and len(variants) > 1 and passed + failed:
-        return f"{wording.percent(passed / (passed + failed))} over all rows"
+        return f"{formats.percent(passed / (passed + failed))} over all rows"
     return ""
 
 
@@ -122,8 +122,8 @@ def _harbor(variant: VariantRates) -> str:
     mean, rate = variant.totals.harbor_mean, variant.rate
     if mean is None or rate is None:
         return ""
-    written = wording.percent(mean) if 0 <= mean <= 1 else f"{mean:.4g}"
-    return "" if written == wording.percent(rate.share) else written
+    written = formats.percent(mean) if 0 <= mean <= 1 else f"{mean:.4g}"
+    return "" if written == formats.percent(rate.share) else written
 
 
 def _oracles(others: Sequence[OtherTrials]) -> str:
@@ -144,8 +144,8 @@ def _outcomes(name: str, variant: VariantRates, *, harbor: bool = False) -> list
             count(t.errored, Tone.WARN),
             count(t.unknown),
         ),
-        Words(wording.percent(variant.coverage), Tone.DIM if variant.coverage == 1 else Tone.WARN),
-        Words(wording.percent(rate.share if rate else None), Tone.STRONG),
+        Words(formats.percent(variant.coverage), Tone.DIM if variant.coverage == 1 else Tone.WARN),
+        Words(formats.percent(rate.share if rate else None), Tone.STRONG),
         Words(wording.rate_interval(rate), Tone.DIM),
         *[_harbor(variant)] * harbor,
         Range(rate.low, rate.share, rate.high, (0, 1), Tone.ACCENT) if rate else "",
@@ -157,7 +157,7 @@ def _rates(
 ) -> list[Block]:
     titles = ["pass", "fail", "error", "?", "scored", "rate", "95% interval"] if variants else [""] * 7
     attempts = sum(variant.totals.attempts for variant in variants)
-    size = f"{wording.counted(attempts, 'attempt')} in {wording.counted(len(jobs), 'job')}"
+    size = f"{formats.counted(attempts, 'attempt')} in {formats.counted(len(jobs), 'job')}"
     plot = Plot("0", "100%") if variants else Plot()
     columns = map(Column, titles + ["Harbor"] * harbor)
     return [Heading("Pass rates", size), Table([Column("", "<"), *columns, plot], rows)]
@@ -180,7 +180,7 @@ def _details(named: _Named) -> list[Block]:
 
 def _repeats(named: _Named) -> list[Block]:
     rows: _Rows = [
-        [name, count(r.k), count(r.tasks), wording.percent(r.any_passes), wording.percent(r.all_pass)]
+        [name, count(r.k), count(r.tasks), formats.percent(r.any_passes), formats.percent(r.all_pass)]
         for name, variant in named
         if (r := variant.repeats) and r.k > 1
     ]
@@ -192,14 +192,14 @@ def _use(named: _Named) -> list[Block]:
     def written(total: Total, attempts: int, write: Callable[[float | None], str]) -> str:
         return ("≥" if 0 < total.known < attempts else "") + write(total.value)
 
-    writers = (wording.amount, wording.amount, wording.dollars, wording.duration)
+    writers = (formats.amount, formats.amount, formats.dollars, formats.duration)
     rows: _Rows = []
     for name, variant in named:
         t = variant.totals
         used = (t.input_tokens, t.output_tokens, t.cost_usd, t.duration_s)
         cells = [written(total, t.attempts, write) for total, write in zip(used, writers, strict=True)]
         if any(total.known for total in used):
-            rows.append([name, *cells, wording.duration(t.median_s)])
+            rows.append([name, *cells, formats.duration(t.median_s)])
     table = Table([Column("", "<"), *map(Column, ("tokens in", "out", "cost", "time", "median"))], rows)
     return (
         [Heading("Use", "totals; - where no attempt recorded it, ≥ where only some did"), table]

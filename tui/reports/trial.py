@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from rules.analysis.wording import counted, tag_name
+from rules.analysis.formats import counted
+from rules.analysis.wording import tag_name
 from rules.signals.ending import LIMITS
 from store.records import Call, EndedBy, Kind, StandingTag, Status, Step, StoredTrial, Trial
 from store.text import one_line

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from rules.analysis.wording import counted
+from rules.analysis.formats import counted
 from store.records import Outcome, Step, StoredTrial, TestResult, Trial
 
 

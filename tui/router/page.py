@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from rules.analysis import wording
+from rules.analysis import formats
 from rules.analysis.effect import Shift
 from rules.analysis.router.evaluation import ALL, CIR, LIVE, NEVER, Result
 from rules.analysis.router.fitting import FOLDS, Fit
@@ -35,7 +35,7 @@ type Line = tuple[str, Result] | Heading
 
 def fit_page(name: str, fit: Fit, material: Material) -> list[Block]:
     router, rows = fit.router, sum(len(episode.candidates) for episode in material.episodes)
-    limit = f"harming at most {wording.percent(router.clean_harm_limit)} of the clean runs"
+    limit = f"harming at most {formats.percent(router.clean_harm_limit)} of the clean runs"
     if router.policies.cir:
         answer = Answer(f"CIR refreshes when {_rule_text(router.policies.cir)}.", Tone.STRONG)
     else:
@@ -50,7 +50,7 @@ def fit_page(name: str, fit: Fit, material: Material) -> list[Block]:
         answer,
         *notes(material),
         *_rules(router),
-        Heading("Out of fold", f"{wording.counted(rows, 'candidate step')} in {FOLDS} folds of tasks"),
+        Heading("Out of fold", f"{formats.counted(rows, 'candidate step')} in {FOLDS} folds of tasks"),
         table,
         Paragraph(
             "The thresholds were chosen on these counts, so they are no evidence of a gain. "
@@ -83,14 +83,14 @@ def details(study: RouterStudy) -> list[Block]:
     limit = study.router.clean_harm_limit
     harms: list[list[Cell]] = [
         [name, count(harm.harmed, Tone.BAD), count(harm.tasks), _over(harm.harmed / harm.tasks, limit),
-         wording.percent(harm.bound)]
+         formats.percent(harm.bound)]
         for name, harm in found.clean_harms.items()
         if name != NEVER
     ]  # fmt: skip
     return [
         Heading("Paired differences", "on the same episodes"),
         Table([Column("", "<"), Column("n"), *effects.estimate_columns(half)], differences),
-        Heading("Harm to clean runs", f"the limit in training was {wording.percent(limit)}"),
+        Heading("Harm to clean runs", f"the limit in training was {formats.percent(limit)}"),
         Table([Column("", "<"), *map(Column, ("harmed", "tasks", "share", "95% bound"))], harms)
         if harms
         else Paragraph("Unknown: the experiment has no clean pairs.", Tone.WARN),
@@ -100,8 +100,8 @@ def details(study: RouterStudy) -> list[Block]:
 
 
 def title(name: str, material: Material, relation: str) -> Heading:
-    about, episodes = material.about, wording.counted(len(material.episodes), "episode")
-    size = f"{episodes} of {wording.counted(len(about.tasks), 'task')}"
+    about, episodes = material.about, formats.counted(len(material.episodes), "episode")
+    size = f"{episodes} of {formats.counted(len(about.tasks), 'task')}"
     return Heading(f"{name} {relation} {about.experiment}", " · ".join([*about.actors, size]))
 
 
@@ -114,7 +114,7 @@ def verdict(study: RouterStudy, policy: str, scope: str) -> list[Block]:
     who = f"{CIR} {policy}" if policy.startswith(LIVE) else policy if policy == CIR else f'"{policy}"'
     who += "" if scope == ALL else f" under {scope}"
     if not result.intervention_rate:
-        figures = f"{wording.percent(result.effect.after)} of {wording.counted(len(result.plays), 'episode')}"
+        figures = f"{formats.percent(result.effect.after)} of {formats.counted(len(result.plays), 'episode')}"
         return [Answer(f"{who} made no refresh.", Tone.PLAIN), Paragraph(f"{figures} passed.")]
     return effects.verdict(result.effect, who, "never refreshing")
 
@@ -122,7 +122,7 @@ def verdict(study: RouterStudy, policy: str, scope: str) -> list[Block]:
 def lines(results: Mapping[str, Mapping[str, Result]]) -> list[Line]:
     found: list[Line] = []
     for scope, own in results.items():
-        found += [Heading(scope, wording.counted(len(own[CIR].plays), "episode")), *own.items()]
+        found += [Heading(scope, formats.counted(len(own[CIR].plays), "episode")), *own.items()]
     return found
 
 
@@ -133,11 +133,11 @@ def policies_table(rows: Sequence[Line], *, brief: bool = False) -> Table:
     def cells(name: str, result: Result) -> list[Cell]:
         effect = result.effect
         if name == NEVER:
-            return [f"  {name}", wording.percent(effect.after), *[""] * 7]
+            return [f"  {name}", formats.percent(effect.after), *[""] * 7]
         return [
             f"  {name}",
-            wording.percent(effect.after),
-            Words(wording.percent(result.intervention_rate), Tone.DIM),
+            formats.percent(effect.after),
+            Words(formats.percent(result.intervention_rate), Tone.DIM),
             count(effect.counts[Shift.RESCUED], Tone.GOOD),
             count(effect.counts[Shift.HARMED], Tone.BAD),
             *effects.estimate_cells(effect.estimate, half),
@@ -165,4 +165,4 @@ def _rules(router: Router) -> list[Block]:
 
 
 def _over(share: float, limit: float) -> Words:
-    return Words(wording.percent(share), Tone.BAD if share > limit else Tone.PLAIN)
+    return Words(formats.percent(share), Tone.BAD if share > limit else Tone.PLAIN)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rules.analysis import wording
+from rules.analysis import formats
 from rules.analysis.effect import grouped
 from rules.analysis.router.episodes import Episode, episode_of
 from rules.analysis.router.evaluation import (
@@ -60,7 +60,7 @@ def read_material(store: Store, job_id: int, delays: Sequence[int] | None = None
     episodes.sort(key=lambda episode: order.index(episode.condition))
     tasks = {own[0].task: own[0].checksum for own in whole.values()}
     missing = study.found.missing
-    notes = [f"{name} lacks {wording.counted(missing, 'pair')}. An episode that needs one is left out."]
+    notes = [f"{name} lacks {formats.counted(missing, 'pair')}. An episode that needs one is left out."]
     about = Training(experiment=study.name, actors=study.actors, delays=wanted, tasks=tasks)
     return Material(episodes, about, notes if missing else [])
 

@@ -3,11 +3,11 @@
 from textual.app import ComposeResult
 
 from rules.analysis.agreement import CAVEAT, Agreement, RuleAgreement, agreement
+from rules.analysis.formats import counted
 from rules.findings.about import ABOUT
 from store.records import Tag
 from store.writing.labels import judgements
 from tui.drawing.spans import Line, Span, Spans, fit, line, text_in, wrap
-from tui.drawing.words import count
 from tui.screens.base import ReviewScreen, badge
 from tui.screens.grid.facets import Facet
 from tui.screens.grid.view_state import ShowInGrid
@@ -69,7 +69,7 @@ class AgreementScreen(ReviewScreen):
         self._notes.redraw()
 
     def _draw_title(self, width: int) -> list[Spans]:
-        about = f"  the rules against the labels on {count(self._found.trials, 'trial')}"
+        about = f"  the rules against the labels on {counted(self._found.trials, 'trial')}"
         return [[badge("Agreement"), Span(about)]]
 
     def _draw_notes(self, width: int) -> list[Spans]:

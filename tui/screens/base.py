@@ -13,12 +13,12 @@ from textual.message import Message
 from textual.screen import Screen
 from textual.worker import Worker, get_current_worker
 
+from rules.analysis.formats import counted
 from store.db.database import Store, StoreBusy
 from store.records import UserError
 from store.text import visible
 from tui.background import Listener
 from tui.drawing.spans import Span
-from tui.drawing.words import count
 from tui.keys import KEYS
 from tui.screens.context import Context, Open, ReviewApp, Told
 from tui.widgets.base import Panel
@@ -191,7 +191,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     def action_copy(self) -> None:
         if text := visible(self.selected_text()):
             self.app.copy_to_clipboard(text)
-        self.say(f"Copied {count(len(text), 'character')}." if text else "There is nothing to copy here.")
+        self.say(f"Copied {counted(len(text), 'character')}." if text else "There is nothing to copy here.")
 
     def action_page_out(self) -> None:
         if not (text := visible(self.selected_text())):

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 
 from textual.app import App
 
+from rules.analysis.formats import counted
 from store.db.database import Store
 from store.records import Label, UserError, Verdict, utc_now
 from store.writing.labels import save_labels
 from tui.background import Listener, News, WorkState
-from tui.drawing.words import count, label_text
+from tui.drawing.words import label_text
 
 
 @dataclass(eq=False, slots=True)
@@ -43,7 +44,7 @@ class LabelWriter:
         return verdicts
 
     def save(self, trial: str, *labels: Label) -> None:
-        what = f"{labels[0].verdict} {count(len(labels), 'tag')}" if labels[1:] else label_text(labels[0])
+        what = f"{labels[0].verdict} {counted(len(labels), 'tag')}" if labels[1:] else label_text(labels[0])
         entry = _Edit(labels, f"{what} · {trial}")
         self._entries.append(entry)
         self._write(labels, f"Saved: {entry.text}", lambda: self._forget(entry))

@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from itertools import accumulate
 
+from rules.analysis.formats import short_amount
 from store.records import StoredTrial, cells_of
 from tui.drawing.cells import Scale, strip
 from tui.drawing.spans import Span, Spans
-from tui.drawing.words import amount
 from tui.widgets.base import Panel
 
 _BARS = "▁▂▃▄▅▆▇"
@@ -81,8 +81,8 @@ class StepMap(Panel):
             used = max(self._tokens[slot.start : slot.stop])
             ink = "accent" if self.cursor in slot else "warn" if window and used * 2 > window else "faint"
             bars.append(Span((_BARS[used * 6 // peak] if used else " ") * scale.size, ink))
-        now = amount(self._tokens[self.cursor]) if self._tokens[self.cursor] else "-"
-        figure = f"  {now} of {amount(window)}" if window else f"  {now}, peak {amount(peak)}"
+        now = short_amount(self._tokens[self.cursor]) if self._tokens[self.cursor] else "-"
+        figure = f"  {now} of {short_amount(window)}" if window else f"  {now}, peak {short_amount(peak)}"
         return [
             Span(" input ", "muted"),
             *bars,

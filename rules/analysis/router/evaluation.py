@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rules.analysis import wording
+from rules.analysis import formats
 from rules.analysis.effect import Effect, Pair, grouped, measure
 from rules.analysis.experiment import CLEAN
 from rules.analysis.rates import Score, unseen_bound, wilson
@@ -141,7 +141,7 @@ def live_policies(
             notes.append(f"The live runs of {job} cover only {covered:,} of the {len(episodes):,} episodes.")
         if unpaired := len(runs) - len(plays):
             notes.append(
-                f"Left out: {wording.counted(unpaired, 'live run')} of {job}. The experiment has no episode "
+                f"Left out: {formats.counted(unpaired, 'live run')} of {job}. The experiment has no episode "
                 "with the same task version, agent, settings and fault."
             )
     return policies, notes

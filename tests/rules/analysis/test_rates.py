@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rules.analysis import wording
+from rules.analysis import formats, wording
 from rules.analysis.rates import Score, pass_rate, repeats, unseen_bound, usual_attempts, wilson
 
 scores = st.integers(1, 6).flatmap(lambda n: st.builds(Score, st.integers(0, n), st.just(n)))
@@ -39,7 +39,7 @@ def test_nothing_scored_has_no_rate():
 
 
 def test_zero_harms_in_75_still_allow_some():
-    assert wording.percent(unseen_bound(75)) == "4.8%"
+    assert formats.percent(unseen_bound(75)) == "4.8%"
 
 
 @given(st.lists(scores, min_size=1, max_size=6), st.integers(1, 6))
@@ -60,5 +60,5 @@ def test_one_task_with_extra_attempts_does_not_set_k():
 
 def test_rounding_never_turns_some_into_none_or_all():
     shares = (0, 0.00001, 0.99999, 1, None)
-    assert [wording.percent(share) for share in shares] == ["0.0%", "0.1%", "99.9%", "100.0%", "-"]
+    assert [formats.percent(share) for share in shares] == ["0.0%", "0.1%", "99.9%", "100.0%", "-"]
     assert [wording.p_value(p) for p in (0.0496, 0.0504, 1e-9)] == ["0.0496", "0.0504", "<0.001"]

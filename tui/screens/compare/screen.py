@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from textual.app import ComposeResult
 
-from rules.analysis import wording
+from rules.analysis import formats
 from store.db.database import Store
 from store.queries import scores
 from store.queries.names import job_names
@@ -40,7 +40,7 @@ def options(store: Store) -> list[Option]:
 
     def side(job_id: int, side: Side, name: str) -> Option:
         passed, scored, planned = (sum(counts[arm][n] for arm in side.arms) for n in range(3))
-        figure = f"{passed:,}/{scored:,} {wording.percent(passed / scored):>6}" if scored else "none scored"
+        figure = f"{passed:,}/{scored:,} {formats.percent(passed / scored):>6}" if scored else "none scored"
         unscored = f"{planned - scored:,} unscored · " if 0 < scored < planned else ""
         return Option(job_id, name, some(side.actors, 2), unscored + figure, side)
 
@@ -48,7 +48,7 @@ def options(store: Store) -> list[Option]:
     for job_id, _, _, branches, harnesses in reversed(kinds):
         name, job = names[job_id], whole.get(job_id)
         if branches:
-            size = wording.counted(branches, "pair")
+            size = formats.counted(branches, "pair")
             found.append(Option(job_id, name, "rescue and harm", size, ("experiment", job_id)))
         for path in sorted(routers_folder(store, job_id).glob("[!.]*")) if branches else ():
             opens = ("router", job_id, path)

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len
 
+from rules.analysis.formats import short_amount, short_duration
 from store.queries.grid import Row
 from store.records import Role
 from store.text import one_line
 from tui.drawing.cells import Scale
 from tui.drawing.spans import Span, Spans, clip, fit, fit_name, join, join_within, width_of
-from tui.drawing.words import amount, duration, outcome_mark, spoken, step_list, tag_short, tag_title
+from tui.drawing.words import outcome_mark, spoken, step_list, tag_short, tag_title
 from tui.screens.grid.facets import Grouping
 from tui.screens.grid.listing import GridListing, GroupHeading
 
@@ -73,7 +74,9 @@ class Columns:
             Span(f" {fit_name(_name(self.listing, row), self.name)}"),
             Span(f"{who}{attempt:>4} ", "muted"),
             *(strip if row.cells else [Span(fit(_no_steps(row), self.strip), "italic faint")]),
-            Span(f"{more}{amount(len(row.cells)):>4}  {_figures(row) if self.figures else ''}", "muted"),
+            Span(
+                f"{more}{short_amount(len(row.cells)):>4}  {_figures(row) if self.figures else ''}", "muted"
+            ),
             *clip(self._fitting_tags(row), self.tags),
         ]
 
@@ -138,8 +141,8 @@ def _no_steps(row: Row) -> str:
 
 
 def _figures(row: Row) -> str:
-    tokens = "-" if row.tokens is None else amount(row.tokens)
-    time = "-" if row.duration_s is None else duration(row.duration_s)
+    tokens = "-" if row.tokens is None else short_amount(row.tokens)
+    time = "-" if row.duration_s is None else short_duration(row.duration_s)
     cost = "-" if row.cost_usd is None else f"${row.cost_usd:.2f}"
     return f"{tokens[:7]:>7}{time[:6]:>6}{cost[:8]:>8}  "
 

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
+from rules.analysis.formats import counted
 from store.records import Outcome, Role
 from tui.drawing.spans import Span, Spans, join, spread, width_of
-from tui.drawing.words import count, outcome_mark, tag_title
+from tui.drawing.words import outcome_mark, tag_title
 from tui.screens.grid.facets import Facet, Grouping, title
 from tui.screens.grid.listing import GridListing
 
@@ -23,7 +24,8 @@ def _totals(listing: GridListing, width: int, toggle: Toggle) -> Spans:
         return [brand, Span("  loading…", "muted")]
     shown, everything = len(listing.places), len(listing.catalog.rows)
     size = Span(
-        count(shown, "trial") if shown == everything else f"{shown:,} of {count(everything, 'trial')}", "bold"
+        counted(shown, "trial") if shown == everything else f"{shown:,} of {counted(everything, 'trial')}",
+        "bold",
     )
 
     def parts(worded: bool) -> list[Span]:
@@ -62,9 +64,9 @@ def _chosen(listing: GridListing, width: int, toggle: Toggle) -> Spans:
     view = listing.view
     chips: list[Spans] = []
     if view.search:
-        tally = "searching…" if view.searching else count(listing.found, "step")
+        tally = "searching…" if view.searching else counted(listing.found, "step")
         if listing.found_elsewhere and not view.searching:
-            tally += f", {count(listing.found_elsewhere, 'trial')} by name or verifier output"
+            tally += f", {counted(listing.found_elsewhere, 'trial')} by name or verifier output"
         chips.append([Span(f"/{view.search}", "bold match"), Span(f" {tally}", "muted")])
     for facet in view.facets:
         name = Span(title(facet, listing.jobs), "accent", partial(toggle, facet))

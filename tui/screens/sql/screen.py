@@ -6,12 +6,12 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
+from rules.analysis.formats import counted
 from store.db.database import StoreBusy
 from store.queries.user_sql import Result, UserQuery
 from store.queries.views import view_columns
 from store.records import UserError
 from tui.drawing.spans import Span, line, lines
-from tui.drawing.words import count
 from tui.keys import KEYS
 from tui.screens.base import ReviewScreen, title_bar
 from tui.screens.grid.view_state import ShowInGrid
@@ -91,7 +91,7 @@ class SqlScreen(ReviewScreen):
             self._report(Span("error", "bad"))
             return
         self.results.take(result, [line("No rows.", "muted")])
-        size = f"the first {MOST_ROWS:,} rows" if result.truncated else count(len(result.rows), "row")
+        size = f"the first {MOST_ROWS:,} rows" if result.truncated else counted(len(result.rows), "row")
         opens = " · ⏎ opens in the grid" * ("trial_id" in result.columns and bool(result.rows))
         self._report(Span(f"{size} · {seconds:.2f} s{opens}", "warn" if result.truncated else "muted"))
         # Someone who has gone on typing keeps the editor.

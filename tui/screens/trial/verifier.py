@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
+from rules.analysis.formats import counted
 from store.records import StoredTrial
 from tui.drawing.sections import Fixed, Section, folded
 from tui.drawing.spans import INDENT, Line, Span, Spans, join, line, lines, text_in
-from tui.drawing.words import count
 from tui.reports.verdict import failing, reward_dispute, reward_text
 
 # pytest pads its headings to 80 columns, which would wrap.
@@ -69,7 +69,7 @@ def _score(stored: StoredTrial) -> list[Line]:
     if verifier.tests:
         failed = len(failing(trial))
         parts.append(
-            [Span(f"{failed} of {count(len(verifier.tests), 'test')} failed", "bad" if failed else "good")]
+            [Span(f"{failed} of {counted(len(verifier.tests), 'test')} failed", "bad" if failed else "good")]
         )
     if len(verifier.rewards) > 1:
         parts += [
