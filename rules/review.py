@@ -1,31 +1,39 @@
 """All that the rules conclude about one trial."""
 
-from collections.abc import Callable
-from importlib import import_module
+import logging
+from collections.abc import Collection
+from dataclasses import replace
 from itertools import islice
 
 from rules.calls.classified import ClassifiedCall, moves_of
 from rules.calls.commands import strongest
-from rules.findings.about import ABOUT
-from rules.findings.run import Answer, NotJudged, Run
+from rules.registry import RULES
+from rules.rule import FAILURES, Answer, Family, NotJudged, Rule
 from rules.settings import Settings
 from rules.signals.checks import last_check
 from rules.signals.claims.closing import closing_of
 from rules.signals.ending import ending_of, finish_calls, main_line
+from rules.signals.run import Run
 from rules.windows import WindowTable, window_of
 from rules.workspace import reconstruct
-from store.records import Action, EndedBy, Kind, Outcome, Review, Source, Step, Stop, Tag, Trial
+from store.records import Action, EndedBy, Kind, Outcome, Review, Source, Step, Stop, Trial
 
-RULES: dict[Tag, Callable[[Run], Answer]] = {
-    tag: getattr(import_module(f"rules.findings.{tag}"), tag) for tag in Tag
-}
+_log = logging.getLogger(__name__)
 _KINDS = {action: Kind(action) for action in Action}
 
 
 def review(
-    trial: Trial, settings: Settings, oracle_failed: bool = False, windows: WindowTable | None = None
+    trial: Trial,
+    settings: Settings,
+    oracle_failed: bool = False,
+    windows: WindowTable | None = None,
+    earlier: Review | None = None,
+    unchanged: Collection[str] = (),
 ) -> Review:
-    """`oracle_failed`: the reference solution was scored on this task version here, and never passed."""
+    """`oracle_failed`: the reference solution was scored on this task version here, and never passed.
+
+    From an `earlier` review of the same trial, the files and the answers of the `unchanged` rules are kept.
+    """
     every_move, line = moves_of(trial, settings), main_line(trial)
     actions = _actions_by_step(trial, every_move)
     played = {step.number for step in line}
@@ -42,12 +50,22 @@ def review(
         limit=ending.limit,
         last_check=check.step,
         context_window=window,
-        files=reconstruct(trial, every_move, settings),
+        files=earlier.files if earlier else reconstruct(trial, every_move, settings),
     )
     if closing and not trial.running:
         result.claim, result.claim_step, result.claim_quote = closing.claim, closing.step, closing.quote
-    if result.outcome is not Outcome.PASSED:
-        _tag(Run(trial, settings, moves, check.since, ending, closing, window, oracle_failed), result)
+    run = Run(trial, settings, moves, check.since, ending, closing, window, result.files, oracle_failed)
+    for rule in RULES.values():
+        answer = _kept(rule, earlier) if earlier and rule.id in unchanged else _ask(rule, run, result.outcome)
+        if isinstance(answer, NotJudged):
+            result.not_judged[rule.id] = answer.cause
+        elif answer:
+            result.findings.append(replace(answer, tag=rule.id))
+    if result.outcome in FAILURES and all(
+        RULES[found.tag].family is not Family.TAG for found in result.findings
+    ):
+        causes = result.not_judged
+        result.untagged = ending.cause or causes.get("false_claim") or causes.get("stopped_halfway")
     return result
 
 
@@ -57,18 +75,20 @@ def outcome_of(trial: Trial, settings: Settings) -> Outcome:
     return Outcome.ERRORED if trial.crash else Outcome.UNKNOWN
 
 
-def _tag(run: Run, result: Review) -> None:
-    has_verdict = result.outcome is not Outcome.UNKNOWN
-    for tag, rule in RULES.items():
-        can_judge = has_verdict or not ABOUT[tag].needs_verdict
-        answer = rule(run) if can_judge else NotJudged("the outcome is unknown")
-        if isinstance(answer, NotJudged):
-            result.not_judged[tag] = answer.cause
-        elif answer:
-            result.findings.append(answer)
-    if has_verdict and not result.findings:
-        causes = result.not_judged
-        result.untagged = run.ending.cause or causes.get(Tag.FALSE_CLAIM) or causes.get(Tag.STOPPED_HALFWAY)
+def _ask(rule: Rule, run: Run, outcome: Outcome) -> Answer:
+    if outcome not in rule.judges:
+        return NotJudged("the outcome is unknown") if outcome is Outcome.UNKNOWN else None
+    try:
+        return rule.judge(run)
+    except Exception as error:
+        _log.info("The rule %s failed on %s", rule.id, run.trial.path, exc_info=True)
+        return NotJudged(f"the rule failed on this trial ({error!r})")
+
+
+def _kept(rule: Rule, earlier: Review) -> Answer:
+    if rule.id in earlier.not_judged:
+        return NotJudged(earlier.not_judged[rule.id])
+    return next((found for found in earlier.findings if found.tag == rule.id), None)
 
 
 def _actions_by_step(trial: Trial, moves: list[ClassifiedCall]) -> list[list[Action]]:

@@ -11,12 +11,12 @@ from uuid import NAMESPACE_OID, uuid5
 
 from pydantic import TypeAdapter, ValidationError
 
+from rules.registry import RULES, tag_named
 from store.db.database import Store
 from store.export.masking import mask
-from store.records import Label, Tag, UserError, Verdict
+from store.records import Label, UserError, Verdict
 from store.writing.labels import all_labels, waiting_labels
 from store.writing.typed_labels import anchored
-from tui.tag_names import tag_named
 
 
 def find_label(store: Store, start: str) -> Label:
@@ -87,6 +87,6 @@ def _utc(time: datetime) -> datetime:
 def tag_name(text: str) -> str:
     if not (name := tag_named(text)):
         raise UserError("A tag needs a name.")
-    if name not in Tag and (close := get_close_matches(name, Tag, n=1, cutoff=0.85)):
+    if name not in RULES and (close := get_close_matches(name, RULES, n=1, cutoff=0.85)):
         raise UserError(f"There is no tag {name}. Did you mean {close[0]}?")
     return name

@@ -4,7 +4,7 @@ from itertools import count
 
 from rules.review import review
 from rules.settings import Settings
-from store.db.database import Store
+from runner.importing import open_store
 from store.records import Call, Crash, Fork, Job, Role, Source, Status, Step, Trial, Verifier
 from store.writing.rows import Reading, rows_of
 from store.writing.saving import save
@@ -85,7 +85,7 @@ def benchmark(job, model, results):
 
 
 def stored(db, trials):
-    store = Store(db, create=True)
+    store = open_store(db, create=True)
     rows = [rows_of(each, review(each, Settings()), rules_version="", oracle_failed=False) for each in trials]
     if rows:
         save(store, [Reading(row, "", 0) for row in rows])

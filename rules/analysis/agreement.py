@@ -7,13 +7,14 @@ so these figures describe the labelled trials and are no estimate for the rest.
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from store.records import Claim, Judgement, Tag, Verdict
+from rules.registry import RULES
+from store.records import Claim, Judgement, Verdict
 
 CAVEAT = (
     "Only labelled tags count. Recall knows only the misses that someone added, so it may be too high; "
     "neither figure is an estimate for unlabelled trials."
 )
-_ON_THE_CLAIM = (Tag.FALSE_CLAIM, Tag.STOPPED_HALFWAY)
+_ON_THE_CLAIM = ("false_claim", "stopped_halfway")
 
 
 def _share(part: int, whole: int) -> float | None:
@@ -22,7 +23,7 @@ def _share(part: int, whole: int) -> float | None:
 
 @dataclass(slots=True)
 class RuleAgreement:
-    tag: Tag
+    tag: str
     confirmed: int = 0
     """The rule found it, and a person agreed."""
     rejected: int = 0
@@ -42,7 +43,9 @@ class RuleAgreement:
 @dataclass(slots=True)
 class Agreement:
     trials: int = 0
-    rules: dict[Tag, RuleAgreement] = field(default_factory=lambda: {tag: RuleAgreement(tag) for tag in Tag})
+    rules: dict[str, RuleAgreement] = field(
+        default_factory=lambda: {tag: RuleAgreement(tag) for tag in RULES}
+    )
     claims_labelled: int = 0
     claims_agreed: int = 0
 
@@ -73,8 +76,8 @@ def _standing(judgement: Judgement) -> tuple[dict[str, bool], Claim | None]:
             for tag in _ON_THE_CLAIM:
                 verdicts.pop(tag, None)
             if any(tag in judgement.found for tag in _ON_THE_CLAIM):
-                verdicts[Tag.FALSE_CLAIM] = claim is Claim.CLAIMED
-                verdicts[Tag.STOPPED_HALFWAY] = claim is not Claim.CLAIMED
+                verdicts["false_claim"] = claim is Claim.CLAIMED
+                verdicts["stopped_halfway"] = claim is not Claim.CLAIMED
         elif label.tag is not None:
             verdicts[label.tag] = label.verdict is not Verdict.REJECT
     return verdicts, claim

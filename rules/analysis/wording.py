@@ -5,8 +5,7 @@ from rules.analysis.formats import UNKNOWN, counted, percent, points
 from rules.analysis.harness import ModelResult
 from rules.analysis.rates import ALPHA, Rate, unseen_bound
 from rules.analysis.resampling import Estimate
-from rules.findings.about import ABOUT
-from store.records import Tag
+from rules.registry import RULES
 
 # Five changes in one direction still come by chance once in 16 times.
 _FEWEST_TELLING_CHANGES = 6
@@ -32,7 +31,7 @@ def actor(agent: str | None, model: str | None) -> str:
 
 def tag_name(tag: str) -> str:
     """A rule's title, or a person's own tag as they wrote it."""
-    return ABOUT[Tag(tag)].title.lower() if tag in ABOUT else tag
+    return RULES[tag].title.lower() if tag in RULES else tag
 
 
 def rate_interval(rate: Rate | None) -> str:

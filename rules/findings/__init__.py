@@ -1,1 +1,1 @@
-"""The failure tags. The rule for the tag `x` is the function `x` in the file `x.py`."""
+"""One file a rule. The registry finds every file here."""

@@ -1,15 +1,14 @@
-"""With a long context, did it repeat itself?"""
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from rules.calls.classified import ClassifiedCall
-from rules.findings.run import Answer, NotJudged, Run
 from rules.quoting import clipped
+from rules.rule import UNLESS_PASSED, Answer, Family, NotJudged, rule
 from rules.signals.names import runs_tests
+from rules.signals.run import Run
 from rules.tool_roles import Tool
-from store.records import Action, Finding, Status, Step, Tag
+from store.records import Action, Finding, Owner, Status, Step
 
 _NEVER_REPEATS = frozenset({Tool.FINISH, Tool.WAIT, Tool.PLAN, Tool.INPUT})
 _POLLING_PROGRAMS = frozenset({
@@ -19,7 +18,14 @@ _POLLING_PROGRAMS = frozenset({
 _NUMBERS = re.compile(r"\d+")
 
 
+@rule(Family.TAG, "Repeats in a long context", "rot", judges=UNLESS_PASSED, blames=Owner.MODEL, rank=3)
 def context_rot(run: Run) -> Answer:
+    """With a long context, did it repeat itself?
+
+    After its input had passed half of the context window, the agent made a call that it had made before, with
+    no change in between. Polls, waits and finish calls do not count. Without a known window this is not
+    judged.
+    """
     if not run.moves:
         return None
     if run.window is None:
@@ -37,7 +43,7 @@ def context_rot(run: Run) -> Answer:
     )
     evidence = move.command or move.path or next(iter(move.texts), "")
     steps = sorted({move.step.number for move, _ in repeats})
-    return Finding(Tag.CONTEXT_ROT, steps, clipped(evidence or move.call.tool), reason)
+    return Finding(steps, clipped(evidence or move.call.tool), reason)
 
 
 def _long_steps(steps: list[Step], window: int) -> dict[int, int]:

@@ -1,13 +1,18 @@
-"""Did a limit end the run?"""
-
-from rules.findings.run import Answer, Run
+from rules.rule import UNLESS_PASSED, Answer, Family, rule
 from rules.signals.ending import LIMITS
-from store.records import Finding, Tag
+from rules.signals.run import Run
+from store.records import Finding, Owner
 
 
+@rule(Family.TAG, "Hit a limit", "limit", judges=UNLESS_PASSED, blames=Owner.HARNESS, rank=10)
 def harness_limit(run: Run) -> Answer:
+    """Did a limit end the run?
+
+    The run was ended for the agent: by output length, rounds, the clock, cost, a full context, a tool call
+    that the harness dropped, or an error from the model's server.
+    """
     ending = run.ending
     if ending.limit is None:
         return None
     steps = [] if ending.step is None else [ending.step]
-    return Finding(Tag.HARNESS_LIMIT, steps, ending.evidence, f"The run was ended by {LIMITS[ending.limit]}.")
+    return Finding(steps, ending.evidence, f"The run was ended by {LIMITS[ending.limit]}.")

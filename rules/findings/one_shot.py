@@ -1,13 +1,12 @@
-"""Did it change something and stop without looking at the result?"""
-
 import re
 from posixpath import basename
 
-from rules.findings.run import Answer, NotJudged, Run
 from rules.quoting import clipped
+from rules.rule import Answer, Family, NotJudged, rule
 from rules.signals.checks import Deed, Does
+from rules.signals.run import Run
 from rules.tool_roles import Tool
-from store.records import EndedBy, Finding, Tag
+from store.records import EndedBy, Finding, Owner
 
 _SCRATCH = re.compile(
     r"(?i)te?mp|test|debug|repro|scratch|check|verif|cache|build|backup|demo|venv|[*$]"
@@ -15,7 +14,13 @@ _SCRATCH = re.compile(
 )
 
 
+@rule(Family.TAG, "Did not check", "1shot", blames=Owner.MODEL, rank=1)
 def one_shot(run: Run) -> Answer:
+    """Did it change something and stop without looking at the result?
+
+    The agent stopped by choice, and after its last change it read nothing, ran no test and got no results
+    back on screen. A silent success, a command that could not start and its own echo are no checks.
+    """
     # A game answers every move, so no move in it goes unseen.
     if run.ending.by is not EndedBy.CHOICE or any(move.tool is Tool.ACT for move in run.moves):
         return None
@@ -33,9 +38,7 @@ def one_shot(run: Run) -> Answer:
         return NotJudged("no call's result was recorded")
     step = change.move.step.number
     after = "what it ran showed nothing" if ran else "it never looked at the result"
-    return Finding(
-        Tag.ONE_SHOT, [step], clipped(change.text), f"Step {step} made its last change, and {after}."
-    )
+    return Finding([step], clipped(change.text), f"Step {step} made its last change, and {after}.")
 
 
 def _clears_scratch(removal: Deed, run: Run) -> bool:

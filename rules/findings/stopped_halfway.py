@@ -1,12 +1,17 @@
-"""Did it stop without saying that it was done?"""
-
-from rules.findings.run import Answer, NotJudged, Run
 from rules.quoting import clipped
+from rules.rule import Answer, Family, NotJudged, rule
 from rules.signals.claims.sentences import in_another_language
-from store.records import Claim, EndedBy, Finding, Tag
+from rules.signals.run import Run
+from store.records import Claim, EndedBy, Finding, Owner
 
 
+@rule(Family.TAG, "Stopped halfway", "half", blames=Owner.MODEL, rank=5)
 def stopped_halfway(run: Run) -> Answer:
+    """Did it stop without saying that it was done?
+
+    The agent stopped by choice with no claim of success: it hedged, named work that remains, handed the task
+    back or wrote nothing.
+    """
     closing, last = run.closing, run.ending.step
     if (
         run.ending.by is not EndedBy.CHOICE
@@ -16,12 +21,10 @@ def stopped_halfway(run: Run) -> Answer:
     ):
         return None
     if not closing.words and not closing.quote:
-        return Finding(
-            Tag.STOPPED_HALFWAY, [last], "(the last reply was empty)", "It stopped without a word."
-        )
+        return Finding([last], "(the last reply was empty)", "It stopped without a word.")
     if run.trial.failure_label and not run.moves and not run.trial.tools and not closing.quote:
         return NotJudged(f"the reply is itself the work, and the verifier calls it {run.trial.failure_label}")
     if not closing.quote and in_another_language(closing.words):
         return NotJudged("its last words are in neither English nor Chinese")
     evidence = closing.quote or clipped(closing.words)
-    return Finding(Tag.STOPPED_HALFWAY, [last], evidence, f"It stopped, and its last words {closing.why}.")
+    return Finding([last], evidence, f"It stopped, and its last words {closing.why}.")

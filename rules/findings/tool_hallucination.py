@@ -1,5 +1,3 @@
-"""Did it use a program, tool or path that it made up, garbled or wrongly assumed?"""
-
 import re
 from collections.abc import Iterator
 from posixpath import basename
@@ -7,13 +5,25 @@ from typing import NamedTuple
 
 from rules.calls.classified import ClassifiedCall
 from rules.calls.operations import GameMove, RunCommand, Search
-from rules.findings.run import Answer, Run
 from rules.quoting import clipped, line_at
+from rules.rule import UNLESS_PASSED, Answer, Family, rule
 from rules.signals.ending.replies import stranded_call, unparsed_call
 from rules.signals.not_found import NO_FILE, missing_path
+from rules.signals.paths import ExpectedPaths
+from rules.signals.run import Run
 from rules.signals.shell_not_found import NO_PATH, refused_by_shell
 from rules.tool_roles import Tool
-from store.records import Action, Finding, Refusal, Source, Status, Stop, Tag, is_well_formed, refusal_of
+from store.records import (
+    Action,
+    Finding,
+    Owner,
+    Refusal,
+    Source,
+    Status,
+    Stop,
+    is_well_formed,
+    refusal_of,
+)
 
 _FILE_TOOLS = (Tool.READ, Tool.WRITE, Tool.EDIT, Tool.PATCH)
 _ERROR_OPENING = re.compile(
@@ -36,14 +46,21 @@ class Hit(NamedTuple):
     what: str
 
 
+@rule(Family.TAG, "Made-up tool or path", "halluc", judges=UNLESS_PASSED, blames=Owner.MODEL, rank=2)
 def tool_hallucination(run: Run) -> Answer:
+    """Did it use a program, tool or path that it made up, garbled or wrongly assumed?
+
+    A call was refused because the program, tool or path that it names does not exist, or because its
+    arguments were malformed. Probes, well-known programs that the image lacks and errors quoted from a file
+    do not count.
+    """
     hits = [*_refused_calls(run), *_unparsed_replies(run), *_made_up_in_game(run)]
     if not hits:
         return None
     steps = sorted({hit.step for hit in hits})
     first = min(hits, key=lambda hit: hit.step)
     among = f", the first of {len(steps)} such steps" if len(steps) > 1 else ""
-    return Finding(Tag.TOOL_HALLUCINATION, steps, first.evidence, f"Step {first.step} {first.what}{among}.")
+    return Finding(steps, first.evidence, f"Step {first.step} {first.what}{among}.")
 
 
 def _refused_calls(run: Run) -> Iterator[Hit]:
@@ -92,7 +109,8 @@ def _refused_by_harness(move: ClassifiedCall, run: Run) -> tuple[str, str] | Non
         looks = move.tool is Tool.READ and (
             run.may_look_for(path, move.step.number) or _of_another(line, path)
         )
-        return None if looks or (path and run.expected.before(path, move.step.number)) else (line, NO_PATH)
+        expected = looks or (path and run.once(ExpectedPaths).before(path, move.step.number))
+        return None if expected else (line, NO_PATH)
     return None
 
 

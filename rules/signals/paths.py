@@ -11,6 +11,7 @@ from rules.calls.commands import classify_program
 from rules.settings import Settings
 from rules.shell import Command
 from rules.signals.not_found import refusal_lines
+from rules.signals.run import Run
 from store.records import Action, Status
 
 BUILDERS = ("make", "ninja", "cmake", "cargo", "rustc")
@@ -23,13 +24,13 @@ _FETCHES = re.compile(r"(?:git clone|wget|curl)\b")
 
 
 class ExpectedPaths:
-    def __init__(self, moves: list[ClassifiedCall], settings: Settings) -> None:
+    def __init__(self, run: Run) -> None:
         self._seen: dict[str, list[tuple[str, int]]] = defaultdict(list)
         self._failed_builds: list[int] = []
-        for move in moves:
+        for move in run.moves:
             if move.call.status is Status.FAILED and any(c.name in BUILDERS for c in move.commands):
                 self._failed_builds.append(move.step.number)
-            for path in _shown(move, settings):
+            for path in _shown(move, run.settings):
                 self._seen[path.rstrip("/").rpartition("/")[2]].append((path, move.step.number))
 
     def before(self, path: str, step: int) -> bool:

@@ -6,7 +6,6 @@ from posixpath import basename, dirname
 
 from rules.calls.classified import ClassifiedCall
 from rules.calls.commands import classify_command, classify_program
-from rules.findings.run import Run
 from rules.quoting import clipped
 from rules.shell import Command, parse
 from rules.signals.known_programs import HARNESS_COMMANDS, well_known
@@ -17,7 +16,8 @@ from rules.signals.not_found import (
     missing_program,
     refusal_lines,
 )
-from rules.signals.paths import BUILDERS, same_place, targets
+from rules.signals.paths import BUILDERS, ExpectedPaths, same_place, targets
+from rules.signals.run import Run
 from store.records import Action, Status
 
 NO_PROGRAM = "ran a program that does not exist"
@@ -98,7 +98,9 @@ def _assumed_by(user: Command, path: str, move: ClassifiedCall, run: Run) -> boo
         return False
     # A file that is to be written needs only its folder.
     needed = dirname(path) if path in targets(user) else path
-    return not _was_to_be_made(needed, user, move, run) and not run.expected.before(needed, move.step.number)
+    return not _was_to_be_made(needed, user, move, run) and not run.once(ExpectedPaths).before(
+        needed, move.step.number
+    )
 
 
 def _names(command: Command, missing: MissingPath, run: Run) -> bool:
@@ -142,7 +144,7 @@ def _was_to_be_made(path: str, user: Command, move: ClassifiedCall, run: Run) ->
     earlier = list(takewhile(lambda command: command.text != user.text, commands))
     if _same_file(path, user.program) and (
         any(command.name in BUILDERS for command in earlier)
-        or run.expected.build_failed_before(move.step.number)
+        or run.once(ExpectedPaths).build_failed_before(move.step.number)
     ):
         return True
     return any(same_place(path, made) for command in earlier for made in targets(command))

@@ -44,11 +44,11 @@ def export(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Write trials as ATIF, or one view of them as CSV or Parquet."""
+    from rules.registry import tag_named
     from runner.cli.exporter import Export
     from runner.importing import open_store
     from store.db.selection import Selection
     from store.queries.names import find_jobs, find_trial
-    from tui.tag_names import tag_named
 
     store = open_store(db)
     selection = Selection(

@@ -1,14 +1,16 @@
 """Importing paths into a store."""
 
+import logging
 import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache
-from itertools import batched
+from functools import cache, partial
+from itertools import batched, chain
 from pathlib import Path
 
+from rules.registry import RULES
 from runner.importing.postponed import Request, postpone
-from runner.importing.reading import Order, parcels, read_all
+from runner.importing.reading import Order, on_all_cores, parcels, read_all
 from runner.importing.result import ImportResult, Problem, Progress
 from runner.importing.rulebook import Rulebook
 from runner.importing.settings import adopt_settings
@@ -24,12 +26,22 @@ from store.writing.plans import save_plans
 from store.writing.rows import Reading
 from store.writing.saving import Saved, remove_trial_at, save
 from store.writing.sources import SourceState, doubted_copies, known_sources
-from store.writing.stale import broken_tasks, renew, set_window, stale_trials, text_sizes
+from store.writing.stale import (
+    broken_tasks,
+    keep_rules,
+    review_again,
+    save_renewed,
+    set_window,
+    stale_trials,
+    text_sizes,
+)
 
 # A transaction of this size holds the store for under a second.
 _TRANSACTION_BYTES = 40 * 2**20
 _LEAST_TRIAL_BYTES = _TRANSACTION_BYTES // 1000
 _RENEWED_AT_ONCE = 200
+# What renewing a trial costs beyond its text, in bytes that take as long to import.
+_RENEWAL_BYTES = 100_000
 _INSIDE = ("/agent/", "/steps/", "/artifacts/trajectory.json")
 
 type _Fates = dict[str, tuple[Saved, str | None]]
@@ -77,6 +89,7 @@ def import_now(
 def _import(
     store: Store, roots: Sequence[Path], window: int | None, progress: Progress | None, skip: Skip
 ) -> _Fates:
+    _keep_rules(store)
     rulebook = _rulebook(store)
     found_at = {text(found.path): found for found in discover(roots, skip, _recall(store, roots))}
     known = known_sources(store, list(found_at))
@@ -121,21 +134,36 @@ def renew_findings(store: Store, progress: Progress | None = None) -> None:
     regroup_changed(store)
     # A new pass threshold can change the oracles' outcomes, and those other trials' tags: hence twice.
     for _ in range(2):
-        rulebook = _rulebook(store)
-        stale = stale_trials(store, rulebook.version)
+        stale = stale_trials(store, rules_version(adopt_settings(store)))
+        # A write now shows a held store before any work is done for it.
+        _keep_rules(store, always=bool(stale))
         if not stale:
             return
-        for number, ids in enumerate(batched(stale, _RENEWED_AT_ONCE)):
+        logging.getLogger(__name__).debug("Renewing the findings of %d trials", len(stale))
+        sizes, done = text_sizes(store, stale), 0
+        batches = (
+            parcels(ids, sizes.__getitem__, _TRANSACTION_BYTES) for ids in batched(sizes, _RENEWED_AT_ONCE)
+        )
+        work = partial(review_again, store, _rulebook(store).renewed)
+        cost = sum(sizes.values()) + _RENEWAL_BYTES * len(sizes)
+        for renewed in on_all_cores(work, chain.from_iterable(batches), cost):
             if progress:
-                progress(number * _RENEWED_AT_ONCE, len(stale))
-            sizes = text_sizes(store, ids)
-            for parcel in parcels(sizes, sizes.__getitem__, _TRANSACTION_BYTES):
-                renew(store, parcel, rulebook.rows)
+                progress(done, len(stale))
+            save_renewed(store, renewed)
+            done += len(renewed)
 
 
 def _rulebook(store: Store) -> Rulebook:
     settings = adopt_settings(store)
     return Rulebook(settings, rules_version(settings), broken_tasks(store))
+
+
+def _keep_rules(store: Store, always: bool = False) -> None:
+    declared = [
+        (r.id, r.family, r.title, r.question, r.explanation, [*r.judges], r.blames, r.rank)
+        for r in RULES.values()
+    ]
+    keep_rules(store, sorted(declared), always=always)
 
 
 def _changed(

@@ -8,6 +8,8 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from runner.importing.rulebook import Rulebook
@@ -31,24 +33,31 @@ class Order(NamedTuple):
 
 
 def read_all(orders: Sequence[Order], rulebook: Rulebook) -> Iterator[Reading]:
+    work = partial(_read_parcel, rulebook=rulebook)
+    return chain.from_iterable(
+        on_all_cores(work, parcels(orders, _cost, _PARCEL_BYTES), sum(map(_cost, orders)))
+    )
+
+
+def on_all_cores[P, R](work: Callable[[P], R], pieces: Iterable[P], cost: int) -> Iterator[R]:
+    """The results in order. `cost` is that of all the work, in bytes of files that take as long to import."""
     _collect_rarely()
     workers = min(os.cpu_count() or 1, _MOST_WORKERS)
-    if workers == 1 or sum(map(_cost, orders)) < _PARALLEL_BYTES or multiprocessing.current_process().daemon:
-        for parcel in parcels(orders, _cost, _PARCEL_BYTES):
-            yield from _read_parcel(parcel, rulebook)
+    if workers == 1 or cost < _PARALLEL_BYTES or multiprocessing.current_process().daemon:
+        yield from map(work, pieces)
         return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=_end_with_parent)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=_start_worker)
     try:
-        # Only a few parcels are ahead of the writer, so memory does not grow with the import.
-        ahead: deque[Future[list[Reading]]] = deque()
-        for parcel in parcels(orders, _cost, _PARCEL_BYTES):
-            ahead.append(pool.submit(_read_parcel, parcel, rulebook))
+        # Only a few pieces are ahead of the writer, so memory does not grow with the work.
+        ahead: deque[Future[R]] = deque()
+        for piece in pieces:
+            ahead.append(pool.submit(work, piece))
             if len(ahead) > workers + 6:
-                yield from ahead.popleft().result()
+                yield ahead.popleft().result()
         while ahead:
-            yield from ahead.popleft().result()
+            yield ahead.popleft().result()
     except BrokenExecutor as error:
-        raise UserError("An import worker was killed, perhaps for memory. Import again to go on.") from error
+        raise UserError("A worker was killed, perhaps for memory. Run the command again to go on.") from error
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -72,7 +81,6 @@ def _cost(order: Order) -> int:
 
 
 def _read_parcel(orders: Sequence[Order], rulebook: Rulebook) -> list[Reading]:
-    _collect_rarely()
     trials = [(order, read(order.found)) for order in orders]
     for order, trial in trials:
         trial.given_window = order.given_window
@@ -91,8 +99,9 @@ def _collect_rarely() -> None:
     gc.set_threshold(100_000)
 
 
-def _end_with_parent() -> None:
+def _start_worker() -> None:
     """Ctrl-C is the parent's to handle, and a parent killed outright must leave no worker behind."""
+    _collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:

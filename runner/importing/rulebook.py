@@ -1,30 +1,44 @@
 """The rules and the user's settings, applied to one trial. Import workers run this."""
 
+import logging
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
+from rules.registry import RULES
 from rules.review import outcome_of, review
 from rules.settings import Settings
+from runner.importing.versions import unchanged_rules
 from runner.model_table import listed_window
-from store.records import Action, EndedBy, Kind, Outcome, Review, Tag, Trial
+from store.records import Action, EndedBy, Kind, Outcome, Review, StoredTrial, Trial
 from store.writing.rows import Rows, rows_of
+from store.writing.stale import State, TaskVersion
 
 
 @dataclass(frozen=True, slots=True)
 class Rulebook:
     settings: Settings
     version: str
-    broken_tasks: frozenset[tuple[str | None, str | None]]
+    broken_tasks: frozenset[TaskVersion]
 
-    def rows(self, trial: Trial) -> Rows:
-        oracle_failed = (trial.task_checksum, trial.backend) in self.broken_tasks
+    def rows(self, trial: Trial, earlier: Review | None = None, unchanged: Collection[str] = ()) -> Rows:
+        oracle_failed = self._oracle_failed(trial)
         try:
-            found = review(trial, self.settings, oracle_failed=oracle_failed, windows=listed_window)
-        except Exception as error:  # A fault in a rule must not cost the trial, or its neighbours.
+            found = review(trial, self.settings, oracle_failed, listed_window, earlier, unchanged)
+        except (
+            Exception
+        ) as error:  # A fault in what all rules share must not cost the trial, or its neighbours.
+            logging.getLogger(__name__).info("The review of %s failed", trial.path, exc_info=True)
             found = self._unjudged(trial, error)
         return rows_of(trial, found, rules_version=self.version, oracle_failed=oracle_failed)
+
+    def renewed(self, stored: StoredTrial, state: State) -> Rows:
+        """Only the rules that have changed are asked again."""
+        unchanged = unchanged_rules(state["rules_version"], self.version)
+        if unchanged is None or state["oracle_failed"] != self._oracle_failed(stored.trial):
+            return self.rows(stored.trial)
+        return self.rows(stored.trial, stored.review, unchanged)
 
     def expecting(self, oracles: Iterable[Trial]) -> Self:
         """With a forecast of what these will prove, to save a second review. The store has the last word."""
@@ -34,6 +48,9 @@ class Rulebook:
                 tasks[outcome_of(oracle, self.settings)].add((oracle.task_checksum, oracle.backend))
         return replace(self, broken_tasks=(self.broken_tasks | tasks[Outcome.FAILED]) - tasks[Outcome.PASSED])
 
+    def _oracle_failed(self, trial: Trial) -> bool:
+        return (trial.task_checksum, trial.backend) in self.broken_tasks
+
     def _unjudged(self, trial: Trial, error: Exception) -> Review:
         cause = f"the rules failed on this trial ({error!r})"
         return Review(
@@ -41,6 +58,6 @@ class Rulebook:
             kinds=[Kind.OTHER] * len(trial.steps),
             actions=[[Action.OTHER] * len(step.calls) for step in trial.steps],
             ended_by=EndedBy.OTHER,
-            not_judged=dict.fromkeys(Tag, cause),
+            not_judged=dict.fromkeys(RULES, cause),
             untagged=cause,
         )

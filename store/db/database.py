@@ -63,6 +63,10 @@ class Store:
                 )
             self._create()
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker process opens the file for itself."""
+        return Store, (self.path,)
+
     def query(self, sql: str, params: Sequence[object] = ()) -> list[tuple[Any, ...]]:
         with self.reading() as cursor:
             return cursor.execute(sql, params).fetchall()

@@ -17,9 +17,15 @@ _IMPLIED_SETTINGS = """
     )) as json
     from {trials} where outcome in ('passed', 'failed') having bool_or((outcome = 'passed') <> (reward >= 1))
 """
+# Format 1 had these in its views. They serve until the store can be written, and takes today's rules.
+_FIRST_RULES = """
+    select unnest(['one_shot', 'tool_hallucination', 'context_rot', 'false_claim', 'stopped_halfway',
+        'harness_limit', 'environment']) as rule, 'tag' as family, unnest(range(7)) as rank,
+        unnest(['model', 'model', 'model', 'model', 'model', 'harness', 'environment']) as owner
+"""
 
 MIGRATIONS: Mapping[int, Mapping[str, str]] = {
-    2: {"settings": _IMPLIED_SETTINGS},
+    2: {"settings": _IMPLIED_SETTINGS, "rules": _FIRST_RULES},
 }
 """By format, in order: the tables whose rows change on the way to it.
 

@@ -157,7 +157,13 @@ create table stored.findings (
     tag text not null,
     steps bigint[] not null,
     evidence text not null,
-    reason text not null
+    reason text not null,
+    owner text  -- Where it is not the rule's.
+);
+
+-- The registry of rules as it last was, for the views.
+create table stored.rules (
+    rule text, family text, title text, question text, explanation text, judges text[], owner text, rank integer
 );
 
 create table stored.forks (

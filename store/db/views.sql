@@ -10,7 +10,9 @@ select * from stored.labels
 where trial_id is not null and withdrawn_at is null
 qualify row_number() over (partition by trial_id, tag order by created_at desc, label_id) = 1;
 
-create view tags as
+create view rules as select * from stored.rules;
+
+create view findings as
 with claims as (select * from stored.standing_labels where verdict = 'claim'),
 -- A changed claim swaps the two tags that rest on it.
 reclaimed as (
@@ -22,7 +24,7 @@ reclaimed as (
     from stored.findings f left join claims c using (trial_id)
 ),
 found as (
-    select trial_id, new_tag as tag, steps, evidence,
+    select trial_id, new_tag as tag, steps, evidence, owner,
         case when new_tag = tag then reason else author || ' changed the claim to ' || claim end as reason,
         case when new_tag = tag then 'rule' else 'human' end as origin
     from reclaimed
@@ -32,13 +34,19 @@ verdicts as (
     where l.tag is not null
         and not coalesce(l.tag in ('false_claim', 'stopped_halfway') and c.created_at > l.created_at, false)
 )
-select trial_id, tag,
+-- A tag that no rule has is a person's own, and is held against the model.
+select trial_id, tag as rule, coalesce(r.family, 'own') as family,
     case when len(v.steps) > 0 then v.steps else coalesce(f.steps, []) end as steps,
     coalesce(case when v.verdict = 'add' and v.note <> '' then v.note end, f.evidence, v.note) as evidence,
     case when v.verdict is null then f.origin else 'human' end as origin,
-    coalesce(f.reason, 'added by ' || v.author) as reason
+    coalesce(f.reason, 'added by ' || v.author) as reason,
+    case when r.rule is null then 'model' else coalesce(f.owner, r.owner) end as owner, coalesce(r.rank, 0) as rank
 from found f full join verdicts v using (trial_id, tag)
+left join stored.rules r on r.rule = tag
 where v.verdict is distinct from 'reject';
+
+create view tags as
+select trial_id, rule as tag, steps, evidence, origin, reason from findings where family in ('tag', 'own');
 
 create view jobs as
 select *, n_trials + n_missing as n_planned from (
@@ -51,18 +59,15 @@ select *, n_trials + n_missing as n_planned from (
 
 create view trials as
 with blame as (
-    select trial_id, case
-        when bool_or(tag = 'environment') then 'environment'
-        when bool_or(tag = 'harness_limit') then 'harness'
-        else 'model'
-    end as owner
-    from tags group by trial_id
+    select trial_id, first(owner order by rank desc, owner) filter (owner is not null) as owner,
+        bool_or(family in ('tag', 'own')) as tagged
+    from findings group by trial_id
 )
 select t.trial_id, t.job_id, j.name as job, role, t.name, t.path, task, agent, model, variant, reward, outcome,
     exception, ended_by, coalesce(c.claim, t.claim) as claim, problem, n_steps, input_tokens, output_tokens,
     cost_usd, duration_s, failure_label, coalesce(step_numbers[-1], nullif(n_steps, 0)) as last_step,
     case when outcome in ('failed', 'errored') then coalesce(b.owner, 'unknown') end as owner,
-    case when outcome in ('failed', 'errored') and b.owner is null
+    case when outcome in ('failed', 'errored') and b.tagged is not true
         then coalesce(t.untagged, 'its tags were rejected')
     end as untagged,
     not_judged, limit_hit, claim_step, claim_quote, last_check, context_window, running, started_at, agent_s,

@@ -22,6 +22,7 @@ from store.records import (
     Job,
     Kind,
     Outcome,
+    Owner,
     Review,
     Role,
     Source,
@@ -30,7 +31,6 @@ from store.records import (
     Step,
     Stop,
     StoredTrial,
-    Tag,
     TestResult,
     Trial,
     UserError,
@@ -61,7 +61,7 @@ def load_trials(store: Store, trial_ids: Iterable[int]) -> Iterator[StoredTrial]
 def fetch_trials(cursor: Cursor, ids: Sequence[int]) -> list[StoredTrial]:
     wanted = among("trial_id", ids)
     sources = {table: f"* exclude (trial_id) from stored.{table} where {wanted}" for table in PART_TABLES} | {
-        "tags": f"tag, steps, evidence, reason, origin from tags where {wanted} order by steps, tag",
+        "tags": f"rule, steps, evidence, reason, origin from findings where {wanted} order by steps, rule",
         "labels": f"{LABEL_COLUMNS} from stored.labels where {wanted} order by created_at",
         "standing": f"claim, owner from trials where {wanted}",
     }
@@ -156,7 +156,6 @@ def _trial(row: dict[str, Any], parts: _Parts, steps: list[Step]) -> Trial:
 
 
 def _review(row: dict[str, Any], parts: _Parts, actions: list[list[Action]]) -> Review:
-    """Another version of the rules may have left tags that this one lacks. Renewal must get past them."""
     return Review(
         outcome=Outcome(row["outcome"]),
         kinds=[Kind(step[2]) for step in parts["steps"]],
@@ -168,8 +167,8 @@ def _review(row: dict[str, Any], parts: _Parts, actions: list[list[Action]]) -> 
         claim_quote=row["claim_quote"],
         last_check=row["last_check"],
         context_window=row["context_window"],
-        findings=[Finding(Tag(tag), *rest) for tag, *rest in parts["findings"] if tag in Tag],
-        not_judged={Tag(tag): cause for tag, cause in row["not_judged"].items() if tag in Tag},
+        findings=[Finding(*rest, owner and Owner(owner), tag) for tag, *rest, owner in parts["findings"]],
+        not_judged=row["not_judged"],
         untagged=row["untagged"],
         files=[_file(file) for file in parts["files"]],
     )

@@ -2,7 +2,7 @@
 
 from store.db.database import Store
 
-_FIRST = ["trials", "steps", "calls", "tags", "labels", "files", "pairs"]
+_FIRST = ["trials", "steps", "calls", "tags", "findings", "labels", "files", "pairs"]
 
 
 def view_columns(store: Store) -> dict[str, list[str]]:

@@ -3,7 +3,7 @@
 from store.records.cells import CELLS, Cell, cells_of
 from store.records.errors import UserError
 from store.records.files import Change, Fidelity, FileChange
-from store.records.findings import Action, Claim, EndedBy, Finding, Kind, Outcome, Review, Tag
+from store.records.findings import Action, Claim, EndedBy, Finding, Kind, Outcome, Owner, Review
 from store.records.forks import Fork, LiveRun, Refresh
 from store.records.labels import Judgement, Label, StandingTag, StoredTrial, Verdict, utc_now
 from store.records.scores import Arm, Attempt, Branch
@@ -26,7 +26,7 @@ from store.records.trial import (
 __all__ = [
     "CELLS", "Action", "Arm", "Attempt", "Branch", "Call", "Cell", "Change", "Claim", "Crash", "EndedBy",
     "Fidelity", "FileChange", "Finding", "Fork", "Job", "Judgement", "Kind", "Label", "LiveRun", "Outcome",
-    "Refresh", "Refusal", "Review", "Role", "Source", "StandingTag", "Status", "Step", "Stop", "StoredTrial",
-    "Tag", "TestResult", "Trial", "UserError", "Verdict", "Verifier", "cells_of", "is_well_formed",
+    "Owner", "Refresh", "Refusal", "Review", "Role", "Source", "StandingTag", "Status", "Step", "Stop",
+    "StoredTrial", "TestResult", "Trial", "UserError", "Verdict", "Verifier", "cells_of", "is_well_formed",
     "refusal_of", "stop_of_error", "utc_now",
 ]  # fmt: skip

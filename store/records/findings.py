@@ -50,24 +50,23 @@ class Claim(StrEnum):
     NOT_CLAIMED = "not_claimed"
 
 
-class Tag(StrEnum):
-    ONE_SHOT = "one_shot"
-    TOOL_HALLUCINATION = "tool_hallucination"
-    CONTEXT_ROT = "context_rot"
-    FALSE_CLAIM = "false_claim"
-    STOPPED_HALFWAY = "stopped_halfway"
-    HARNESS_LIMIT = "harness_limit"
+class Owner(StrEnum):
+    MODEL = "model"
+    HARNESS = "harness"
     ENVIRONMENT = "environment"
 
 
 @dataclass(slots=True)
 class Finding:
-    tag: Tag
     steps: list[int]
     evidence: str
     """Quoted from the trial's files."""
     reason: str
     """One line of our own words."""
+    owner: Owner | None = None
+    """Where it is not the one that the rule declares."""
+    tag: str = ""
+    """The rule's id, which the review fills in."""
 
 
 @dataclass(slots=True)
@@ -87,7 +86,7 @@ class Review:
     """The last step at which the agent looked at its work."""
     context_window: int | None = None
     findings: list[Finding] = field(default_factory=list)
-    not_judged: dict[Tag, str] = field(default_factory=dict)
+    not_judged: dict[str, str] = field(default_factory=dict)
     """The cause, for each rule that could not answer."""
     untagged: str | None = None
     """Why a failed trial has no tag."""

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from uuid import uuid4
 
-from store.records.findings import Claim, Review, Tag
+from store.records.findings import Claim, Review
 from store.records.trial import Trial
 
 
@@ -27,7 +27,7 @@ class Label:
     trial_digest: str | None
     verdict: Verdict
     tag: str | None = None
-    """A Tag, or a name of the person's own. None for a claim."""
+    """A rule's id, or a name of the person's own. None for a claim."""
     claim: Claim | None = None
     steps: list[int] = field(default_factory=list)
     note: str = ""
@@ -39,7 +39,7 @@ class Label:
 
 @dataclass(slots=True)
 class StandingTag:
-    """A row of the `tags` view."""
+    """A row of the `findings` view."""
 
     tag: str
     steps: list[int]
@@ -53,7 +53,7 @@ class StandingTag:
 class Judgement:
     """What the rules found on one labelled trial, beside its labels, oldest first, none withdrawn."""
 
-    found: list[Tag]
+    found: list[str]
     claim: Claim | None
     labels: list[Label]
 

@@ -13,7 +13,7 @@ import msgspec
 from store.db import inbox
 from store.db.database import Cursor, Store
 from store.queries.names import trials_named
-from store.records import Claim, Judgement, Label, Tag, UserError, Verdict, utc_now
+from store.records import Claim, Judgement, Label, UserError, Verdict, utc_now
 
 _FIELDS = [field.name for field in fields(Label)]
 LABEL_COLUMNS = ", ".join(_FIELDS)
@@ -95,11 +95,7 @@ def judgements(store: Store) -> list[Judgement]:
         """
     )
     return [
-        Judgement(
-            [Tag(tag) for tag in found or [] if tag in Tag],
-            claim and Claim(claim),
-            [label_of(row[3:]) for row in group],
-        )
+        Judgement(found or [], claim and Claim(claim), [label_of(row[3:]) for row in group])
         for (_, found, claim), group in groupby(rows, key=lambda row: row[:3])
     ]
 

@@ -60,7 +60,7 @@ def rows_of(trial: Trial, review: Review, *, rules_version: str, oracle_failed: 
         "last_check": review.last_check,
         "context_window": review.context_window,
         "untagged": review.untagged,
-        "not_judged": {tag.value: cause for tag, cause in review.not_judged.items()},
+        "not_judged": review.not_judged,
         "n_steps": len(numbers),
         "cells": cells_of(trial, review),
         "step_numbers": None if numbers == list(range(1, len(numbers) + 1)) else numbers,
@@ -81,7 +81,7 @@ def parts_of(trial: Trial, review: Review) -> Parts:
         ],
         "files": [_file_row(change) for change in review.files],
         "tests": [(test.name, test.status, test.message) for test in trial.verifier.tests],
-        "findings": [(found.tag, found.steps, found.evidence, found.reason) for found in review.findings],
+        "findings": [(f.tag, f.steps, f.evidence, f.reason, f.owner) for f in review.findings],
         "forks": [astuple(trial.fork)] if trial.fork else [],
     }  # fmt: skip
 

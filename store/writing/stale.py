@@ -1,16 +1,21 @@
 """Finding the trials whose findings are out of date, and reviewing them again from the store alone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
-from store.db.database import Store
+from store.db.database import Cursor, Store
 from store.db.selection import among
 from store.queries.trials import fetch_trials
-from store.records import StoredTrial, Trial
+from store.records import StoredTrial
 from store.writing.rows import HISTORY, Rows, parts_of
 from store.writing.saving import replace_trials
 
 type TaskVersion = tuple[str | None, str | None]
 """A task's checksum and the back end."""
+type State = dict[str, Any]
+"""The columns that say how a trial was reviewed, and show whether it was written since."""
+
+_STATE = ("revision", "rules_version", "oracle_failed", "given_window", "job_id", *HISTORY)
 
 _BROKEN_TASKS = """
     select task_checksum, backend from stored.trials
@@ -65,24 +70,41 @@ def set_window(store: Store, ids: Sequence[int], window: int) -> None:
         )
 
 
-def renew(store: Store, ids: Sequence[int], review: Callable[[Trial], Rows]) -> None:
-    """One transaction, so that a trial which grows meanwhile is never put back to an older state."""
+def keep_rules(store: Store, rows: list[tuple[object, ...]], *, always: bool) -> None:
+    """`rows` are those of the `rules` view, by id."""
+    if always or store.query("from stored.rules order by rule") != rows:
+        with store.writing() as cursor:
+            cursor.execute("delete from stored.rules")
+            appender = cursor.appender("stored.rules")
+            appender.append_rows(rows)
+            appender.flush()
+
+
+def review_again(
+    store: Store, review: Callable[[StoredTrial, State], Rows], ids: Sequence[int]
+) -> dict[int, tuple[State, Rows]]:
+    """This only reads, so that many processes can do it at once."""
+    with store.reading() as cursor:
+        states, trials = _states(cursor, ids), fetch_trials(cursor, ids)
+    renewed = {}
+    for stored in trials:
+        state = states[stored.trial_id]
+        rows, before = review(stored, state), parts_of(stored.trial, stored.review)
+        rows.trial |= {name: state[name] for name in ("job_id", *HISTORY)}
+        # If unchanged tables were written again, the file would grow by their size at each change of a rule.
+        rows.parts = {table: part for table, part in rows.parts.items() if part != before[table]}
+        renewed[stored.trial_id] = state, rows
+    return renewed
+
+
+def save_renewed(store: Store, renewed: Mapping[int, tuple[State, Rows]]) -> None:
+    """A trial that was written meanwhile is left alone, so that it is never put back to an older state."""
     with store.writing() as cursor:
-        cursor.execute(
-            f"select trial_id, {', '.join(HISTORY)} from stored.trials where {among('trial_id', ids)}"
-        )
-        history = {row[0]: dict(zip(HISTORY, row[1:], strict=True)) for row in cursor.fetchall()}
-        renewed = {}
-        for stored in fetch_trials(cursor, ids):
-            rows = renewed[stored.trial_id] = review(stored.trial)
-            rows.trial |= {"job_id": stored.job_id, **history[stored.trial_id]}
-            for table in _unchanged_tables(stored, rows):
-                del rows.parts[table]
-        replace_trials(cursor, renewed, ids)
+        now = _states(cursor, list(renewed))
+        fresh = {trial_id: rows for trial_id, (state, rows) in renewed.items() if now.get(trial_id) == state}
+        replace_trials(cursor, fresh, list(fresh))
 
 
-def _unchanged_tables(stored: StoredTrial, rows: Rows) -> list[str]:
-    """These are not written again, since the file would grow by their size at each change of the rules."""
-    before = parts_of(stored.trial, stored.review)
-    # The findings as loaded lack any tag that these rules do not know.
-    return [table for table, old in before.items() if old == rows.parts[table] and table != "findings"]
+def _states(cursor: Cursor, ids: Sequence[int]) -> dict[int, State]:
+    cursor.execute(f"select trial_id, {', '.join(_STATE)} from stored.trials where {among('trial_id', ids)}")
+    return {trial_id: dict(zip(_STATE, row, strict=True)) for trial_id, *row in cursor.fetchall()}

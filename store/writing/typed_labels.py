@@ -52,7 +52,7 @@ def checked(store: Store, label: Label) -> Label:
     """The label, tied to its trial."""
     stored = load_trial(store, find_trial(store, label.trial_key))
     trial = stored.trial
-    tags = {tag.tag for tag in stored.tags} | {finding.tag.value for finding in stored.review.findings}
+    tags = {tag.tag for tag in stored.tags} | {finding.tag for finding in stored.review.findings}
     if label.verdict in (Verdict.CONFIRM, Verdict.REJECT) and label.tag not in tags:
         raise UserError(
             f"{trial.name} has no tag {label.tag}. Its tags: {', '.join(sorted(tags)) or 'none'}."

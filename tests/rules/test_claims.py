@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rules.signals.claims.judge import judge
-from store.records import Tag
 from tests.rules.trials import reply, reviewed, sh, tags, tool
 
 LOOK = sh("ls", "a")
@@ -118,5 +117,5 @@ def test_a_reply_that_is_itself_the_graded_work_did_not_stop_halfway():
     result = reviewed('{"total": 3}', failure_label="wrong_answer")
     assert result.findings == []
     assert "wrong_answer" in result.untagged
-    assert result.not_judged[Tag.STOPPED_HALFWAY] == result.untagged
+    assert result.not_judged["stopped_halfway"] == result.untagged
     assert tags("Could you send the file?", failure_label="wrong_answer") == {"stopped_halfway": [2]}

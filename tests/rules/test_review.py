@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rules.findings.about import ABOUT
-from rules.review import RULES, review
+from rules.registry import RULES
+from rules.review import review
 from rules.settings import Settings
 from store.readers import discover, read
-from store.records import Crash, Stop, Tag
+from store.records import Crash, Stop
 from tests.rules.trials import reply, reviewed, sh, tags, tool, typed, write
 
 MADE_UP = sh("frob", "bash: frob: command not found", 127)
@@ -45,14 +45,14 @@ def test_a_passed_trial_gets_no_tag():
 def test_an_unknown_outcome_gets_only_the_tags_that_need_no_verdict():
     result = reviewed(MADE_UP, write(), "Done.", reward=None)
     assert [finding.tag for finding in result.findings] == ["tool_hallucination"]
-    assert result.not_judged[Tag.ONE_SHOT] == "the outcome is unknown"
+    assert result.not_judged["one_shot"] == "the outcome is unknown"
     assert result.untagged is None
 
 
 def test_every_tag_has_a_rule_and_a_description():
-    assert list(RULES) == list(ABOUT) == list(Tag)
+    assert all(rule.question.endswith("?") and rule.explanation for rule in RULES.values())
     manual = (Path(__file__).parents[2] / "docs/rules.md").read_text(encoding="utf-8")
-    assert [about.question for about in ABOUT.values() if about.question not in manual] == []
+    assert [about.question for about in RULES.values() if about.question not in manual] == []
 
 
 WORDS = st.lists(
@@ -92,7 +92,7 @@ def test_agreement_with_the_model_labelled_trials(shared):
     for line in (shared / "labels/tags.jsonl").read_text(encoding="utf-8").splitlines():
         label = json.loads(line)
         found = {f.tag for f in review(read(trials[str(root / label["trial"])]), Settings()).findings}
-        for tag in (found | set(label["tags"])) - {*label["unsure"], Tag.CONTEXT_ROT}:
+        for tag in (found | set(label["tags"])) - {*label["unsure"], "context_rot"}:
             counts[tag, tag in found and tag in label["tags"]] += 1
-    for tag in set(Tag) - {Tag.CONTEXT_ROT}:
+    for tag in set(RULES) - {"context_rot"}:
         assert 2 * counts[tag, True] / (2 * counts[tag, True] + counts[tag, False]) >= 0.95, tag

@@ -41,7 +41,7 @@ def reviewed(*turns, settings=None, oracle_failed=False, **fields):
 
 
 def tags(*turns, **fields):
-    return {finding.tag.value: finding.steps for finding in reviewed(*turns, **fields).findings}
+    return {finding.tag: finding.steps for finding in reviewed(*turns, **fields).findings}
 
 
 def _step(turn):

@@ -6,7 +6,7 @@ import pytest
 
 from runner.importing import import_paths, open_store
 from runner.labelling import read_labels, tag_name
-from store.records import Claim, Label, Tag, UserError, Verdict
+from store.records import Claim, Label, UserError, Verdict
 from store.writing.labels import (
     ambiguous_labels,
     drain_inbox,
@@ -60,7 +60,7 @@ def test_a_changed_claim_swaps_the_tag_even_if_that_was_confirmed(store):
     assert tags(store) == [("stopped_halfway", [3], "human")]
     assert store.query("select claim from trials") == [("hedged",)]
     [judgement] = judgements(store)
-    assert (judgement.found, judgement.claim) == ([Tag.FALSE_CLAIM], Claim.CLAIMED)
+    assert (judgement.found, judgement.claim) == (["false_claim"], Claim.CLAIMED)
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,15 @@
+import logging
 import shutil
+from dataclasses import replace
 
-from runner.importing import import_paths, importer, open_store, rulebook
+from rules.registry import RULES
+from runner.importing import import_paths, importer, open_store, reading, rulebook
 from runner.importing import sync as catching_up
 from store.queries.trials import load_trial
 from store.records import Label, Verdict
 from store.writing.labels import save_label
 from store.writing.saving import remove_jobs
+from store.writing.stale import review_again, save_renewed, set_window
 from tests.jobs import write_trial
 
 
@@ -103,3 +107,28 @@ def test_large_trials_are_renewed_a_few_at_a_time(store, tmp_path, monkeypatch):
     (tmp_path / "stepgrid.toml").write_text("pass_threshold = 0")
     transactions = "select count(*) from stored.trials where outcome = 'passed' group by revision"
     assert open_store(store.path).query(transactions) == [(2,), (2,)]
+
+
+def test_a_rule_that_throws_is_logged_and_costs_only_itself(store, tmp_path, monkeypatch, caplog):
+    monkeypatch.setitem(RULES, "one_shot", replace(RULES["one_shot"], judge=lambda run: 1 / 0))
+    with caplog.at_level(logging.INFO, "rules"):
+        import_paths(store, [write_trial(tmp_path / "job/a")])
+    assert "ZeroDivisionError" in caplog.text
+    assert "ZeroDivisionError" in load_trial(store, 1).review.not_judged["one_shot"]
+    assert tags(store) == ["false_claim"]
+
+
+def test_workers_renew_a_large_store(store, tmp_path, monkeypatch):
+    import_paths(store, [write_trial(tmp_path / "job" / name) for name in "abc"])
+    monkeypatch.setattr(reading, "_PARALLEL_BYTES", 0)
+    monkeypatch.setattr(importer, "_RENEWED_AT_ONCE", 1)
+    (tmp_path / "stepgrid.toml").write_text("pass_threshold = 0")
+    assert open_store(store.path).query("select outcome from trials") == [("passed",)] * 3
+
+
+def test_a_trial_that_was_written_meanwhile_is_not_put_back(store, tmp_path):
+    import_paths(store, [write_trial(tmp_path / "job/a")])
+    renewed = review_again(store, importer._rulebook(store).renewed, [1])
+    set_window(store, [1], 8000)
+    save_renewed(store, renewed)
+    assert load_trial(store, 1).trial.given_window == 8000

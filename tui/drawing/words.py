@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rules.findings.about import ABOUT
+from rules.registry import RULES
 from store.records import Label, Outcome
 from tui.drawing.spans import Span
 
@@ -13,8 +13,6 @@ _OUTCOMES: dict[str, Span] = {
     Outcome.UNKNOWN: Span("?", "muted"),
     "running": Span("◌", "bold accent"),
 }
-_TITLES = {str(tag): about.title for tag, about in ABOUT.items()}
-_SHORT = {str(tag): about.short for tag, about in ABOUT.items()}
 
 
 def outcome_mark(outcome: str) -> Span:
@@ -23,11 +21,11 @@ def outcome_mark(outcome: str) -> Span:
 
 
 def tag_title(tag: str) -> str:
-    return _TITLES.get(tag, tag)
+    return RULES[tag].title if tag in RULES else tag
 
 
 def tag_short(tag: str) -> str:
-    return _SHORT.get(tag, tag)
+    return RULES[tag].short if tag in RULES else tag
 
 
 def label_text(label: Label) -> str:

@@ -4,8 +4,7 @@ from textual.app import ComposeResult
 
 from rules.analysis.agreement import CAVEAT, Agreement, RuleAgreement, agreement
 from rules.analysis.formats import counted
-from rules.findings.about import ABOUT
-from store.records import Tag
+from rules.registry import RULES
 from store.writing.labels import judgements
 from tui.drawing.spans import Line, Span, Spans, fit, line, text_in, wrap
 from tui.screens.base import ReviewScreen, badge
@@ -33,7 +32,7 @@ class RuleTable(Rows):
         rule = self.rules[index]
         tallies = ((rule.confirmed, 6, "good"), (rule.rejected, 6, "bad"), (rule.missed, 7, "warn"))
         return [
-            Span(fit(ABOUT[rule.tag].title, 26), "tag"),
+            Span(fit(RULES[rule.tag].title, 26), "tag"),
             *(Span(f"{n:>{size},}", ink if n else "muted") for n, size, ink in tallies),
             Span("  "),
             *_share(rule.precision),
@@ -44,7 +43,7 @@ class RuleTable(Rows):
 class AgreementScreen(ReviewScreen):
     opened_by = "agreement"
 
-    DEFAULT_CSS = f"RuleTable {{ height: {len(Tag)}; }} #notes {{ height: 1fr; }}"
+    DEFAULT_CSS = f"RuleTable {{ height: {len(RULES)}; }} #notes {{ height: 1fr; }}"
 
     def __init__(self) -> None:
         super().__init__()
@@ -73,7 +72,7 @@ class AgreementScreen(ReviewScreen):
         return [[badge("Agreement"), Span(about)]]
 
     def _draw_notes(self, width: int) -> list[Spans]:
-        found, about = self._found, ABOUT[list(Tag)[self._table.cursor]]
+        found, about = self._found, list(RULES.values())[self._table.cursor]
         notes = [Line()]
         if found.claims_labelled:
             claims = (

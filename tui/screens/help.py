@@ -6,7 +6,7 @@ from itertools import groupby, zip_longest
 from textual.app import ComposeResult
 from textual.screen import Screen
 
-from rules.findings.about import ABOUT
+from rules.registry import RULES
 from store.records import Outcome
 from tui.drawing.cells import legend
 from tui.drawing.sections import Fixed
@@ -67,7 +67,7 @@ def _looks() -> list[Line]:
 
 def _tags() -> list[Line]:
     shown = [line("Tags", "bold")]
-    for tag, about in ABOUT.items():
+    for tag, about in RULES.items():
         shown.append(
             Line([Span(f"{about.short:<7}{about.title}", "bold tag"), Span(f"  {tag}", "muted")], INDENT)
         )

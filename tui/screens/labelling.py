@@ -4,13 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from rules.findings.about import ABOUT
+from rules.registry import RULES, tag_named
 from store.queries.grid import RowTag
 from store.records import Claim, Label, Verdict
 from tui.drawing.spans import Span
 from tui.drawing.words import spoken, step_list, tag_title
 from tui.screens.base import ReviewScreen
-from tui.tag_names import tag_named
 from tui.widgets.dialogs import Choice, Picker, Prompt
 
 _JUDGING_KEYS = {Verdict.CONFIRM: "a", Verdict.REJECT: "x"}
@@ -118,8 +117,8 @@ class LabellingScreen(ReviewScreen):
                     subject.name, subject.label(Verdict.ADD)(tag, steps=sorted(steps), note=note.strip())
                 )
 
-        own = sorted(tag for tag in self.context.tags if tag not in ABOUT)
-        choices = [Choice(str(tag), [Span(tag_title(tag), "tag")], tag) for tag in (*ABOUT, *own)]
+        own = sorted(tag for tag in self.context.tags if tag not in RULES)
+        choices = [Choice(tag, [Span(tag_title(tag), "tag")], tag) for tag in (*RULES, *own)]
         where = "" if subject.step is None else f" at step {subject.step}"
         self.app.push_screen(
             Picker(f"Add a tag{where}", [*choices, Choice("", [Span("A tag of your own…")])]), chosen

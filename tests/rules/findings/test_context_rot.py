@@ -2,7 +2,6 @@ import pytest
 
 from rules.settings import Settings
 from rules.windows import window_of
-from store.records import Tag
 from tests.rules.trials import reply, reviewed, sh, tags, tool, trial, write
 
 
@@ -57,8 +56,8 @@ def test_a_subagent_does_not_repeat_its_parent():
 
 
 def test_it_is_not_judged_without_a_window_or_without_sizes():
-    assert "window is unknown" in reviewed(sh("ls"), model="qwen3-8b").not_judged[Tag.CONTEXT_ROT]
-    assert "size of its input" in reviewed(sh("ls"), given_window=8000).not_judged[Tag.CONTEXT_ROT]
+    assert "window is unknown" in reviewed(sh("ls"), model="qwen3-8b").not_judged["context_rot"]
+    assert "size of its input" in reviewed(sh("ls"), given_window=8000).not_judged["context_rot"]
 
 
 TABLE = {"gpt-4o": 128_000}.get

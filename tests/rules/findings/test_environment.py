@@ -1,6 +1,6 @@
 import pytest
 
-from store.records import Crash, Tag, TestResult, Verifier
+from store.records import Crash, TestResult, Verifier
 from tests.rules.trials import reviewed, sh, tags
 
 WORK = (sh("cat a", "1"), "The task is complete.")
@@ -71,7 +71,7 @@ def test_a_failed_set_up(crash):
 def test_a_broken_verifier_or_a_lost_sandbox(name, reward):
     result = reviewed(*WORK, reward=reward, crash=Crash(name))
     assert [(finding.tag, finding.evidence) for finding in result.findings] == [("environment", name)]
-    assert result.not_judged[Tag.FALSE_CLAIM] == "the verifier never judged the work"
+    assert result.not_judged["false_claim"] == "the verifier never judged the work"
 
 
 def test_a_verifier_that_started_and_left_no_reward_whatever_the_exception():

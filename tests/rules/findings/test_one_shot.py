@@ -1,6 +1,6 @@
 import pytest
 
-from store.records import Call, Crash, Status, Tag
+from store.records import Call, Crash, Status
 from tests.rules.trials import reply, reviewed, sh, tags, tool, typed, write
 
 PROMPT = "root@box:/app# "
@@ -152,7 +152,7 @@ def test_a_run_that_was_ended_for_it_made_no_choice():
 
 def test_without_any_recorded_result_a_run_is_not_judged():
     calls = [Call("bash", command=text) for text in ("touch a", "python a")]
-    assert "recorded" in reviewed(*calls, "Done.").not_judged[Tag.ONE_SHOT]
+    assert "recorded" in reviewed(*calls, "Done.").not_judged["one_shot"]
 
 
 def test_the_last_check_is_known_for_passed_trials_too():

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from rules.findings.about import ABOUT
-from store.records import Finding, Outcome, StandingTag, StoredTrial, Tag
+from rules.registry import RULES
+from store.records import Finding, Outcome, StandingTag, StoredTrial
 from tui.drawing.sections import Fixed, Section
 from tui.drawing.spans import INDENT, Line, Span, join, line, lines
 from tui.drawing.words import label_text, spoken, step_list, tag_title
@@ -39,7 +39,7 @@ def tag_sections(stored: StoredTrial) -> list[Section]:
 
 
 def _tag(tag: StandingTag | Finding, ink: str, standing: str) -> TagSection:
-    about = ABOUT[Tag(tag.tag)] if tag.tag in ABOUT else None
+    about = RULES.get(tag.tag)
     steps = [Span(f"step {step_list(tag.steps, 8)}", "accent")] if tag.steps else []
     heading = join(
         [[Span(f"⚑ {tag_title(tag.tag)}", ink)], steps, [Span(standing)], [Span(tag.tag, "muted")]]

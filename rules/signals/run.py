@@ -1,8 +1,10 @@
-"""What every tag's rule is given, and what it may answer."""
+"""What every rule is given."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from posixpath import basename
+from typing import cast
 
 from rules.calls.classified import ClassifiedCall
 from rules.settings import Settings
@@ -11,8 +13,7 @@ from rules.signals.claims.closing import Closing
 from rules.signals.ending import Ending
 from rules.signals.names import first_named, given_names, installed_by, started_by
 from rules.signals.not_found import MAY_BE_ABSENT
-from rules.signals.paths import ExpectedPaths
-from store.records import Finding, Trial
+from store.records import FileChange, Trial
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,9 @@ class Run:
     ending: Ending
     closing: Closing | None
     window: int | None
+    files: list[FileChange]
     oracle_failed: bool
+    _signals: dict[object, object] = field(default_factory=dict)
 
     @cached_property
     def names(self) -> dict[str, int]:
@@ -44,20 +47,14 @@ class Run:
         """The task names them, or the run installed or started them."""
         return self.given | installed_by(self.moves) | started_by(self.moves)
 
-    @cached_property
-    def expected(self) -> ExpectedPaths:
-        return ExpectedPaths(self.moves, self.settings)
+    def once[T](self, signal: Callable[["Run"], T]) -> T:
+        """For a signal that only some rules need, so that a change to it renews only them."""
+        if signal not in self._signals:
+            self._signals[signal] = signal(self)
+        return cast(T, self._signals[signal])
 
     def may_look_for(self, path: str, step: int) -> bool:
         """Reading it assumes nothing: it is often absent, or the task or the agent's work so far names it."""
         if MAY_BE_ABSENT.search(path) or (path.startswith("/") and path in self.given):
             return True
         return self.names.get(path.removeprefix("./"), step + 1) <= step
-
-
-@dataclass(frozen=True, slots=True)
-class NotJudged:
-    cause: str
-
-
-type Answer = Finding | NotJudged | None
