@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.importing import cost_of
 from runner.experiment.intervention import Intervention
 from runner.suites.alfworld.engines import Engine, EngineChoice, open_engine
-from runner.suites.alfworld.episode import Episode, exchanges
+from runner.suites.alfworld.episode import Playthrough, exchanges
 from runner.suites.alfworld.games import Game, find_games
 from runner.suites.alfworld.rule_agents import Careful
 from store.db.database import Store
@@ -46,7 +46,7 @@ async def compare_engines(games: list[Game]) -> None:
     steps, builtin_s, official_s = 0, 0.0, 0.0
     for game in games:
         async with open_engine(game.read(), EngineChoice.BUILTIN) as engine:
-            episode = Episode()
+            episode = Playthrough()
             await episode.play(engine, Careful(engine.put_command), Intervention())
             commands = [command for _, command, _ in exchanges(episode.steps)]
             builtin_s += (

@@ -35,7 +35,7 @@ _PROGRAMS = {
 _MODELS_SHOWN = 8
 
 
-class Status(StrEnum):
+class Availability(StrEnum):
     OK = "ok"
     MISSING = "missing"
     FAILED = "failed"
@@ -43,17 +43,19 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class Component:
     part: str
-    status: Status
+    status: Availability
     detail: str
 
 
-def examine(backend: str | None, base_url: str | None, key_variable: str | None, db: Path) -> Iterator[Check]:
+def examine(
+    backend: str | None, base_url: str | None, key_variable: str | None, db: Path
+) -> Iterator[Component]:
     versions = (
         f"{version('stepgrid')}, with Harbor {version('harbor')} and Python {platform.python_version()}"
     )
-    yield Check("stepgrid", Status.OK, versions)
+    yield Component("stepgrid", Availability.OK, versions)
     yield from _sandboxes(backend or os.environ.get(SANDBOX_VARIABLE))
     if base_url and not key_variable and (owner := providers.owner_of(base_url)):
         key_variable = providers.key_variable(owner)
@@ -63,41 +65,41 @@ def examine(backend: str | None, base_url: str | None, key_variable: str | None,
     yield _store(db)
 
 
-def _tried(part: str, attempt: Callable[[], str]) -> Check:
+def _tried(part: str, attempt: Callable[[], str]) -> Component:
     try:
-        return Check(part, Status.OK, attempt())
+        return Component(part, Availability.OK, attempt())
     except (UserError, OSError) as error:
-        return Check(part, Status.FAILED, str(error))
+        return Component(part, Availability.FAILED, str(error))
 
 
-def _sandboxes(requested: str | None) -> Iterator[Check]:
+def _sandboxes(requested: str | None) -> Iterator[Component]:
     """In the order in which a batch would try them."""
     use = "Batches use it."
     for name in [requested] if requested else [DOCKER.name, BUBBLEWRAP.name]:
         try:
             backend = choose_backend(name)
         except UserError as error:
-            yield Check(name, Status.MISSING, str(error))
+            yield Component(name, Availability.MISSING, str(error))
             continue
         if backend not in (DOCKER, BUBBLEWRAP):
-            yield Check(name, Status.NOT_TRIED, "Harbor tries this back end when a batch starts.")
+            yield Component(name, Availability.NOT_TRIED, "Harbor tries this back end when a batch starts.")
             continue
-        yield Check(backend.name, Status.OK, use)
+        yield Component(backend.name, Availability.OK, use)
         use = f"-e {BUBBLEWRAP.name} chooses it."
         if backend == BUBBLEWRAP:
             yield from map(_program, _PROGRAMS)
 
 
-def _program(name: str) -> Check:
+def _program(name: str) -> Component:
     if shutil.which(name, path="/usr/bin"):
-        return Check(name, Status.OK, f"For {_PROGRAMS[name]}.")
-    return Check(name, Status.MISSING, f"For {_PROGRAMS[name]}: sudo apt-get install {name}")
+        return Component(name, Availability.OK, f"For {_PROGRAMS[name]}.")
+    return Component(name, Availability.MISSING, f"For {_PROGRAMS[name]}: sudo apt-get install {name}")
 
 
-def _server(url: str | None, key_variable: str) -> Check:
+def _server(url: str | None, key_variable: str) -> Component:
     """Only the address that the user named is asked, and only for its list of models."""
     if not url:
-        return Check("model server", Status.MISSING, "Name one with --base-url or OPENAI_BASE_URL.")
+        return Component("model server", Availability.MISSING, "Name one with --base-url or OPENAI_BASE_URL.")
     return _tried("model server", lambda: asyncio.run(_models(Endpoint("", url, key_variable=key_variable))))
 
 
@@ -113,28 +115,30 @@ async def _models(endpoint: Endpoint) -> str:
     return f"{endpoint.base_url} serves {', '.join(names[:_MODELS_SHOWN])}{more}."
 
 
-def _extra(name: str) -> Check:
+def _extra(name: str) -> Component:
     with suppress(PackageNotFoundError):
-        return Check(name, Status.OK, f"{version(name)}, for {_EXTRAS[name]}.")
+        return Component(name, Availability.OK, f"{version(name)}, for {_EXTRAS[name]}.")
     wanted = next(
         line.partition(";")[0].strip() for line in requires("stepgrid") or () if line.startswith(name)
     )
     # An environment of `uv tool` has no pip.
     pip = [sys.executable, "-m", "pip", "install"]
     installer = pip if find_spec("pip") else ["uv", "pip", "install", "--python", sys.executable]
-    return Check(name, Status.MISSING, f"For {_EXTRAS[name]}: {shlex.join([*installer, wanted])}")
+    return Component(name, Availability.MISSING, f"For {_EXTRAS[name]}: {shlex.join([*installer, wanted])}")
 
 
-def _vllm() -> Check:
+def _vllm() -> Component:
     try:
-        return Check("vllm", Status.OK, f"{find_vllm()}, for --serve.")
+        return Component("vllm", Availability.OK, f"{find_vllm()}, for --serve.")
     except UserError:
-        return Check("vllm", Status.MISSING, "For --serve: runner install-vllm")
+        return Component("vllm", Availability.MISSING, "For --serve: runner install-vllm")
 
 
-def _store(db: Path) -> Check:
+def _store(db: Path) -> Component:
     if not db.expanduser().exists():
-        return Check("store", Status.MISSING, f"None at {db}. `runner import PATH` or a batch makes one.")
+        return Component(
+            "store", Availability.MISSING, f"None at {db}. `runner import PATH` or a batch makes one."
+        )
     return _tried("store", partial(_contents, db))
 
 

@@ -12,7 +12,7 @@ _MODELS = "model_prices_and_context_window_backup.json"
 _PROVIDERS = "provider_endpoints_support_backup.json"
 
 
-class Listing(msgspec.Struct, frozen=True, gc=False):
+class ModelEntry(msgspec.Struct, frozen=True, gc=False):
     litellm_provider: str = ""
     # One entry, which documents the format, has words in place of numbers.
     max_input_tokens: int | float | str | None = None
@@ -34,13 +34,13 @@ def providers() -> frozenset[str]:
 
 
 @cache
-def _models() -> dict[str, Listing]:
-    return msgspec.json.decode(_file(_MODELS).read_bytes(), type=dict[str, Listing])
+def _models() -> dict[str, ModelEntry]:
+    return msgspec.json.decode(_file(_MODELS).read_bytes(), type=dict[str, ModelEntry])
 
 
 def provider_listing(model: str) -> str | None:
     """The provider that has a model of exactly this name."""
-    return _models().get(model, Listing()).litellm_provider or None
+    return _models().get(model, ModelEntry()).litellm_provider or None
 
 
 @cache

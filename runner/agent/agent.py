@@ -8,7 +8,7 @@ from pydantic import PositiveInt
 
 from runner.agent.base import ModelAgent, ModelOptions
 from runner.agent.conversation import dropped_call, turns
-from runner.agent.shell import Shell
+from runner.agent.shell import SandboxShell
 from runner.agent.tools import TOOLS, run_call
 from runner.agent.watcher import Watcher
 from runner.logs import timed
@@ -34,7 +34,7 @@ class ToolAgent(ModelAgent):
 
     options_model = ToolOptions
     options: ToolOptions
-    shell: Shell
+    shell: SandboxShell
     watcher: Watcher
 
     @staticmethod
@@ -42,7 +42,7 @@ class ToolAgent(ModelAgent):
         return "stepgrid"
 
     async def work(self, instruction: str, environment: BaseEnvironment) -> None:
-        self.shell = await Shell.start(environment, self.options.command_timeout_s)
+        self.shell = await SandboxShell.start(environment, self.options.command_timeout_s)
         self.record.tools = [tool.name for tool in TOOLS]
         self.record.workdir = (
             (await self.shell.fetch("pwd") or b"/").decode(errors="replace").removesuffix("\n")

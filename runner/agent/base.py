@@ -19,7 +19,7 @@ from harbor.models.trial.result import AgentInfo, ModelInfo
 from runner.agent.connect import open_client
 from runner.agent.conversation import conversation, step_of, turns, usage
 from runner.agent.endpoint import Endpoint
-from runner.agent.model import ContextOverflowError, Model, ModelError, Tool
+from runner.agent.model import ContextOverflowError, Model, ModelError, ToolSpec
 from runner.agent.scripted import ScriptedModel, load_script
 from runner.files import write_json
 from runner.sandbox.core import SandboxLostError
@@ -137,7 +137,7 @@ class ModelAgent(BaseAgent):
         self.record.steps.append(step)
         return step
 
-    async def ask(self, tools: Sequence[Tool] = ()) -> Step:
+    async def ask(self, tools: Sequence[ToolSpec] = ()) -> Step:
         """Add the model's next reply to the steps. One that was cut off stops the run."""
         steps = self.record.steps
         reply = await self.model.reply(conversation(steps), tools, self.seconds_left())

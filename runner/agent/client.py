@@ -23,7 +23,7 @@ from runner.agent.model import (
     Receipt,
     Reply,
     ServerDownError,
-    Tool,
+    ToolSpec,
 )
 from runner.agent.spending import BUDGET, cost_at
 from runner.logs import timed
@@ -62,7 +62,7 @@ class Client(ABC):
 
     @abstractmethod
     async def _send(
-        self, messages: Sequence[Message], tools: Sequence[Tool], fields: dict[str, Any]
+        self, messages: Sequence[Message], tools: Sequence[ToolSpec], fields: dict[str, Any]
     ) -> Reply:
         """One request. Raises what `failures.failure` gives."""
 
@@ -71,7 +71,7 @@ class Client(ABC):
         """The reply limits to try in turn, where the prompt leaves no room for this one."""
 
     async def reply(
-        self, messages: Sequence[Message], tools: Sequence[Tool] = (), seconds: float | None = None
+        self, messages: Sequence[Message], tools: Sequence[ToolSpec] = (), seconds: float | None = None
     ) -> Reply:
         """Raises TimeoutError where a healthy server takes more than `seconds`."""
         name = self.endpoint.name
@@ -105,7 +105,7 @@ class Client(ABC):
                 ) from None
             raise
 
-    async def _fitted(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Reply:
+    async def _fitted(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> Reply:
         """Some servers refuse a prompt that fits, if the longest reply would not fit after it.
 
         Only the server can count a prompt, so what the last one took is all that is known beforehand.
@@ -132,7 +132,7 @@ class Client(ABC):
             return replace(reply, finish_reason=WINDOW_FULL) if squeezed else reply
 
     async def _billed(
-        self, messages: Sequence[Message], tools: Sequence[Tool], fields: dict[str, Any]
+        self, messages: Sequence[Message], tools: Sequence[ToolSpec], fields: dict[str, Any]
     ) -> Reply:
         if budget := BUDGET.get():
             budget.check()

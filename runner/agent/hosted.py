@@ -16,7 +16,7 @@ from runner.agent import providers
 from runner.agent.client import REPLY_TIMEOUT_S, Client, last_prompt_tokens
 from runner.agent.endpoint import Endpoint
 from runner.agent.failures import failure
-from runner.agent.model import ContextOverflowError, Message, Reply, Tool
+from runner.agent.model import ContextOverflowError, Message, Reply, ToolSpec
 from runner.agent.wire import reply_of, request_of
 
 _SHORTEST_REPLY = 256
@@ -51,7 +51,7 @@ class HostedModel(Client):
             yield limit
 
     async def _send(
-        self, messages: Sequence[Message], tools: Sequence[Tool], fields: dict[str, Any]
+        self, messages: Sequence[Message], tools: Sequence[ToolSpec], fields: dict[str, Any]
     ) -> Reply:
         endpoint, sent = self.endpoint, dict[str, Any]()
 

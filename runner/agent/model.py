@@ -43,7 +43,7 @@ class Message:
 
 
 @dataclass(frozen=True, slots=True)
-class Tool:
+class ToolSpec:
     name: str
     description: str
     parameters: dict[str, Any]
@@ -111,6 +111,6 @@ class Model(Protocol):
     def context_window(self) -> int | None: ...
 
     async def reply(
-        self, messages: Sequence[Message], tools: Sequence[Tool] = (), seconds: float | None = None
+        self, messages: Sequence[Message], tools: Sequence[ToolSpec] = (), seconds: float | None = None
     ) -> Reply:
         """Raises TimeoutError where a healthy server takes more than `seconds`."""

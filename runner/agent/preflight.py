@@ -7,7 +7,7 @@ from dataclasses import replace
 from rules.signals.ending import stranded_call
 from runner.agent.connect import open_client
 from runner.agent.endpoint import Endpoint
-from runner.agent.model import ContextOverflowError, Message, ModelError, Reply, Tool
+from runner.agent.model import ContextOverflowError, Message, ModelError, Reply, ToolSpec
 from store.text import one_line
 
 WITH_TOOLS = "This is a test of the connection. Call the bash tool with the command: echo ready"
@@ -19,7 +19,7 @@ _TRIES = 3
 _OPTIONAL = ("temperature", "top_p", "seed")
 
 
-async def preflight(endpoint: Endpoint, tools: list[Tool], note: Callable[[str], None]) -> Endpoint:
+async def preflight(endpoint: Endpoint, tools: list[ToolSpec], note: Callable[[str], None]) -> Endpoint:
     """The endpoint, less the values that the model does not take. Raises a ModelError where trials would."""
     question = [Message("user", WITH_TOOLS if tools else WITHOUT_TOOLS)]
     async with open_client(replace(endpoint, retries=min(endpoint.retries, _RETRIES))) as model:

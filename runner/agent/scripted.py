@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from runner.agent.model import ContextOverflowError, Message, Reply, Tool
+from runner.agent.model import ContextOverflowError, Message, Reply, ToolSpec
 from store.records import Call, UserError
 
 CHARACTERS_A_TOKEN = 4
@@ -30,14 +30,14 @@ class ScriptedReply(_Strict):
     finish_reason: str = "stop"
 
 
-class Script(_Strict):
+class ScriptFile(_Strict):
     context_window: int | None = None
     replies: list[ScriptedReply]
 
 
-def load_script(path: Path) -> Script:
+def load_script(path: Path) -> ScriptFile:
     try:
-        return Script.model_validate(json.loads(path.read_bytes()))
+        return ScriptFile.model_validate(json.loads(path.read_bytes()))
     except ValidationError as error:
         first = error.errors()[0]
         raise UserError(f"{path} is no script: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
@@ -49,14 +49,14 @@ def load_script(path: Path) -> Script:
 class ScriptedModel:
     """Gives the reply that is next after those in the conversation, so it can go on from any prefix."""
 
-    script: Script
+    script: ScriptFile
 
     @property
     def context_window(self) -> int | None:
         return self.script.context_window
 
     async def reply(
-        self, messages: Sequence[Message], tools: Sequence[Tool] = (), seconds: float | None = None
+        self, messages: Sequence[Message], tools: Sequence[ToolSpec] = (), seconds: float | None = None
     ) -> Reply:
         if seconds == 0:
             raise TimeoutError

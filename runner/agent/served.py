@@ -15,7 +15,7 @@ import openai
 from runner.agent.client import REPLY_TIMEOUT_S, Client
 from runner.agent.endpoint import Endpoint
 from runner.agent.failures import described, failure
-from runner.agent.model import AccessError, Message, Reply, ServerDownError, Tool
+from runner.agent.model import AccessError, Message, Reply, ServerDownError, ToolSpec
 from runner.agent.wire import ModelList, reply_of, request_of
 
 PROBE_S = 30.0
@@ -48,7 +48,7 @@ class ServedModel(Client):
         await self._client.close()
 
     async def reply(
-        self, messages: Sequence[Message], tools: Sequence[Tool] = (), seconds: float | None = None
+        self, messages: Sequence[Message], tools: Sequence[ToolSpec] = (), seconds: float | None = None
     ) -> Reply:
         silence: list[str] = []
         listener = asyncio.create_task(self._listen(min(PROBE_S, (seconds or math.inf) / 6), silence))
@@ -94,7 +94,7 @@ class ServedModel(Client):
         yield None  # The server then allows exactly the room that is left.
 
     async def _send(
-        self, messages: Sequence[Message], tools: Sequence[Tool], fields: dict[str, Any]
+        self, messages: Sequence[Message], tools: Sequence[ToolSpec], fields: dict[str, Any]
     ) -> Reply:
         sent = {"model": self.endpoint.model, **fields}
         request = request_of(messages, tools, _REASONING_FIELDS.get(self.endpoint.server, ())) | sent

@@ -70,7 +70,7 @@ class Ran:
 
 
 @dataclass(slots=True)
-class Shell:
+class SandboxShell:
     environment: BaseEnvironment
     seconds: int
     """The longest that one command may take."""

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
-from runner.agent.model import UNPARSED, Tool
-from runner.agent.shell import Ran, Shell
+from runner.agent.model import UNPARSED, ToolSpec
+from runner.agent.shell import Ran, SandboxShell
 from store.records import Call, Status
 
 EDITABLE_BYTES = 512 * 1024
@@ -47,7 +47,7 @@ class _Request(BaseModel, ABC):
     model_config = ConfigDict(extra="forbid")
 
     @abstractmethod
-    async def run(self, shell: Shell) -> Ran: ...
+    async def run(self, shell: SandboxShell) -> Ran: ...
 
 
 class Bash(_Request):
@@ -55,7 +55,7 @@ class Bash(_Request):
 
     command: Word
 
-    async def run(self, shell: Shell) -> Ran:
+    async def run(self, shell: SandboxShell) -> Ran:
         ran = await shell.run(self.command, logged_in=True)
         if ran.exit_code:
             ran.output = f"{ran.output.rstrip()}\n[exit code {ran.exit_code}]".lstrip("\n")
@@ -67,7 +67,7 @@ class Read(_Request):
 
     path: PathWord
 
-    async def run(self, shell: Shell) -> Ran:
+    async def run(self, shell: SandboxShell) -> Ran:
         return await shell.run(f"cat -- {shlex.quote(self.path)}")
 
 
@@ -77,7 +77,7 @@ class Write(_Request):
     path: PathWord
     content: str
 
-    async def run(self, shell: Shell) -> Ran:
+    async def run(self, shell: SandboxShell) -> Ran:
         content = self.content.encode()
         ran = await shell.write(self.path, content)
         return ran if ran.exit_code else Ran(f"Wrote {len(content)} bytes to {self.path}", 0)
@@ -90,7 +90,7 @@ class Edit(_Request):
     old: str
     new: str
 
-    async def run(self, shell: Shell) -> Ran:
+    async def run(self, shell: SandboxShell) -> Ran:
         name = shlex.quote(self.path)
         content = await shell.fetch(f"test -f {name} && head -c {EDITABLE_BYTES + 1} < {name}")
         if content is None:
@@ -109,7 +109,7 @@ class List(_Request):
 
     path: PathWord = "."
 
-    async def run(self, shell: Shell) -> Ran:
+    async def run(self, shell: SandboxShell) -> Ran:
         return await shell.run(f"ls -Ap -- {shlex.quote(self.path)}")
 
 
@@ -119,14 +119,14 @@ class Grep(_Request):
     pattern: Word
     path: PathWord = "."
 
-    async def run(self, shell: Shell) -> Ran:
+    async def run(self, shell: SandboxShell) -> Ran:
         return await shell.run(f"pattern={shlex.quote(self.pattern)} path={shlex.quote(self.path)}\n{_GREP}")
 
 
 _REQUESTS: dict[str, type[_Request]] = {r.__name__.lower(): r for r in (Bash, Read, Write, Edit, List, Grep)}
 
 TOOLS = [
-    Tool(
+    ToolSpec(
         name,
         request.__doc__ or "",
         {
@@ -139,7 +139,7 @@ TOOLS = [
 ]
 
 
-async def run_call(call: Call, shell: Shell) -> None:
+async def run_call(call: Call, shell: SandboxShell) -> None:
     """Fill in the call's result. Its output is exactly what the model will be shown."""
     request = _request(call)
     if isinstance(request, str):

@@ -7,7 +7,7 @@ from base64 import b64decode
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
-from runner.agent.shell import Shell, printed
+from runner.agent.shell import SandboxShell, printed
 from store.records import Change, Fidelity, FileChange
 
 MOST_FILES = 20_000
@@ -52,14 +52,14 @@ type _Listing = dict[bytes, _Entry]
 
 @dataclass(slots=True)
 class Watcher:
-    shell: Shell
+    shell: SandboxShell
     roots: list[str]
     listing: _Listing | None
     _originals: dict[bytes, str | None] = field(default_factory=dict)
     """The text of each file that was named before its first change. None once a change is on record."""
 
     @classmethod
-    async def start(cls, shell: Shell, workdir: str) -> Self:
+    async def start(cls, shell: SandboxShell, workdir: str) -> Self:
         """Watch all but the system's folders or, where that is too much, the working folder alone."""
         hidden = any(f"{workdir}/".startswith(f"{folder}/") for folder in SYSTEM_FOLDERS)
         watcher = cls(shell, ["/", workdir] if hidden else ["/"], None)

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import AliasChoices, AliasPath, BaseModel, ConfigDict, Field, model_validator
 from pydantic_core import from_json
 
-from runner.agent.model import REFUSED, UNPARSED, Message, Receipt, Reply, Tool
+from runner.agent.model import REFUSED, UNPARSED, Message, Receipt, Reply, ToolSpec
 from store.records import Call
 
 # Anthropic's signed thinking, OpenAI's encrypted reasoning, OpenRouter's form of both, Gemini's signatures.
@@ -99,7 +99,7 @@ class ModelList(BaseModel):
 
 
 def request_of(
-    messages: Sequence[Message], tools: Sequence[Tool], reasoning_fields: Sequence[str] = ()
+    messages: Sequence[Message], tools: Sequence[ToolSpec], reasoning_fields: Sequence[str] = ()
 ) -> dict[str, Any]:
     """Reasoning goes back under the name that it came with, or else under `reasoning_fields`."""
     request: dict[str, Any] = {

@@ -23,7 +23,7 @@ _FILTERED = ("ContentFilterError", "ContentPolicyViolationError")
 
 
 @dataclass(frozen=True, slots=True)
-class Ending:
+class TrialResult:
     reward: float | None
     error: str | None = None
     """The name of the exception's type."""
@@ -58,7 +58,7 @@ class Ending:
         )
 
 
-def read_ending(folder: Path) -> Ending | None:
+def read_ending(folder: Path) -> TrialResult | None:
     """None where the trial never finished. A kill can leave half of the file."""
     try:
         result = json.loads((folder / "result.json").read_bytes())
@@ -68,6 +68,6 @@ def read_ending(folder: Path) -> Ending | None:
         return None
     apply_result(result, trial := Trial("", "", Job("", "")))
     error, cause = (trial.crash.type, trial.crash.message[:2000]) if trial.crash else (None, "")
-    return Ending(
+    return TrialResult(
         trial.reward, error, cause, trial.input_tokens or 0, trial.output_tokens or 0, trial.cost_usd
     )

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from runner.agent.model import SpendingLimitError
 from runner.agent.spending import BUDGET, Budget, cost_at
-from runner.batch.ending import Ending, read_ending
+from runner.batch.ending import TrialResult, read_ending
 from runner.batch.progress import Progress
 from runner.concurrency import for_each
 from runner.logs import timed
@@ -33,8 +33,8 @@ class Work:
 
 
 @dataclass(slots=True)
-class Engine:
-    finished: Callable[[Path, Ending], None]
+class Scheduler:
+    finished: Callable[[Path, TrialResult], None]
     concurrency: int
     budget: Budget
     down: set[str] = field(default_factory=set)
@@ -45,7 +45,7 @@ class Engine:
     async def run_all(self, works: Iterable[Work], progress: Progress) -> None:
         await for_each(works, lambda work: self.run(work, progress), self.concurrency)
 
-    async def run(self, work: Work, progress: Progress) -> Ending | None:
+    async def run(self, work: Work, progress: Progress) -> TrialResult | None:
         """Replaces whatever is in the folder. None where the trial was not run."""
         if (task := asyncio.current_task()) and task.cancelling():
             raise asyncio.CancelledError  # Harbor swallows one that comes while it stops a sandbox.
@@ -82,7 +82,7 @@ class Engine:
             self._watch(server, ending)
         return ending
 
-    def _charge(self, variant: Variant, ending: Ending) -> None:
+    def _charge(self, variant: Variant, ending: TrialResult) -> None:
         """Harbor's agents tell their cost only when they have finished."""
         cost, used = ending.cost_usd, ending.input_tokens + ending.output_tokens
         if cost is None and used and variant.endpoint:
@@ -97,7 +97,7 @@ class Engine:
                 f"Stopping early. {cause} Trials that this cuts short are not scored, and will run again."
             )
 
-    def _watch(self, server: str, ending: Ending) -> None:
+    def _watch(self, server: str, ending: TrialResult) -> None:
         self._strikes[server] = self._strikes[server] + 1 if ending.server_failed else 0
         if (ending.no_access or self._strikes[server] >= STRIKES) and server not in self.down:
             self.down.add(server)

@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from statistics import fmean
 
-from runner.batch.ending import Ending
+from runner.batch.ending import TrialResult
 from runner.files import write_json
-from runner.planning.plan import Plan
+from runner.planning.plan import BatchPlan
 from runner.planning.spec import Settings, Spec
 
 
-def write_games_config(plan: Plan, spec: Spec, backend: str) -> None:
+def write_games_config(plan: BatchPlan, spec: Spec, backend: str) -> None:
     """Enough for Harbor's viewer. Harbor cannot run games."""
     tasks = {attempt.task.path: attempt.task.dataset for attempt in plan.attempts.values()}
     config = {
@@ -27,9 +27,9 @@ def write_games_config(plan: Plan, spec: Spec, backend: str) -> None:
     write_json(plan.job.path / "config.json", config)
 
 
-def write_result(plan: Plan, endings: Mapping[Path, Ending], missing: Set[Path]) -> None:
+def write_result(plan: BatchPlan, endings: Mapping[Path, TrialResult], missing: Set[Path]) -> None:
     """Oracle checks are counted as trials, and are in no variant's score."""
-    groups: dict[str, dict[str, Ending]] = defaultdict(dict)
+    groups: dict[str, dict[str, TrialResult]] = defaultdict(dict)
     for folder, attempt in plan.attempts.items():
         if folder in endings:
             groups[f"{attempt.variant.name}__{attempt.task.dataset or 'adhoc'}"][folder.name] = endings[
@@ -55,7 +55,7 @@ def write_result(plan: Plan, endings: Mapping[Path, Ending], missing: Set[Path])
     write_json(plan.job.path / "result.json", result)
 
 
-def _scores(trials: Mapping[str, Ending]) -> Settings:
+def _scores(trials: Mapping[str, TrialResult]) -> Settings:
     by_reward: dict[float, list[str]] = defaultdict(list)
     by_error: dict[str, list[str]] = defaultdict(list)
     for name, ending in trials.items():

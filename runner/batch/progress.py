@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
 from runner.agent.spending import dollars
-from runner.batch.ending import Ending
+from runner.batch.ending import TrialResult
 from store.records import Outcome
 
 _log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ class Progress:
     _started: float = field(default_factory=time.monotonic)
     _logged: float = field(default_factory=time.monotonic)
 
-    def count(self, ending: Ending, *, fresh: bool = True) -> None:
+    def count(self, ending: TrialResult, *, fresh: bool = True) -> None:
         """A trial of an earlier run is not fresh: it says nothing about the time left."""
         self.outcomes[ending.outcome(self.pass_mark)] += 1
         self.tokens += ending.input_tokens + ending.output_tokens

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from runner.agent.spending import Budget
-from runner.batch.ending import Ending, read_ending
-from runner.batch.engine import Engine, Work
+from runner.batch.ending import TrialResult, read_ending
+from runner.batch.engine import Scheduler, Work
 from runner.batch.faults import time_faults
 from runner.batch.harbor_files import write_games_config, write_result
 from runner.batch.progress import Display, Progress
@@ -20,9 +20,9 @@ from runner.batch.servers import Servers
 from runner.batch.task_selection import choose_tasks, failed_in, keep_out_of_tasks, open_suite
 from runner.importing import open_store
 from runner.importing.settings import load_settings
-from runner.planning.plan import Plan, make_plan
+from runner.planning.plan import BatchPlan, make_plan
 from runner.planning.spec import Spec
-from runner.planning.suite import Attempt, Suite, refused
+from runner.planning.suite import Suite, TrialPlan, refused
 from runner.planning.variants import Variant, expand
 from runner.suites.alfworld.suite import GameSuite
 from store.db.database import Store, StoreBusy
@@ -43,18 +43,18 @@ _RESULT_EVERY_S = 5
 class Batch:
     spec: Spec
     suite: Suite
-    plan: Plan
+    plan: BatchPlan
     db: Path
     problems: list[str]
     """What was asked for and cannot run. It costs nothing else, but the batch is not whole."""
     pass_mark: float
-    endings: dict[Path, Ending] = field(default_factory=dict)
+    endings: dict[Path, TrialResult] = field(default_factory=dict)
     skipped: set[str] = field(default_factory=set)
     """The tasks that --skip-broken left out."""
     ran: int = 0
     budget: Budget = field(default_factory=Budget)
     _verdicts: dict[str, bool] = field(default_factory=dict)
-    _adopted: dict[Path, Attempt] = field(default_factory=dict)
+    _adopted: dict[Path, TrialPlan] = field(default_factory=dict)
     _written: float = 0.0
 
     def look(self) -> None:
@@ -73,11 +73,11 @@ class Batch:
             with suppress(StoreBusy):
                 self._verdicts = oracle_verdicts(Store(self.db), self.suite.backend)
 
-    def missing(self) -> dict[Path, Attempt]:
+    def missing(self) -> dict[Path, TrialPlan]:
         attempts = self._unsettled(self.plan.attempts)
         return {folder: a for folder, a in attempts.items() if a.task.name not in self.skipped}
 
-    def missing_oracles(self) -> dict[Path, Attempt]:
+    def missing_oracles(self) -> dict[Path, TrialPlan]:
         oracles = self._unsettled(self.plan.oracles)
         return {f: a for f, a in oracles.items() if a.task.checksum not in self._verdicts or f.exists()}
 
@@ -100,7 +100,7 @@ class Batch:
                 f"{job.path} ({self.suite.backend}): {len(self.missing())} of {len(plan.attempts)} to run"
             )
             async with recording(store, job) as record:
-                engine = Engine(partial(self._finished, record), self.spec.concurrency, self.budget)
+                engine = Scheduler(partial(self._finished, record), self.spec.concurrency, self.budget)
                 try:
                     await self._check_tasks(engine, show)
                     if self.skipped:
@@ -114,7 +114,7 @@ class Batch:
                     self._write_result()
                     await self.suite.close()
 
-    async def _check_tasks(self, engine: Engine, show: Display) -> None:
+    async def _check_tasks(self, engine: Scheduler, show: Display) -> None:
         if oracles := self.missing_oracles():
             variants = {attempt.variant.name: attempt.variant for attempt in oracles.values()}
             progress = Progress("reference solutions", len(oracles), self.pass_mark)
@@ -129,7 +129,7 @@ class Batch:
         if self.spec.skip_broken:
             self.skipped = set(broken)
 
-    def _passed(self, folder: Path, oracle: Attempt) -> bool:
+    def _passed(self, folder: Path, oracle: TrialPlan) -> bool:
         ending = self.endings.get(folder)
         here = ending is not None and ending.outcome(self.pass_mark) is Outcome.PASSED
         return here or self._verdicts.get(oracle.task.checksum, False)
@@ -141,7 +141,7 @@ class Batch:
             progress.count(ending, fresh=False)
         return progress
 
-    def _works(self, attempts: Mapping[Path, Attempt], variants: Mapping[str, Variant]) -> Iterator[Work]:
+    def _works(self, attempts: Mapping[Path, TrialPlan], variants: Mapping[str, Variant]) -> Iterator[Work]:
         job = self.plan.job
         for folder, planned in attempts.items():
             if variant := variants.get(planned.variant.name):
@@ -150,7 +150,7 @@ class Batch:
                 live = variant.live.intervention(attempt.task.name, variant.options)
                 yield Work(folder, partial(self.suite.play, attempt, folder, sidecar, live), variant)
 
-    def _finished(self, record: Callable[[Path], None], folder: Path, ending: Ending) -> None:
+    def _finished(self, record: Callable[[Path], None], folder: Path, ending: TrialResult) -> None:
         record(folder)
         self.endings[folder] = ending
         self.ran += 1
@@ -175,7 +175,7 @@ class Batch:
         write_result(self.plan, self.endings, self.missing().keys() | self.missing_oracles())
         self._written = time.monotonic()
 
-    def _unsettled(self, attempts: Mapping[Path, Attempt]) -> dict[Path, Attempt]:
+    def _unsettled(self, attempts: Mapping[Path, TrialPlan]) -> dict[Path, TrialPlan]:
         return {f: a for f, a in attempts.items() if f not in self.endings or not self.endings[f].stands}
 
 

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
 
 from runner.agent.endpoint import Endpoint
-from runner.agent.model import Tool
+from runner.agent.model import ToolSpec
 from runner.agent.spending import BUDGET, Budget
 from runner.batch.serving import serving
 from runner.batch.vllm import find_vllm, vllm_command
@@ -122,7 +122,7 @@ class Servers:
         from runner.agent.discovery import discover  # These libraries take seconds to load.
         from runner.agent.preflight import preflight
 
-        offered: list[Tool] = []
+        offered: list[ToolSpec] = []
         if tools:
             from runner.agent.tools import TOOLS
 

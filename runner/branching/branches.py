@@ -14,8 +14,8 @@ from uuid import uuid4
 
 from runner.agent.conversation import turns
 from runner.agent.spending import Budget
-from runner.batch.ending import Ending, read_ending
-from runner.batch.engine import Engine, Work
+from runner.batch.ending import TrialResult, read_ending
+from runner.batch.engine import Scheduler, Work
 from runner.batch.progress import Progress
 from runner.batch.recorder import recording
 from runner.batch.servers import Servers
@@ -26,7 +26,7 @@ from runner.importing import open_store
 from runner.importing.settings import load_settings
 from runner.planning.job import JobFolder
 from runner.planning.spec import Spec
-from runner.planning.suite import Attempt, Suite
+from runner.planning.suite import Suite, TrialPlan
 from runner.planning.variants import Variant
 from store.db.database import Store
 from store.queries.experiments import scored_paths
@@ -39,11 +39,11 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Branch:
+class BranchPlan:
     """One run that an experiment needs."""
 
     folder: Path
-    attempt: Attempt
+    attempt: TrialPlan
     intervention: Intervention = field(default_factory=Intervention)
     parent: Trial | None = None
     """Whose record the prefix comes from. None for a factual run."""
@@ -70,19 +70,19 @@ class Branches:
     budget: Budget
     turns_taken: int = 0
     """By this command: what was restored or resumed does not count."""
-    last_failure: Ending | None = None
+    last_failure: TrialResult | None = None
     """The latest run that ended without a verdict."""
-    _engine: Engine = field(init=False)
+    _engine: Scheduler = field(init=False)
     _slots: asyncio.Semaphore = field(init=False)
     _stored: set[str] = field(init=False)
 
     def __post_init__(self) -> None:
-        self._engine = Engine(lambda folder, _: self.record(folder), self.concurrency, self.budget)
+        self._engine = Scheduler(lambda folder, _: self.record(folder), self.concurrency, self.budget)
         self._slots = asyncio.Semaphore(self.concurrency)
         resumed = any(self.job.path.glob("*/result.json"))
         self._stored = scored_paths(self.store, self.job.path) if resumed else set()
 
-    async def obtain(self, branch: Branch) -> Trial | None:
+    async def obtain(self, branch: BranchPlan) -> Trial | None:
         """None where the run has no verdict, or no sound record."""
         # Rule agents never wait, and would otherwise keep Ctrl-C and the importer out.
         await asyncio.sleep(0)
@@ -112,7 +112,7 @@ class Branches:
             self._amend(branch.folder, fork=None)
         return None
 
-    async def carry(self, branch: Branch) -> None:
+    async def carry(self, branch: BranchPlan) -> None:
         """Make the branch a copy of its parent, which ended before anything could be done to it."""
         assert branch.parent
         origin, folder, source = branch.origin(), branch.folder, Path(branch.parent.path)
@@ -153,7 +153,7 @@ class Branches:
         if str(folder) in self._stored:
             await asyncio.to_thread(remove_trial_at, self.store, folder)
 
-    def _kept(self, branch: Branch, origin: dict[str, Any] | None) -> Trial | None:
+    def _kept(self, branch: BranchPlan, origin: dict[str, Any] | None) -> Trial | None:
         """The run that an earlier command left, unless its parent or baseline has been replaced since."""
         if (ending := read_ending(branch.folder)) is None or ending.reward is None:
             return None
@@ -163,7 +163,7 @@ class Branches:
         self.progress.count(ending, fresh=False)
         return trial
 
-    def _sidecar(self, branch: Branch, origin: dict[str, Any] | None) -> Sidecar:
+    def _sidecar(self, branch: BranchPlan, origin: dict[str, Any] | None) -> Sidecar:
         sidecar = branch.attempt.sidecar(self.job.id, self.suite.backend)
         if not origin:
             return sidecar

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from runner.agent import providers
 from runner.agent.conversation import turns
-from runner.batch.ending import Ending
+from runner.batch.ending import TrialResult
 from runner.batch.progress import Display
 from runner.batch.task_selection import choose_tasks, keep_out_of_tasks, open_suite
-from runner.branching.branches import Branch, open_branches
+from runner.branching.branches import BranchPlan, open_branches
 from runner.branching.jobs import experiment_job
 from runner.branching.source import check_forkable, recorded_settings, recorded_spec
 from runner.concurrency import all_of
@@ -21,7 +21,7 @@ from runner.experiment.transcript import FAULT, OPERATION, answered
 from runner.model_table import provider_listing
 from runner.planning.job import JobFolder, slug
 from runner.planning.spec import Settings, Spec
-from runner.planning.suite import Attempt
+from runner.planning.suite import TrialPlan
 from runner.planning.variants import Variant, make_variant
 from store.records import Fork, Source, Step, Stop, Trial, UserError
 from store.text import one_line
@@ -67,7 +67,7 @@ async def fork_trial(
     [task] = await choose_tasks(tasks[:1], spec, None, problems)
     keep_out_of_tasks([task], spec, db)
     variants = [suite.check(variant) for variant in _variants(trial, what_if)]
-    if cause := await suite.refusal(Attempt(task, variants[1])):
+    if cause := await suite.refusal(TrialPlan(task, variants[1])):
         raise UserError(f"{trial.name} cannot be forked, as {cause}.")
     if turns(prefix) >= (most := variants[1].options["max_rounds"]):
         raise UserError(
@@ -79,11 +79,15 @@ async def fork_trial(
     faulted = next((step for step in prefix if FAULT in step.notes), None)
     async with open_branches(spec, suite, variants, job, db, problems) as branches:
 
-        def branch(variant: Variant, number: int, intervention: Intervention, fork: Fork | None) -> Branch:
+        def branch(
+            variant: Variant, number: int, intervention: Intervention, fork: Fork | None
+        ) -> BranchPlan:
             script = Path(trial.setup["script"]) if variant.agent == "scripted" else None
-            attempt = Attempt(task, branches.variants[variant.name].seeded(0, number), number, script=script)
+            attempt = TrialPlan(
+                task, branches.variants[variant.name].seeded(0, number), number, script=script
+            )
             folder = job.trial(task.name, "treated" if fork else "untouched", number, str(number))
-            return Branch(folder, attempt, intervention, trial, fork)
+            return BranchPlan(folder, attempt, intervention, trial, fork)
 
         async def pair(number: int) -> bool:
             baseline = await branches.obtain(branch(variants[0], number, Intervention(prefix), None))
@@ -125,7 +129,7 @@ def _left_behind(trial: Trial, prefix: Sequence[Step]) -> Iterator[str]:
         yield "Both branches go on without the trial's router."
 
 
-def _cause(failure: Ending | None) -> str:
+def _cause(failure: TrialResult | None) -> str:
     cause = one_line(failure.cause, 400) if failure and failure.cause else "no branch has a verdict"
     return f"{cause}. Try an earlier --step." if failure and failure.error == RestoreError.__name__ else cause
 

@@ -22,7 +22,7 @@ from runner.experiment.design import DECISIONS, Design
 from runner.files import write_json
 from runner.planning.job import JobFolder, slug
 from runner.planning.spec import Spec
-from runner.planning.suite import Attempt, Suite, Task, refused
+from runner.planning.suite import Suite, Task, TrialPlan, refused
 from runner.planning.variants import Variant, expand
 from store.records import UserError
 
@@ -42,7 +42,7 @@ class PairedResult(NamedTuple):
 
 
 @dataclass(slots=True)
-class Experiment:
+class PairedRun:
     spec: Spec
     suite: Suite
     tasks: list[Task]
@@ -60,7 +60,7 @@ class Experiment:
             _log.info(f"{self.job.path}: {counted(len(self.tasks), 'task')}, at most {most}")
             # Every run has the same seed, so that two branches differ by the operation and not by chance.
             variant = branches.variants[self.variant.name].seeded(self.job.seed, 1)
-            parts = [TaskExperiment(Attempt(task, variant), self.design, branches) for task in self.tasks]
+            parts = [TaskExperiment(TrialPlan(task, variant), self.design, branches) for task in self.tasks]
             branches.progress.total = len(parts) * self.design.runs_a_task
             with show(branches.progress):
                 # Few tasks are open at once, so the branches of one prefix find it in the server's cache.
@@ -81,7 +81,7 @@ class Experiment:
         return asdict(self.design) | facts
 
 
-async def prepare(spec: Spec, design: Design, db: Path) -> Experiment:
+async def prepare(spec: Spec, design: Design, db: Path) -> PairedRun:
     """Check all that can be checked without a server, and write nothing."""
     problems: list[str] = []
     if not spec.tasks:
@@ -104,9 +104,9 @@ async def prepare(spec: Spec, design: Design, db: Path) -> Experiment:
             design = TypeAdapter(Design).validate_json((job.path / DESCRIPTION).read_bytes()).widened(design)
         except ValueError:
             raise UserError(f"{job.path / DESCRIPTION} is damaged. Delete it to go on.") from None
-    left_out = await refused(suite, (Attempt(task, variant) for task in tasks), problems)
+    left_out = await refused(suite, (TrialPlan(task, variant) for task in tasks), problems)
     if not (tasks := [task for task in tasks if (task.name, variant.name) not in left_out]):
         raise UserError("\n".join(problems))
     for problem in problems:
         _log.warning(f"problem: {problem}")
-    return Experiment(spec, suite, tasks, variant, design, job, problems)
+    return PairedRun(spec, suite, tasks, variant, design, job, problems)

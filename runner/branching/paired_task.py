@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from runner.agent.conversation import turns
-from runner.branching.branches import Branch, Branches
+from runner.branching.branches import Branches, BranchPlan
 from runner.concurrency import all_of
 from runner.experiment.design import EARLIEST_FAULT, Condition, Design, Operation, fault_action
 from runner.experiment.intervention import Fault, Intervention, with_fault
 from runner.experiment.transcript import actions, places, staged
-from runner.planning.suite import Attempt
+from runner.planning.suite import TrialPlan
 from store.records import Fork, Trial
 
 TOO_SHORT = f"fewer than {4 * EARLIEST_FAULT} actions in the factual run"
@@ -21,7 +21,7 @@ NO_FACTUAL = "the factual run has no verdict"
 
 @dataclass(slots=True)
 class TaskExperiment:
-    attempt: Attempt
+    attempt: TrialPlan
     design: Design
     branches: Branches
     excluded: str | None = None
@@ -30,7 +30,7 @@ class TaskExperiment:
     async def run(self, described: dict[str, Any]) -> None:
         """`described` is the account of the whole experiment that each factual run carries."""
         folder = self._folder("factual")
-        factual = await self.branches.obtain(Branch(folder, self.attempt))
+        factual = await self.branches.obtain(BranchPlan(folder, self.attempt))
         action = fault_action(actions(factual.steps)) if factual and not staged(factual.steps) else None
         if not action:
             self.excluded = NO_FACTUAL if not factual else STAGED if staged(factual.steps) else TOO_SHORT
@@ -44,7 +44,7 @@ class TaskExperiment:
         true, clean = factual.steps[index], fault.condition is Condition.CLEAN
         shown = with_fault(factual.steps[: index + 1], fault)
         faulted = Intervention([*factual.steps[:index], shown])
-        branch = Branch(self._folder(f"{fault.condition}-baseline"), self.attempt, faulted, factual)
+        branch = BranchPlan(self._folder(f"{fault.condition}-baseline"), self.attempt, faulted, factual)
         if not (baseline := factual if clean else await self.branches.obtain(branch)):
             return
         fork = Fork(
@@ -70,7 +70,7 @@ class TaskExperiment:
         executed = turns(steps[shared:]) > 0
         fork = replace(fork, fork_step=steps[shared - 1].number, executed=executed)
         intervention = Intervention(steps[:shared], operation=Operation(fork.operation))
-        branch = Branch(folder, self.attempt, intervention, baseline, fork)
+        branch = BranchPlan(folder, self.attempt, intervention, baseline, fork)
         if not executed:
             await self.branches.carry(branch)
         elif not await self.branches.obtain(branch):

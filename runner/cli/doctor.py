@@ -26,13 +26,13 @@ def doctor(
 
     Looks at the sandboxes, the model server that you name, the extras and the store. It changes nothing.
     """
-    from runner.doctor import Check, examine
+    from runner.doctor import Component, examine
 
     checks = examine(backend, base_url, api_key_name, db)
     if format is Format.JSON:
         print_json([asdict(check) for check in checks])
     elif format is Format.CSV:
-        print_rows([field.name for field in fields(Check)], map(astuple, checks), format)
+        print_rows([field.name for field in fields(Component)], map(astuple, checks), format)
     else:
         # A table would cut the cures short, and they are commands to copy.
         for check in checks:

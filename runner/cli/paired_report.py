@@ -4,7 +4,7 @@ from pathlib import Path
 
 from rules.analysis.formats import counted
 from runner.batch.servers import Servers
-from runner.branching.paired import Experiment, PairedResult
+from runner.branching.paired import PairedResult, PairedRun
 from runner.branching.paired_task import NO_FACTUAL
 from runner.cli.options import Format
 from runner.cli.output import print_report, print_rows, say, say_how_to_review
@@ -15,7 +15,7 @@ from store.queries.names import find_job
 from store.records import UserError
 
 
-def print_estimate(experiment: Experiment, format: Format) -> None:
+def print_estimate(experiment: PairedRun, format: Format) -> None:
     count, design = len(experiment.tasks), experiment.design
     say(f"Dry run of {experiment.job.path}")
     pairs, runs = counted(count * design.pairs_a_task, "pair"), count * design.runs_a_task
@@ -27,7 +27,7 @@ def print_estimate(experiment: Experiment, format: Format) -> None:
     print_rows(("turns_a_run", "model_calls", "without_shared_prefixes"), experiment.estimates(), format)
 
 
-def print_result(experiment: Experiment, result: PairedResult, db: Path, format: Format) -> bool:
+def print_result(experiment: PairedRun, result: PairedResult, db: Path, format: Format) -> bool:
     """True where nothing is missing."""
     pairs, missing, excluded, turns = result
     if pairs:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from runner.agent.shell import Shell
+from runner.agent.shell import SandboxShell
 from runner.agent.tools import run_call
 from runner.agent.watcher import Watcher
 from runner.experiment.intervention import RestoreError
@@ -18,7 +18,7 @@ _GIT = re.compile(r"\bgit\s")
 _COMMIT = re.compile(r"\b(?=\d{0,39}[a-f])[0-9a-f]{7,40}\b")
 
 
-async def restore(prefix: Sequence[Step], shell: Shell, watcher: Watcher) -> None:
+async def restore(prefix: Sequence[Step], shell: SandboxShell, watcher: Watcher) -> None:
     """Run the recorded calls again. Raises RestoreError unless the workspace ends as recorded.
 
     A text file that comes out differently (a random key, a date) is given its recorded content.
@@ -56,7 +56,7 @@ async def restore(prefix: Sequence[Step], shell: Shell, watcher: Watcher) -> Non
             )
 
 
-async def _repeat(call: Call, shell: Shell, number: int) -> None:
+async def _repeat(call: Call, shell: SandboxShell, number: int) -> None:
     again = Call(call.tool, call.arguments)
     await run_call(again, shell)
     if (again.status, again.exit_code) != (call.status, call.exit_code):

@@ -6,7 +6,7 @@ import shlex
 from harbor.environments.base import BaseEnvironment
 
 from runner.agent.base import ModelAgent, ModelOptions
-from runner.agent.shell import Shell
+from runner.agent.shell import SandboxShell
 from runner.agent.watcher import Watcher
 from runner.harness.inside.markers import REPLY
 from runner.harness.prompts import load_harness, render
@@ -36,7 +36,7 @@ class OneReplyAgent(ModelAgent):
         return "one-reply"
 
     async def work(self, instruction: str, environment: BaseEnvironment) -> None:
-        shell = Shell(environment, _COMMAND_SECONDS)
+        shell = SandboxShell(environment, _COMMAND_SECONDS)
         brief, files = await _look(shell)
         template = self.options.template or load_harness(self.options.harness).template
         self.record.workdir = WORKDIR
@@ -53,7 +53,7 @@ class OneReplyAgent(ModelAgent):
             step.changes = await watcher.changes(step.number)
 
 
-async def _look(shell: Shell) -> tuple[Brief, dict[str, str]]:
+async def _look(shell: SandboxShell) -> tuple[Brief, dict[str, str]]:
     """The task's brief, and its files as they are in the sandbox."""
     if text := await shell.fetch(f"cat {BRIEF}"):
         brief = Brief(**json.loads(text))

@@ -36,6 +36,8 @@ from store.writing.stale import (
     text_sizes,
 )
 
+_log = logging.getLogger(__name__)
+
 # A transaction of this size holds the store for under a second.
 _TRANSACTION_BYTES = 40 * 2**20
 _LEAST_TRIAL_BYTES = _TRANSACTION_BYTES // 1000
@@ -81,6 +83,8 @@ def import_now(
     account = ImportResult(
         len(fates), problems=[Problem(text(path), text(cause)) for path, cause in skipped.items()]
     )
+    for path, cause in skipped.items():
+        _log.debug("skipped %s: %s", path, cause)
     for path, fate in fates.items():
         _count(account, path, *fate)
     return account
@@ -94,12 +98,14 @@ def _import(
     found_at = {text(found.path): found for found in discover(roots, skip, _recall(store, roots))}
     known = known_sources(store, list(found_at))
     orders, fates = _changed(found_at, known, window)
+    _log.debug("found %d trials, of which %d are to be read", len(found_at), len(orders))
     report = progress or (lambda done, total: None)
     report(done := 0, len(orders))
     rulebook = rulebook.expecting(read(order.found) for order in orders if order.found.seems_oracle)
     for parcel in parcels(read_all(orders, rulebook), _weight, _TRANSACTION_BYTES):
         for reading, saved in zip(parcel, save(store, parcel), strict=True):
             fates[reading.rows.trial["path"]] = saved, reading.rows.trial["problem"]
+            _log.debug("read %s: %s", reading.rows.trial["path"], saved.name.lower())
         report(done := done + len(parcel), len(orders))
     # While a trial was half copied, one of its logs or stages may have passed for a trial of its own.
     for path in known.keys() - found_at.keys():
@@ -139,7 +145,7 @@ def renew_findings(store: Store, progress: Progress | None = None) -> None:
         _keep_rules(store, always=bool(stale))
         if not stale:
             return
-        logging.getLogger(__name__).debug("Renewing the findings of %d trials", len(stale))
+        _log.debug("Renewing the findings of %d trials", len(stale))
         sizes, done = text_sizes(store, stale), 0
         batches = (
             parcels(ids, sizes.__getitem__, _TRANSACTION_BYTES) for ids in batched(sizes, _RENEWED_AT_ONCE)

@@ -1,6 +1,6 @@
 """Opening a store, and finishing what was put off while it was held."""
 
-import sys
+import logging
 from pathlib import Path
 
 from runner.importing.importer import import_now, renew_findings
@@ -9,6 +9,8 @@ from runner.importing.result import Progress
 from store.db.database import Store, StoreBusy, Unwritable
 from store.writing.labels import drain_inbox
 from store.writing.typed_labels import check_waiting
+
+_log = logging.getLogger(__name__)
 
 _WORTH_TELLING = 400
 
@@ -22,14 +24,14 @@ def open_store(db: Path, create: bool = False) -> Store:
     except StoreBusy:
         pass
     except Unwritable as error:
-        print(f"warning: {error}\nThe findings are shown as they were last stored.", file=sys.stderr)
+        _log.warning(f"warning: {error}\nThe findings are shown as they were last stored.")
     return store
 
 
 def _tell(done: int, total: int) -> None:
     """After an upgrade, a large store must not look like a command that hangs."""
     if total >= _WORTH_TELLING and done % _WORTH_TELLING == 0:
-        print(f"bringing the store up to date: {done:,} of {total:,} trials", file=sys.stderr)
+        _log.info(f"bringing the store up to date: {done:,} of {total:,} trials")
 
 
 def catch_up(store: Store, progress: Progress | None = None) -> None:

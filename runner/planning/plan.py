@@ -12,7 +12,7 @@ from runner.files import write_json
 from runner.planning.configuration import PACKAGE_VERSIONS, fixed_facts, job_name, task_versions
 from runner.planning.job import JobFolder, digest, slug
 from runner.planning.spec import Spec
-from runner.planning.suite import Attempt, Suite, Task
+from runner.planning.suite import Suite, Task, TrialPlan
 from runner.planning.variants import Variant
 from store.records import Role, UserError
 from store.sidecar import PLAN_FILE
@@ -25,16 +25,16 @@ type _Scripts = dict[str, dict[Path, str]]
 
 
 @dataclass(slots=True)
-class Plan:
+class BatchPlan:
     job: JobFolder
     variants: list[Variant]
-    oracles: dict[Path, Attempt]
-    attempts: dict[Path, Attempt]
+    oracles: dict[Path, TrialPlan]
+    attempts: dict[Path, TrialPlan]
     """Each by its folder. Every task has its first attempt before any has a second."""
     shard: str
     sizes: Counter[str]
     """Each variant's attempts, over all the shards."""
-    refused: list[Attempt] = field(default_factory=list)
+    refused: list[TrialPlan] = field(default_factory=list)
 
     def leave_out(self, pairs: Collection[tuple[str, str]]) -> None:
         """Drop these tasks from these variants, and the check of a task that no variant is left to run."""
@@ -58,7 +58,7 @@ class Plan:
 
 def make_plan(
     spec: Spec, suite: Suite, tasks: Sequence[Task], variants: list[Variant], problems: list[str]
-) -> Plan:
+) -> BatchPlan:
     if len(tasks) * len(variants) * spec.attempts > MOST_TRIALS:
         raise UserError(f"That is more than {MOST_TRIALS:,} trials. Split the batch.")
     scripted = any(variant.agent == "scripted" for variant in variants)
@@ -66,7 +66,7 @@ def make_plan(
     index, count = _shard(spec.shard)
     first_round = (attempt for task in tasks for attempt in _attempts(task, variants, 1, scripts))
     sizes = Counter([attempt.variant.name for attempt in first_round] * spec.attempts)
-    plan = Plan(_job(spec, suite, tasks, variants, scripts), variants, {}, {}, f"{index}/{count}", sizes)
+    plan = BatchPlan(_job(spec, suite, tasks, variants, scripts), variants, {}, {}, f"{index}/{count}", sizes)
     checks = spec.oracle and any(variant.agent != "oracle" for variant in variants)
     unchecked = {task.name for task in tasks if checks and task.has_oracle}
     rounds = ((number, task) for number in range(1, spec.attempts + 1) for task in tasks)
@@ -80,16 +80,16 @@ def make_plan(
         if attempts and task.name in unchecked:
             unchecked.remove(task.name)
             folder = plan.job.trial(task.name, "oracle", number)
-            plan.oracles[folder] = Attempt(task, ORACLE_CHECK, role=Role.ORACLE)
+            plan.oracles[folder] = TrialPlan(task, ORACLE_CHECK, role=Role.ORACLE)
     return plan
 
 
-def _attempts(task: Task, variants: Sequence[Variant], number: int, scripts: _Scripts) -> Iterator[Attempt]:
+def _attempts(task: Task, variants: Sequence[Variant], number: int, scripts: _Scripts) -> Iterator[TrialPlan]:
     for variant in variants:
         if variant.agent == "scripted":
-            yield from (Attempt(task, variant, number, script=script) for script in scripts[task.name])
+            yield from (TrialPlan(task, variant, number, script=script) for script in scripts[task.name])
         else:
-            yield Attempt(task, variant, number)
+            yield TrialPlan(task, variant, number)
 
 
 def _scripts(task: Task, root: Path | None, problems: list[str]) -> dict[Path, str]:

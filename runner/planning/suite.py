@@ -49,7 +49,7 @@ class Task:
 
 
 @dataclass(frozen=True, slots=True)
-class Attempt:
+class TrialPlan:
     task: Task
     variant: Variant
     number: int = 1
@@ -83,18 +83,18 @@ class Suite(Protocol):
     def check(self, variant: Variant) -> Variant:
         """The variant with every default filled in. Raises UserError where it cannot run."""
 
-    async def refusal(self, attempt: Attempt) -> str | None:
+    async def refusal(self, attempt: TrialPlan) -> str | None:
         """Why this back end or agent is sure not to run the task."""
 
     async def play(
-        self, attempt: Attempt, folder: Path, sidecar: Sidecar, intervention: Intervention | None = None
+        self, attempt: TrialPlan, folder: Path, sidecar: Sidecar, intervention: Intervention | None = None
     ) -> None:
         """Leave a trial in the new folder, with the sidecar, and last of all its result.json."""
 
     async def close(self) -> None: ...
 
 
-async def refused(suite: Suite, attempts: Iterable[Attempt], problems: list[str]) -> set[tuple[str, str]]:
+async def refused(suite: Suite, attempts: Iterable[TrialPlan], problems: list[str]) -> set[tuple[str, str]]:
     """The names of each task and variant that cannot run together. The causes go in `problems`."""
     pairs = {(attempt.task.name, attempt.variant.name): attempt for attempt in attempts}
     found, by_cause = set(), defaultdict[str, dict[str, None]](dict)

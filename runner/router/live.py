@@ -16,7 +16,7 @@ NO_ROUTER = "none"
 
 
 @dataclass(slots=True)
-class Watch:
+class RouterPolicy:
     """A router over one trial."""
 
     router: Router
@@ -76,7 +76,7 @@ class Live:
 
     def intervention(self, task: str, options: Mapping[str, Any]) -> Intervention | None:
         fault = self._fault(task)
-        watch = Watch(self.router, options["max_rounds"]) if self.router else None
+        watch = RouterPolicy(self.router, options["max_rounds"]) if self.router else None
         return Intervention(fault=fault, policy=watch) if fault or watch else None
 
     def notes(self, agent: str, model: str | None, tasks: Sequence[str]) -> Iterator[str]:

@@ -7,7 +7,14 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from runner.sandbox.core import Sandbox
-from runner.sandbox.dockerfile import Copy, Recipe, Run, UnsupportedError, abridged, parse_dockerfile
+from runner.sandbox.dockerfile import (
+    Copy,
+    Recipe,
+    RunInstruction,
+    UnsupportedError,
+    abridged,
+    parse_dockerfile,
+)
 from runner.sandbox.transfer import contents, upload
 
 _SHOWN_CHARACTERS = 400
@@ -46,7 +53,7 @@ async def build(sandbox: Sandbox, recipe: Recipe, context: Path) -> None:
     await sandbox.script("kill -KILL -1 2>/dev/null || true")
 
 
-async def _run(sandbox: Sandbox, step: Run) -> None:
+async def _run(sandbox: Sandbox, step: RunInstruction) -> None:
     done = await sandbox.run(step.argv, cwd=step.cwd, env=step.env)
     if done.code:
         command = step.argv[-1] if step.argv[-2:-1] == ["-c"] else " ".join(step.argv)
@@ -84,7 +91,9 @@ async def _copy(sandbox: Sandbox, step: Copy, context: Path) -> None:
         ]
         await upload(sandbox, entries, folder)
         if step.mode and entries:
-            await _run(sandbox, Run(["chmod", step.mode, "--", *(name for _, name in entries)], folder))
+            await _run(
+                sandbox, RunInstruction(["chmod", step.mode, "--", *(name for _, name in entries)], folder)
+            )
 
 
 def _sources(step: Copy, context: Path) -> list[Path]:

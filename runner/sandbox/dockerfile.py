@@ -28,7 +28,7 @@ class UnsupportedError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class RunInstruction:
     argv: list[str]
     cwd: str = "/"
     env: Mapping[str, str] = field(default_factory=BASE_ENV.copy)
@@ -44,7 +44,7 @@ class Copy:
 
 @dataclass(slots=True)
 class Recipe:
-    steps: list[Run | Copy] = field(default_factory=list)
+    steps: list[RunInstruction | Copy] = field(default_factory=list)
     workdir: str = "/"
     env: dict[str, str] = field(default_factory=BASE_ENV.copy)
 
@@ -107,7 +107,7 @@ class _Reader:
                 recipe.env |= dict(pair.split("=", 1) for pair in pairs)
             case "WORKDIR":
                 recipe.workdir = self._absolute(" ".join(self._words(rest)))
-                recipe.steps.append(Run(["mkdir", "-p", recipe.workdir]))
+                recipe.steps.append(RunInstruction(["mkdir", "-p", recipe.workdir]))
             case "SHELL" if shell := _json_form(rest):
                 self.shell = shell
             case "RUN" if not rest.startswith("--"):
@@ -115,7 +115,7 @@ class _Reader:
                 if must_download(shlex.join(listed) if listed else rest):
                     raise UnsupportedError("it downloads, and there is no network")
                 argv = listed or [*self.shell, rest]
-                recipe.steps.append(Run(argv, recipe.workdir, self.arguments | recipe.env))
+                recipe.steps.append(RunInstruction(argv, recipe.workdir, self.arguments | recipe.env))
             case "COPY" | "ADD":
                 recipe.steps.append(self._copy(keyword, rest))
             case "USER":
@@ -132,7 +132,9 @@ class _Reader:
         elif not _PLAIN_IMAGE.fullmatch(self.image):
             raise UnsupportedError("the host's /usr can stand in only for a plain Debian, Ubuntu or Python")
         if "python" in self.image:
-            self.recipe.steps.append(Run(["ln", "-s", "/usr/bin/python3", "/usr/local/bin/python"]))
+            self.recipe.steps.append(
+                RunInstruction(["ln", "-s", "/usr/bin/python3", "/usr/local/bin/python"])
+            )
 
     def _copy(self, keyword: str, rest: str) -> Copy:
         mode = None

@@ -23,7 +23,7 @@ FILL_RATE = 4 << 30
 """Bytes a second. Memory is looked at again before programs this quick could reach the limit."""
 
 
-class Command:
+class ChildProcess:
     """A running command, with the start and the end of what it has printed."""
 
     def __init__(self, number: int, pipe: int, limit: int) -> None:
@@ -127,8 +127,8 @@ def fair_share(pid: int, most: int) -> int:
 
 class Supervisor:
     def __init__(self) -> None:
-        self.running: dict[int, Command] = {}
-        self.pipes: dict[int, Command | None] = {}
+        self.running: dict[int, ChildProcess] = {}
+        self.pipes: dict[int, ChildProcess | None] = {}
         """None once the command has ended: what its background processes print is thrown away."""
         self.inbox = bytearray()
         self.poller = select.poll()
@@ -164,7 +164,7 @@ class Supervisor:
             del self.inbox[:end]
             if "argv" in request:
                 pipe, inlet = os.pipe()
-                command = Command(request["number"], pipe, request["limit"])
+                command = ChildProcess(request["number"], pipe, request["limit"])
                 if (pid := os.fork()) == 0:
                     become(request["argv"], request["cwd"], request["env"], stdin, inlet)
                 os.close(inlet)

@@ -32,7 +32,7 @@ def exchanges(steps: Sequence[Step]) -> Iterator[tuple[Step, str, str]]:
 
 
 @dataclass(slots=True)
-class Episode:
+class Playthrough:
     limits: Limits = field(default_factory=Limits)
     context_window: int | None = None
     steps: list[Step] = field(default_factory=list)

@@ -40,7 +40,7 @@ class Unsupported(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Problem:
+class PddlProblem:
     types: dict[str, str]
     names: dict[str, str]
     """What a player calls each receptacle and object, in the order in which the game lists them."""
@@ -50,7 +50,7 @@ class Problem:
     """The game is won once all the facts of any one of these hold."""
 
 
-def parse_problem(text: str) -> Problem:
+def parse_problem(text: str) -> PddlProblem:
     match _tree(text):
         case [["define", _, _, [":objects", *objects], [":init", *init], [":goal", goal]]]:
             types = dict(_typed(objects))
@@ -62,7 +62,7 @@ def parse_problem(text: str) -> Problem:
         raise Unsupported("its problem starts from unusual facts")
     fixed = frozenset(fact for fact in facts if fact[0] not in CHANGING)
     names = _names(sorted(word for word in mentioned if types[word] in ("receptacle", "object")))
-    return Problem(types, names, fixed, frozenset(facts - fixed), _goals(goal, fixed, types))
+    return PddlProblem(types, names, fixed, frozenset(facts - fixed), _goals(goal, fixed, types))
 
 
 def _tree(text: str) -> list[Tree]:

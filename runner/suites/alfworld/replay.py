@@ -7,7 +7,7 @@ from pathlib import Path
 from runner.concurrency import for_each
 from runner.experiment.intervention import RestoreError
 from runner.suites.alfworld.engines import Engine, EngineChoice, open_engine
-from runner.suites.alfworld.episode import Episode
+from runner.suites.alfworld.episode import Playthrough
 from runner.suites.alfworld.games import Game, find_games
 from store.db.database import Store
 from store.queries.trials import load_trials
@@ -54,7 +54,7 @@ class Replay:
         self.games += 1
 
     async def _difference(self, engine: Engine, trial: Trial) -> str | None:
-        episode = Episode()
+        episode = Playthrough()
         self.episodes += 1
         try:
             await episode.replay(engine, trial.steps)

@@ -11,10 +11,10 @@ from runner.agent.connect import open_client
 from runner.agent.model import ModelError
 from runner.experiment.intervention import Intervention, RestoreError
 from runner.planning.spec import Settings, Spec
-from runner.planning.suite import VERSIONS, Attempt, Task
+from runner.planning.suite import VERSIONS, Task, TrialPlan
 from runner.planning.variants import Variant
 from runner.suites.alfworld.engines import Engine, EngineChoice, EngineError, open_engine, require_official
-from runner.suites.alfworld.episode import Episode, Limits
+from runner.suites.alfworld.episode import Limits, Playthrough
 from runner.suites.alfworld.games import Game, find_games
 from runner.suites.alfworld.players import TOOL, Player
 from runner.suites.alfworld.react import ReactPlayer
@@ -93,11 +93,11 @@ class GameSuite:
                 raise UserError(f"{name} must be a whole number, 1 or more.")
         return replace(variant, options=_OPTIONS | variant.options)
 
-    async def refusal(self, attempt: Attempt) -> str | None:
+    async def refusal(self, attempt: TrialPlan) -> str | None:
         return None
 
     async def play(
-        self, attempt: Attempt, folder: Path, sidecar: Sidecar, intervention: Intervention | None = None
+        self, attempt: TrialPlan, folder: Path, sidecar: Sidecar, intervention: Intervention | None = None
     ) -> None:
         variant, task = attempt.variant, attempt.task
         trial = Trial(
@@ -116,7 +116,7 @@ class GameSuite:
             started_at=utc_now(),
         )
         limits = Limits(variant.options["max_rounds"], variant.options["max_actions"])
-        episode = Episode(limits, trial.context_window)
+        episode = Playthrough(limits, trial.context_window)
         try:
             async with self._engine(task) as engine, _player(variant, engine.put_command) as player:
                 setup = sidecar.setup | {"put_command": engine.put_command}

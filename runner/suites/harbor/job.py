@@ -18,8 +18,8 @@ from harbor.models.job.lock import JobLock, TrialLock, build_job_lock
 from harbor.models.trial.config import AgentConfig, TrialConfig
 
 from runner.files import write_json
-from runner.planning.plan import ORACLE_CHECK, Plan
-from runner.planning.suite import Attempt, Task
+from runner.planning.plan import ORACLE_CHECK, BatchPlan
+from runner.planning.suite import Task, TrialPlan
 from runner.planning.variants import Variant
 from runner.suites.harbor.suite import HarborSuite
 from runner.suites.harbor.tasks import trial_lock
@@ -34,7 +34,7 @@ _OF_ONE_TRIAL = {"task", "agent", "trial_name", "trials_dir", "job_id", "source_
 
 @dataclass(frozen=True, slots=True)
 class HarborJob:
-    plan: Plan
+    plan: BatchPlan
     suite: HarborSuite
 
     def write(self, reached: Sequence[Variant], unchecked: Collection[Path], *, whole: bool) -> None:
@@ -56,7 +56,7 @@ class HarborJob:
         # Harbor knows no scripts, routers or faults, starts no server, and leaves no task out.
         ours = suite.spec.serve or any(v.agent == "scripted" or v.live.essence() for v in plan.variants)
         if resumable := whole and not ours and len(trials) == len(tasks) * len(rounds):
-            checks = [Attempt(task, ORACLE_CHECK, role=Role.ORACLE) for task in tasks] if oracles else []
+            checks = [TrialPlan(task, ORACLE_CHECK, role=Role.ORACLE) for task in tasks] if oracles else []
         else:
             agents, checks = list(map(_refused, agents)), list(oracles.values())
         config = self._config(tasks, [*agents, *map(suite.agent_config, checks[:1])])
@@ -71,7 +71,7 @@ class HarborJob:
         folder, suite, first = self.plan.job.path, self.suite, agents[: len(self.plan.variants)]
         repeats = len(agents) // len(first)
         alike = agents == first * repeats
-        shared = suite.trial_config(Attempt(tasks[0], ORACLE_CHECK), folder / "trial")
+        shared = suite.trial_config(TrialPlan(tasks[0], ORACLE_CHECK), folder / "trial")
         return JobConfig(
             job_name=folder.name,
             jobs_dir=folder.parent,
@@ -83,7 +83,7 @@ class HarborJob:
             **{name: value for name, value in shared if name not in _OF_ONE_TRIAL},
         )
 
-    def _renew(self, trials: Mapping[Path, Attempt]) -> None:
+    def _renew(self, trials: Mapping[Path, TrialPlan]) -> None:
         """A server or a task can move between runs. result.json keeps the config that a trial ran with."""
         for folder, attempt in trials.items():
             if old := _read(folder / _CONFIG):
@@ -91,7 +91,7 @@ class HarborJob:
                 if new != old:
                     write_json(folder / _CONFIG, new)
 
-    def adopt(self) -> dict[Path, Attempt]:
+    def adopt(self) -> dict[Path, TrialPlan]:
         """Give each trial that `harbor job resume` ran, under a name of its choosing, its place in the plan.
 
         Returns those that lack our own record of their variant.
@@ -140,7 +140,7 @@ def _datasets(tasks: Sequence[Task]) -> Iterator[DatasetConfig]:
         yield DatasetConfig.model_validate_json(dataset).model_copy(update={"task_names": names})
 
 
-def _lock(config: JobConfig, suite: HarborSuite, attempts: Sequence[Attempt]) -> JobLock:
+def _lock(config: JobConfig, suite: HarborSuite, attempts: Sequence[TrialPlan]) -> JobLock:
     """Harbor's own function would hash each task's files again for every trial."""
     lock = build_job_lock(config=config, trial_configs=[], task_download_results={})
     of_task: dict[Task, TrialLock] = {}

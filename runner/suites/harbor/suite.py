@@ -19,7 +19,7 @@ from runner.experiment.directed_agent import DirectedAgent
 from runner.experiment.intervention import Intervention
 from runner.files import write_json
 from runner.planning.spec import Settings, Spec, validated
-from runner.planning.suite import Attempt, Task
+from runner.planning.suite import Task, TrialPlan
 from runner.planning.variants import Variant
 from runner.sandbox import Backend
 from runner.sandbox.backends import BUBBLEWRAP
@@ -68,7 +68,7 @@ class HarborSuite:
             variant = replace(variant, options={"record_terminal_session": False} | variant.options)
         return checked(variant, self._agent_env)
 
-    async def refusal(self, attempt: Attempt) -> str | None:
+    async def refusal(self, attempt: TrialPlan) -> str | None:
         task, agent = attempt.task, attempt.variant.agent
         if task not in self._refusals:
             self._refusals[task] = await self._backend_refusal(task)
@@ -85,7 +85,7 @@ class HarborSuite:
         if self.sandbox == BUBBLEWRAP and (cause := why_refused(task.path, self._environment())):
             return cause
         with TemporaryDirectory() as folder:
-            config = self.trial_config(Attempt(task, Variant("nop", "nop")), Path(folder, "check"))
+            config = self.trial_config(TrialPlan(task, Variant("nop", "nop")), Path(folder, "check"))
             config.task = TaskConfig(path=task.path)
             try:
                 trial = await Trial.create(config)
@@ -97,12 +97,12 @@ class HarborSuite:
     def task_config(self, task: Task) -> TaskConfig:
         return task.origin.task if task.origin else TaskConfig(path=task.path)
 
-    def agent_config(self, attempt: Attempt) -> AgentConfig:
+    def agent_config(self, attempt: TrialPlan) -> AgentConfig:
         env = {} if attempt.role is Role.ORACLE else self._agent_env
         config = agent_config(attempt.variant, env, attempt.script)
         return AgentConfig(**dict(config) | self.spec.controls.section("agent"))
 
-    def trial_config(self, attempt: Attempt, folder: Path, job_id: str | None = None) -> TrialConfig:
+    def trial_config(self, attempt: TrialPlan, folder: Path, job_id: str | None = None) -> TrialConfig:
         controls = self.spec.controls
         return TrialConfig(
             task=self.task_config(attempt.task),
@@ -128,7 +128,7 @@ class HarborSuite:
         return Mask.of([*given, *allowed], public=trial.config.model_dump_json() + trial.task.instruction)
 
     async def play(
-        self, attempt: Attempt, folder: Path, sidecar: Sidecar, intervention: Intervention | None = None
+        self, attempt: TrialPlan, folder: Path, sidecar: Sidecar, intervention: Intervention | None = None
     ) -> None:
         task = attempt.task
         config = self.trial_config(attempt, folder, sidecar.job_id)

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from runner.agent.shell import Shell
+from runner.agent.shell import SandboxShell
 from tests.runner.docker.images import BUSYBOX, DEBIAN, image
 from tests.runner.sandbox.support import environment, make_task, needs_sandbox, new_environment
 
@@ -38,7 +38,7 @@ def container(request, containers):
 async def shell(container, tmp_path):
     if container:
         await container.exec("rm -rf /app /tmp; mkdir /app /tmp", cwd="/")
-        yield Shell(container, 30)
+        yield SandboxShell(container, 30)
     else:
         async with environment(make_task(tmp_path / "task"), tmp_path) as started:
-            yield Shell(started, 30)
+            yield SandboxShell(started, 30)

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from runner.agent.shell import Shell
+from runner.agent.shell import SandboxShell
 from runner.agent.tools import run_call
 from runner.sandbox.core import SandboxLostError
 from store.records import Call
@@ -19,7 +19,7 @@ activate() { echo "using $1"; }
 
 async def test_commands_get_what_the_login_shell_sets_up_and_none_of_its_noise(shell):
     await shell.write("/root/.bashrc", BASHRC.encode())
-    shell = await Shell.start(shell.environment, 30)
+    shell = await SandboxShell.start(shell.environment, 30)
     call = Call("bash", {"command": 'echo "${PATH%%:*} $ODD"; activate x; env | grep -E "BASH_ENV|STEPGRID"'})
     await run_call(call, shell)
     assert call.output == "/opt/env/bin it's\n$(two)\nusing x\n[exit code 1]"
@@ -33,7 +33,7 @@ async def test_commands_get_what_the_login_shell_sets_up_and_none_of_its_noise(s
 async def test_no_profile_loses_the_dockerfiles_path(tmp_path, profile, path):
     dockerfile = f"{DOCKERFILE}ENV PATH=/venv:/usr/bin:/bin\nRUN echo {profile} > /root/.profile\n"
     async with environment(make_task(tmp_path / "task", dockerfile), tmp_path) as started:
-        shell = await Shell.start(started, 30)
+        shell = await SandboxShell.start(started, 30)
         assert (await shell.run("printf $PATH", logged_in=True)).output == path
 
 
@@ -53,7 +53,7 @@ async def test_killing_its_own_shell_is_the_agents_own_trouble(shell):
 async def test_a_dead_sandbox_is_lost_to_every_tool(tmp_path, backend):
     dockerfile = f"FROM {image(DEBIAN)}\n" if backend == "docker" else DOCKERFILE
     async with environment(make_task(tmp_path / "task", dockerfile), tmp_path, backend) as started:
-        shell = Shell(started, 30)
+        shell = SandboxShell(started, 30)
         running = asyncio.create_task(shell.run("touch /begun; sleep 20"))
         await shell.run("until [ -e /begun ]; do sleep .1; done")
         if backend == "docker":

@@ -1,6 +1,6 @@
 import pytest
 
-from runner.agent.shell import Shell
+from runner.agent.shell import SandboxShell
 from runner.agent.tools import run_call
 from runner.agent.watcher import Watcher
 from runner.experiment.intervention import RestoreError
@@ -15,7 +15,7 @@ RANDOM = "$(cat /proc/sys/kernel/random/uuid)"
 
 async def record(tmp_path, *commands):
     async with environment(make_task(tmp_path / "task"), tmp_path) as sandbox:
-        shell, steps = Shell(sandbox, 30), []
+        shell, steps = SandboxShell(sandbox, 30), []
         watcher = await Watcher.start(shell, "/app")
         for number, command in enumerate(commands, 1):
             await run_call(call := Call("bash", {"command": command}), shell)
@@ -25,7 +25,7 @@ async def record(tmp_path, *commands):
 
 async def restored(tmp_path, steps, command="true"):
     async with environment(tmp_path / "task", tmp_path) as sandbox:
-        shell = Shell(sandbox, 30)
+        shell = SandboxShell(sandbox, 30)
         await restore(steps, shell, await Watcher.start(shell, "/app"))
         return (await shell.run(command)).output
 

@@ -9,7 +9,7 @@ from rules.analysis.router.model import Policies, Thresholds, load_router
 from runner.experiment.design import Condition
 from runner.experiment.intervention import Decision, Fault, Intervention
 from runner.experiment.transcript import actions, digest
-from runner.router.live import Watch
+from runner.router.live import RouterPolicy
 from runner.suites.alfworld.games import Game
 from store.db.database import Store
 from store.queries.names import find_job
@@ -60,7 +60,7 @@ def test_features_change_with_neither_the_future_nor_the_label(rooms, db):
 
 @dataclass
 class AtCandidates:
-    watch: Watch
+    watch: RouterPolicy
     due: set
 
     def decide(self, shown):
@@ -76,7 +76,7 @@ async def test_a_live_run_limited_to_the_candidate_steps_equals_the_look_up(room
         for expected in look_up(router, episodes)[CIR]:
             episode = expected.episode
             t = lengths[episode.task] // 4
-            policy = AtCandidates(Watch(router, 49), {t + delay for delay in (1, 2, 4)})
+            policy = AtCandidates(RouterPolicy(router, 49), {t + delay for delay in (1, 2, 4)})
             intervention = Intervention(fault=Fault(Condition(episode.condition), t), policy=policy)
             live = await play(Game(rooms / f"{episode.task}.room.toml"), intervention)
             assert live.won == expected.passed

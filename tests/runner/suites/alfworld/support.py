@@ -8,7 +8,7 @@ import pytest
 from runner.bundled import SAMPLES
 from runner.experiment.intervention import Intervention
 from runner.suites.alfworld.engines import BuiltinEngine
-from runner.suites.alfworld.episode import Episode, Limits
+from runner.suites.alfworld.episode import Limits, Playthrough
 from runner.suites.alfworld.games import Game
 from runner.suites.alfworld.rule_agents import Credulous
 
@@ -31,6 +31,6 @@ def official_games(shared, tmp_path_factory):
 
 
 async def play(game, intervention=None, player=Credulous, limits=None, engine=None):
-    engine, episode = engine or BuiltinEngine(game.read()), Episode(limits or Limits())
+    engine, episode = engine or BuiltinEngine(game.read()), Playthrough(limits or Limits())
     await episode.play(engine, player(engine.put_command), intervention or Intervention())
     return episode

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from runner.agent.conversation import turns
-from runner.agent.scripted import Script, ScriptedModel
+from runner.agent.scripted import ScriptedModel, ScriptFile
 from runner.experiment import wording
 from runner.experiment.design import Condition, Operation
 from runner.experiment.intervention import Decision, Fault, Intervention, RestoreError
@@ -110,7 +110,7 @@ async def test_a_policy_sees_only_what_was_shown_and_refreshes_once():
 
 def react(*replies, window=None):
     replies = [reply if isinstance(reply, dict) else {"message": reply} for reply in replies]
-    model = ScriptedModel(Script(replies=replies, context_window=window))
+    model = ScriptedModel(ScriptFile(replies=replies, context_window=window))
     return lambda put_command: ReactPlayer(model, put_command)
 
 
