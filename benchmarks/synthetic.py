@@ -6,7 +6,7 @@ from pathlib import Path
 from uuid import UUID
 
 from store.db.database import Store
-from store.writing.rows import PART_TABLES
+from store.db.tables import PART_TABLES
 
 _SYLLABLES = [
     "ba",

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from itertools import islice
 
-from rules.calls.classified import ClassifiedCall, moves_of
+from rules.calls.classified import ClassifiedCall, classify_calls
 from rules.calls.commands import strongest
 from rules.registry import RULES
 from rules.rule import FAILURES, Answer, Family, NotJudged, Rule
@@ -34,7 +34,7 @@ def review(
 
     From an `earlier` review of the same trial, the files and the answers of the `unchanged` rules are kept.
     """
-    every_move, line = moves_of(trial, settings), main_line(trial)
+    every_move, line = classify_calls(trial, settings), main_line(trial)
     actions = _actions_by_step(trial, every_move)
     played = {step.number for step in line}
     moves = [move for move in every_move if move.step.number in played or move.step.parent is not None]

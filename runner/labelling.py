@@ -14,8 +14,9 @@ from pydantic import TypeAdapter, ValidationError
 from rules.registry import RULES, tag_named
 from store.db.database import Store
 from store.export.masking import mask
+from store.queries.labels import all_labels
 from store.records import Label, UserError, Verdict
-from store.writing.labels import all_labels, waiting_labels
+from store.writing.labels import waiting_labels
 from store.writing.typed_labels import anchored
 
 

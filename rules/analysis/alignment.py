@@ -10,7 +10,7 @@ from enum import Enum, auto
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
-from rules.calls.classified import ClassifiedCall, moves_of
+from rules.calls.classified import ClassifiedCall, classify_calls
 from rules.calls.operations import EditFile, ReadFile, Search, WriteFile
 from rules.settings import Settings
 from rules.tool_roles import Tool
@@ -153,7 +153,7 @@ def _read(stored: StoredTrial, workdir: str | None, settings: Settings) -> Itera
     changes: dict[int, list[FileChange]] = {}
     for change in stored.review.files:
         changes.setdefault(change.step, []).append(change)
-    moves = iter(moves_of(stored.trial, settings))
+    moves = iter(classify_calls(stored.trial, settings))
     for at, (step, kind) in enumerate(zip(stored.trial.steps, stored.review.kinds, strict=True)):
         made = changes.get(step.number, []) if len(step.calls) == 1 else []
         calls = [key for move in islice(moves, len(step.calls)) if (key := _call_key(move, made, workdir))]

@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from rules.calls.arguments import path_of
+from rules.calls.arguments import FOLDER_KEYS, path_of, text_of
 from rules.calls.commands import classify_command, strongest
 from rules.calls.operations import GameMove, Operation, RunCommand, TypeKeys, operation_of
 from rules.calls.tools import command_of, tool_of
@@ -43,6 +43,13 @@ class ClassifiedCall(Struct, frozen=True):
         return path_of(self.call)
 
     @property
+    def folder(self) -> str | None:
+        """The folder that it was told to work in. A listing's folder is its path."""
+        return (
+            text_of(self.call, FOLDER_KEYS) if self.tool in (Tool.SHELL, Tool.EXECUTE, Tool.PATCH) else None
+        )
+
+    @property
     def refused(self) -> bool:
         """The harness or the tool did not carry it out, so it changed nothing."""
         call, failed = self.call, self.call.status is Status.FAILED
@@ -63,7 +70,7 @@ class ClassifiedCall(Struct, frozen=True):
         return [value for value in self.call.arguments.values() if isinstance(value, str)]
 
 
-def moves_of(trial: Trial, settings: Settings) -> list[ClassifiedCall]:
+def classify_calls(trial: Trial, settings: Settings) -> list[ClassifiedCall]:
     """In the order of the steps."""
     moves = []
     briefing = [step.message for step in trial.steps[:3] if step.source is not Source.AGENT]

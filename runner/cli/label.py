@@ -85,7 +85,7 @@ def agreement(db: DbOption = DEFAULT_DB, format: FormatOption = Format.TABLE) ->
     """Show each rule's precision and recall against the labels."""
     from rules.analysis import agreement as scoring
     from runner.importing import open_store
-    from store.writing.labels import judgements
+    from store.queries.labels import judgements
 
     result = scoring.agreement(judgements(open_store(db)))
     rows = [
@@ -115,7 +115,8 @@ def import_(
     """Add a colleague's labels. Those whose trials are not here yet wait for them."""
     from runner.importing import open_store
     from runner.labelling import read_labels
-    from store.writing.labels import all_labels, ambiguous_labels, save_labels
+    from store.queries.labels import all_labels
+    from store.writing.labels import ambiguous_labels, save_labels
 
     labels, problems = read_labels(file)
     if problems and not labels:

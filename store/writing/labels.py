@@ -4,19 +4,17 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, astuple, fields, replace
 from datetime import datetime
-from itertools import chain, groupby
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from store.db import inbox
 from store.db.database import Cursor, Store
 from store.queries.names import trials_named
-from store.records import Claim, Judgement, Label, UserError, Verdict, utc_now
+from store.records import Label, UserError, utc_now
 
 _FIELDS = [field.name for field in fields(Label)]
-LABEL_COLUMNS = ", ".join(_FIELDS)
 _PATIENCE_S = 3.0
 _NAMED = "trial_id is null and trial_digest is null and withdrawn_at is null"
 
@@ -70,40 +68,6 @@ def drain_inbox(store: Store) -> bool:
 
 def waiting_labels(store: Store) -> list[Label]:
     return list(chain(*posted_labels(store).values(), *posted_labels(store, "typed").values()))
-
-
-def all_labels(store: Store) -> list[tuple[int | None, Label]]:
-    """Every label with its trial's id, oldest first. The id is None while the trial is not in the store."""
-    rows = store.query(
-        f"""
-        select trial_id, {LABEL_COLUMNS} from (
-            select l.* replace (coalesce(t.digest, trial_digest) as trial_digest)
-            from stored.labels l left join stored.trials t using (trial_id)
-        ) order by created_at
-        """
-    )
-    return [(row[0], label_of(row[1:])) for row in rows]
-
-
-def judgements(store: Store) -> list[Judgement]:
-    rows = store.query(
-        f"""
-        select trial_id, found, rules_claim, {LABEL_COLUMNS} from stored.labels
-        join (select trial_id, claim as rules_claim from stored.trials) using (trial_id)
-        left join (select trial_id, list(tag) as found from stored.findings group by 1) using (trial_id)
-        where withdrawn_at is null order by trial_id, created_at
-        """
-    )
-    return [
-        Judgement(found or [], claim and Claim(claim), [label_of(row[3:]) for row in group])
-        for (_, found, claim), group in groupby(rows, key=lambda row: row[:3])
-    ]
-
-
-def label_of(row: Sequence[Any]) -> Label:
-    """From the columns LABEL_COLUMNS."""
-    label = Label(*row)
-    return replace(label, verdict=Verdict(label.verdict), claim=label.claim and Claim(label.claim))
 
 
 def link_labels(cursor: Cursor) -> None:

@@ -1,12 +1,14 @@
 """A reviewed trial laid out as table rows. This needs no database, so import workers do it."""
 
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import astuple, dataclass
+from operator import attrgetter
 from typing import Any
 
 import msgspec
 from xxhash import xxh3_64_hexdigest
 
-from store.records import FileChange, Job, Review, Step, Trial, cells_of
+from store.db.tables import FILE_COLUMNS
+from store.records import Job, Review, Step, Trial, cells_of
 
 # The fields of a Trial that have a column of the same name.
 TRIAL_FIELDS = (
@@ -14,14 +16,15 @@ TRIAL_FIELDS = (
     "agent_version", "model", "variant", "given_window", "time_limit_s", "reward", "failure_label",
     "input_tokens", "output_tokens", "cost_usd", "started_at", "duration_s", "agent_s", "problem",
 )  # fmt: skip
+_DETAILS = ("exported_from", "tools", "workdir", "context_window", "stop", "stop_detail", "crash")
 HISTORY = ("size", "former_key", "former_digests")
 """The columns that an import fills, and that a new review leaves as they are."""
-PART_TABLES = ("steps", "calls", "files", "tests", "findings", "forks")
 
 type Parts = dict[str, list[tuple[object, ...]]]
 """A trial's rows by table, in the schema's order of columns, less trial_id."""
 
 _ENCODER = msgspec.json.Encoder(enc_hook=str)
+_file_row = attrgetter(*FILE_COLUMNS)
 
 
 @dataclass(slots=True)
@@ -100,18 +103,13 @@ def _opening(trial: Trial) -> str | None:
 
 
 def _details(trial: Trial) -> dict[str, object]:
-    return {
-        "exported_from": trial.exported_from,
-        "tools": trial.tools,
-        "workdir": trial.workdir,
-        "context_window": trial.context_window,
-        "stop": trial.stop,
-        "stop_detail": trial.stop_detail,
-        "crash": asdict(trial.crash) if trial.crash else None,
-        "verifier_started": trial.verifier.started,
-        "rewards": trial.verifier.rewards,
-        "reward_file": trial.verifier.reward_file,
+    verifier = trial.verifier
+    graded = {
+        "verifier_started": verifier.started,
+        "rewards": verifier.rewards,
+        "reward_file": verifier.reward_file,
     }
+    return {name: getattr(trial, name) for name in _DETAILS} | graded
 
 
 def _step_row(step: Step, kind: str) -> tuple[object, ...]:
@@ -120,11 +118,4 @@ def _step_row(step: Step, kind: str) -> tuple[object, ...]:
         step.number, step.source, kind, step.message, step.reasoning, step.feedback, step.input_tokens,
         step.output_tokens, step.stop, step.timestamp, step.segment, step.own_id, step.parent, changes,
         _json(step.notes) if step.notes else None,
-    )  # fmt: skip
-
-
-def _file_row(file: FileChange) -> tuple[object, ...]:
-    return (
-        file.step, file.path, file.change, file.content, file.fidelity, file.recorded, file.note, file.before,
-        file.doubted_at,
     )  # fmt: skip

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from store.db.database import MEMORY_MB, Cursor, Store
 from store.db.selection import among, sql_text
+from store.db.tables import PART_TABLES
 from store.writing.identity import Candidate, TrialIndex, has_moved, is_richer, is_same_run
 from store.writing.jobs import JobIndex
 from store.writing.labels import link_labels
 from store.writing.losses import losses, restore_lost
-from store.writing.rows import PART_TABLES, Reading, Rows
+from store.writing.rows import Reading, Rows
 from store.writing.sources import doubt_copies
 
 # The appender holds a copy of all that it has not flushed.

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from rules.calls.classified import moves_of
+from rules.calls.classified import classify_calls
 from rules.settings import Settings
 from store.records import Action, Call, Job, Source, Step, Trial
 
@@ -37,7 +37,7 @@ COMMANDS = {
 
 def action_of(call, settings):
     trial = Trial("/t", "t", Job("j", "/"), steps=[Step(1, Source.AGENT, calls=[call])])
-    return moves_of(trial, settings)[0].action
+    return classify_calls(trial, settings)[0].action
 
 
 @pytest.mark.parametrize(("command", "action"), [(c, a) for a, listed in COMMANDS.items() for c in listed])

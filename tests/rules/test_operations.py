@@ -1,7 +1,7 @@
 import pytest
 
 from rules.calls import operations as op
-from rules.calls.classified import moves_of
+from rules.calls.classified import classify_calls
 from rules.calls.patches import Replacement
 from rules.settings import Settings
 from store.readers.calls import new_call
@@ -13,7 +13,7 @@ EDIT = op.EditFile("a", [Replacement("x", "y")], expands_tabs=False)
 
 def classified(*calls, briefing=""):
     steps = [Step(1, Source.USER, briefing), Step(2, Source.AGENT, calls=list(calls))]
-    return moves_of(Trial("/t", "t", Job("j", "/"), steps=steps), Settings())
+    return classify_calls(Trial("/t", "t", Job("j", "/"), steps=steps), Settings())
 
 
 @pytest.mark.parametrize(

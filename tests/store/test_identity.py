@@ -5,15 +5,19 @@ from pathlib import Path
 
 import pytest
 
+from rules.review import review
+from rules.settings import Settings
 from runner.importing import import_paths
 from store.db.database import Store
 from store.db.selection import Selection
 from store.export.trajectories import write_folder
 from store.queries.names import find_job, find_trial
 from store.queries.trials import load_trial, load_trials
-from store.records import Label, UserError, Verdict
+from store.readers.tree import exists
+from store.records import Job, Label, Source, Step, Trial, UserError, Verdict
 from store.writing.labels import save_label
-from store.writing.saving import remove_jobs
+from store.writing.rows import Reading, rows_of
+from store.writing.saving import remove_jobs, save
 from tests.jobs import write_trial
 
 either_identity = pytest.mark.parametrize("id", ["0b0e", None], ids=["with an id", "without"])
@@ -222,3 +226,28 @@ def test_an_export_takes_the_originals_labels_and_gives_way_to_it(store, tmp_pat
     assert counts(import_paths(theirs, [folder])) == (0, 1, 0)
     assert load_trial(theirs, 1).trial == load_trial(store, 1).trial
     assert labelled(theirs) == [(str(folder),)]
+
+
+def test_lines_of_one_file_are_trials_that_keep_their_ids_when_reordered(store, tmp_path):
+    (source := tmp_path / "runs.jsonl").touch()
+
+    def save_lines(*texts):
+        trials = [
+            Trial(
+                f"{source}/{n}",
+                text,
+                Job("runs", str(source)),
+                digest=text,
+                steps=[Step(1, Source.USER, text)],
+            )
+            for n, text in enumerate(texts, 1)
+        ]
+        rows = [rows_of(t, review(t, Settings()), rules_version="", oracle_failed=False) for t in trials]
+        save(store, [Reading(each, str(texts), 1) for each in rows])
+        return store.query("select trial_id, name from trials order by 1")
+
+    assert save_lines("a", "b") == [(1, "a"), (2, "b")]
+    assert save_lines("c", "a", "b") == [(1, "a"), (2, "b"), (3, "c")]
+    assert exists(f"{source}/1")
+    source.unlink()
+    assert not exists(f"{source}/1")

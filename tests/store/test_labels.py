@@ -6,11 +6,11 @@ import pytest
 
 from runner.importing import import_paths, open_store
 from runner.labelling import read_labels, tag_name
+from store.queries.labels import judgements
 from store.records import Claim, Label, UserError, Verdict
 from store.writing.labels import (
     ambiguous_labels,
     drain_inbox,
-    judgements,
     posted_labels,
     save_label,
     save_labels,

@@ -5,7 +5,7 @@ from textual.app import ComposeResult
 from rules.analysis.agreement import CAVEAT, Agreement, RuleAgreement, agreement
 from rules.analysis.formats import counted
 from rules.registry import RULES
-from store.writing.labels import judgements
+from store.queries.labels import judgements
 from tui.drawing.spans import Line, Span, Spans, fit, line, text_in, wrap
 from tui.screens.base import ReviewScreen, badge
 from tui.screens.grid.facets import Facet

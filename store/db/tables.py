@@ -1,0 +1,9 @@
+"""What the writing and the reading of trials must agree on."""
+
+from dataclasses import fields
+
+from store.records import FileChange
+
+PART_TABLES = ("steps", "calls", "files", "tests", "findings", "forks")
+FILE_COLUMNS = [field.name for field in fields(FileChange)]
+"""Also the order in which a step's recorded changes are kept, as JSON arrays."""
