@@ -6,6 +6,7 @@ from harbor.models.task.task import Task
 
 from rules.registry import RULES
 from runner.bundled import SAMPLES
+from store.db.database import Store
 from tests.runner.model_server import ModelServer, say
 from tests.runner.sandbox.support import needs_sandbox, run_trial
 
@@ -52,15 +53,14 @@ async def test_doing_nothing_fails_every_task_test_by_test(tmp_path):
 
 
 @needs_sandbox
-def test_the_scripts_pass_and_show_all_seven_tags(runner):
-    runner("batch", SAMPLES / "tasks", "-a", "scripted", "-e", "bubblewrap")
-    assert dict(rows(runner, "select task, outcome from trials where role = 'oracle'")) == {
+def test_the_scripts_pass_and_show_all_seven_tags(demo):
+    query = Store(demo[0] / "stepgrid.duckdb").query
+    assert dict(query("select task, outcome from trials where job = 'scripted' and role = 'oracle'")) == {
         task.name: "failed" if task.name == "broken-grader" else "passed" for task in TASKS
     }
-    found = rows(
-        runner,
+    found = query(
         "select name, outcome, list_sort(array(select tag from tags where tags.trial_id = trials.trial_id))"
-        " from trials where role = 'attempt'",
+        " from trials where job = 'scripted' and role = 'attempt'",
     )
     assert {re.search(r"__(.*)-1-", name)[1]: (outcome, tags) for name, outcome, tags in found} == {
         script: ("failed" if tags else "passed", tags) for script, tags in SHOWS.items()
