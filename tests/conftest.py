@@ -22,6 +22,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 if sys.platform == "linux":
     os.environ.setdefault("STEPGRID_SANDBOX", "bubblewrap")
 
+# These start first, so that no worker is left alone with one at the end.
+_LONGEST = {"demo", "rooms", "test_trial", "test_benchmark_tasks", "test_on_games"}
+
 
 def pytest_configure(config):
     # As the command does, for the tests that call what is below it.
@@ -30,13 +33,16 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "docker: needs a Docker engine; `make test-docker` runs these")
 
 
+def _group(item):
+    """A worker takes a whole file, or all users of a costly fixture, so that each fixture is made once."""
+    return next((name for name in ("demo", "rooms") if name in item.fixturenames), item.path.stem)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: _group(item) not in _LONGEST)
     for item in items:
-        # A worker takes a whole file, or all users of a costly fixture, so that each fixture is made once.
-        costly = [name for name in ("demo", "rooms") if name in item.fixturenames]
-        item.add_marker(pytest.mark.xdist_group(costly[0] if costly else item.path.stem))
-
+        item.add_marker(pytest.mark.xdist_group(_group(item)))
         given = item.callspec.params if hasattr(item, "callspec") else {}
         if item.path.parent.name == "docker" or given.get("backend") == "docker" or given.get("container"):
             item.add_marker("docker")
@@ -45,6 +51,13 @@ def pytest_collection_modifyitems(items):
 def pytest_collection_finish():
     # The libraries are loaded by now, and every search for cycles would go through their objects again.
     gc.freeze()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def collected():
+    """An import makes the collector run rarely, and each forgotten store would keep its threads."""
+    yield
+    gc.collect()
 
 
 @pytest.fixture(scope="session", autouse=True)
