@@ -58,7 +58,12 @@ def hits(*turns, **fields):
         (tool("Read", "File does not exist.", True, file_path="/app/a"), "does not exist"),
         (tool("read", f"ENOENT: {GONE.lower()}, open '/a'", True, path="/a"), "ENOENT"),
         (tool("Write", "Needs approval.", True, file_path=': "a",', content=""), "approval"),
-        (tool("exec_command", f"exec_command failed: {GONE}", True, cmd="ls", workdir="/nowhere"), GONE),
+        (
+            Call(
+                "exec_command", {"workdir": "/no"}, "ls", f"exec_command failed: {GONE}", status=Status.FAILED
+            ),
+            GONE,
+        ),
         (tool("teleport", "Error: No such tool available: teleport", True), "teleport"),
         (Call("teleport", output="Error: unknown tool 'teleport'."), "teleport"),
         (tool("search", 'Tool "search" not found in registry.', True), "search"),
