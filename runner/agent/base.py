@@ -3,7 +3,7 @@
 import asyncio
 import time
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from importlib.metadata import version
 from pathlib import Path
@@ -17,7 +17,7 @@ from harbor.models.agent.context import AgentContext
 from harbor.models.trial.result import AgentInfo, ModelInfo
 
 from runner.agent.connect import open_client
-from runner.agent.conversation import conversation, step_of, turns, usage
+from runner.agent.conversation import add_up, conversation, step_of, turns
 from runner.agent.endpoint import Endpoint
 from runner.agent.model import ContextOverflowError, Model, ModelError, ToolSpec
 from runner.agent.scripted import ScriptedModel, load_script
@@ -122,7 +122,7 @@ class ModelAgent(BaseAgent):
                 self.save()
                 context.n_input_tokens = self.record.input_tokens
                 context.n_output_tokens = self.record.output_tokens
-                context.n_cache_tokens, context.cost_usd = usage(self.record.steps)
+                context.n_cache_tokens, context.cost_usd = add_up(self.record), self.record.cost_usd
 
     def seconds_left(self) -> float | None:
         """This runs out just before Harbor's own limit, while there is still time to say why."""
@@ -153,16 +153,8 @@ class ModelAgent(BaseAgent):
         self.record.stop, self.record.stop_detail = reason, detail
 
     def save(self) -> None:
-        record = self.record
-        record.input_tokens = _total(step.input_tokens for step in record.steps)
-        record.output_tokens = _total(step.output_tokens for step in record.steps)
-        _, record.cost_usd = usage(record.steps)
-        self.write(self.mask.hide(record))
+        add_up(self.record)
+        self.write(self.mask.hide(self.record))
 
     def write(self, record: Trial) -> None:
         write_json(self.logs_dir / "trajectory.json", to_atif(record))
-
-
-def _total(counts: Iterable[int | None]) -> int | None:
-    known = [count for count in counts if count is not None]
-    return sum(known) if known else None

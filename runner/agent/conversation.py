@@ -7,7 +7,8 @@ import msgspec
 
 from rules.signals.ending import stranded_call
 from runner.agent.model import Message, Receipt, Reply
-from store.records import Source, Step, utc_now
+from store.readers.values import total
+from store.records import Source, Step, Trial, utc_now
 
 RECEIPT = "request"
 """The key of a step's notes that holds its Receipt."""
@@ -52,12 +53,14 @@ def receipt_of(step: Step) -> Receipt | None:
         return None
 
 
-def usage(steps: Sequence[Step]) -> tuple[int | None, float | None]:
-    """The cached tokens and the cost. A sum that lacks the cost of one reply is unknown."""
-    receipts = [receipt_of(step) or Receipt() for step in steps if step.source is Source.AGENT]
-    cached = [receipt.cached_tokens for receipt in receipts if receipt.cached_tokens is not None]
-    costs = [receipt.cost_usd for receipt in receipts if receipt.cost_usd is not None]
-    return sum(cached) if cached else None, sum(costs) if costs and len(costs) == len(receipts) else None
+def add_up(trial: Trial) -> int | None:
+    """Fill in the tokens and the cost, and give the cached tokens. Without one reply's cost it is unknown."""
+    receipts = [receipt_of(step) or Receipt() for step in trial.steps if step.source is Source.AGENT]
+    costs = [receipt.cost_usd for receipt in receipts]
+    trial.cost_usd = None if None in costs else total(costs)
+    trial.input_tokens = total([step.input_tokens for step in trial.steps])
+    trial.output_tokens = total([step.output_tokens for step in trial.steps])
+    return total([receipt.cached_tokens for receipt in receipts])
 
 
 def dropped_call(step: Step) -> str | None:

@@ -1,4 +1,4 @@
-"""The result of a job, as Harbor writes it, and the config of a job of games."""
+"""The result of a job, as Harbor writes it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Set
@@ -9,22 +9,7 @@ from statistics import fmean
 from runner.batch.ending import TrialResult
 from runner.files import write_json
 from runner.planning.plan import BatchPlan
-from runner.planning.spec import Settings, Spec
-
-
-def write_games_config(plan: BatchPlan, spec: Spec, backend: str) -> None:
-    """Enough for Harbor's viewer. Harbor cannot run games."""
-    tasks = {attempt.task.path: attempt.task.dataset for attempt in plan.attempts.values()}
-    config = {
-        "job_name": plan.job.path.name,
-        "jobs_dir": str(plan.job.path.parent),
-        "n_attempts": spec.attempts,
-        "n_concurrent_trials": spec.concurrency,
-        "environment": {"import_path": backend},
-        "agents": [{"name": variant.agent, "model_name": variant.model} for variant in plan.variants],
-        "tasks": [{"path": str(path), "source": dataset} for path, dataset in tasks.items()],
-    }
-    write_json(plan.job.path / "config.json", config)
+from runner.planning.spec import Settings
 
 
 def write_result(plan: BatchPlan, endings: Mapping[Path, TrialResult], missing: Set[Path]) -> None:

@@ -13,7 +13,7 @@ from runner.agent.spending import Budget
 from runner.batch.ending import TrialResult, read_ending
 from runner.batch.engine import Scheduler, Work
 from runner.batch.faults import time_faults
-from runner.batch.harbor_files import write_games_config, write_result
+from runner.batch.harbor_files import write_result
 from runner.batch.progress import Display, Progress
 from runner.batch.recorder import recording
 from runner.batch.servers import Servers
@@ -25,6 +25,7 @@ from runner.planning.spec import Spec
 from runner.planning.suite import Suite, TrialPlan, refused
 from runner.planning.variants import Variant, expand
 from runner.suites.alfworld.suite import GameSuite
+from runner.suites.alfworld.trial_folder import write_games_config
 from store.db.database import Store, StoreBusy
 from store.queries.batches import oracle_verdicts
 from store.records import Outcome, UserError

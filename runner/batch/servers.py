@@ -5,6 +5,7 @@ import shlex
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from runner.agent.endpoint import Endpoint
 from runner.agent.model import ToolSpec
@@ -37,9 +38,7 @@ class Servers:
         self.variants = await self._checked(self.variants, causes)
         if causes and not self.variants:
             raise UserError("\n".join([*causes, "Nothing was run."]))
-        for cause in causes:
-            _log.warning(f"problem: {cause}")
-        problems += causes
+        _report(problems, *causes)
 
     def remember(self, job: JobFolder, variants: Sequence[Variant] | None = None) -> None:
         """What the test requests cost, and the windows: with another one a server gives other results."""
@@ -65,11 +64,7 @@ class Servers:
         self, group: list[Variant], job: JobFolder, problems: list[str]
     ) -> AsyncIterator[dict[str, Variant]]:
         """Gives the group's variants by name, ready to run; none where their server did not start."""
-
-        def failed(cause: str) -> None:
-            _log.warning(f"problem: {cause}")
-            problems.append(cause)
-
+        failed = partial(_report, problems)
         async with AsyncExitStack() as stack:
             if endpoint := self._served(group):
                 command, log = self._command(endpoint, group), job.path / "vllm.log"
@@ -82,8 +77,7 @@ class Servers:
                 moved = [replace(v, endpoint=replace(v.endpoint, base_url=url)) for v in group if v.endpoint]
                 causes: list[str] = []
                 group = await self._checked(moved, causes)
-                for cause in causes:
-                    failed(cause)
+                failed(*causes)
                 self.remember(job, group)
             yield {variant.name: variant for variant in group}
 
@@ -136,3 +130,9 @@ class Servers:
         finally:
             self.budget.unpriced = None  # It costs only this model's variants.
         return endpoint
+
+
+def _report(problems: list[str], *causes: str) -> None:
+    for cause in causes:
+        _log.warning(f"problem: {cause}")
+    problems += causes

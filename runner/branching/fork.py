@@ -12,13 +12,13 @@ from runner.batch.ending import TrialResult
 from runner.batch.progress import Display
 from runner.batch.task_selection import choose_tasks, keep_out_of_tasks, open_suite
 from runner.branching.branches import BranchPlan, open_branches
-from runner.branching.jobs import experiment_job
 from runner.branching.source import check_forkable, recorded_settings, recorded_spec
 from runner.concurrency import all_of
 from runner.experiment.design import Condition, Operation
 from runner.experiment.intervention import Intervention, RestoreError
 from runner.experiment.transcript import FAULT, OPERATION, answered
 from runner.model_table import provider_listing
+from runner.planning.configuration import experiment_job
 from runner.planning.job import JobFolder, slug
 from runner.planning.spec import Settings, Spec
 from runner.planning.suite import TrialPlan

@@ -14,12 +14,12 @@ from runner.batch.progress import Display
 from runner.batch.task_selection import choose_tasks, keep_out_of_tasks, open_suite
 from runner.branching.branches import open_branches
 from runner.branching.estimate import estimate
-from runner.branching.jobs import experiment_job
 from runner.branching.paired_task import TaskExperiment
 from runner.concurrency import for_each
 from runner.experiment import wording
 from runner.experiment.design import DECISIONS, Design
 from runner.files import write_json
+from runner.planning.configuration import experiment_job
 from runner.planning.job import JobFolder, slug
 from runner.planning.spec import Spec
 from runner.planning.suite import Suite, Task, TrialPlan, refused

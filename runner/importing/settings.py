@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from rules.settings import Settings, parse_settings
+from runner.files import utf8_text
 from store.db.database import Store
 from store.db.settings import keep_settings, kept_settings
 from store.records import UserError
@@ -40,9 +41,10 @@ def _kept(store: Store) -> Settings:
 def _beside(store_file: Path) -> Settings | None:
     """Beside the store, so that its findings do not depend on the current folder."""
     file = store_file.with_name(SETTINGS_NAME)
+    if not file.is_file():
+        return None
+    text = utf8_text(file.read_bytes(), file)
     try:
-        return parse_settings(file.read_text(encoding="utf-8")) if file.is_file() else None
-    except UnicodeDecodeError as error:
-        raise UserError(f"{file} is not UTF-8, as TOML must be. Save it as UTF-8.") from error
+        return parse_settings(text)
     except UserError as error:
         raise UserError(f"{file}: {error}") from error

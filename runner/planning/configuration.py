@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from runner.planning.job import digest
+from runner.experiment import wording
+from runner.planning.job import Facts, JobFolder, digest
 from runner.planning.spec import Settings, Spec
 from runner.planning.suite import VERSIONS, Suite, Task
 from runner.planning.variants import Variant
@@ -48,3 +49,19 @@ def _fingerprints(env: dict[str, str]) -> dict[str, str | None]:
     from harbor.utils.env import is_sensitive_env_key
 
     return {name: None if is_sensitive_env_key(name) else fingerprint(name, env[name]) for name in env}
+
+
+def experiment_job(
+    spec: Spec,
+    suite: Suite,
+    tasks: Sequence[Task],
+    variants: Sequence[Variant],
+    title: str,
+    own: Facts,
+    naming: Facts,
+) -> JobFolder:
+    """`own` may never change in this job. `naming` only tells default names apart."""
+    fixed = {**fixed_facts(spec, suite, variants), "the wording of experiments": wording.VERSION, **own}
+    contents = task_versions(tasks)
+    name = job_name(spec, title, fixed, contents, naming)
+    return JobFolder.at(spec.jobs_dir / name, fixed, contents | PACKAGE_VERSIONS)

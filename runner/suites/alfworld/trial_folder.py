@@ -1,11 +1,13 @@
-"""An episode as a trial folder, in the form that Harbor gives its own."""
+"""Episodes and their job as folders, in the form that Harbor gives its own."""
 
 from datetime import UTC
 from pathlib import Path
 
-from runner.agent.conversation import usage
+from runner.agent.conversation import add_up
 from runner.experiment.transcript import seal
 from runner.files import write_json
+from runner.planning.plan import BatchPlan
+from runner.planning.spec import Spec
 from store.atif import to_atif
 from store.records import Trial, utc_now
 from store.sidecar import Sidecar
@@ -13,11 +15,7 @@ from store.sidecar import Sidecar
 
 def write_trial(trial: Trial, sidecar: Sidecar) -> None:
     folder, now = Path(trial.path), utc_now()
-    counted = [step for step in trial.steps if step.input_tokens is not None]
-    if counted:
-        trial.input_tokens = sum(step.input_tokens or 0 for step in counted)
-        trial.output_tokens = sum(step.output_tokens or 0 for step in counted)
-    cached, trial.cost_usd = usage(trial.steps)
+    cached = add_up(trial)
     seal(trial)
     sidecar.write(folder)
     write_json(folder / "agent" / "trajectory.json", to_atif(trial))
@@ -55,3 +53,18 @@ def write_trial(trial: Trial, sidecar: Sidecar) -> None:
         **timing,
     }
     write_json(folder / "result.json", result)
+
+
+def write_games_config(plan: BatchPlan, spec: Spec, backend: str) -> None:
+    """Enough for Harbor's viewer. Harbor cannot run games."""
+    tasks = {attempt.task.path: attempt.task.dataset for attempt in plan.attempts.values()}
+    config = {
+        "job_name": plan.job.path.name,
+        "jobs_dir": str(plan.job.path.parent),
+        "n_attempts": spec.attempts,
+        "n_concurrent_trials": spec.concurrency,
+        "environment": {"import_path": backend},
+        "agents": [{"name": variant.agent, "model_name": variant.model} for variant in plan.variants],
+        "tasks": [{"path": str(path), "source": dataset} for path, dataset in tasks.items()],
+    }
+    write_json(plan.job.path / "config.json", config)
