@@ -1,5 +1,7 @@
 """People's labels, read back."""
 
+from typing import Any
+
 from msgspec import convert
 
 from store.db.database import Store
@@ -25,3 +27,14 @@ def judgements(store: Store) -> list[Judgement]:
         where withdrawn_at is null group by trial_id, found, t.claim order by trial_id
     """)
     return [convert(row, Judgement) for (row,) in rows]
+
+
+def standing_labels(store: Store) -> list[tuple[Any, ...]]:
+    """Each one's short id, trial, verdict, tag or claim, steps, note, author and time, oldest first."""
+    return store.query(
+        """
+        select label_id[:8], coalesce(name, '(not in this store) ' || trial_key),
+            verdict, coalesce(tag, l.claim), steps, note, author, date_trunc('second', created_at)
+        from labels l left join stored.trials using (trial_id) where withdrawn_at is null order by created_at
+        """
+    )
