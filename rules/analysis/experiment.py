@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from operator import attrgetter
 from typing import NamedTuple
@@ -51,22 +51,15 @@ class Experiment:
     factual_success: Cohort | None
     """The tasks whose undisturbed run passed. None where no task is known to be one."""
     missing: int
-    not_executed: int
-    fault_invisible: int
+    not_executed: int = 0
+    fault_invisible: int = 0
 
     @property
     def regressed(self) -> bool:
         return any(effect.conclusion is Conclusion.WORSE for effect in self.feasible.operations.values())
 
 
-def analyse(
-    pairs: list[Pair],
-    *,
-    succeeded: Container[str] = (),
-    missing: int = 0,
-    not_executed: int = 0,
-    fault_invisible: int = 0,
-) -> Experiment:
+def analyse(pairs: list[Pair], *, succeeded: Container[str] = (), missing: int = 0) -> Experiment:
     """There must be at least one pair. `succeeded` names the tasks whose undisturbed run passed."""
     # The forks of a single task are repeats, each as independent as its baseline.
     one_task = len({pair.task for pair in pairs}) == 1 and pairs[0].baseline_id is not None
@@ -77,8 +70,6 @@ def analyse(
         feasible=_cohort(pairs, together),
         factual_success=_cohort(subset, together) if subset else None,
         missing=missing,
-        not_executed=not_executed,
-        fault_invisible=fault_invisible,
     )
 
 
@@ -87,10 +78,10 @@ def analyse_branches(branches: Sequence[Branch], planned: int = 0) -> Experiment
     scored = [b for b in branches if b.baseline_passed is not None and b.treated_passed is not None]
     if not scored:
         return None
-    return analyse(
-        [_pair(branch) for branch in scored],
-        succeeded={branch.task for branch in scored if branch.factual_passed},
-        missing=max(planned, len(branches)) - len(scored),
+    succeeded = {branch.task for branch in scored if branch.factual_passed}
+    missing = max(planned, len(branches)) - len(scored)
+    return replace(
+        analyse([_pair(branch) for branch in scored], succeeded=succeeded, missing=missing),
         not_executed=sum(not branch.executed for branch in scored),
         fault_invisible=sum(branch.fault_invisible for branch in scored),
     )

@@ -2,8 +2,7 @@
 
 from rules.analysis.experiment import Experiment
 from rules.analysis.formats import counted
-from rules.analysis.jobs import Comparison, TaskResult
-from store.records import Attempt, Outcome
+from rules.analysis.jobs import Comparison, TaskResult, scored
 
 REGRESSION = "regression: the drop is more than chance would explain."
 # Most real jobs lose a few trials to errors. An old baseline cannot be run again, and so may lack more.
@@ -16,8 +15,8 @@ def gaps(found: Comparison) -> list[str]:
     missing_a, missing_b = found.missing
     # A side that ran all that it planned left the other tasks out on purpose.
     tasks = [t for t in found.tasks if (t.a or missing_a != 0) and (t.b or missing_b != 0)]
-    lost = [task for task in tasks if _scored(task.a) and not task.pair]
-    blind = [task for task in tasks if _scored(task.b) and not task.pair]
+    lost = [task for task in tasks if scored(task.a) and not task.pair]
+    blind = [task for task in tasks if scored(task.b) and not task.pair]
     said = []
     if missing_b:
         said.append(f"B lacks {counted(missing_b, 'planned trial')}")
@@ -45,16 +44,10 @@ def objections(regressed: bool, lacking: list[str]) -> list[str]:
     return [REGRESSION] * regressed + [f"incomplete: {gap}." for gap in lacking]
 
 
-def _scored(attempts: list[Attempt]) -> bool:
-    return any(attempt.outcome in (Outcome.PASSED, Outcome.FAILED) for attempt in attempts)
-
-
 def _extra_unscored(found: Comparison) -> int:
     """With repeats, every task can have a score while most attempts have none."""
     paired = [task for task in found.tasks if task.pair]
-    return sum(not _scored([each]) for task in paired for each in task.b) - sum(
-        not _scored([each]) for task in paired for each in task.a
-    )
+    return sum(len(t.b) - len(scored(t.b)) - len(t.a) + len(scored(t.a)) for t in paired)
 
 
 def _too_many(lost: list[TaskResult], found: Comparison, share: float) -> bool:

@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from rules.analysis.effect import Conclusion, Effect, grouped, measure
-from rules.analysis.jobs import match_tasks
+from rules.analysis.jobs import match_tasks, scored
 from rules.analysis.rates import Rate, Score, pass_rate
 from rules.analysis.resampling import holm
 from store.records import Attempt, Outcome
@@ -86,7 +86,7 @@ def _model(attempts: list[Attempt]) -> ModelResult:
 
 
 def _result(attempts: list[Attempt]) -> HarnessResult:
-    verified = [attempt for attempt in attempts if attempt.outcome in (Outcome.PASSED, Outcome.FAILED)]
+    verified = scored(attempts)
     latencies = [attempt.agent_s for attempt in verified if attempt.agent_s is not None]
     categories = grouped((attempt for attempt in verified if attempt.category), attrgetter("category"))
     return HarnessResult(

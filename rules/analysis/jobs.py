@@ -105,7 +105,7 @@ def compare_attempts(
     a: Sequence[Attempt], b: Sequence[Attempt], missing: tuple[int | None, int | None] = (None, None)
 ) -> Comparison:
     tasks = match_tasks(a, b)
-    scored = [task.pair for task in tasks if task.pair]
+    pairs = [task.pair for task in tasks if task.pair]
     ended = [
         TaskResult(task.task, left, right, _pair(task.task, left, right, _ENDED))
         for task in tasks
@@ -113,7 +113,7 @@ def compare_attempts(
     ]
     return Comparison(
         tasks=tasks,
-        scored=measure(scored) if scored else None,
+        scored=measure(pairs) if pairs else None,
         errors_as_failures=measure([task.pair for task in ended if task.pair]) if ended else None,
         errored=(len(_among(a, [Outcome.ERRORED])), len(_among(b, [Outcome.ERRORED]))),
         missing=missing,
@@ -162,6 +162,10 @@ def telling_attempts(task: TaskResult) -> tuple[list[Attempt], list[Attempt]]:
     return lead(task.a, a_passed), lead(task.b, b_passed)
 
 
+def scored(attempts: Sequence[Attempt]) -> list[Attempt]:
+    return _among(attempts, _SCORED)
+
+
 def _among(attempts: Sequence[Attempt], outcomes: Sequence[str]) -> list[Attempt]:
     return [attempt for attempt in attempts if attempt.outcome in outcomes]
 
@@ -180,7 +184,7 @@ def _pair(task: str, a: list[Attempt], b: list[Attempt], counted: Sequence[str])
 def _why_unscored(attempts: list[Attempt]) -> str | None:
     if not attempts:
         return "not run"
-    if _among(attempts, _SCORED):
+    if scored(attempts):
         return None
     if _among(attempts, [Outcome.ERRORED]):
         return "errored"
@@ -228,7 +232,7 @@ def _move(tasks: list[TaskResult], field: str) -> Movement | None:
     read = attrgetter(field)
 
     def known(attempts: list[Attempt]) -> list[float]:
-        return [value for attempt in _among(attempts, _SCORED) if (value := read(attempt)) is not None]
+        return [value for attempt in scored(attempts) if (value := read(attempt)) is not None]
 
     means = [(sum(a) / len(a), sum(b) / len(b)) for t in tasks if (a := known(t.a)) and (b := known(t.b))]
     return (

@@ -6,7 +6,6 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from rules.analysis.effect import Pair
 from rules.analysis.experiment import setting_of
@@ -30,11 +29,6 @@ _WHOLE = re.compile(r"\+?(\d{1,9})(?:[.,]0{1,2}|\.0{4,})?(?:[eE]\+?0+)?")
 _RATE = re.compile(r"(\d{1,4}) of (\d{1,4})")
 
 
-class PairsFile(NamedTuple):
-    pairs: list[Pair]
-    missing: int
-
-
 def pair_rows(pairs: Sequence[Pair]) -> tuple[Sequence[str], list[Sequence[object]]]:
     """Several attempts are written as `2 of 3`, which a spreadsheet leaves alone; 2/3 would become a date."""
 
@@ -46,7 +40,8 @@ def pair_rows(pairs: Sequence[Pair]) -> tuple[Sequence[str], list[Sequence[objec
     return columns, [row[: len(columns)] for row in rows]
 
 
-def read_pairs(path: Path) -> PairsFile:
+def read_pairs(path: Path) -> tuple[list[Pair], int]:
+    """The pairs, and how many rows lack a verdict."""
     pairs, missing = [], 0
     for line, row in _rows(path):
         try:
@@ -65,7 +60,7 @@ def read_pairs(path: Path) -> PairsFile:
             f"{path} has over {_MOST_OPERATIONS} operations, or over {_MOST_GROUPS:,} groups of operation, "
             "condition and delay. Check that those columns hold what their names say."
         )
-    return PairsFile(pairs, missing)
+    return pairs, missing
 
 
 def _text(path: Path) -> str:

@@ -4,6 +4,10 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import NamedTuple
 
+from store.text import visible
+
+_SHORT_LINES, _SHORT_WIDTH = 7, 200
+
 
 class Tone(Enum):
     """Each value is the reviewer's ink for it."""
@@ -74,6 +78,11 @@ class Column(NamedTuple):
     align: str = ">"
     """< or >."""
 
+    @classmethod
+    def named(cls, *titles: str) -> "list[Column]":
+        """A column of names, then a column of figures for each title."""
+        return [cls("", "<"), *map(cls, titles)]
+
 
 class Plot(NamedTuple):
     """A column of bars or ranges, which takes the spare width. Its ends may be labelled."""
@@ -105,6 +114,10 @@ class Table(NamedTuple):
     columns: Sequence[Column | Plot]
     rows: Sequence[Sequence[Cell] | Heading]
 
+    def titled(self, title: str, note: str = "") -> "list[Block]":
+        """Under a heading. With no rows, neither is shown."""
+        return [Heading(title, note), self] if self.rows else []
+
     def only(self, columns: Sequence[int]) -> "Table":
         rows = [row if isinstance(row, Heading) else [row[n] for n in columns] for row in self.rows]
         return Table([self.columns[n] for n in columns], rows)
@@ -126,6 +139,19 @@ class Code(NamedTuple):
     language: str = ""
     """Its name, or a file's extension."""
     whole: bool = False
+
+    def lines(self, *, full: bool) -> list[str]:
+        text = visible(self.text)
+        if self.label is None:
+            lines = text.removesuffix("\n").split("\n") if text else []
+        else:
+            lines = text.strip("\n").rstrip().split("\n") if self.text.strip() else []
+        if full or self.whole:
+            return lines
+        if len(lines) > _SHORT_LINES:
+            half = _SHORT_LINES // 2
+            lines[half:-half] = [f"… {len(lines) - 2 * half:,} more lines …"]
+        return [line if len(line) <= _SHORT_WIDTH else line[: _SHORT_WIDTH - 1] + "…" for line in lines]
 
 
 class Fold(NamedTuple):

@@ -70,9 +70,7 @@ def coverage(found: Experiment, excluded: Mapping[str, Sequence[str]]) -> list[B
         [Words(formats.counted(len(tasks), "task"), Tone.WARN), f"excluded, {cause}: {some(tasks, 2)}"]
         for cause, tasks in excluded.items()
     ]
-    return (
-        [Heading("Missing, flagged and excluded"), Table([Column(""), Column("", "<")], rows)] if rows else []
-    )
+    return Table([Column(""), Column("", "<")], rows).titled("Missing, flagged and excluded")
 
 
 def details(found: Experiment) -> list[Block]:
@@ -113,7 +111,7 @@ def _moved(cohort: Cohort, operation: str) -> bool:
 
 
 def _contrasts(cohort: Cohort, note: str) -> list[Block]:
-    half = effects.reach(cohort.contrasts.values())
+    half, indent = effects.reach(cohort.contrasts.values()), "  " * (len(cohort.operations) > 1)
     rows: list[Sequence[Cell] | Heading] = []
     for operation, settings in grouped(cohort.contrasts, lambda setting: setting.operation).items():
         if not _moved(cohort, operation):
@@ -123,15 +121,8 @@ def _contrasts(cohort: Cohort, note: str) -> list[Block]:
         for setting in settings:
             found = cohort.contrasts[setting]
             name = f"{setting.condition} − clean d={setting.delay}"
-            rows.append(
-                [
-                    "  " * (len(cohort.operations) > 1) + name,
-                    count(found.tasks),
-                    *effects.estimate_cells(found, half),
-                ]
-            )
-    table = Table([Column("", "<"), Column("n"), *effects.estimate_columns(half)], rows)
-    return [Heading("Fault − clean", note), table] if rows else []
+            rows.append([indent + name, count(found.tasks), *effects.estimate_cells(found, half)])
+    return Table([*Column.named("n"), *effects.estimate_columns(half)], rows).titled("Fault − clean", note)
 
 
 def _overlaps(cohort: Cohort, note: str) -> list[Block]:
@@ -146,5 +137,6 @@ def _overlaps(cohort: Cohort, note: str) -> list[Block]:
             if o.shift is shift and _moved(cohort, o.first) and _moved(cohort, o.second)
         ]
         rows += [Heading(name), *found] if found else []
-    columns = [Column("", "<"), *map(Column, ("both", "only first", "only second", "neither"))]
-    return [Heading("Overlap of operations", note), Table(columns, rows)] if rows else []
+    return Table(Column.named("both", "only first", "only second", "neither"), rows).titled(
+        "Overlap of operations", note
+    )

@@ -11,7 +11,6 @@ from tui.reports.blocks import (
     Block,
     Cell,
     Column,
-    Heading,
     Paragraph,
     Plot,
     Table,
@@ -62,8 +61,7 @@ def _ranking(title: str, note: str, ranking: Sequence[Ranked], name: Callable[[s
         [name(r.name), count(r.trials), Bar([(r.trials, fill)], ranking[0].trials), _example(r)]
         for r in ranking
     ]
-    table = Table([Column("", "<"), Column("trials"), Plot(), Column("example", "<")], rows)
-    return [Heading(title, note), table] if rows else []
+    return Table([*Column.named("trials"), Plot(), Column("example", "<")], rows).titled(title, note)
 
 
 def _by_cause(not_judged: Sequence[Ranked]) -> list[Ranked]:
@@ -84,4 +82,4 @@ def _causes(title: str, causes: Sequence[Ranked]) -> list[Block]:
     if rest := causes[_CAUSES_LISTED:]:
         said = f"with {formats.counted(len(rest), 'other cause')}, listed by --format json"
         rows.append([count(sum(cause.trials for cause in rest)), Words(said, Tone.DIM), ""])
-    return [Heading(title), Table([Column(""), Column("", "<"), Column("", "<")], rows)] if rows else []
+    return Table([Column(""), Column("", "<"), Column("", "<")], rows).titled(title)

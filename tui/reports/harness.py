@@ -33,7 +33,7 @@ def heat_map(job: str, models: Sequence[ModelResult]) -> list[Block]:
         rows.append([model_name(model), *map(_heat, rates), best])
     return [
         Heading(f"Model × harness in {job}", "verified pass rate and its 95% interval"),
-        Table([Column("", "<"), *map(Column, names), Column("best", "<")], rows),
+        Table([*Column.named(*names), Column("best", "<")], rows),
     ]
 
 
@@ -81,7 +81,7 @@ def _rates(model: ModelResult) -> Table:
         plot: Cell = Range(rate.low, rate.share, rate.high, (0, 1), Tone.ACCENT) if rate else ""
         rows.append([name, *cells(result.success), *cells(rate), formats.duration(result.latency_s), plot])
     titles = ("success", "95%", "verified", "95%", "latency")
-    return Table([Column("", "<"), *map(Column, titles), Plot("0", "100%")], rows)
+    return Table([*Column.named(*titles), Plot("0", "100%")], rows)
 
 
 def _duels(model: ModelResult) -> list[Block]:
@@ -103,4 +103,4 @@ def _splits(model: ModelResult) -> Table:
         rows.append(Heading("Failed, by label"))
     for label, _ in sorted(labels.items(), key=lambda item: (-item[1], item[0])):
         rows.append([f"  {label}", *(count(result.labels[label]) for result in results)])
-    return Table([Column("", "<"), *map(Column, model.harnesses)], rows)
+    return Table(Column.named(*model.harnesses), rows)

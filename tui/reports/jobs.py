@@ -43,8 +43,8 @@ def answer(found: Comparison) -> list[Block]:
     elif strict and found.scored and strict.conclusion != found.scored.conclusion:
         blocks.append(Paragraph("Errored trials could change this verdict: see Coverage.", Tone.WARN))
     if found.differences:
-        named = some([difference.what for difference in found.differences], 6)
-        blocks.append(Paragraph(f"Not the same on both sides: {named}.", Tone.WARN))
+        settings = some([difference.what for difference in found.differences], 6)
+        blocks.append(Paragraph(f"Not the same on both sides: {settings}.", Tone.WARN))
     return blocks
 
 
@@ -53,17 +53,14 @@ def details(found: Comparison) -> list[Block]:
     if found.scored and found.scored.repeated:
         blocks.append(Paragraph("With several attempts, each task counts by its pass rate.", Tone.DIM))
     blocks += [Paragraph(METHOD, Tone.DIM), *_coverage(found)]
-    if found.differences:
-        rows = [_difference(difference) for difference in found.differences]
-        columns = [Column("", "<"), Column("tasks"), Column("A", "<"), Column("B", "<")]
-        blocks += [Heading("What else differs", "any of these may be the cause"), Table(columns, rows)]
-        changed = [task for d in found.differences if d.what == TASK_VERSION for task in d.tasks]
-        blocks += [Paragraph(f"Tasks in another version: {some(changed, 8)}", Tone.DIM)] if changed else []
-    if found.measures or found.tags:
-        columns = [Column("", "<"), Column("A"), Column("B"), Column("change"), Column("tasks")]
-        rows = [*map(_measure, found.measures), *map(_tag, found.tags)]
-        blocks += [Heading("Shifts", "for each attempt, on the tasks that both ran"), Table(columns, rows)]
-    return blocks
+    columns = [*Column.named("tasks"), Column("A", "<"), Column("B", "<")]
+    rows = [_difference(difference) for difference in found.differences]
+    blocks += Table(columns, rows).titled("What else differs", "any of these may be the cause")
+    if changed := [task for d in found.differences if d.what == TASK_VERSION for task in d.tasks]:
+        blocks.append(Paragraph(f"Tasks in another version: {some(changed, 8)}", Tone.DIM))
+    note = "for each attempt, on the tasks that both ran"
+    rows = [*map(_measure, found.measures), *map(_tag, found.tags)]
+    return blocks + Table(Column.named("A", "B", "change", "tasks"), rows).titled("Shifts", note)
 
 
 def changed_tasks(found: Comparison) -> list[Block]:
@@ -77,7 +74,7 @@ def changed_tasks(found: Comparison) -> list[Block]:
         if len(pairs) > _TASKS_LISTED:
             rows.append([Words(f"and {len(pairs) - _TASKS_LISTED:,} more", Tone.DIM), name, "", ""])
     columns = [Column("task", "<"), Column("", "<"), Column("A"), Column("B")]
-    return [Heading("Changed tasks", "passes of scored attempts"), Table(columns, rows)] if rows else []
+    return Table(columns, rows).titled("Changed tasks", "passes of scored attempts")
 
 
 def _coverage(found: Comparison) -> list[Block]:

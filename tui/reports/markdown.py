@@ -24,7 +24,6 @@ from tui.reports.blocks import (
     Words,
     text_of,
 )
-from tui.reports.code import code_lines
 
 _LONGEST_TEXT = 1000
 # Escapes do not stop mentions, issue links, emoji codes or bare addresses; a code span stops them all.
@@ -73,7 +72,7 @@ def _block(block: Block, anchors: set[Link]) -> str:
 
 
 def _fenced(code: Code) -> str:
-    if not (lines := code_lines(code, full=True)):
+    if not (lines := code.lines(full=True)):
         return ""
     text = "\n".join(lines)
     fence = _fence(text, 3)
@@ -81,7 +80,7 @@ def _fenced(code: Code) -> str:
         code.language if re.fullmatch(r"\w+", code.language) and code.language.lower() not in _DRAWN else ""
     )
     fenced = f"{fence}{language}\n{text}\n{fence}"
-    if lines != code_lines(code, full=False):
+    if lines != code.lines(full=False):
         fenced = _details(counted(len(lines), "line"), fenced)
     return f"{_line(code.label)}\n\n{fenced}" if code.label else fenced
 

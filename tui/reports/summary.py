@@ -10,19 +10,7 @@ from store.queries.names import job_names
 from store.queries.scores import JobKind
 from store.queries.summary import OtherTrials, Total
 from store.records import Arm, Outcome, Role
-from tui.reports.blocks import (
-    Block,
-    Cell,
-    Column,
-    Heading,
-    Paragraph,
-    Plot,
-    Range,
-    Table,
-    Tone,
-    Words,
-    count,
-)
+from tui.reports.blocks import Block, Cell, Column, Heading, Paragraph, Plot, Range, Table, Tone, Words, count
 from tui.reports.sides import variant_of
 from tui.reports.variants import VariantRates
 
@@ -56,11 +44,9 @@ def by_job(
         written = names[arm.job_id] + (f":{variant_of(arm)}" if arms[arm.job_id] > 1 else "")
         return written if wording.uses_model(arm.agent, arm.model) else _with_actor(written, arm)
 
-    return [
-        *_rates(rows, variants, jobs, harbor=harbor),
-        *_legend(variants, harbor=harbor),
-        *_details([(name(variant.arm), variant) for variant in variants]),
-    ]
+    labelled = [(name(variant.arm), variant) for variant in variants]
+    rates = _rates(rows, variants, jobs, harbor=harbor) + _legend(variants, harbor=harbor)
+    return [*rates, *_repeats(labelled), *_use(labelled), *_leading_tags(labelled)]
 
 
 def by_agent(
@@ -159,8 +145,7 @@ def _rates(
     attempts = sum(variant.totals.attempts for variant in variants)
     size = f"{formats.counted(attempts, 'attempt')} in {formats.counted(len(jobs), 'job')}"
     plot = Plot("0", "100%") if variants else Plot()
-    columns = map(Column, titles + ["Harbor"] * harbor)
-    return [Heading("Pass rates", size), Table([Column("", "<"), *columns, plot], rows)]
+    return [Heading("Pass rates", size), Table([*Column.named(*titles, *["Harbor"] * harbor), plot], rows)]
 
 
 def _legend(variants: Sequence[VariantRates], *, harbor: bool) -> list[Block]:
@@ -174,48 +159,36 @@ def _legend(variants: Sequence[VariantRates], *, harbor: bool) -> list[Block]:
     return [Paragraph(line, Tone.DIM) for line in said]
 
 
-def _details(named: _Named) -> list[Block]:
-    return [*_repeats(named), *_use(named), *_leading_tags(named)]
-
-
-def _repeats(named: _Named) -> list[Block]:
+def _repeats(labelled: _Named) -> list[Block]:
     rows: _Rows = [
         [name, count(r.k), count(r.tasks), formats.percent(r.any_passes), formats.percent(r.all_pass)]
-        for name, variant in named
+        for name, variant in labelled
         if (r := variant.repeats) and r.k > 1
     ]
-    table = Table([Column("", "<"), *map(Column, ("k", "tasks", "pass@k", "pass^k"))], rows)
-    return [Heading("Repeats", "pass@k: one of k attempts passes · pass^k: all k do"), table] if rows else []
+    note = "pass@k: one of k attempts passes · pass^k: all k do"
+    return Table(Column.named("k", "tasks", "pass@k", "pass^k"), rows).titled("Repeats", note)
 
 
-def _use(named: _Named) -> list[Block]:
+def _use(labelled: _Named) -> list[Block]:
     def written(total: Total, attempts: int, write: Callable[[float | None], str]) -> str:
         return ("≥" if 0 < total.known < attempts else "") + write(total.value)
 
     writers = (formats.amount, formats.amount, formats.dollars, formats.duration)
     rows: _Rows = []
-    for name, variant in named:
+    for name, variant in labelled:
         t = variant.totals
         used = (t.input_tokens, t.output_tokens, t.cost_usd, t.duration_s)
         cells = [written(total, t.attempts, write) for total, write in zip(used, writers, strict=True)]
         if any(total.known for total in used):
             rows.append([name, *cells, formats.duration(t.median_s)])
-    table = Table([Column("", "<"), *map(Column, ("tokens in", "out", "cost", "time", "median"))], rows)
-    return (
-        [Heading("Use", "totals; - where no attempt recorded it, ≥ where only some did"), table]
-        if rows
-        else []
-    )
+    note = "totals; - where no attempt recorded it, ≥ where only some did"
+    return Table(Column.named("tokens in", "out", "cost", "time", "median"), rows).titled("Use", note)
 
 
-def _leading_tags(named: _Named) -> list[Block]:
-    rows: _Rows = [
-        [
-            name,
-            " · ".join(f"{wording.tag_name(tag)} {n:,}" for tag, n in list(variant.totals.tags.items())[:2]),
-        ]
-        for name, variant in named
-        if variant.totals.tags
+def _leading_tags(labelled: _Named) -> list[Block]:
+    rows = [
+        [name, " · ".join(f"{wording.tag_name(tag)} {n:,}" for tag, n in list(tags.items())[:2])]
+        for name, variant in labelled
+        if (tags := variant.totals.tags)
     ]
-    table = Table([Column("", "<"), Column("", "<")], rows)
-    return [Heading("Commonest tags of each"), table] if rows and len(named) > 1 else []
+    return Table([Column("", "<")] * 2, rows).titled("Commonest tags of each") if len(labelled) > 1 else []

@@ -27,7 +27,6 @@ from tui.reports.blocks import (
     Words,
     text_of,
 )
-from tui.reports.code import code_lines
 from tui.reports.plots import draw_bar, draw_range
 
 type Row = list[Words | Heat]
@@ -44,7 +43,7 @@ def draw(blocks: Sequence[Block], width: int, *, full: bool = False) -> list[Row
     rows: list[Row] = []
     previous = None
     for block in blocks:
-        spaced = isinstance(block, Heading | Answer | Table) and not isinstance(previous, Heading)
+        spaced = isinstance(block, Answer | Table) and not isinstance(previous, Heading)
         if previous and (spaced or isinstance(block, Heading | Card)):
             rows.append([])
         rows.extend(_block(block, max(width, 20), full))
@@ -74,14 +73,12 @@ def table_rows(table: Table, width: int, *, one_line_each: bool = False) -> list
 
 
 def _block(block: Block, width: int, full: bool) -> list[Row]:
-    prose = min(width, _WIDEST_PROSE)
     match block:
         case Heading():
             return _heading(block, width, Tone.ACCENT)
-        case Answer(text, tone):
-            return [[Words(line, tone, bold=True)] for line in _wrap(text, prose)]
-        case Paragraph(text, tone):
-            return [[Words(line, tone)] for line in _wrap(text, prose)]
+        case Answer(text, tone) | Paragraph(text, tone):
+            lines = _wrap(text, min(width, _WIDEST_PROSE))
+            return [[Words(line, tone, bold=isinstance(block, Answer))] for line in lines]
         case Table(columns) if len(columns) > 2 and _span(_widths(block, width)) > width:
             middle = (len(columns) + 1) // 2
             return draw([block.only(range(middle)), block.only([0, *range(middle, len(columns))])], width)
@@ -108,7 +105,7 @@ def _block(block: Block, width: int, full: bool) -> list[Row]:
 
 def _code(code: Code, full: bool) -> list[Row]:
     """Behind a bar, no text can pass for one of our own lines."""
-    lines = code_lines(code, full=full)
+    lines = code.lines(full=full)
     if code.label is not None:
         lines = [f"{'' if n else one_line(code.label):>9} │ {line}".rstrip() for n, line in enumerate(lines)]
     return [[Words(line)] for line in lines]

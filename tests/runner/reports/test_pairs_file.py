@@ -77,7 +77,7 @@ def test_what_cannot_be_read_is_named(read, content, message):
 @given(st.text(',;"\n\r\t\x00 01a', max_size=40))
 def test_any_rows_give_pairs_or_a_message(read, rows):
     with suppress(UserError):
-        assert read(CLEAN + rows).pairs[:2] == PAIRS
+        assert read(CLEAN + rows)[0][:2] == PAIRS
 
 
 def test_the_command_needs_no_store(runner, tmp_path, db):
