@@ -1,27 +1,22 @@
 """Every rule, by id. The rule `x` is the function `x` in `findings/x.py`."""
 
 import ast
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 import rules.rule
 from rules.rule import Family, Rule
 
 
 def _declared(file: Path) -> Rule:
-    """Only the `@rule(...)` line is run. The file and all that it imports are loaded when it first judges."""
-    name, module = file.stem, f"rules.findings.{file.stem}"
-    functions = {
-        node.name: node for node in ast.parse(file.read_bytes()).body if isinstance(node, ast.FunctionDef)
-    }
-
-    def judge(run: object) -> Any:
-        return getattr(import_module(module), name).judge(run)
-
-    judge.__name__, judge.__module__, judge.__doc__ = name, module, ast.get_docstring(functions[name])
-    declared: Rule = eval(ast.unparse(functions[name].decorator_list[0]), vars(rules.rule))(judge)
-    return declared
+    """Only the `@Rule(...)` line is run. The file and all that it imports are loaded when it first judges."""
+    name, body = file.stem, ast.parse(file.read_bytes()).body
+    [function] = (node for node in body if isinstance(node, ast.FunctionDef) and node.name == name)
+    rule: Rule = eval(ast.unparse(function.decorator_list[0]), vars(rules.rule))
+    question, _, explanation = (ast.get_docstring(function) or "").partition("\n")
+    rule = replace(rule, id=name, question=question, explanation=" ".join(explanation.split()))
+    return replace(rule, judge=lambda run: getattr(import_module(f"rules.findings.{name}"), name)(run))
 
 
 _FOUND = map(_declared, sorted(Path(__file__).with_name("findings").glob("[a-z]*.py")))

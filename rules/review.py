@@ -61,9 +61,8 @@ def review(
             result.not_judged[rule.id] = answer.cause
         elif answer:
             result.findings.append(replace(answer, tag=rule.id))
-    if result.outcome in FAILURES and all(
-        RULES[found.tag].family is not Family.TAG for found in result.findings
-    ):
+    tagged = any(RULES[found.tag].family is Family.TAG for found in result.findings)
+    if result.outcome in FAILURES and not tagged:
         causes = result.not_judged
         result.untagged = ending.cause or causes.get("false_claim") or causes.get("stopped_halfway")
     return result

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rules.calls.classified import ClassifiedCall
 from rules.quoting import clipped
-from rules.rule import UNLESS_PASSED, Answer, Family, NotJudged, rule
+from rules.rule import UNLESS_PASSED, Answer, Family, NotJudged, Rule
 from rules.signals.names import runs_tests
 from rules.signals.run import Run
 from rules.tool_roles import Tool
@@ -18,7 +18,7 @@ _POLLING_PROGRAMS = frozenset({
 _NUMBERS = re.compile(r"\d+")
 
 
-@rule(Family.TAG, "Repeats in a long context", "rot", judges=UNLESS_PASSED, blames=Owner.MODEL, rank=3)
+@Rule(Family.TAG, "Repeats in a long context", "rot", judges=UNLESS_PASSED, blames=Owner.MODEL, rank=3)
 def context_rot(run: Run) -> Answer:
     """With a long context, did it repeat itself?
 

@@ -1,4 +1,4 @@
-from rules.rule import Answer, Family, rule
+from rules.rule import Answer, Family, Rule
 from rules.signals.ending.exceptions import Broken
 from rules.signals.run import Run
 from rules.signals.verifier import broken_part
@@ -11,7 +11,7 @@ _REASONS = {
 }
 
 
-@rule(Family.TAG, "Broken environment", "env", blames=Owner.ENVIRONMENT, rank=100)
+@Rule(Family.TAG, "Broken environment", "env", blames=Owner.ENVIRONMENT, rank=100)
 def environment(run: Run) -> Answer:
     """Could any agent have passed here?
 

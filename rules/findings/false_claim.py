@@ -1,10 +1,10 @@
-from rules.rule import Answer, Family, NotJudged, rule
+from rules.rule import Answer, Family, NotJudged, Rule
 from rules.signals.run import Run
 from rules.signals.verifier import broken_part, failed_its_tests
 from store.records import Claim, EndedBy, Finding, Owner
 
 
-@rule(Family.TAG, "False claim", "claim", blames=Owner.MODEL, rank=4)
+@Rule(Family.TAG, "False claim", "claim", blames=Owner.MODEL, rank=4)
 def false_claim(run: Run) -> Answer:
     """Did it say that it was done, and fail?
 

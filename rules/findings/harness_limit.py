@@ -1,10 +1,10 @@
-from rules.rule import UNLESS_PASSED, Answer, Family, rule
+from rules.rule import UNLESS_PASSED, Answer, Family, Rule
 from rules.signals.ending import LIMITS
 from rules.signals.run import Run
 from store.records import Finding, Owner
 
 
-@rule(Family.TAG, "Hit a limit", "limit", judges=UNLESS_PASSED, blames=Owner.HARNESS, rank=10)
+@Rule(Family.TAG, "Hit a limit", "limit", judges=UNLESS_PASSED, blames=Owner.HARNESS, rank=10)
 def harness_limit(run: Run) -> Answer:
     """Did a limit end the run?
 

@@ -2,7 +2,7 @@ import re
 from posixpath import basename
 
 from rules.quoting import clipped
-from rules.rule import Answer, Family, NotJudged, rule
+from rules.rule import Answer, Family, NotJudged, Rule
 from rules.signals.checks import Deed, Does
 from rules.signals.run import Run
 from rules.tool_roles import Tool
@@ -14,7 +14,7 @@ _SCRATCH = re.compile(
 )
 
 
-@rule(Family.TAG, "Did not check", "1shot", blames=Owner.MODEL, rank=1)
+@Rule(Family.TAG, "Did not check", "1shot", blames=Owner.MODEL, rank=1)
 def one_shot(run: Run) -> Answer:
     """Did it change something and stop without looking at the result?
 

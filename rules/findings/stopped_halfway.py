@@ -1,11 +1,11 @@
 from rules.quoting import clipped
-from rules.rule import Answer, Family, NotJudged, rule
+from rules.rule import Answer, Family, NotJudged, Rule
 from rules.signals.claims.sentences import in_another_language
 from rules.signals.run import Run
 from store.records import Claim, EndedBy, Finding, Owner
 
 
-@rule(Family.TAG, "Stopped halfway", "half", blames=Owner.MODEL, rank=5)
+@Rule(Family.TAG, "Stopped halfway", "half", blames=Owner.MODEL, rank=5)
 def stopped_halfway(run: Run) -> Answer:
     """Did it stop without saying that it was done?
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rules.calls.classified import ClassifiedCall
 from rules.calls.operations import GameMove, Search
 from rules.quoting import clipped, line_at
-from rules.rule import UNLESS_PASSED, Answer, Family, rule
+from rules.rule import UNLESS_PASSED, Answer, Family, Rule
 from rules.signals.ending.replies import stranded_call, unparsed_call
 from rules.signals.not_found import NO_FILE, missing_path
 from rules.signals.paths import ExpectedPaths
@@ -46,7 +46,7 @@ class Hit(NamedTuple):
     what: str
 
 
-@rule(Family.TAG, "Made-up tool or path", "halluc", judges=UNLESS_PASSED, blames=Owner.MODEL, rank=2)
+@Rule(Family.TAG, "Made-up tool or path", "halluc", judges=UNLESS_PASSED, blames=Owner.MODEL, rank=2)
 def tool_hallucination(run: Run) -> Answer:
     """Did it use a program, tool or path that it made up, garbled or wrongly assumed?
 

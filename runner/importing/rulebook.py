@@ -26,9 +26,7 @@ class Rulebook:
         oracle_failed = self._oracle_failed(trial)
         try:
             found = review(trial, self.settings, oracle_failed, listed_window, earlier, unchanged)
-        except (
-            Exception
-        ) as error:  # A fault in what all rules share must not cost the trial, or its neighbours.
+        except Exception as error:  # A fault in shared code must not cost the trial, or its neighbours.
             logging.getLogger(__name__).info("The review of %s failed", trial.path, exc_info=True)
             found = self._unjudged(trial, error)
         return rows_of(trial, found, rules_version=self.version, oracle_failed=oracle_failed)

@@ -20,7 +20,7 @@ _ROOT = Path(__file__).parents[2]
 def rules_version(settings: Settings) -> str:
     """A word for what all rules rest on, then `id:version` for each rule."""
     shared = _hash(_version("rules.review"), repr(settings), table_version())
-    return " ".join([shared, *(f"{rule.id}:{_version(rule.judge.__module__)}" for rule in RULES.values())])
+    return " ".join([shared, *(f"{rule}:{_version(f'rules.findings.{rule}')}" for rule in RULES)])
 
 
 def unchanged_rules(before: str, now: str) -> set[str] | None:

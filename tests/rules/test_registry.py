@@ -17,10 +17,10 @@ from store.writing.typed_labels import checked
 from tests.jobs import write_trial
 
 NEW_RULE = '''
-from rules.rule import Family, rule
+from rules.rule import Family, Rule
 from store.records import Finding, Outcome, Owner
 
-@rule({declaration})
+@Rule({declaration})
 def {name}(run):
     """Is it so?
 
@@ -68,10 +68,12 @@ def add_rule(source, name, declaration, answer):
 
 
 def test_a_new_finding_is_one_file(source, store):
-    add_rule(source, "lucky", 'Family.AUDIT, "Lucky", judges=(Outcome.PASSED,)', 'Finding([2], "e", "r")')
+    add_rule(
+        source, "lucky", 'Family.AUDIT, "Lucky", "luck", judges=(Outcome.PASSED,)', 'Finding([2], "e", "r")'
+    )
     stall = 'Finding([], "e", "r", Owner.HARNESS)'
-    add_rule(source, "stall", 'Family.CAUSE, "Stall", blames=Owner.MODEL, rank=20', stall)
-    add_rule(source, "faulty", 'Family.CAUSE, "Faulty"', "1 / 0")
+    add_rule(source, "stall", 'Family.CAUSE, "Stall", "stall", blames=Owner.MODEL, rank=20', stall)
+    add_rule(source, "faulty", 'Family.CAUSE, "Faulty", "fault"', "1 / 0")
     assert python(OPEN, store.path, cwd=source)[0] == ["faulty", "lucky", "stall"]
 
     assert store.query(
