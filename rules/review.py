@@ -12,7 +12,8 @@ from rules.rule import FAILURES, Answer, Family, NotJudged, Rule
 from rules.settings import Settings
 from rules.signals.checks import last_check
 from rules.signals.claims.closing import closing_of
-from rules.signals.ending import ending_of, finish_calls, main_line
+from rules.signals.ending.last_steps import finish_calls, main_line
+from rules.signals.ending.verdict import ending_of
 from rules.signals.run import Run
 from rules.windows import WindowTable, window_of
 from rules.workspace import reconstruct

@@ -1,5 +1,5 @@
 from rules.rule import UNLESS_PASSED, Answer, Family, Rule
-from rules.signals.ending import LIMITS
+from rules.signals.ending.verdict import LIMITS
 from rules.signals.run import Run
 from store.records import Finding, Owner
 

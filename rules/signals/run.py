@@ -10,7 +10,7 @@ from rules.calls.classified import ClassifiedCall
 from rules.settings import Settings
 from rules.signals.checks import Deed
 from rules.signals.claims.closing import Closing
-from rules.signals.ending import Ending
+from rules.signals.ending.verdict import Ending
 from rules.signals.names import first_named, given_names, installed_by, started_by
 from rules.signals.not_found import MAY_BE_ABSENT
 from store.records import FileChange, Trial

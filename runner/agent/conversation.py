@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import msgspec
 
-from rules.signals.ending import stranded_call
+from rules.signals.ending.replies import stranded_call
 from runner.agent.model import Message, Receipt, Reply
 from store.readers.values import total
 from store.records import Source, Step, Trial, utc_now

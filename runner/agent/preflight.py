@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import replace
 
-from rules.signals.ending import stranded_call
+from rules.signals.ending.replies import stranded_call
 from runner.agent.connect import open_client
 from runner.agent.endpoint import Endpoint
 from runner.agent.model import ContextOverflowError, Message, ModelError, Reply, ToolSpec

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rules.analysis.formats import counted
 from rules.analysis.wording import tag_name
-from rules.signals.ending import LIMITS
+from rules.signals.ending.verdict import LIMITS
 from store.records import Call, EndedBy, Kind, StandingTag, Status, Step, StoredTrial, Trial
 from store.text import one_line
 from tui.reports.blocks import Block, Card, Code, Fact, Fold, Link, Tone, TrialLink, Words
