@@ -92,10 +92,7 @@ def classify_calls(trial: Trial, settings: Settings) -> list[ClassifiedCall]:
 
 
 def _of_script(text: str, settings: Settings) -> Action:
-    commands = parse(text).commands
-    if len(commands) == 1:
-        return classify_command(commands[0], settings)
-    return strongest(classify_command(command, settings) for command in commands)
+    return strongest(classify_command(command, settings) for command in parse(text).commands)
 
 
 def _of_tool(tool: Tool, operation: Operation | None) -> Action:

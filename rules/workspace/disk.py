@@ -86,6 +86,10 @@ class Disk:
         self._spend(len(entry.text.value or "") // _CHARACTERS_PER_WORK)
         return entry.text.doubted(place.doubt)
 
+    def copy_of(self, place: Place | None, name: str) -> Text:
+        text = self.read(place) if place else UNSEEN
+        return Text(None, f"it came from {name}, whose content is not known") if text.value is None else text
+
     def children(self, place: Place) -> list[Place]:
         entry = self._entries.get(place.path)
         paths = entry.children if entry else {}

@@ -134,9 +134,7 @@ def _copy(here: PathContext, source: Place, target: Place, folders: bool) -> Non
             disk.reopen(target)
             stack += [(child, target.to("./" + child.name)) for child in disk.children(source)]
         else:
-            text = disk.read(source)
-            unknown = Text(None, f"it came from {source.path}, whose content is not known")
-            disk.write(target, unknown if text.value is None else text)
+            disk.write(target, disk.copy_of(source, source.path))
             if folders and disk.sure_kind(source) is None:
                 disk.doubt(target, "it may be a folder")
 

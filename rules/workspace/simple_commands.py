@@ -14,7 +14,7 @@ from rules.workspace.evidence import Evidence
 from rules.workspace.file_commands import FILE_COMMANDS, append, invocation
 from rules.workspace.path_context import PathContext
 from rules.workspace.printing import echo, printf
-from rules.workspace.text import EMPTY, LOST, MAX_PATH, UNSEEN, Place, Text, joined
+from rules.workspace.text import EMPTY, LOST, MAX_PATH, Place, Text, joined
 
 UNCONFIRMED = "the command's result was not seen"
 PIPED = Text(None, "it came through a pipe from a program")
@@ -201,13 +201,7 @@ def _cat(here: PathContext, words: list[Word], stdin: Text) -> Text:
     def content(word: Word) -> Text:
         if word.text in ("-", "/dev/null"):
             return stdin if word.text == "-" else EMPTY
-        place = here.of(word)
-        text = here.disk.read(place) if place else UNSEEN
-        return (
-            Text(None, f"it came from {word.text}, whose content is not known")
-            if text.value is None
-            else text
-        )
+        return here.disk.copy_of(here.of(word), word.text)
 
     return joined(map(content, given.operands)) if given.operands else stdin
 

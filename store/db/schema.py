@@ -1,7 +1,9 @@
 """What a store file holds, as `schema.sql` and `views.sql` define it, and the making of a new one."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import batched
 from pathlib import Path
 
 import duckdb
@@ -45,6 +47,16 @@ def table_statements() -> dict[str, str]:
     """Unlike the definitions that DuckDB prints, these say which columns are compressed."""
     statements = re.sub("--.*", "", script("schema.sql")).split(";")
     return {match[1]: sql for sql in statements if (match := re.search(r"create table (stored\.\w+)", sql))}
+
+
+def append(
+    cursor: Cursor, table: str, rows: Iterable[Sequence[object]], columns: list[str] | None = None
+) -> None:
+    appender = cursor.appender(f"stored.{table}", columns=columns)
+    # The appender holds a copy of all that it has not flushed.
+    for some in batched(rows, 2048):
+        appender.append_rows(some)
+        appender.flush()
 
 
 def create_file(path: Path) -> None:

@@ -15,8 +15,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
-from store.readers.compression import LFS_CAUSE, LFS_POINTER, damage, is_archive, plain_name, unpacking
-from store.readers.limits import MAX_BYTES
+from store.readers.compression import (
+    LFS_CAUSE,
+    LFS_POINTER,
+    MAX_BYTES,
+    damage,
+    is_archive,
+    plain_name,
+    unpacking,
+)
 
 if sys.version_info >= (3, 14):
     import zipfile

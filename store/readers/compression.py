@@ -5,6 +5,8 @@ import sys
 from io import BufferedIOBase
 from typing import IO
 
+MAX_BYTES = 100_000_000
+"""Of one trial's JSON and logs, unpacked."""
 SUFFIXES = (".gz", ".zst", ".zstd", ".bz2", ".xz")
 ARCHIVE = re.compile(r"\.(?:zip|tgz|tbz2?|txz|tzst|tar(?:\.(?:gz|bz2|xz|zstd?))?)(?=/|\Z)", re.IGNORECASE)
 LFS_POINTER = b"version https://git-lfs"

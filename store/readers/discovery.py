@@ -7,9 +7,8 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from store.readers import layout, loose, tree
-from store.readers.compression import is_archive, plain_name
+from store.readers.compression import MAX_BYTES, is_archive, plain_name
 from store.readers.files import Files, located
-from store.readers.limits import MAX_BYTES
 from store.records import UserError
 
 _NEVER_TRIALS = {".git", ".venv", "node_modules", "__pycache__", "__MACOSX"}

@@ -15,7 +15,7 @@ import msgspec
 from xxhash import xxh3_128_digest, xxh3_128_hexdigest
 
 from store.readers import compression, tree
-from store.readers.limits import MAX_BYTES
+from store.readers.compression import MAX_BYTES
 from store.readers.values import Json, mappings, parsed, text
 
 EDGE_BYTES = 128_000
@@ -109,6 +109,11 @@ class Files:
         return xxh3_128_hexdigest(
             repr((state, sorted(self.refused.items()), self.problems, self.related)).encode()
         )
+
+    def relate(self, name: str, others: "list[tuple[str, Files]]") -> None:
+        """Only files written since `name`, so that the stamp stays when an agent deletes an old log."""
+        written = self.entries[name].st_mtime_ns if others else 0
+        self.related += [other for other, files in others if files.entries[other].st_mtime_ns > written]
 
     def digest(self) -> str | None:
         """Of the files that were read as the trial's identity."""

@@ -3,9 +3,9 @@
 import re
 
 from store.readers import swe_bench
+from store.readers.compression import MAX_BYTES
 from store.readers.files import LEFT_OUT, Files
 from store.readers.layout import VERIFIER_OUTPUT
-from store.readers.limits import MAX_BYTES
 from store.readers.values import Json, at, mapping, mappings, number, text
 from store.records import TestResult, Verifier
 from store.text import COLOUR_CODE

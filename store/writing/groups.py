@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from store.db.database import Cursor, Store
+from store.db.schema import append
 from store.db.selection import among
 from store.records.scores import Share
 from store.writing.placement import JobTrial, Names, lacking, placed
@@ -72,15 +73,15 @@ def _place(cursor: Cursor, jobs: str, plans: _Plans) -> None:
         stored[trial_id], own[trial_id] = now, said
         members[job_id].append(JobTrial(trial_id, said[0], Names(*said[1:4]), said[4], *hints))
     cursor.execute(f"delete from stored.placed where {jobs}")
-    appender, moves = cursor.appender("stored.placed"), {}
+    differing, moves = [], {}
     for job_id, job in members.items():
         for member in placed(job, plans.get(job_id, ())):
             place = [str(member.role), *member.names, member.task]
             if place != own[member.trial_id]:
-                appender.append_row(job_id, member.trial_id, own[member.trial_id], place)
+                differing.append((job_id, member.trial_id, own[member.trial_id], place))
             if place != stored[member.trial_id]:
                 moves[member.trial_id] = place
-    appender.flush()
+    append(cursor, "placed", differing)
     if moves:
         cursor.execute("update stored.counters set last_revision = last_revision + 1")
         cursor.execute(_MOVE, [list(moves), list(moves.values())])
@@ -98,8 +99,9 @@ def _count_missing(cursor: Cursor, jobs: str, plans: _Plans) -> None:
         else:
             others[job_id] += n
     cursor.execute(f"delete from stored.planned_arms where {jobs}")
-    appender = cursor.appender("stored.planned_arms")
-    for job_id, plan in plans.items():
-        for arm, planned in lacking(attempts[job_id], others[job_id], plan).items():
-            appender.append_row(job_id, *arm, *planned)
-    appender.flush()
+    arms = [
+        (job_id, *arm, *planned)
+        for job_id, plan in plans.items()
+        for arm, planned in lacking(attempts[job_id], others[job_id], plan).items()
+    ]
+    append(cursor, "planned_arms", arms)

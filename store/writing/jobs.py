@@ -1,6 +1,9 @@
 """Which stored job a trial's folder belongs to."""
 
+from dataclasses import astuple
+
 from store.db.database import Cursor
+from store.db.schema import append
 from store.db.selection import among
 from store.readers.layout import job_key
 from store.readers.tree import exists
@@ -43,11 +46,8 @@ class JobIndex:
         if not self._changed:
             return
         self._cursor.execute(f"delete from stored.jobs where {among('job_id', list(self._changed))}")
-        appender = self._cursor.appender("stored.jobs")
-        for job_id in sorted(self._changed):
-            job = self._jobs[job_id]
-            appender.append_row(job_id, job.key, job.name, job.path)
-        appender.flush()
+        jobs = ((job_id, *astuple(self._jobs[job_id])) for job_id in sorted(self._changed))
+        append(self._cursor, "jobs", jobs, ["job_id", "name", "path", "key"])
         self._cursor.execute("update stored.counters set last_job_id = ?", [self._last_id])
 
     def _at_same_path(self, job: Job) -> int | None:

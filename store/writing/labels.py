@@ -11,10 +11,10 @@ import msgspec
 
 from store.db import inbox
 from store.db.database import Cursor, Store
+from store.db.schema import append
 from store.queries.names import trials_named
 from store.records import Label, UserError, utc_now
 
-_FIELDS = [field.name for field in fields(Label)]
 _PATIENCE_S = 3.0
 _NAMED = "trial_id is null and trial_digest is null and withdrawn_at is null"
 
@@ -148,8 +148,6 @@ def _merge(cursor: Cursor, labels: Sequence[Label]) -> None:
         "from (select unnest(?::text[]) as id, unnest(?::timestamp[]) as time) where label_id = id",
         [list(withdrawn), list(withdrawn.values())],
     )
-    appender = cursor.appender("stored.labels", columns=_FIELDS)
-    appender.append_rows([astuple(label) for label in new.values()])
-    appender.flush()
+    append(cursor, "labels", map(astuple, new.values()), [field.name for field in fields(Label)])
     named = {label.label_id: label.trial_key for label in new.values() if label.trial_digest is None}
     _link_by_name(cursor, named, by_id=True)

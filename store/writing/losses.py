@@ -16,16 +16,6 @@ _VERDICT = ("verifier_output", "tests", "failure_label", "reward_file", "verifie
 _ENDING = ("stop", "stop_detail", "crash", "exception")
 _SIDECAR = ("variant", "forks")
 _WITH_STEPS = ("n_steps", "input_tokens", "output_tokens", "cost_usd", "tools", "workdir")
-_DETAILS = (
-    "context_window",
-    "reward_file",
-    "verifier_started",
-    "stop",
-    "stop_detail",
-    "crash",
-    "tools",
-    "workdir",
-)
 
 
 @dataclass(slots=True)
@@ -57,7 +47,7 @@ def restore_lost(new: Candidate, stored: Candidate, lost: Losses) -> None:
     ours, theirs = new.rows, stored.rows
     details, before = json.loads(ours.trial["details"]), _facts(stored)
     for name in lost.facts | set(_WITH_STEPS if lost.steps else ()):
-        if name in _DETAILS:
+        if name in details:
             details[name] = before[name]
         elif name in theirs.parts:
             ours.parts[name] = theirs.parts[name]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from store.db.database import Store
+from store.db.schema import append
 from store.readers.plan import read_plan
 from store.records.scores import Share
 from store.writing.groups import regroup
@@ -43,7 +44,6 @@ def save_plans(store: Store, trial_paths: Iterable[str]) -> None:
             "delete from stored.plans where variant is null and job_id in (select unnest(?::int[]))",
             [by_variant],
         )
-        appender = cursor.appender("stored.plans", columns=["job_id", *Share._fields])
-        appender.append_rows((job_id, *share) for (job_id, _), shares in changed.items() for share in shares)
-        appender.flush()
+        rows = ((job_id, *share) for (job_id, _), shares in changed.items() for share in shares)
+        append(cursor, "plans", rows, ["job_id", *Share._fields])
         regroup(cursor, [job_id for job_id, _ in changed])

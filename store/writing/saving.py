@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from itertools import batched
 from pathlib import Path
 
 from store.db.database import MEMORY_MB, Cursor, Store
+from store.db.schema import append
 from store.db.selection import among, sql_text
 from store.db.tables import PART_TABLES
 from store.writing.identity import Candidate, TrialIndex, has_moved, is_richer, is_same_run
@@ -14,9 +14,6 @@ from store.writing.labels import link_labels
 from store.writing.losses import losses, restore_lost
 from store.writing.rows import Reading, Rows
 from store.writing.sources import doubt_copies
-
-# The appender holds a copy of all that it has not flushed.
-_ROWS_AT_ONCE = 2048
 
 
 class Saved(StrEnum):
@@ -49,17 +46,11 @@ def replace_trials(cursor: Cursor, trials: Mapping[int, Rows], stored: Sequence[
     if not trials:
         return
     revision = _next_revision(cursor)
-    appender = cursor.appender(
-        "stored.trials", columns=["trial_id", "revision", *next(iter(trials.values())).trial]
-    )
-    appender.append_rows((trial_id, revision, *rows.trial.values()) for trial_id, rows in trials.items())
-    appender.flush()
+    whole = ((trial_id, revision, *rows.trial.values()) for trial_id, rows in trials.items())
+    append(cursor, "trials", whole, ["trial_id", "revision", *next(iter(trials.values())).trial])
     for table in PART_TABLES:
-        appender = cursor.appender(f"stored.{table}")
         parts = ((trial_id, *row) for trial_id, rows in trials.items() for row in rows.parts.get(table, ()))
-        for some in batched(parts, _ROWS_AT_ONCE):
-            appender.append_rows(some)
-            appender.flush()
+        append(cursor, table, parts)
 
 
 def held_in_full(store: Store, readings: Sequence[Reading]) -> set[int]:
@@ -141,9 +132,7 @@ class _Placing:
         cursor.execute(
             "delete from stored.sources where path in (select unnest(?::text[]))", [list(self._sources)]
         )
-        appender = cursor.appender("stored.sources")
-        appender.append_rows((path, *source) for path, source in self._sources.items())
-        appender.flush()
+        append(cursor, "sources", ((path, *source) for path, source in self._sources.items()))
         if self._overwritten:
             doubt_copies(cursor, self._overwritten)
         for old, heir, same_run in self._displaced:

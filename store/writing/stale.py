@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from store.db.database import Cursor, Store
+from store.db.schema import append
 from store.db.selection import among
 from store.queries.trials import fetch_trials
 from store.records import StoredTrial
@@ -75,9 +76,7 @@ def keep_rules(store: Store, rows: list[tuple[object, ...]], *, always: bool) ->
     if always or store.query("from stored.rules order by rule") != rows:
         with store.writing() as cursor:
             cursor.execute("delete from stored.rules")
-            appender = cursor.appender("stored.rules")
-            appender.append_rows(rows)
-            appender.flush()
+            append(cursor, "rules", rows)
 
 
 def review_again(

@@ -5,9 +5,8 @@ import posixpath
 import re
 from contextlib import suppress
 
-from store.readers.compression import plain_name
+from store.readers.compression import MAX_BYTES, plain_name
 from store.readers.files import Files, Unreadable
-from store.readers.limits import MAX_BYTES
 from store.readers.values import parsed, text
 
 MAX_FILES = 1000

@@ -161,7 +161,7 @@ def _read_ending(lines: list[Json], trial: Trial) -> None:
 
 
 def _add_parts(files: Files, name: str) -> None:
-    claude_history.add_relatives(files, name)
+    files.relate(name, claude_history.relatives(files, name))
     folder = name.removesuffix(".jsonl") + "/subagents"
     if Path(files.folder, folder).resolve() == Path(files.folder, folder):
         for part in map(plain_name, tree.names(f"{files.folder}/{folder}")):

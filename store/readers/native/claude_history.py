@@ -9,25 +9,17 @@ from contextlib import suppress
 from functools import lru_cache
 
 from store.readers import tree
-from store.readers.compression import plain_name
+from store.readers.compression import MAX_BYTES, plain_name
 from store.readers.files import Files, Unreadable
-from store.readers.limits import MAX_BYTES
 from store.readers.values import Json, at, text
 
 _UUID = re.compile(r'"uuid":\s*"([^"]{1,100})"')
 _BEGINS_MIDWAY = re.compile(r'"(?:logicalP|p)arentUuid":\s*"|"isCompactSummary":\s*true')
 
 
-def add_relatives(files: Files, name: str) -> None:
-    """Only those written since, so that the stamp stays when Claude Code deletes an old session."""
-    for other, relative in _relatives(files, name):
-        if relative.entries[other].st_mtime_ns > files.entries[name].st_mtime_ns:
-            files.related.append(other)
-
-
 def own_lines(files: Files, name: str, lines: list[Json]) -> list[Json]:
     copied: set[tuple[str, int]] = set()
-    for other, relative in _relatives(files, name):
+    for other, relative in relatives(files, name):
         with suppress(Unreadable):
             theirs = relative.lines(other)
             if _age(theirs) < _age(lines):
@@ -46,7 +38,7 @@ def _age(lines: list[Json]) -> tuple[list[tuple[str, str]], str]:
     return [(text(line.get("timestamp")), text(line.get("uuid"))) for line in lines], session
 
 
-def _relatives(files: Files, name: str) -> list[tuple[str, Files]]:
+def relatives(files: Files, name: str) -> list[tuple[str, Files]]:
     folder, _, own = f"{files.folder}/{name}".rpartition("/")
     found = []
     with suppress(OSError):

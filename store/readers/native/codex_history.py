@@ -17,11 +17,8 @@ _DATED = re.compile(r"(.*)/\d{4}/\d\d/\d\d")
 
 
 def add_parent(files: Files, name: str) -> None:
-    """Only if written since, so that the stamp stays when an old rollout is deleted."""
     with suppress(Unreadable):
-        for other, original in _originals(files, name):
-            if original.entries[other].st_mtime_ns > files.entries[name].st_mtime_ns:
-                files.related.append(other)
+        files.relate(name, _originals(files, name))
 
 
 def own_lines(files: Files, name: str, lines: list[Json]) -> list[Json]:
