@@ -19,11 +19,10 @@ from tui.screens.base import ReviewScreen, review_screens
 from tui.screens.context import Context, Open, ReviewApp, Told
 from tui.screens.grid.screen import GridScreen
 from tui.screens.grid.view_state import ShowInGrid
-from tui.screens.help import HelpScreen
+from tui.screens.help import Command, HelpScreen, commands
 from tui.screens.label_writer import LabelWriter
 from tui.screens.store_watch import StoreWatch
 from tui.theme import THEMES, Palette
-from tui.widgets.commands import Command, commands
 from tui.widgets.dialogs import Choice, Picker, Prompt
 from tui.widgets.typeahead import Typeahead
 

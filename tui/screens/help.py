@@ -1,9 +1,11 @@
-"""Help for where you are: the keys that work there, the glyphs and the tags."""
+"""Help for where you are: its keys, the glyphs and the tags. The command palette offers the same keys."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import groupby, zip_longest
 
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.screen import Screen
 
 from rules.registry import RULES
@@ -12,12 +14,37 @@ from tui.drawing.cells import legend
 from tui.drawing.sections import Fixed
 from tui.drawing.spans import INDENT, Line, Span, clip, join, line, wrap
 from tui.drawing.words import outcome_mark
-from tui.keys import key_names
+from tui.keys import KEYS, key_names
 from tui.screens.base import ReviewScreen, title_bar
-from tui.widgets.commands import working_keys
+from tui.widgets.dialogs import Choice
 from tui.widgets.pager import Pager
 
 _COLUMN = 64
+
+
+type Command = Callable[[], object]
+
+
+def _working_keys(screen: Screen[object]) -> Iterator[tuple[str, Binding]]:
+    """The keys that work on a screen now, each with the name of its table."""
+    active = {
+        (found.binding.action, found.binding.tooltip)
+        for found in screen.active_bindings.values()
+        if found.enabled
+    }
+    for name, table in KEYS.items():
+        for binding in table:
+            if isinstance(binding, Binding) and (binding.action, binding.tooltip) in active:
+                active.remove((binding.action, binding.tooltip))
+                yield name, binding
+
+
+def commands(screen: Screen[object]) -> Iterator[Choice[Command]]:
+    nodes = {found.binding.action: found.node for found in screen.active_bindings.values()}
+    for name, binding in _working_keys(screen):
+        if name not in ("Moving", "Lists") and binding.action != "app.palette":
+            run = partial(screen.app.run_action, binding.action, nodes[binding.action])
+            yield Choice(run, [Span(binding.tooltip)], key_names(binding), also=name)
 
 
 class HelpScreen(ReviewScreen):
@@ -46,7 +73,7 @@ def _in_columns(blocks: list[list[Line]], width: int) -> list[Line]:
 
 
 def _keys(screen: Screen[object]) -> Iterator[list[Line]]:
-    for name, found in groupby(working_keys(screen), key=lambda pair: pair[0]):
+    for name, found in groupby(_working_keys(screen), key=lambda pair: pair[0]):
         keys = [
             Line([Span(f"{key_names(binding):<11} ", "bold accent"), Span(binding.tooltip)], INDENT, hang=12)
             for _, binding in found

@@ -52,7 +52,7 @@ def matching(rows: Sequence[Row], chosen: Iterable[Facet]) -> Sequence[Row]:
     return rows
 
 
-def counted(rows: Sequence[Row], chosen: Sequence[Facet]) -> dict[Facet, int]:
+def facet_counts(rows: Sequence[Row], chosen: Sequence[Facet]) -> dict[Facet, int]:
     """Each facet on offer, with its number of rows under the other fields' filters."""
     counts: dict[Facet, int] = {}
     for field, values_of in FIELDS.items():

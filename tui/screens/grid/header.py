@@ -1,4 +1,4 @@
-"""The counts above the grid: of outcomes, of tags, and what is filtered for."""
+"""The counts above the grid: of outcomes, of tags, and what is or can be filtered for."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,8 +7,10 @@ from rules.analysis.formats import counted
 from store.records import Outcome, Role
 from tui.drawing.spans import Span, Spans, join, spread, width_of
 from tui.drawing.words import outcome_mark, tag_title
-from tui.screens.grid.facets import Facet, Grouping, title
-from tui.screens.grid.listing import GridListing
+from tui.screens.grid.facets import Facet, Grouping, facet_counts, title
+from tui.screens.grid.listing import GridListing, narrowed
+from tui.screens.grid.view_state import ViewState
+from tui.widgets.dialogs import Choice
 
 type Toggle = Callable[[Facet], None]
 
@@ -87,3 +89,19 @@ def _chosen(listing: GridListing, width: int, toggle: Toggle) -> Spans:
     if view.grouping is Grouping.TASK:
         chips.append([Span("grouped by ", "muted"), Span("task", "accent")])
     return spread([Span(" "), *join(chips)], hint, width) if chips else []
+
+
+def filters(listing: GridListing, view: ViewState) -> list[Choice[Facet]]:
+    return [
+        Choice(
+            facet,
+            [
+                Span("✓ " if facet in view.facets else "  ", "bold accent"),
+                Span(f"{facet.field:<9}", "muted"),
+                Span(title(facet, listing.jobs), "tag" if facet.field == "tag" else ""),
+            ],
+            f"{n:,}",
+            also=facet.value if isinstance(facet.value, str) else "",
+        )
+        for facet, n in facet_counts(narrowed(listing.catalog, view), view.facets).items()
+    ]

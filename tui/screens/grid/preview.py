@@ -2,13 +2,17 @@
 
 from bisect import bisect_left
 from functools import partial
+from threading import Lock
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
+from store.db.database import Store
 from store.queries.grid import Row
+from store.queries.trials import load_trials
 from store.records import StoredTrial
 from store.text import one_line
+from tui.drawing.calls import learn_languages
 from tui.drawing.sections import Fixed
 from tui.drawing.spans import Line, Span, Spans, clip, line, pattern_of, spread, width_of, wrap
 from tui.drawing.steps import StepSection
@@ -17,11 +21,29 @@ from tui.drawing.words import tag_title
 from tui.reports.verdict import untagged
 from tui.screens.base import ReviewScreen
 from tui.screens.grid.table import GridTable
-from tui.screens.grid.trial_loader import TrialLoader
 from tui.widgets.base import Panel
 from tui.widgets.pager import Pager
 
 _STALE_S = 0.3
+
+
+class TrialLoader:
+    """One read, shared with the trial screen. Any write to a trial gives the grid a new row to read."""
+
+    def __init__(self, store: Store, row: Row) -> None:
+        self.row = row
+        self._store = store
+        self._lock = Lock()
+        self._stored: StoredTrial | None = None
+
+    def result(self) -> StoredTrial | None:
+        """For workers. The first reads, and a second waits for it. None if the trial has been removed."""
+        with self._lock:
+            if self._stored is None:
+                for stored in load_trials(self._store, [self.row.trial_id]):
+                    learn_languages(stored.trial)
+                    self._stored = stored
+            return self._stored
 
 
 class _StepPreview(StepSection):

@@ -15,18 +15,16 @@ from tui.drawing.spans import Span
 from tui.keys import KEYS
 from tui.screens.grid import catalog
 from tui.screens.grid.catalog import TrialCatalog
-from tui.screens.grid.choices import filters, sorts
-from tui.screens.grid.facets import UNTAGGED, Facet
-from tui.screens.grid.header import header
+from tui.screens.grid.facets import SORTS, UNTAGGED, Facet
+from tui.screens.grid.header import filters, header
 from tui.screens.grid.listing import GridListing, arrange
-from tui.screens.grid.preview import Preview
+from tui.screens.grid.preview import Preview, TrialLoader
 from tui.screens.grid.searching import GridSearch
 from tui.screens.grid.table import GridTable
-from tui.screens.grid.trial_loader import TrialLoader
 from tui.screens.grid.view_state import ShowInGrid, ViewState
 from tui.screens.labelling import LabellingScreen, Subject
 from tui.widgets.base import Panel
-from tui.widgets.dialogs import Picker, Prompt
+from tui.widgets.dialogs import Choice, Picker, Prompt
 
 
 class GridScreen(LabellingScreen):
@@ -251,7 +249,8 @@ class GridScreen(LabellingScreen):
             if name:
                 self.set_view(replace(self.view, sort=name), from_top=True)
 
-        self.app.push_screen(Picker("Sort by", sorts(self.view)), sort)
+        choices = [Choice(name, [Span(name)], "now" * (name == self.view.sort)) for name in SORTS]
+        self.app.push_screen(Picker("Sort by", choices), sort)
 
     def action_group(self) -> None:
         self.set_view(self.view.with_next_grouping())

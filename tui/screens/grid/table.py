@@ -3,11 +3,40 @@
 from store.queries.grid import Row
 from store.records import Role
 from tui.drawing.cells import strip
-from tui.drawing.spans import Spans, wrap
+from tui.drawing.spans import Line, Span, Spans, line, wrap
 from tui.screens.grid.columns import Columns, share_out
-from tui.screens.grid.empty import nothing_to_show
 from tui.screens.grid.listing import GridListing, GroupHeading
 from tui.widgets.rows import Rows
+
+_MARGIN = (Span("   "),)
+
+
+def _nothing_to_show(listing: GridListing) -> list[Line]:
+    view, catalog = listing.view, listing.catalog
+    if catalog.version is None:
+        return []
+    if view.paths and not catalog.under_paths:
+        said = [("Looking for trials…", "bold"), ("They show here as they arrive in:", "muted")]
+        return [
+            Line(),
+            *(line(*part, _MARGIN) for part in said),
+            *(line(p, "accent", _MARGIN) for p in view.paths),
+        ]
+    if view.searching:
+        return [Line(), line("Searching…", "muted", _MARGIN)]
+    if catalog.rows:
+        return [Line(), line("No trial matches. Esc clears the search, then the filters.", "muted", _MARGIN)]
+    ways = {
+        "i": "import a job folder, here and now",
+        "runner view JOBDIR": "import a job and follow it as it runs",
+        "runner batch TASKS -a AGENT": "run tasks and record them",
+        "runner demo": "look at the samples first",
+    }
+    listed = [
+        Line([Span(f"{way:<29}", "accent"), Span(what, "muted")], _MARGIN, hang=29)
+        for way, what in ways.items()
+    ]
+    return [Line(), line("This store holds no trials yet.", "bold", _MARGIN), Line(), *listed]
 
 
 class GridTable(Rows):
@@ -117,4 +146,4 @@ class GridTable(Rows):
         return columns.row(entry, cells, self.first)
 
     def instead(self, width: int) -> list[Spans]:
-        return [row for line in nothing_to_show(self.listing) for row in wrap(line, width)]
+        return [row for line in _nothing_to_show(self.listing) for row in wrap(line, width)]

@@ -11,20 +11,42 @@ from store.db.database import StoreBusy
 from store.queries.user_sql import Result, UserQuery
 from store.queries.views import view_columns
 from store.records import UserError
-from tui.drawing.spans import Span, line, lines
+from tui.drawing.spans import Span, Spans, line, lines
 from tui.keys import KEYS
 from tui.screens.base import ReviewScreen, title_bar
 from tui.screens.grid.view_state import ShowInGrid
 from tui.screens.sql.editor import Editor
 from tui.screens.sql.examples import EXAMPLES, welcome
 from tui.screens.sql.results import Results
-from tui.screens.sql.views import Views
 from tui.widgets.base import Panel, ruled
 from tui.widgets.dialogs import Choice, Picker
 from tui.widgets.rows import Rows
 
 MOST_ROWS = 10_000
 _NOTHING = Result([], [], False)
+
+
+class Views(Rows):
+    """The views, with the columns of the one that is open."""
+
+    columns: dict[str, list[str]] = {}  # noqa: RUF012
+    entries: list[tuple[str, str | None]] = []  # noqa: RUF012
+    opened: str | None = None
+
+    def open(self, view: str | None) -> None:
+        self.opened = view
+        self.entries = [
+            (name, column)
+            for name, columns in self.columns.items()
+            for column in (None, *columns * (name == view))
+        ]
+        self.show(len(self.entries), self.entries.index((view, None)) if view else 0)
+
+    def row(self, index: int, width: int) -> Spans:
+        view, column = self.entries[index]
+        if column:
+            return [Span(f"  {column}", "muted")]
+        return [Span("▾ " if view == self.opened else "▸ ", "faint"), Span(view, "name")]
 
 
 class SqlScreen(ReviewScreen):

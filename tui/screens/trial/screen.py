@@ -38,7 +38,7 @@ class TrialScreen(LabellingScreen):
             lambda width: summary(self.model.stored, self._go_to_number, width, unfold=True)
         )
         self._opens_at = number
-        self._search = self._grid.view.search
+        self._search = grid.view.search
         self._left_at: list[int] = []
         """The steps from which subagents were opened."""
 
