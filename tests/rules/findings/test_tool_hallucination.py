@@ -1,7 +1,7 @@
 import pytest
 
 from rules.settings import Settings
-from store.records import Action, Call, Stop
+from store.records import Action, Call, Status, Stop
 from tests.rules.trials import reply, reviewed, sh, tags, tool, typed, write
 
 GONE = "No such file or directory"
@@ -59,9 +59,7 @@ def hits(*turns, **fields):
         (tool("read", f"ENOENT: {GONE.lower()}, open '/a'", True, path="/a"), "ENOENT"),
         (tool("Write", "Needs approval.", True, file_path=': "a",', content=""), "approval"),
         (
-            Call(
-                "exec_command", {"workdir": "/no"}, "ls", f"exec_command failed: {GONE}", status=Status.FAILED
-            ),
+            Call("exec_command", {"workdir": "/no"}, "ls", f"exec failed: {GONE}", status=Status.FAILED),
             GONE,
         ),
         (tool("teleport", "Error: No such tool available: teleport", True), "teleport"),
