@@ -22,6 +22,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 if sys.platform == "linux":
     os.environ.setdefault("STEPGRID_SANDBOX", "bubblewrap")
 
+_THRESHOLD = gc.get_threshold()
 # These start first, so that no worker is left alone with one at the end.
 _LONGEST = {"demo", "rooms", "test_trial", "test_benchmark_tasks", "test_on_games"}
 
@@ -53,9 +54,15 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+@pytest.fixture(autouse=True)
+def usual_collector():
+    """Importing trials makes the collector run rarely, which must not outlast the test."""
+    gc.set_threshold(*_THRESHOLD)
+
+
 @pytest.fixture(scope="module", autouse=True)
 def collected():
-    """An import makes the collector run rarely, and each forgotten store would keep its threads."""
+    """Each forgotten store would keep its threads."""
     yield
     gc.collect()
 

@@ -42,7 +42,6 @@ def test_a_large_result_streams(db, monkeypatch, format):
     monkeypatch.setattr("store.queries.user_sql._HELD_BYTES", 2**18)
     rows = UserQuery(Store(db, create=True), "select repeat('x', 1000) from range(8000)").stream()
     columns = next(rows)
-    print_rows(columns, [], format)  # What the first call imports is not the result's memory.
     tracemalloc.start()
     with redirect_stdout(Counter()) as out:
         print_rows(columns, rows, format)
