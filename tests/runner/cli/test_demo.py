@@ -86,7 +86,9 @@ def test_the_demo_beside_a_stand_in_for_docker(tmp_path, docker, bubblewrap, cho
     (tmp_path / "docker").chmod(0o755)
     if bubblewrap:
         (tmp_path / "bwrap").symlink_to(shutil.which("bwrap"))
-    program = "from runner.demo import *; assert run_demo(lambda words: not logging.warning(' '.join(words)))"
+    program = (
+        "import sys, runner.demo as d; assert d.run_demo(lambda words: not print(*words, file=sys.stderr))"
+    )
     done = subprocess.run(
         [sys.executable, "-c", program],
         env={"PATH": str(tmp_path)},
