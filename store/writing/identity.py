@@ -13,7 +13,7 @@ from store.writing.rows import Parts, Rows
 from store.writing.transcripts import Transcript
 
 
-class Candidate:
+class KnownTrial:
     """A stored trial, or a reading that is about to become one."""
 
     def __init__(self, rows: Rows, fetch_steps: Callable[[], Parts] | None = None) -> None:
@@ -55,7 +55,7 @@ class Candidate:
             return self._fetch_steps()
         return {table: self.rows.parts[table] for table in ("steps", "calls")}
 
-    def is_damaged_since(self, stored: "Candidate") -> bool:
+    def is_damaged_since(self, stored: "KnownTrial") -> bool:
         return self.rows.trial["problem"] not in (None, stored.rows.trial["problem"])
 
 
@@ -63,12 +63,12 @@ class TrialIndex:
     """The stored trials that some new readings could be, kept current as those are placed."""
 
     def __init__(self, cursor: Cursor, readings: Sequence[Rows]) -> None:
-        self._by_id: dict[str | None, Candidate] = {}
-        self._by_path: dict[str, Candidate] = {}
-        self._by_digest: dict[str | None, Candidate] = {}
-        self._by_name: dict[tuple[str | None, str], Candidate] = {}
-        self._deleted: dict[tuple[str | None, str], dict[int, Candidate]] = defaultdict(dict)
-        self._cut_off: dict[str | None, dict[int, Candidate]] = defaultdict(dict)
+        self._by_id: dict[str | None, KnownTrial] = {}
+        self._by_path: dict[str, KnownTrial] = {}
+        self._by_digest: dict[str | None, KnownTrial] = {}
+        self._by_name: dict[tuple[str | None, str], KnownTrial] = {}
+        self._deleted: dict[tuple[str | None, str], dict[int, KnownTrial]] = defaultdict(dict)
+        self._cut_off: dict[str | None, dict[int, KnownTrial]] = defaultdict(dict)
         for known in _candidates(cursor, readings):
             self.add(known)
             # A trial that ended in any other error is a result, which must outlive its folder.
@@ -78,7 +78,7 @@ class TrialIndex:
             if known.opening and not (known.harbor_id or known.scored or known.exception) and known.is_gone:
                 self._cut_off[known.opening][known.trial_id] = known
 
-    def add(self, known: Candidate) -> None:
+    def add(self, known: KnownTrial) -> None:
         if not known.overwritten:
             self._by_path[known.path] = known
         if known.harbor_id:
@@ -88,7 +88,7 @@ class TrialIndex:
         if known.job_key:
             self._by_name[known.job_key, known.name] = known
 
-    def remove(self, known: Candidate) -> None:
+    def remove(self, known: KnownTrial) -> None:
         self._by_id.pop(known.harbor_id, None)
         self._by_digest.pop(known.digest, None)
         self._by_name.pop((known.job_key, known.name), None)
@@ -97,10 +97,10 @@ class TrialIndex:
         if self._by_path.get(known.path) is known:
             del self._by_path[known.path]
 
-    def at(self, path: str) -> Candidate | None:
+    def at(self, path: str) -> KnownTrial | None:
         return self._by_path.get(path)
 
-    def match(self, new: Candidate) -> Candidate | None:
+    def match(self, new: KnownTrial) -> KnownTrial | None:
         """By Harbor's id, else by content that is the same or has grown. An export is its original."""
         if new.harbor_id in self._by_id:
             return self._by_id[new.harbor_id]
@@ -121,7 +121,7 @@ class TrialIndex:
             return namesake
         return self._by_digest.get(new.digest) or self._grown_from(new)
 
-    def displaced(self, new: Candidate, matched: Candidate | None) -> Candidate | None:
+    def displaced(self, new: KnownTrial, matched: KnownTrial | None) -> KnownTrial | None:
         """An unscored trial that gives way: a copy read while half made, or a run since done again."""
         if here := self._by_path.get(new.path):
             if here is matched or here.scored:
@@ -133,7 +133,7 @@ class TrialIndex:
         # Harbor resumes a job by deleting such trials, and running them again under new names.
         return next(iter(self._deleted[new.slot].values()), None)
 
-    def _grown_from(self, new: Candidate) -> Candidate | None:
+    def _grown_from(self, new: KnownTrial) -> KnownTrial | None:
         """A log that was read before its end, and has since been moved."""
         earlier = [
             known
@@ -146,7 +146,7 @@ class TrialIndex:
         return max(earlier, key=lambda known: known.n_steps, default=None)
 
 
-def is_same_run(new: Candidate, stored: Candidate) -> bool:
+def is_same_run(new: KnownTrial, stored: KnownTrial) -> bool:
     """Of two that share a place, and not an id."""
     if new.digest == stored.digest:
         return True
@@ -159,7 +159,7 @@ def is_same_run(new: Candidate, stored: Candidate) -> bool:
     return now.covers(before) or before.covers(now) or (damaged and new.opening == stored.opening is not None)
 
 
-def _starts_over(new: Candidate, stored: Candidate) -> bool:
+def _starts_over(new: KnownTrial, stored: KnownTrial) -> bool:
     """A run that was killed, or ended in an error, was begun again, and has not merely lost a file."""
     began, before = new.rows.trial["started_at"], stored.rows.trial["started_at"]
     if stored.running:
@@ -171,7 +171,7 @@ def _starts_over(new: Candidate, stored: Candidate) -> bool:
     )
 
 
-def _is_export_of(export: Candidate, original: Candidate) -> bool:
+def _is_export_of(export: KnownTrial, original: KnownTrial) -> bool:
     """Either may have grown since. A run that merely lies at the original's path is another."""
     return export.digest in (original.rows.trial["former_digests"] or ()) or (
         (not original.scored or is_richer(original, export))
@@ -179,13 +179,13 @@ def _is_export_of(export: Candidate, original: Candidate) -> bool:
     )
 
 
-def has_moved(stored: Candidate, new: Candidate) -> bool:
+def has_moved(stored: KnownTrial, new: KnownTrial) -> bool:
     return new.path != stored.path and (
         stored.is_gone or has_left(new.rows.job, stored.path.rpartition("/")[0])
     )
 
 
-def is_richer(new: Candidate, stored: Candidate) -> bool:
+def is_richer(new: KnownTrial, stored: KnownTrial) -> bool:
     return (
         new.n_steps > stored.n_steps
         or new.scored > stored.scored
@@ -194,7 +194,7 @@ def is_richer(new: Candidate, stored: Candidate) -> bool:
     )
 
 
-def _candidates(cursor: Cursor, readings: Sequence[Rows]) -> list[Candidate]:
+def _candidates(cursor: Cursor, readings: Sequence[Rows]) -> list[KnownTrial]:
     names = [rows.trial[name] for rows in readings for name in ("harbor_id", "path", "digest", "opening")]
     names += [rows.exported_from for rows in readings]
     names += [rows.trial["name"] for rows in readings if rows.trial["running"]]
@@ -226,7 +226,7 @@ def _candidates(cursor: Cursor, readings: Sequence[Rows]) -> list[Candidate]:
     for name, path, key, exported_from, *values in cursor.fetchall():
         row = dict(zip(columns, values, strict=True))
         rows = Rows(Job(name, path, key), exported_from, row, parts[row["trial_id"]])
-        candidates.append(known := Candidate(rows, partial(_steps_and_calls, cursor, row["trial_id"])))
+        candidates.append(known := KnownTrial(rows, partial(_steps_and_calls, cursor, row["trial_id"])))
         known.overwritten = overwritten[known.trial_id]
     return candidates
 

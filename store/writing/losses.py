@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from store.writing.identity import Candidate
+from store.writing.identity import KnownTrial
 
 _POINTER = "version https://git-lfs"
 _LEFT_OUT = re.compile(r"\n\[… ([\d,]+) bytes left out …\]\n")
@@ -29,7 +29,7 @@ class Losses:
         return self.result or self.steps or bool(self.facts)
 
 
-def losses(new: Candidate, stored: Candidate) -> Losses:
+def losses(new: KnownTrial, stored: KnownTrial) -> Losses:
     same = new.digest == stored.digest
     shrunk = bool(new.size is not None and stored.size and new.size < stored.size)
     if same and new.size == stored.size and not new.is_damaged_since(stored):
@@ -42,7 +42,7 @@ def losses(new: Candidate, stored: Candidate) -> Losses:
     )
 
 
-def restore_lost(new: Candidate, stored: Candidate, lost: Losses) -> None:
+def restore_lost(new: KnownTrial, stored: KnownTrial, lost: Losses) -> None:
     """Put what was lost into the new reading, which then needs another review."""
     ours, theirs = new.rows, stored.rows
     details, before = json.loads(ours.trial["details"]), _facts(stored)
@@ -64,7 +64,7 @@ def restore_lost(new: Candidate, stored: Candidate, lost: Losses) -> None:
     new.size, new.n_steps = None, ours.trial["n_steps"]
 
 
-def _lost_steps(new: Candidate, stored: Candidate, harmed: bool) -> bool:
+def _lost_steps(new: KnownTrial, stored: KnownTrial, harmed: bool) -> bool:
     if not harmed and (new.n_steps >= stored.n_steps or (stored.running and new.n_steps)):
         return False
     if new.n_steps < stored.n_steps:
@@ -73,7 +73,7 @@ def _lost_steps(new: Candidate, stored: Candidate, harmed: bool) -> bool:
     return not stored.running and not stored.exported_from and not new.transcript.covers(stored.transcript)
 
 
-def _lost_facts(new: Candidate, stored: Candidate, harmed: bool) -> set[str]:
+def _lost_facts(new: KnownTrial, stored: KnownTrial, harmed: bool) -> set[str]:
     now, before = _facts(new), _facts(stored)
     watched = [*_VERDICT, *(_SIDECAR if harmed or stored.running or stored.size is None else ())]
     if stored.size is None and not stored.running:
@@ -99,7 +99,7 @@ def _lost_facts(new: Candidate, stored: Candidate, harmed: bool) -> set[str]:
     return {name for name in lost if now[name] != before[name]}
 
 
-def _facts(known: Candidate) -> dict[str, Any]:
+def _facts(known: KnownTrial) -> dict[str, Any]:
     return {**known.rows.trial, **known.rows.parts, **json.loads(known.rows.trial["details"])}
 
 

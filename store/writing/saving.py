@@ -8,7 +8,7 @@ from store.db.database import MEMORY_MB, Cursor, Store
 from store.db.schema import append
 from store.db.selection import among, sql_text
 from store.db.tables import PART_TABLES
-from store.writing.identity import Candidate, TrialIndex, has_moved, is_richer, is_same_run
+from store.writing.identity import KnownTrial, TrialIndex, has_moved, is_richer, is_same_run
 from store.writing.jobs import JobIndex
 from store.writing.labels import link_labels
 from store.writing.losses import losses, restore_lost
@@ -148,7 +148,7 @@ class _Placing:
                 f"update stored.{table} set trial_id = ? where trial_id = ?", [trial_id, old]
             )
 
-    def _update(self, stored: Candidate, new: Candidate) -> Saved:
+    def _update(self, stored: KnownTrial, new: KnownTrial) -> Saved:
         moved, same = has_moved(stored, new), new.digest == stored.digest
         richer = is_richer(new, stored)
         # An export may be masked, so it gives way to its original unless it holds more.
@@ -175,23 +175,23 @@ class _Placing:
             return Saved.KEPT
         return Saved.UNCHANGED if same and not (moved or unmasks or richer) else Saved.UPDATED
 
-    def _outdate(self, stored: Candidate) -> None:
+    def _outdate(self, stored: KnownTrial) -> None:
         self._index.remove(stored)
         self._trials.pop(stored.trial_id, None)
         self._outdated.append(stored.trial_id)
 
-    def _take(self, new: Candidate) -> None:
+    def _take(self, new: KnownTrial) -> None:
         new.rows.trial["job_id"] = self._jobs.id_of(new.rows.job)
         self._trials[new.trial_id] = new.rows
         self._index.add(new)
 
 
-def _known(reading: Reading) -> Candidate:
+def _known(reading: Reading) -> KnownTrial:
     reading.rows.trial["size"] = reading.size
-    return Candidate(reading.rows)
+    return KnownTrial(reading.rows)
 
 
-def _inherit(new: Candidate, stored: Candidate) -> None:
+def _inherit(new: KnownTrial, stored: KnownTrial) -> None:
     """What no file says: the names under which labels may know the trial, and a window that was given."""
     row, before = new.rows.trial, stored.rows.trial
     row["former_key"] = before["former_key"] if new.key == stored.key else stored.key
