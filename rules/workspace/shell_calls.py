@@ -9,7 +9,7 @@ from rules.workspace.disk import Disk
 from rules.workspace.evidence import Evidence
 from rules.workspace.path_context import PathContext
 from rules.workspace.shell_run import run_list
-from rules.workspace.simple_commands import Context, ShellState, is_followed
+from rules.workspace.simple_commands import Inherited, ShellState, is_followed
 from rules.workspace.text import UNSEEN, Place
 from store.records import Call, Source, Status, Step, Trial
 
@@ -86,7 +86,7 @@ class Shells:
         elif evidence.aborted:
             doubt = doubt or "the shell reported an error of its own"
         shell = ShellState(self.disk, self.settings, evidence, folder)
-        run_list(shell, script.body, Context(doubt, hint=evidence.status))
+        run_list(shell, script.body, Inherited(doubt, hint=evidence.status))
         self.busy |= evidence.detached and evidence.started_program
         return shell.folder
 

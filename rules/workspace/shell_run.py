@@ -9,7 +9,7 @@ from rules.workspace.simple_commands import (
     PIPED,
     UNCONFIRMED,
     Completion,
-    Context,
+    Inherited,
     ShellState,
     cannot_fail,
     expand,
@@ -27,7 +27,7 @@ _BY_NEST = {
 }
 
 
-def run_list(shell: ShellState, items: list[Item], context: Context) -> Completion:
+def run_list(shell: ShellState, items: list[Item], context: Inherited) -> Completion:
     pipelines: list[list[Item]] = []
     for item in items:
         if item.before is Join.PIPE and pipelines:
@@ -53,7 +53,7 @@ def run_list(shell: ShellState, items: list[Item], context: Context) -> Completi
         hint = None
         if not stages[0].negated and not detached[n] and (n >= proven or last_failed):
             hint = n >= proven
-        inner = Context(doubt, context.stdin if len(pipelines) == 1 else PIPED, context.quiet, hint)
+        inner = Inherited(doubt, context.stdin if len(pipelines) == 1 else PIPED, context.quiet, hint)
         if detached[n]:
             shell.evidence.detached = True
             result = _pipeline(shell.fork(), stages, replace(inner, doubt="it ran in the background"))
@@ -88,7 +88,7 @@ def _detached(pipelines: list[list[Item]]) -> list[bool]:
     return flags[::-1]
 
 
-def _pipeline(shell: ShellState, stages: list[Item], context: Context) -> Completion:
+def _pipeline(shell: ShellState, stages: list[Item], context: Inherited) -> Completion:
     if len(stages) == 1:
         return _item(shell, stages[0], context)
     # The stages run at once. Their order is certain only if none but the last can touch a file.
@@ -101,7 +101,7 @@ def _pipeline(shell: ShellState, stages: list[Item], context: Context) -> Comple
         if last and not doubt and _reads_its_target(stages):
             doubt = "the pipeline read the file that it wrote"
         result = _item(
-            shell.fork(), stage, Context(doubt, result.output, quiet, context.hint if last else None)
+            shell.fork(), stage, Inherited(doubt, result.output, quiet, context.hint if last else None)
         )
     return Completion(None if shell.stops_on_error and not context.hint else result.ok, result.output)
 
@@ -116,14 +116,14 @@ def _reads_its_target(stages: list[Item]) -> bool:
     return not read.isdisjoint(written) or bool(read and "$" in read | written)
 
 
-def _item(shell: ShellState, item: Item, context: Context) -> Completion:
+def _item(shell: ShellState, item: Item, context: Inherited) -> Completion:
     if isinstance(item, Block) and item.nest is Nest.FUNCTION:
         shell.functions.add(item.name)
         return Completion(True)
     if isinstance(item, Command):
         for block in item.substitutions:
             run_list(
-                shell.fork(), block.body, Context(context.doubt or "it ran in a substitution", quiet=True)
+                shell.fork(), block.body, Inherited(context.doubt or "it ran in a substitution", quiet=True)
             )
         item = expand(item, shell.variables)
     if not item.redirects:
@@ -144,12 +144,12 @@ def _item(shell: ShellState, item: Item, context: Context) -> Completion:
     doubt = context.doubt or (UNCONFIRMED if None in opened else "")
     here = PathContext(shell.disk, shell.folder, doubt)
     streams = open_streams(here, item.redirects, context.stdin, shell.variables)
-    result = _body(shell, item, Context(doubt, streams.stdin, quiet, context.hint))
+    result = _body(shell, item, Inherited(doubt, streams.stdin, quiet, context.hint))
     ok = None if None in opened and result.ok else result.ok
     return Completion(ok, deliver(here, streams, item.redirects, result.output))
 
 
-def _body(shell: ShellState, item: Item, context: Context) -> Completion:
+def _body(shell: ShellState, item: Item, context: Inherited) -> Completion:
     if isinstance(item, Command):
         return perform(shell, item, context)
     if opener := item.opener:
@@ -169,5 +169,5 @@ def _body(shell: ShellState, item: Item, context: Context) -> Completion:
         return run_list(shell, item.body, context)
     shell.variables.clear()
     doubt = context.doubt or _BY_NEST.get(item.nest, "")
-    output = run_list(shell, item.body, Context(doubt, quiet=context.quiet)).output
+    output = run_list(shell, item.body, Inherited(doubt, quiet=context.quiet)).output
     return Completion(context.hint, output)

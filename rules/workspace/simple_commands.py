@@ -30,7 +30,7 @@ _COMPLAINING = frozenset({"cat", "tee", "chmod", *_MOVES, *FILE_COMMANDS})
 _FOLLOWED = frozenset({"", "export", "tee", "eval", *_MOVES, *_PATCHERS, *FILE_COMMANDS})
 
 
-class Context(Struct, frozen=True):
+class Inherited(Struct, frozen=True):
     """What a command inherits from those around it."""
 
     doubt: str = ""
@@ -103,7 +103,7 @@ def cannot_fail(item: Command | Block) -> bool:
     return item.name in ("echo", "", ":") or (item.name == "cat" and not item.args)
 
 
-def perform(shell: ShellState, command: Command, context: Context) -> Completion:
+def perform(shell: ShellState, command: Command, context: Inherited) -> Completion:
     name = command.name
     standard = "/" not in command.program or command.program.startswith(("/bin/", "/usr/bin/"))
     if name in shell.functions or not standard or not _CLEAR_WRAPPERS.issuperset(command.wrappers):
@@ -124,7 +124,7 @@ def perform(shell: ShellState, command: Command, context: Context) -> Completion
     return _program(shell, command, context)
 
 
-def _complaining(shell: ShellState, command: Command, context: Context) -> Completion:
+def _complaining(shell: ShellState, command: Command, context: Inherited) -> Completion:
     """A command that says so when it fails."""
     name, words = command.name, command.words[1:]
     ok = shell.evidence.succeeded(command, command.args, context.hint, context.quiet)
@@ -143,7 +143,7 @@ def _complaining(shell: ShellState, command: Command, context: Context) -> Compl
     return Completion(ok, EMPTY if silent else _output_of(name))
 
 
-def _patch(shell: ShellState, command: Command, context: Context) -> Completion:
+def _patch(shell: ShellState, command: Command, context: Inherited) -> Completion:
     here = PathContext(shell.disk, shell.folder, context.doubt or ("" if context.hint else UNCONFIRMED))
     if context.hint is not False and "--check" not in command.args and "--dry-run" not in command.args:
         file_tools.patch(here, _patch_text(here, command, context.stdin))
@@ -152,7 +152,7 @@ def _patch(shell: ShellState, command: Command, context: Context) -> Completion:
     return Completion(context.hint, _output_of(command.name))
 
 
-def _program(shell: ShellState, command: Command, context: Context) -> Completion:
+def _program(shell: ShellState, command: Command, context: Inherited) -> Completion:
     name, args, evidence = command.name, command.args, shell.evidence
     own_function, sourced = name in shell.functions, name in ("source", ".")
     activates = sourced and programs.activates(command)
