@@ -19,7 +19,7 @@ _SEAL = "set disabled_filesystems = 'LocalFileSystem'"
 
 
 @dataclass(slots=True)
-class Result:
+class QueryResult:
     columns: list[str]
     rows: list[tuple[Any, ...]]
     truncated: bool
@@ -32,10 +32,10 @@ class UserQuery:
         self._cursor: Cursor | None = None
         self._cancelled = False
 
-    def run(self, limit: int = 1000) -> Result:
+    def run(self, limit: int = 1000) -> QueryResult:
         with self._executed() as (columns, cursor):
             rows = cursor.fetchmany(limit + 1)
-        return Result(columns, rows[:limit], len(rows) > limit)
+        return QueryResult(columns, rows[:limit], len(rows) > limit)
 
     def stream(self) -> Iterator[Sequence[Any]]:
         """The columns' names, and then every row.

@@ -6,7 +6,7 @@ from decimal import Decimal
 from rich.cells import cell_len
 
 from store.queries.search import Hits
-from store.queries.user_sql import Result
+from store.queries.user_sql import QueryResult
 from store.text import one_line
 from tui.drawing.spans import Line, Span, Spans, fit, wrap
 from tui.keys import KEYS
@@ -25,14 +25,14 @@ def shown(value: object) -> str:
 class Results(Rows):
     BINDINGS = KEYS["Results"]
 
-    result = Result([], [], False)
+    result = QueryResult([], [], False)
     notice: Sequence[Line] = ()
     column = 0
     _first = 0
     _widths: Sequence[int] = ()
     _numeric: Sequence[bool] = ()
 
-    def take(self, result: Result, notice: Sequence[Line] = ()) -> None:
+    def take(self, result: QueryResult, notice: Sequence[Line] = ()) -> None:
         self.result, self.notice, self.column, self._first = result, notice, 0, 0
         sample = result.rows[:: len(result.rows) // 100 + 1] + result.rows[-1:]
         columns = [[row[n] for row in sample] for n in range(len(result.columns))]

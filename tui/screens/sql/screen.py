@@ -8,7 +8,7 @@ from textual.containers import Horizontal
 
 from rules.analysis.formats import counted
 from store.db.database import StoreBusy
-from store.queries.user_sql import Result, UserQuery
+from store.queries.user_sql import QueryResult, UserQuery
 from store.queries.views import view_columns
 from store.records import UserError
 from tui.drawing.spans import Span, Spans, line, lines
@@ -23,7 +23,7 @@ from tui.widgets.dialogs import Choice, Picker
 from tui.widgets.rows import Rows
 
 MOST_ROWS = 10_000
-_NOTHING = Result([], [], False)
+_NOTHING = QueryResult([], [], False)
 
 
 class Views(Rows):
@@ -90,7 +90,7 @@ class SqlScreen(ReviewScreen):
         self.action_run()
 
     def action_run(self) -> None:
-        def run() -> tuple[Result | str, float]:
+        def run() -> tuple[QueryResult | str, float]:
             began = time.monotonic()
             try:
                 return query.run(MOST_ROWS), time.monotonic() - began
@@ -105,7 +105,7 @@ class SqlScreen(ReviewScreen):
         self._report(Span("running… Esc cancels", "accent"))
         self.load(run, self._finished, "query")
 
-    def _finished(self, outcome: tuple[Result | str, float]) -> None:
+    def _finished(self, outcome: tuple[QueryResult | str, float]) -> None:
         result, seconds = outcome
         self._asking = None
         if isinstance(result, str):
