@@ -36,7 +36,7 @@ class Likeness(Enum):
     DIFFERENT = auto()
 
 
-class Row(NamedTuple):
+class AlignedRow(NamedTuple):
     left: int | None
     """An index into the trial's steps; None where this side has nothing to show."""
     right: int | None
@@ -49,7 +49,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Alignment:
-    rows: list[Row]
+    rows: list[AlignedRow]
     first_difference: int | None
     """The first row at which the agents act differently; failing that, at which they get other results."""
     fault: int | None
@@ -84,7 +84,7 @@ def align(left: StoredTrial, right: StoredTrial, settings: Settings) -> Alignmen
     shared = len(rows)
     rows += _agreeing_then_matched(ours[starts[0] :], theirs[starts[1] :])
 
-    def acts(row: Row) -> bool:
+    def acts(row: AlignedRow) -> bool:
         return any(at is not None and side[at].calls for at, side in ((row.left, ours), (row.right, theirs)))
 
     differences = [n for n, row in enumerate(rows) if row.likeness is Likeness.DIFFERENT and acts(row)]
@@ -104,17 +104,19 @@ def _opening(steps: Sequence[Step]) -> int:
     return next((n for n, step in enumerate(steps) if step.source is Source.AGENT), len(steps))
 
 
-def _by_position(ours: Sequence[_StepKey], theirs: Sequence[_StepKey], likeness: Likeness) -> Iterator[Row]:
+def _by_position(
+    ours: Sequence[_StepKey], theirs: Sequence[_StepKey], likeness: Likeness
+) -> Iterator[AlignedRow]:
     for a, b in zip_longest(ours, theirs):
-        yield Row(a.at if a else None, b.at if b else None, likeness)
+        yield AlignedRow(a.at if a else None, b.at if b else None, likeness)
 
 
-def _alike(a: _StepKey, b: _StepKey) -> Row:
+def _alike(a: _StepKey, b: _StepKey) -> AlignedRow:
     same = a.calls != b.calls or not a.calls or a.result == b.result
-    return Row(a.at, b.at, Likeness.SAME if same else Likeness.OTHER_RESULT)
+    return AlignedRow(a.at, b.at, Likeness.SAME if same else Likeness.OTHER_RESULT)
 
 
-def _agreeing_then_matched(ours: list[_StepKey], theirs: list[_StepKey]) -> Iterator[Row]:
+def _agreeing_then_matched(ours: list[_StepKey], theirs: list[_StepKey]) -> Iterator[AlignedRow]:
     """Agreement is counted in calls, since one agent sends in one step what another sends in three."""
     flat = [[key for step in side for key in step.calls] for side in (ours, theirs)]
     agreed = next((n for n, (a, b) in enumerate(zip(*flat, strict=False)) if a != b), min(map(len, flat)))
@@ -126,7 +128,7 @@ def _agreeing_then_matched(ours: list[_StepKey], theirs: list[_StepKey]) -> Iter
             a, b = (a, None) if (done_a, bool(a.calls)) < (done_b, bool(b.calls)) else (None, b)
         if not a and not b:
             break
-        yield _alike(a, b) if a and b else Row(a.at if a else None, b.at if b else None, Likeness.SAME)
+        yield _alike(a, b) if a and b else AlignedRow(a.at if a else None, b.at if b else None, Likeness.SAME)
         i, done_a = i + bool(a), done_a + (len(a.calls) if a else 0)
         j, done_b = j + bool(b), done_b + (len(b.calls) if b else 0)
     # The two steps at which they part belong side by side, whatever would match later.
@@ -134,19 +136,19 @@ def _agreeing_then_matched(ours: list[_StepKey], theirs: list[_StepKey]) -> Iter
     yield from _matched(ours[i + 1 :], theirs[j + 1 :])
 
 
-def _matched(ours: list[_StepKey], theirs: list[_StepKey]) -> Iterator[Row]:
+def _matched(ours: list[_StepKey], theirs: list[_StepKey]) -> Iterator[AlignedRow]:
     keys = [[step.calls for step in side[:_MOST_MATCHED]] for side in (ours, theirs)]
     for _, i, end_i, j, end_j in SequenceMatcher(None, keys[0], keys[1]).get_opcodes():
         yield from _compared(ours[i:end_i], theirs[j:end_j])
     yield from _compared(ours[_MOST_MATCHED:], theirs[_MOST_MATCHED:])
 
 
-def _compared(ours: Sequence[_StepKey], theirs: Sequence[_StepKey]) -> Iterator[Row]:
+def _compared(ours: Sequence[_StepKey], theirs: Sequence[_StepKey]) -> Iterator[AlignedRow]:
     for a, b in zip_longest(ours, theirs):
         if a and b and a.calls == b.calls:
             yield _alike(a, b)
         else:
-            yield Row(a.at if a else None, b.at if b else None, Likeness.DIFFERENT)
+            yield AlignedRow(a.at if a else None, b.at if b else None, Likeness.DIFFERENT)
 
 
 def _read(stored: StoredTrial, workdir: str | None, settings: Settings) -> Iterator[_StepKey]:
