@@ -15,7 +15,7 @@ from typing import NamedTuple
 from runner.importing.rulebook import Rulebook
 from store.readers import Found, read
 from store.records import UserError
-from store.writing.rows import Reading, Rows
+from store.writing.rows import Reading, TrialRows
 
 # Workers save waiting, but spend CPU on starting and on passing rows. A smaller import takes seconds anyway.
 _PARALLEL_BYTES = 200 * 2**20
@@ -87,7 +87,7 @@ def _read_parcel(orders: Sequence[Order], rulebook: Rulebook) -> list[Reading]:
     return [_reading(order, rulebook.rows(trial)) for order, trial in trials]
 
 
-def _reading(order: Order, rows: Rows) -> Reading:
+def _reading(order: Order, rows: TrialRows) -> Reading:
     """The store's memory is set by the size, which is known of a compressed file only now."""
     cells = (cell for part in rows.parts.values() for row in part for cell in row)
     size = sum(len(cell) for cell in cells if isinstance(cell, str)) if order.found.packed else 0

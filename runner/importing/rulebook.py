@@ -12,7 +12,7 @@ from rules.settings import Settings
 from runner.importing.versions import unchanged_rules
 from runner.model_table import listed_window
 from store.records import Action, EndedBy, Kind, Outcome, Review, StoredTrial, Trial
-from store.writing.rows import Rows, rows_of
+from store.writing.rows import TrialRows, rows_of
 from store.writing.stale import State, TaskVersion
 
 
@@ -22,7 +22,7 @@ class Rulebook:
     version: str
     broken_tasks: frozenset[TaskVersion]
 
-    def rows(self, trial: Trial, earlier: Review | None = None, unchanged: Collection[str] = ()) -> Rows:
+    def rows(self, trial: Trial, earlier: Review | None = None, unchanged: Collection[str] = ()) -> TrialRows:
         oracle_failed = self._oracle_failed(trial)
         try:
             found = review(trial, self.settings, oracle_failed, listed_window, earlier, unchanged)
@@ -31,7 +31,7 @@ class Rulebook:
             found = self._unjudged(trial, error)
         return rows_of(trial, found, rules_version=self.version, oracle_failed=oracle_failed)
 
-    def renewed(self, stored: StoredTrial, state: State) -> Rows:
+    def renewed(self, stored: StoredTrial, state: State) -> TrialRows:
         """Only the rules that have changed are asked again."""
         unchanged = unchanged_rules(state["rules_version"], self.version)
         if unchanged is None or state["oracle_failed"] != self._oracle_failed(stored.trial):

@@ -9,14 +9,14 @@ from store.db.selection import among
 from store.readers.tree import exists
 from store.records import Job
 from store.writing.jobs import has_left
-from store.writing.rows import Parts, Rows
+from store.writing.rows import Parts, TrialRows
 from store.writing.transcripts import Transcript
 
 
 class KnownTrial:
     """A stored trial, or a reading that is about to become one."""
 
-    def __init__(self, rows: Rows, fetch_steps: Callable[[], Parts] | None = None) -> None:
+    def __init__(self, rows: TrialRows, fetch_steps: Callable[[], Parts] | None = None) -> None:
         row = rows.trial
         self.rows = rows
         self._fetch_steps = fetch_steps
@@ -62,7 +62,7 @@ class KnownTrial:
 class TrialIndex:
     """The stored trials that some new readings could be, kept current as those are placed."""
 
-    def __init__(self, cursor: Cursor, readings: Sequence[Rows]) -> None:
+    def __init__(self, cursor: Cursor, readings: Sequence[TrialRows]) -> None:
         self._by_id: dict[str | None, KnownTrial] = {}
         self._by_path: dict[str, KnownTrial] = {}
         self._by_digest: dict[str | None, KnownTrial] = {}
@@ -194,7 +194,7 @@ def is_richer(new: KnownTrial, stored: KnownTrial) -> bool:
     )
 
 
-def _candidates(cursor: Cursor, readings: Sequence[Rows]) -> list[KnownTrial]:
+def _candidates(cursor: Cursor, readings: Sequence[TrialRows]) -> list[KnownTrial]:
     names = [rows.trial[name] for rows in readings for name in ("harbor_id", "path", "digest", "opening")]
     names += [rows.exported_from for rows in readings]
     names += [rows.trial["name"] for rows in readings if rows.trial["running"]]
@@ -225,7 +225,7 @@ def _candidates(cursor: Cursor, readings: Sequence[Rows]) -> list[KnownTrial]:
     candidates = []
     for name, path, key, exported_from, *values in cursor.fetchall():
         row = dict(zip(columns, values, strict=True))
-        rows = Rows(Job(name, path, key), exported_from, row, parts[row["trial_id"]])
+        rows = TrialRows(Job(name, path, key), exported_from, row, parts[row["trial_id"]])
         candidates.append(known := KnownTrial(rows, partial(_steps_and_calls, cursor, row["trial_id"])))
         known.overwritten = overwritten[known.trial_id]
     return candidates

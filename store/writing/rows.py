@@ -28,7 +28,7 @@ _file_row = attrgetter(*FILE_COLUMNS)
 
 
 @dataclass(slots=True)
-class Rows:
+class TrialRows:
     job: Job
     exported_from: str | None
     trial: dict[str, Any]
@@ -38,13 +38,13 @@ class Rows:
 
 @dataclass(slots=True)
 class Reading:
-    rows: Rows
+    rows: TrialRows
     stamp: str
     """The state of the trial's files before they were read."""
     size: int
 
 
-def rows_of(trial: Trial, review: Review, *, rules_version: str, oracle_failed: bool) -> Rows:
+def rows_of(trial: Trial, review: Review, *, rules_version: str, oracle_failed: bool) -> TrialRows:
     numbers = [step.number for step in trial.steps]
     columns = {name: getattr(trial, name) for name in TRIAL_FIELDS} | {
         **dict.fromkeys(HISTORY),
@@ -70,7 +70,7 @@ def rows_of(trial: Trial, review: Review, *, rules_version: str, oracle_failed: 
         "verifier_output": trial.verifier.output,
         "details": _json(_details(trial)),
     }
-    return Rows(trial.job, trial.exported_from, columns, parts_of(trial, review))
+    return TrialRows(trial.job, trial.exported_from, columns, parts_of(trial, review))
 
 
 def parts_of(trial: Trial, review: Review) -> Parts:

@@ -12,7 +12,7 @@ from store.writing.identity import KnownTrial, TrialIndex, has_moved, is_richer,
 from store.writing.jobs import JobIndex
 from store.writing.labels import link_labels
 from store.writing.losses import losses, restore_lost
-from store.writing.rows import Reading, Rows
+from store.writing.rows import Reading, TrialRows
 from store.writing.sources import doubt_copies
 
 
@@ -35,7 +35,7 @@ def save(store: Store, readings: Sequence[Reading]) -> list[Saved]:
     return results
 
 
-def replace_trials(cursor: Cursor, trials: Mapping[int, Rows], stored: Sequence[int]) -> None:
+def replace_trials(cursor: Cursor, trials: Mapping[int, TrialRows], stored: Sequence[int]) -> None:
     """Write each trial's rows together, in place of those of the ids in `stored`.
 
     A table that a trial's parts leave out keeps the rows that it has.
@@ -94,7 +94,7 @@ class _Placing:
         self._cursor = cursor
         self._index = TrialIndex(cursor, [reading.rows for reading in readings])
         self._jobs = JobIndex(cursor)
-        self._trials: dict[int, Rows] = {}
+        self._trials: dict[int, TrialRows] = {}
         self._outdated: list[int] = []
         self._sources: dict[str, tuple[str, int]] = {}
         self._overwritten: dict[int, str] = {}

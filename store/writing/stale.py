@@ -8,7 +8,7 @@ from store.db.schema import append
 from store.db.selection import among
 from store.queries.trials import fetch_trials
 from store.records import StoredTrial
-from store.writing.rows import HISTORY, Rows, parts_of
+from store.writing.rows import HISTORY, TrialRows, parts_of
 from store.writing.saving import replace_trials
 
 type TaskVersion = tuple[str | None, str | None]
@@ -80,8 +80,8 @@ def keep_rules(store: Store, rows: list[tuple[object, ...]], *, always: bool) ->
 
 
 def review_again(
-    store: Store, review: Callable[[StoredTrial, State], Rows], ids: Sequence[int]
-) -> dict[int, tuple[State, Rows]]:
+    store: Store, review: Callable[[StoredTrial, State], TrialRows], ids: Sequence[int]
+) -> dict[int, tuple[State, TrialRows]]:
     """This only reads, so that many processes can do it at once."""
     with store.reading() as cursor:
         states, trials = _states(cursor, ids), fetch_trials(cursor, ids)
@@ -96,7 +96,7 @@ def review_again(
     return renewed
 
 
-def save_renewed(store: Store, renewed: Mapping[int, tuple[State, Rows]]) -> None:
+def save_renewed(store: Store, renewed: Mapping[int, tuple[State, TrialRows]]) -> None:
     """A trial that was written meanwhile is left alone, so that it is never put back to an older state."""
     with store.writing() as cursor:
         now = _states(cursor, list(renewed))
