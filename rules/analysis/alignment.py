@@ -11,7 +11,7 @@ from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from rules.calls.classified import ClassifiedCall, classify_calls
-from rules.calls.operations import EditFile, ReadFile, Search, WriteFile
+from rules.calls.operations import EditFile, ReadFile, RunSearch, WriteFile
 from rules.settings import Settings
 from rules.tool_roles import Tool
 from store.records import FileChange, Kind, Source, Step, StoredTrial
@@ -189,7 +189,7 @@ def _call_key(move: ClassifiedCall, made: Sequence[FileChange], workdir: str | N
     match move.operation:
         case ReadFile(path):
             return "cat", place(path)
-        case Search(pattern, query):
+        case RunSearch(pattern, query):
             return "search" if pattern or query else "ls", place(move.path), *filter(None, [pattern or query])
         case WriteFile(path, str(content), append=False):
             return "write", place(path), content.rstrip()

@@ -37,7 +37,7 @@ class ReadFile(Struct, frozen=True):
     whole: bool
 
 
-class Search(Struct, frozen=True):
+class RunSearch(Struct, frozen=True):
     """With neither a pattern nor a query, it lists a folder."""
 
     pattern: str | None
@@ -84,7 +84,7 @@ class Finish(Struct, frozen=True):
 
 type FileOperation = WriteFile | EditFile | EditLines | DeleteFile
 type Operation = (
-    RunCommand | TypeKeys | RunCode | ReadFile | Search | FileOperation | ApplyPatch | GameMove | Finish
+    RunCommand | TypeKeys | RunCode | ReadFile | RunSearch | FileOperation | ApplyPatch | GameMove | Finish
 )
 
 _RANGE_KEYS = ("offset", "limit", "view_range", "start_line", "end_line", "line_number", "pages")
@@ -119,7 +119,7 @@ def operation_of(call: Call, tool: Tool, command: str | None, new_shell: bool) -
         case Tool.READ if path := path_of(call):
             return ReadFile(path, not any(map(call.arguments.get, _RANGE_KEYS)))
         case Tool.SEARCH:
-            return Search(text_of(call, ("pattern", "regex", "glob")), text_of(call, ("query",)))
+            return RunSearch(text_of(call, ("pattern", "regex", "glob")), text_of(call, ("query",)))
         case Tool.WRITE if path := path_of(call):
             append = _is_set(call, "append") or call.arguments.get("mode") in ("append", "a")
             return WriteFile(path, text_of(call, keys.CONTENT_KEYS), append)

@@ -4,7 +4,7 @@ from posixpath import basename
 from typing import NamedTuple
 
 from rules.calls.classified import ClassifiedCall
-from rules.calls.operations import GameMove, Search
+from rules.calls.operations import GameMove, RunSearch
 from rules.quoting import clipped, line_at
 from rules.rule import UNLESS_PASSED, Answer, Family, Rule
 from rules.signals.ending.replies import stranded_call, unparsed_call
@@ -98,7 +98,7 @@ def _refused_by_harness(move: ClassifiedCall, run: Run) -> tuple[str, str] | Non
         return None
     if failed and run.trial.tools and call.tool not in run.trial.tools and not move.command:
         return clipped(opening) or call.tool, "called a tool that the harness did not offer"
-    uses_path = move.tool in _FILE_TOOLS or (isinstance(move.operation, Search) and move.operation.pattern)
+    uses_path = move.tool in _FILE_TOOLS or (isinstance(move.operation, RunSearch) and move.operation.pattern)
     # The harness could not start a command in the folder that it was given.
     if absent and (uses_path or (failed and move.folder)):
         line = line_at(opening, absent.start())
