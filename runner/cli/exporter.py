@@ -13,7 +13,7 @@ from store.db.database import Store
 from store.db.selection import Selection
 from store.export.choices import ExportFormat, View
 from store.export.spreadsheet import write_csv
-from store.export.tables import Table, write_parquet
+from store.export.tables import ViewExport, write_parquet
 from store.export.target import check_target, draft_of
 from store.export.trajectories import atif_text, write_folder
 from store.queries.trials import load_trial, load_trials
@@ -56,7 +56,7 @@ class Export:
             raise UserError("No trial matches. `runner summary` shows what the store holds.")
 
         if format is not ExportFormat.ATIF:
-            done = self._table(Table(self.store, view or View.TRIALS, ids, self.masked), format)
+            done = self._table(ViewExport(self.store, view or View.TRIALS, ids, self.masked), format)
         elif self.target and not one_file:
             done = self._folder(ids, self.target)
         else:
@@ -64,7 +64,7 @@ class Export:
         if self.target:
             say(f"Wrote {done} to {self.target}, with {'keys' if self.masked else 'nothing'} masked.")
 
-    def _table(self, table: Table, format: ExportFormat) -> str:
+    def _table(self, table: ViewExport, format: ExportFormat) -> str:
         if self.target is None:
             if format is ExportFormat.PARQUET:
                 raise UserError("Parquet needs a file. Add -o FILE.parquet.")

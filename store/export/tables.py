@@ -28,7 +28,7 @@ _LONG_TEXTS = (View.STEPS, View.CALLS, View.FILES, View.TESTS, View.VERIFIERS)
 
 
 @dataclass(slots=True)
-class Table:
+class ViewExport:
     store: Store
     view: View
     trial_ids: Sequence[int]
@@ -58,7 +58,7 @@ def _masked(column: str, value: object) -> object:
     return mask_all(value)
 
 
-def write_parquet(table: Table, file: Path) -> None:
+def write_parquet(table: ViewExport, file: Path) -> None:
     """`file` lies in a scratch folder. The rows go through a file there, so that memory stays flat."""
     columns, spool, longest = table.columns(), file.with_name("rows.jsonl"), 2**24
     with spool.open("wb") as lines:
