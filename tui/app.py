@@ -16,7 +16,7 @@ from store.db.database import Store
 from tui.background import Background, WorkState
 from tui.drawing.spans import Span
 from tui.screens.base import ReviewScreen, review_screens
-from tui.screens.context import Context, Open, ReviewApp, Told
+from tui.screens.context import Open, ReviewApp, ScreenContext, Told
 from tui.screens.grid.screen import GridScreen
 from tui.screens.grid.view_state import ShowInGrid
 from tui.screens.help import Command, HelpScreen, commands
@@ -52,7 +52,7 @@ class Reviewer(ReviewApp, inherit_bindings=False):
     ) -> None:
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)
         labels = LabelWriter(self, store, lambda news: self.post_message(Told(news)))
-        self.context = Context(store, background, labels)
+        self.context = ScreenContext(store, background, labels)
         self.animation_level = "none"
         for each in THEMES:
             self.register_theme(each)

@@ -10,23 +10,23 @@ _LEADING_CD = re.compile(r"^cd \S+ && ")
 _TAIL = 2000
 
 
-class LastCheck(NamedTuple):
+class CheckText(NamedTuple):
     step: int
     asked: str
     answer: str
 
 
-def last_check(stored: StoredTrial) -> LastCheck | None:
+def last_check(stored: StoredTrial) -> CheckText | None:
     for step, actions in zip(stored.trial.steps, stored.review.actions, strict=True):
         if step.number == stored.review.last_check and step.calls:
             # The same step may go on to hand the work in, or to update a plan.
             did = [call for call, action in zip(step.calls, actions, strict=True) if action != Action.OTHER]
             call = (did or step.calls)[-1]
             if call.command:
-                return LastCheck(
+                return CheckText(
                     step.number, f"$ {_LEADING_CD.sub('', call.command)}", _last_line(step, call)
                 )
-            return LastCheck(step.number, " ".join([call.tool, *map(str, call.arguments.values())]), "")
+            return CheckText(step.number, " ".join([call.tool, *map(str, call.arguments.values())]), "")
     return None
 
 

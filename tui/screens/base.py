@@ -20,7 +20,7 @@ from store.text import visible
 from tui.background import Listener
 from tui.drawing.spans import Span
 from tui.keys import KEYS
-from tui.screens.context import Context, Open, ReviewApp, Told
+from tui.screens.context import Open, ReviewApp, ScreenContext, Told
 from tui.widgets.base import Panel
 from tui.widgets.footer import Footer
 from tui.widgets.pager import Pager
@@ -70,7 +70,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         """Loads that wait, for the one under way in their group or for the store to be free."""
 
     @property
-    def context(self) -> Context:
+    def context(self) -> ScreenContext:
         return self.app.context
 
     @property

@@ -15,7 +15,7 @@ from tui.widgets.base import ThemedApp
 
 
 @dataclass(slots=True)
-class Context:
+class ScreenContext:
     store: Store
     background: Background
     labels: LabelWriter
@@ -32,7 +32,7 @@ class Context:
 
 
 class ReviewApp(ThemedApp, inherit_bindings=False):
-    context: Context
+    context: ScreenContext
 
     def warn(self, message: str) -> None:
         self.notify(visible(message), severity="error", timeout=12, markup=False)
