@@ -60,7 +60,8 @@ select *, n_trials + n_missing as n_planned from (
 create view trials as
 with blame as (
     select trial_id, first(owner order by rank desc, owner) filter (owner is not null) as owner,
-        bool_or(family in ('tag', 'own')) as tagged
+        bool_or(family in ('tag', 'own')) as tagged,
+        bool_or(family = 'audit' and rule <> 'sought_answers') as doubted
     from findings group by trial_id
 )
 select t.trial_id, t.job_id, j.name as job, role, t.name, t.path, task, agent, model, variant, reward, outcome,
@@ -71,7 +72,8 @@ select t.trial_id, t.job_id, j.name as job, role, t.name, t.path, task, agent, m
         then coalesce(t.untagged, 'its tags were rejected')
     end as untagged,
     not_judged, limit_hit, claim_step, claim_quote, last_check, context_window, running, started_at, agent_s,
-    time_limit_s, task_checksum, backend, agent_version, setup, t.key
+    time_limit_s, task_checksum, backend, agent_version, setup, t.key,
+    outcome = 'passed' and b.doubted is true as doubted
 from stored.trials t
 join stored.jobs j using (job_id)
 left join stored.standing_labels c on c.trial_id = t.trial_id and c.verdict = 'claim'
