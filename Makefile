@@ -6,7 +6,7 @@ PYTEST := $(BIN)/pytest --numprocesses logical --maxprocesses 8 --dist loadgroup
 # Without byte code, each process that a test starts would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo quick test test-docker lint setup sandbox
+.PHONY: demo quick test test-extra lint setup sandbox
 
 demo: setup sandbox
 	$(BIN)/runner demo
@@ -15,10 +15,10 @@ quick: setup
 	$(PYTEST) tests/rules tests/store/readers tests/store/export tests/runner/reports
 
 test: setup sandbox
-	$(PYTEST) -m "not docker"
+	$(PYTEST) -m "not docker and not public"
 
-test-docker: setup
-	$(BIN)/pytest -m docker -rs
+test-extra: setup sandbox
+	$(PYTEST) -m "docker or public" -rs
 
 lint: setup
 	$(BIN)/ruff check .

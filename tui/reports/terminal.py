@@ -85,7 +85,7 @@ def _block(block: Block, width: int, full: bool) -> list[Row]:
         case Table():
             return [line for row in table_rows(block, width) for line in row]
         case Card(title, blocks):
-            named = [Words(visible_name(title.text), title.tone, title.bold)]
+            named: Row = [Words(visible_name(title.text), title.tone, title.bold)]
             return [named] * bool(title.text) + draw(blocks, width, full=full)
         case Fold(_, blocks, instead):
             return draw(blocks if full else instead, width, full=full)

@@ -62,7 +62,7 @@ def _two_rows(text: Line, width: int) -> list[list[Span]]:
 
 
 class Preview(Vertical):
-    screen: ReviewScreen
+    screen: ReviewScreen  # type: ignore[assignment]
     SCOPED_CSS = False
     DEFAULT_CSS = """
     Preview { height: 6; }

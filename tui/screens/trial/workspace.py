@@ -62,7 +62,7 @@ class FileTree(Rows):
 
 
 class Workspace(Vertical):
-    screen: ReviewScreen
+    screen: ReviewScreen  # type: ignore[assignment]
     SCOPED_CSS = False
     BINDINGS = KEYS["Workspace"]
     DEFAULT_CSS = """
