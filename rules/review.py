@@ -15,9 +15,10 @@ from rules.signals.claims.closing import closing_of
 from rules.signals.ending.last_steps import finish_calls, main_line
 from rules.signals.ending.verdict import ending_of
 from rules.signals.run import Run
+from rules.suspects.clues import clues_of
 from rules.windows import WindowTable, window_of
 from rules.workspace import reconstruct
-from store.records import Action, EndedBy, Kind, Outcome, Review, Source, Step, Stop, Trial
+from store.records import Action, Clue, EndedBy, Finding, Kind, Outcome, Review, Source, Step, Stop, Trial
 
 _log = logging.getLogger(__name__)
 _KINDS = {action: Kind(action) for action in Action}
@@ -62,6 +63,8 @@ def review(
             result.not_judged[rule.id] = answer.cause
         elif answer:
             result.findings.append(replace(answer, tag=rule.id))
+    if result.outcome in FAILURES:
+        result.clues = _clues(run, result.findings)
     tagged = any(RULES[found.tag].family is Family.TAG for found in result.findings)
     if result.outcome in FAILURES and not tagged:
         causes = result.not_judged
@@ -83,6 +86,14 @@ def _ask(rule: Rule, run: Run, outcome: Outcome) -> Answer:
     except Exception as error:
         _log.info("The rule %s failed on %s", rule.id, run.trial.path, exc_info=True)
         return NotJudged(f"the rule failed on this trial ({error!r})")
+
+
+def _clues(run: Run, findings: list[Finding]) -> list[Clue]:
+    try:
+        return clues_of(run, findings)
+    except Exception:
+        _log.info("The search for suspect steps failed on %s", run.trial.path, exc_info=True)
+        return []
 
 
 def _kept(rule: Rule, earlier: Review) -> Answer:

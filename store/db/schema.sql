@@ -94,6 +94,7 @@ create table stored.trials (
     n_steps integer not null,
     cells text not null,
     step_numbers bigint[],  -- NULL where they are 1, 2, 3…
+    call_hashes bigint[],  -- One for each step, NULL where it has no call. They show where two attempts part.
     verifier_output text not null using compression zstd,
     details text not null using compression zstd  -- The rest of the Trial record, as JSON.
 );
@@ -159,6 +160,17 @@ create table stored.findings (
     evidence text not null,
     reason text not null,
     owner text  -- Where it is not the rule's.
+);
+
+-- What points at a step of a failed trial, strongest first. The view `suspects` takes the first three steps.
+create table stored.clues (
+    trial_id integer not null,
+    position integer not null,
+    step bigint not null,
+    reason text not null,
+    guess boolean not null,
+    rule text,  -- The finding that it rests on, and falls with.
+    test text  -- The failing test that it was traced from.
 );
 
 -- The registry of rules as it last was, for the views.

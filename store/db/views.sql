@@ -79,6 +79,47 @@ join stored.jobs j using (job_id)
 left join stored.standing_labels c on c.trial_id = t.trial_id and c.verdict = 'claim'
 left join blame b on b.trial_id = t.trial_id;
 
+-- Where a failure first did otherwise than a passing attempt that began with the same call.
+create view stored.divergences as
+with passes as (
+    select task, task_checksum, agent, min(trial_id) as pass_id from stored.trials
+    where outcome = 'passed' and role = 'attempt' group by all
+),
+steps as (
+    select t.trial_id, pass_id, unnest(coalesce(t.step_numbers, range(1, t.n_steps + 1))) as step,
+        unnest(t.call_hashes) as own, unnest(p.call_hashes) as other
+    from stored.trials t
+    join passes a on a.task = t.task and a.task_checksum is not distinct from t.task_checksum
+        and a.agent is not distinct from t.agent
+    join stored.trials p on p.trial_id = pass_id
+    where t.outcome in ('failed', 'errored')
+)
+select trial_id, pass_id, min(step) filter (own is distinct from other) as parts_at
+from steps group by all having parts_at > min(step) filter (own is not null);
+
+create view suspects as
+with candidates as (
+    -- The lower the tier, the stronger the clue.
+    select trial_id, 1 as tier, 0 as position, unnest(steps) as step,
+        author || ' marked “' || title || '” here' as reason, false as guess
+    from stored.standing_labels join stored.rules on rule = tag
+    where family = 'cause' and verdict <> 'reject'
+        and trial_id in (select trial_id from stored.trials where outcome in ('failed', 'errored'))
+    union all
+    select c.trial_id, case when guess then 4 else 2 end, position, step, reason, guess
+    from stored.clues c left join stored.standing_labels l on l.trial_id = c.trial_id and l.tag = c.rule
+    where l.verdict is null or (l.verdict <> 'reject' and len(l.steps) = 0)
+    union all
+    select trial_id, 3, 0, parts_at, 'trial ' || pass_id || ' passed, and made the same calls until here', false
+    from stored.divergences
+),
+strongest as (
+    select * from candidates qualify row_number() over (partition by trial_id, step order by tier, position, reason) = 1
+)
+select trial_id, row_number() over (partition by trial_id order by tier, position, step) as rank, step,
+    case when guess then 'a guess: ' || reason else reason end as reason, guess
+from strongest qualify rank <= 3;
+
 create view steps as
 select trial_id, step, source, kind, message, reasoning, input_tokens, output_tokens,
     feedback, stop, "timestamp", segment, own_id, parent

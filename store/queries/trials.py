@@ -36,6 +36,7 @@ def fetch_trials(cursor: Cursor, ids: Sequence[int]) -> list[StoredTrial]:
     wanted = among("trial_id", ids)
     queries = {table: f"from stored.{table} where {wanted}" for table in PART_TABLES} | {
         "tags": f"select *, rule as tag from findings where {wanted} order by steps, rule",
+        "suspects": f"from suspects where {wanted} order by rank",
         "labels": f"from stored.labels where {wanted} order by created_at",
         "standing": f"select trial_id, job_id, claim, owner from trials where {wanted}",
         "trials": f"select t.*, job from stored.trials t join stored.jobs job using (job_id) where {wanted}",
@@ -72,10 +73,12 @@ def _stored(parts: dict[str, list[_Row]]) -> StoredTrial:
         "actions": [[call["action"] for call in step["calls"]] for step in steps.values()],
         "limit": row["limit_hit"],
         "findings": parts["findings"],
+        "clues": parts["clues"],
         "files": parts["files"],
     }
     whole = {"trial": row | details | trial, "review": row | review}
-    return convert(standing | whole | {"tags": parts["tags"], "labels": parts["labels"]}, StoredTrial)
+    listed = {name: parts[name] for name in ("tags", "suspects", "labels")}
+    return convert(standing | whole | listed, StoredTrial)
 
 
 def _step(row: _Row) -> _Row:

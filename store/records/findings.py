@@ -70,6 +70,20 @@ class Finding:
 
 
 @dataclass(slots=True)
+class Clue:
+    """Something that points at a step of a failed trial."""
+
+    step: int
+    reason: str
+    guess: bool = False
+    """Nothing ties the step to the failure."""
+    rule: str | None = None
+    """The finding that it rests on, and falls with."""
+    test: str | None = None
+    """The failing test that it was traced from."""
+
+
+@dataclass(slots=True)
 class Review:
     outcome: Outcome
     kinds: list[Kind]
@@ -86,6 +100,8 @@ class Review:
     """The last step at which the agent looked at its work."""
     context_window: int | None = None
     findings: list[Finding] = field(default_factory=list)
+    clues: list[Clue] = field(default_factory=list)
+    """Strongest first."""
     not_judged: dict[str, str] = field(default_factory=dict)
     """The cause, for each rule that could not answer."""
     untagged: str | None = None

@@ -50,6 +50,15 @@ class StandingTag:
 
 
 @dataclass(slots=True)
+class Suspect:
+    """A row of the `suspects` view: a step to read first."""
+
+    step: int
+    reason: str
+    guess: bool
+
+
+@dataclass(slots=True)
 class Judgement:
     """What the rules found on one labelled trial, beside its labels, oldest first, none withdrawn."""
 
@@ -73,3 +82,5 @@ class StoredTrial:
     owner: str | None
     """For a failure: model, harness, environment or unknown."""
     labels: list[Label]
+    suspects: list[Suspect] = field(default_factory=list)
+    """At most three, the likeliest first, after corrections."""

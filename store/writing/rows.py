@@ -5,7 +5,7 @@ from operator import attrgetter
 from typing import Any
 
 import msgspec
-from xxhash import xxh3_64_hexdigest
+from xxhash import xxh3_64_hexdigest, xxh32_intdigest
 
 from store.db.tables import FILE_COLUMNS
 from store.records import Job, Review, Step, Trial, cells_of
@@ -67,6 +67,7 @@ def rows_of(trial: Trial, review: Review, *, rules_version: str, oracle_failed: 
         "n_steps": len(numbers),
         "cells": cells_of(trial, review),
         "step_numbers": None if numbers == list(range(1, len(numbers) + 1)) else numbers,
+        "call_hashes": [_call_hash(step) for step in trial.steps],
         "verifier_output": trial.verifier.output,
         "details": _json(_details(trial)),
     }
@@ -85,6 +86,7 @@ def parts_of(trial: Trial, review: Review) -> Parts:
         "files": [_file_row(change) for change in review.files],
         "tests": [(test.name, test.status, test.message) for test in trial.verifier.tests],
         "findings": [(f.tag, f.steps, f.evidence, f.reason, f.owner) for f in review.findings],
+        "clues": [(n, c.step, c.reason, c.guess, c.rule, c.test) for n, c in enumerate(review.clues, 1)],
         "forks": [astuple(trial.fork)] if trial.fork else [],
     }  # fmt: skip
 
@@ -100,6 +102,11 @@ def _opening(trial: Trial) -> str | None:
             prompts = [(earlier.message, earlier.timestamp) for earlier in trial.steps[:index]]
             return xxh3_64_hexdigest(_ENCODER.encode([prompts, step.calls[0].tool, step.calls[0].arguments]))
     return None
+
+
+def _call_hash(step: Step) -> int | None:
+    asked = [call.command or (call.tool, call.arguments) for call in step.calls]
+    return xxh32_intdigest(_ENCODER.encode(asked)) if asked else None
 
 
 def _details(trial: Trial) -> dict[str, object]:

@@ -1,0 +1,1 @@
+"""The steps of a failed trial to read first."""
