@@ -1,6 +1,7 @@
 """What a trial's verifier left in its folder."""
 
 import re
+from collections import defaultdict, deque
 
 from store.readers import swe_bench
 from store.readers.compression import MAX_BYTES
@@ -17,6 +18,9 @@ _STATUSES = {"passed": "passed", "xpass": "passed", "failed": "failed", "error":
 _WORDS = "PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS"
 _SUMMARY_LINE = re.compile(rf"({_WORDS}) ([^\s:]+\.py(?:::.*?)?)(?: - (.*))?")
 _MARKED = re.compile(r"\nE  (.*)")
+_HEADING = re.compile(r"\n_+ (?:ERROR at \w+ of |ERROR collecting )?(?!_ )([^\n]+) _+(?=\r?\n)")
+_AFTER_TRACE = re.compile(r"\n(?:-+ Captured |={3,} )")
+_MARKED_BLOCK = re.compile(r"\nE  .*(?:\nE(?: .*|\r?$))*", re.MULTILINE)
 _PROGRESS_LINE = re.compile(rf"([^\s:]+\.py::.*?) ({_WORDS})\b")
 
 
@@ -67,8 +71,8 @@ def pytest_results(output: str) -> list[TestResult]:
     """From the lines of `-v` and of the short summary, which has the last word on each test."""
     if ".py" not in output:
         return []
-    tests = {}
-    for line in COLOUR_CODE.sub("", output).splitlines():
+    tests, output = {}, COLOUR_CODE.sub("", output)
+    for line in output.splitlines():
         if ".py" not in line:
             continue
         if match := _SUMMARY_LINE.fullmatch(line.rstrip()):
@@ -78,4 +82,22 @@ def pytest_results(output: str) -> list[TestResult]:
         else:
             continue
         tests[name] = TestResult(name, _STATUSES.get(word.lower(), "skipped"), message)
+    _complete([test for test in tests.values() if test.status in ("failed", "error")], output)
     return list(tests.values())
+
+
+def _complete(failed: list[TestResult], output: str) -> None:
+    """pytest cuts a summary line to the terminal's width. The whole error is under the test's heading."""
+    cut = {test.name for test in failed if test.message.endswith("...") or not test.message}
+    if not cut:
+        return
+    parts = _HEADING.split(output)
+    # Tests of one name in several files share a heading, and are reported in the summary's order.
+    traces: dict[str, deque[str]] = defaultdict(deque)
+    for heading, trace in zip(parts[1::2], parts[2::2], strict=True):
+        traces[heading.replace("::", ".")].append(trace)
+    for test in failed:
+        if waiting := traces.get(test.name.split("::", 1)[-1].replace("::", ".")):
+            errors = _MARKED_BLOCK.findall(_AFTER_TRACE.split(waiting.popleft(), maxsplit=1)[0])
+            if errors and test.name in cut:
+                test.message = _cause(errors[-1])  # Of chained errors, the last one failed the test.
