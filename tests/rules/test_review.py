@@ -11,7 +11,7 @@ from rules.review import review
 from rules.settings import Settings
 from store.readers import discover, read
 from store.records import Crash, Stop
-from tests.rules.trials import reply, reviewed, sh, tags, tool, typed, write
+from tests.rules.trials import TAGS, reply, reviewed, sh, tags, tool, typed, write
 
 MADE_UP = sh("frob", "bash: frob: command not found", 127)
 
@@ -52,7 +52,7 @@ def test_an_unknown_outcome_gets_only_the_tags_that_need_no_verdict():
 def test_every_tag_has_a_rule_and_a_description():
     assert all(rule.question.endswith("?") and rule.explanation for rule in RULES.values())
     manual = (Path(__file__).parents[2] / "docs/rules.md").read_text(encoding="utf-8")
-    assert [about.question for about in RULES.values() if about.question not in manual] == []
+    assert [tag for tag in TAGS if RULES[tag].question not in manual] == []
 
 
 WORDS = st.lists(
@@ -94,5 +94,5 @@ def test_agreement_with_the_model_labelled_trials(shared):
         found = {f.tag for f in review(read(trials[str(root / label["trial"])]), Settings()).findings}
         for tag in (found | set(label["tags"])) - {*label["unsure"], "context_rot"}:
             counts[tag, tag in found and tag in label["tags"]] += 1
-    for tag in set(RULES) - {"context_rot"}:
+    for tag in TAGS - {"context_rot"}:
         assert 2 * counts[tag, True] / (2 * counts[tag, True] + counts[tag, False]) >= 0.95, tag

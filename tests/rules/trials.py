@@ -1,8 +1,11 @@
 """Small trials, written in a line or two."""
 
+from rules.registry import RULES
 from rules.review import review
 from rules.settings import Settings
 from store.records import Call, Job, Source, Status, Step, Trial
+
+TAGS = {rule.id for rule in RULES.values() if rule.family == "tag"}
 
 
 def sh(command, output="", code=0):
@@ -36,8 +39,11 @@ def trial(*turns, reward=0.0, task="Do the task.", **fields):
     return Trial("/jobs/a/t", "t", Job("a", "/jobs/a"), steps=steps, reward=reward, **fields)
 
 
-def reviewed(*turns, settings=None, oracle_failed=False, **fields):
-    return review(trial(*turns, **fields), settings or Settings(), oracle_failed)
+def reviewed(*turns, settings=None, oracle_failed=False, family="tag", **fields):
+    """With the findings of one family."""
+    result = review(trial(*turns, **fields), settings or Settings(), oracle_failed)
+    result.findings = [found for found in result.findings if RULES[found.tag].family == family]
+    return result
 
 
 def tags(*turns, **fields):

@@ -4,9 +4,9 @@ import re
 
 from harbor.models.task.task import Task
 
-from rules.registry import RULES
 from runner.bundled import SAMPLES
 from store.db.database import Store
+from tests.rules.trials import TAGS
 from tests.runner.model_server import ModelServer, say
 from tests.runner.sandbox.support import needs_sandbox, run_trial
 
@@ -65,7 +65,7 @@ def test_the_scripts_pass_and_show_all_seven_tags(demo):
     assert {re.search(r"__(.*)-1-", name)[1]: (outcome, tags) for name, outcome, tags in found} == {
         script: ("failed" if tags else "passed", tags) for script, tags in SHOWS.items()
     }
-    assert {tag for tags in SHOWS.values() for tag in tags} == set(RULES)
+    assert {tag for tags in SHOWS.values() for tag in tags} == TAGS
 
 
 def test_the_recorded_job_names_the_very_tasks_that_it_ran():

@@ -5,11 +5,11 @@ import sys
 
 import pytest
 
-from rules.registry import RULES
 from runner import bundled
 from runner.demo import prepare, run_demo
 from store.db.database import Store
 from store.records import UserError
+from tests.rules.trials import TAGS
 from tests.runner.cli.support import restored, shell
 from tests.runner.sandbox.support import needs_sandbox
 
@@ -31,7 +31,7 @@ def test_the_demo_fills_a_store_of_its_own(demo):
         "credulous",
         "stepgrid",
     }
-    assert {tag for (tag,) in store.query("select tag from tags")} == set(RULES)
+    assert {tag for (tag,) in store.query("select tag from tags")} == TAGS
     assert store.query("from pairs")
     assert done.stdout.startswith("Pass rates")
     assert [path.name for path in folder.parent.iterdir()] == ["demo"]

@@ -1,0 +1,63 @@
+"""The paths that the task and the verifier's complaints name."""
+
+import re
+from itertools import takewhile
+from posixpath import basename
+from typing import NamedTuple
+
+from rules.signals.run import Run
+from store.records import Source
+
+_WORD = re.compile(r"[\w./~+@:-]+")
+_PATH = re.compile(
+    r"(?:~?/[\w.+@-]+)+/?|(?:[\w.+@-]*/)*[\w+@.-]*[A-Za-z_][\w+@-]*(?:\.\d+)?\.[A-Za-z]\w{0,9}"
+)
+_NO_PATH = re.compile(r"(?i)e\.g|i\.e|node\.js|.*\.(?:com|org|net|io|edu)(?:/.*)?|/[\d.]+|/\w")
+_MARKED = re.compile(r"\nE  +(\S.*)")
+_COMPLAINT = re.compile(r"(?i)error|fail|fatal|missing|not found|no such|not exist|mismatch|expected|refused")
+_LONGEST = 4000
+_MOST_FAILURES = 30
+_MOST_LINES = 60
+
+
+class Failure(NamedTuple):
+    test: str
+    """Empty where the verifier's log does not tie the complaint to a test."""
+    message: str
+    paths: list[str]
+
+
+def paths_in(text: str) -> list[str]:
+    """Absolute paths, and names with an extension, each once and in order."""
+    words = (word for word in _WORD.findall(text) if ("." in word or "/" in word) and "://" not in word)
+    names = (part.rstrip(".") for word in words if len(word) < 200 for part in word.split(":"))
+    paths = (name for name in dict.fromkeys(names) if _PATH.fullmatch(name) and not _NO_PATH.fullmatch(name))
+    return list(dict.fromkeys(path.removeprefix("./").rstrip("/") for path in paths))
+
+
+def file_name(path: str) -> str:
+    return basename(path.rstrip("/"))
+
+
+def task_text(run: Run) -> str:
+    """What the user said before the agent's first reply."""
+    told = takewhile(lambda step: step.source is not Source.AGENT, run.trial.steps)
+    return "\n".join(step.message for step in told if step.source is Source.USER)[-10 * _LONGEST :]
+
+
+def task_paths(run: Run) -> list[str]:
+    return paths_in(run.once(task_text))
+
+
+def failures(run: Run) -> list[Failure]:
+    """Each failing test's message, or else the complaints at the end of the verifier's log."""
+    verifier = run.trial.verifier
+    failed = [test for test in verifier.tests if test.status in ("failed", "error")]
+    said = [(test.name, test.message) for test in failed[:_MOST_FAILURES]]
+    # pytest's summary cuts each message to the terminal's width.
+    if not said or any(not message or message.endswith("...") for _, message in said):
+        lines = _MARKED.findall(verifier.output)
+        if not lines and (failed or not verifier.tests):
+            lines = list(filter(_COMPLAINT.search, verifier.output[-_LONGEST:].splitlines()))
+        said += [("", line) for line in list(dict.fromkeys(lines))[:_MOST_LINES]]
+    return [Failure(test, message[:_LONGEST], paths_in(message[:_LONGEST])) for test, message in said]
