@@ -10,7 +10,7 @@ from rules.tool_roles import Tool
 from store.records import Action, UserError
 
 TOOL_ROLES = tuple(tool.value for tool in Tool if tool not in (Tool.ACT, Tool.UNKNOWN))
-_KEYS = ("pass_threshold", "context_windows", "tools", "programs")
+_KEYS = ("pass_threshold", "context_windows", "tools", "programs", "tags")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,26 +26,24 @@ class Settings:
 
 
 def parse_settings(text: str) -> Settings:
-    """Read a settings file's text. A UserError names the first mistake."""
+    """Read a settings file's text. A UserError names the first mistake. Tags are read apart."""
     try:
         document = tomllib.loads(text.removeprefix("\ufeff"))
     except (ValueError, RecursionError) as error:
         raise UserError(f"the settings are not valid TOML: {error}") from None
     for key in document:
-        _one_of(key, _KEYS, "unknown setting")
+        one_of(key, _KEYS, "unknown setting")
     return Settings(
         pass_threshold=_threshold(document.get("pass_threshold", 1.0)),
         context_windows={
             model: _window(model, tokens) for model, tokens in _table(document, "context_windows").items()
         },
         tools={
-            tool: _one_of(role, TOOL_ROLES, f"[tools] {tool!r} has the unknown role")
+            tool: one_of(role, TOOL_ROLES, f"[tools] {tool!r} has the unknown role")
             for tool, role in _table(document, "tools").items()
         },
         programs={
-            name: Action(
-                _one_of(action, list(map(str, Action)), f"[programs] {name!r} has the unknown class")
-            )
+            name: Action(one_of(action, list(map(str, Action)), f"[programs] {name!r} has the unknown class"))
             for name, action in _table(document, "programs").items()
         },
     )
@@ -63,7 +61,7 @@ def _table(document: dict[str, Any], name: str) -> dict[str, Any]:
     return table
 
 
-def _one_of(word: object, choices: Collection[str], mistake: str) -> str:
+def one_of(word: object, choices: Collection[str], mistake: str) -> str:
     if isinstance(word, str) and word in choices:
         return word
     close = get_close_matches(str(word).lower(), choices, n=1)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, Protocol
 
+from store.records import OwnTag
+
 if TYPE_CHECKING:
     from rules.settings import Settings
 
@@ -44,6 +46,9 @@ class Background(Protocol):
 
     def settings(self) -> "Settings":
         """The user's, as their file has them now."""
+
+    def keep_tag(self, name: str, tag: OwnTag) -> str:
+        """Add it to the user's file, and give the file's name."""
 
     def follow(self, paths: Sequence[str], tell: Listener) -> None:
         """Bring the store's findings up to date; then import the paths, and again whenever they change."""

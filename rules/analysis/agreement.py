@@ -7,7 +7,7 @@ so these figures describe the labelled trials and are no estimate for the rest.
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from rules.registry import RULES
+from rules.own_rules import ALL_RULES
 from store.records import Claim, Judgement, Verdict
 
 CAVEAT = (
@@ -44,7 +44,7 @@ class RuleAgreement:
 class Agreement:
     trials: int = 0
     rules: dict[str, RuleAgreement] = field(
-        default_factory=lambda: {tag: RuleAgreement(tag) for tag in RULES}
+        default_factory=lambda: {tag: RuleAgreement(tag) for tag in ALL_RULES}
     )
     claims_labelled: int = 0
     claims_agreed: int = 0
@@ -59,7 +59,7 @@ def agreement(judgements: Iterable[Judgement]) -> Agreement:
             total.claims_labelled += 1
             total.claims_agreed += claim == judgement.claim
         for tag, rule in total.rules.items():
-            found, holds = tag in judgement.found, verdicts.get(tag)
+            found, holds = tag in judgement.found, None if tag in judgement.unasked else verdicts.get(tag)
             rule.confirmed += found and holds is True
             rule.rejected += found and holds is False
             rule.missed += not found and holds is True

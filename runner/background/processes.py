@@ -11,6 +11,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from store.db.database import Store
+from store.records import OwnTag
 from tui.background import ForkRequest, Listener, News, WorkState
 
 if TYPE_CHECKING:
@@ -31,6 +33,11 @@ class Processes:
         from runner.importing.settings import load_settings  # The first screen must not wait for the rules.
 
         return load_settings(self._db)
+
+    def keep_tag(self, name: str, tag: OwnTag) -> str:
+        from runner.importing.tag_writer import add_tag
+
+        return add_tag(Store(self._db), name, tag).name
 
     def follow(self, paths: Sequence[str], tell: Listener) -> None:
         self._start("follow", {"paths": list(paths), "context_window": self._context_window}, tell)

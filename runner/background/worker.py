@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from runner.importing import ImportResult, catch_up, import_paths
+from runner.importing.own_tags import tag_mistakes
 from runner.logs import log_to
 from runner.offline import stay_offline
 from store.db.database import Store, StoreBusy
@@ -33,7 +34,8 @@ def follow(store: Store, paths: list[str], context_window: int | None) -> None:
     os.nice(5)
     roots = [Path(path) for path in paths]
     _patiently(partial(catch_up, store, partial(_progress, "Reviewing again")))
-    tell(WorkState.DONE)
+    mistakes = _patiently(partial(tag_mistakes, store))
+    tell(WorkState.FAILED if mistakes else WorkState.DONE, "\n".join(mistakes))
     first, rest = True, _LEAST_REST_S
     while roots:
         began = time.process_time()

@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from runner.cli.options import DEFAULT_DB, DbOption, JobOption
+from runner.cli.options import DEFAULT_DB, DbOption, JobOption, OutcomeOption
 from store.export.choices import ExportFormat, View
-from store.records import Outcome
 
 
 def export(
@@ -28,10 +27,7 @@ def export(
     trial: Annotated[
         list[str] | None, typer.Option("--trial", metavar="TRIAL", help="Only this trial.")
     ] = None,
-    outcome: Annotated[
-        list[Outcome] | None,
-        typer.Option(metavar="NAME", help="Only trials that are passed, failed, errored or unknown."),
-    ] = None,
+    outcome: OutcomeOption = None,
     tag: Annotated[
         list[str] | None, typer.Option("--tag", metavar="TAG", help="Only trials with this tag.")
     ] = None,

@@ -28,6 +28,7 @@ from runner.cli import (
     show,
     sql,
     summary,
+    tag,
     view,
 )
 from runner.cli.app import App
@@ -54,6 +55,7 @@ app.command()(view.view)
 app.command(short_help="Show pass rates, cost and the commonest failures.")(summary.summary)
 app.command(short_help="Print one trial, or its files.")(show.show)
 app.command()(sql.sql)
+app.command()(tag.tag)
 app.command(short_help="Count rescues and harms between two jobs or variants.")(compare.compare)
 app.command()(paired.paired)
 app.command(short_help="Try a change from one step of a trial.")(fork.fork)

@@ -8,6 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
+from store.records import Outcome
+
 
 class Format(StrEnum):
     TABLE = "table"
@@ -24,6 +26,10 @@ TrialArgument = Annotated[
 ]
 JobOption = Annotated[
     list[str] | None, typer.Option("--job", metavar="JOB", help="Only this job: its name, id or folder.")
+]
+OutcomeOption = Annotated[
+    list[Outcome] | None,
+    typer.Option(metavar="NAME", help="Only trials that are passed, failed, errored or unknown."),
 ]
 BaseUrl = Annotated[
     str | None,

@@ -8,7 +8,8 @@ from functools import cache, partial
 from itertools import batched, chain
 from pathlib import Path
 
-from rules.registry import RULES
+from rules.own_rules import ALL_RULES
+from runner.importing.own_tags import adopt_tags
 from runner.importing.postponed import Request, postpone
 from runner.importing.reading import Order, on_all_cores, parcels, read_all
 from runner.importing.result import ImportResult, Problem, Progress
@@ -22,6 +23,7 @@ from store.readers.files import located
 from store.readers.values import text
 from store.writing.groups import regroup_changed
 from store.writing.labels import link_named_labels
+from store.writing.own_tags import apply_tags
 from store.writing.plans import save_plans
 from store.writing.rows import Reading
 from store.writing.saving import Saved, remove_trial_at, save
@@ -93,6 +95,7 @@ def import_now(
 def _import(
     store: Store, roots: Sequence[Path], window: int | None, progress: Progress | None, skip: Skip
 ) -> _Fates:
+    adopt_tags(store)
     _keep_rules(store)
     rulebook = _rulebook(store)
     found_at = {text(found.path): found for found in discover(roots, skip, _recall(store, roots))}
@@ -138,6 +141,12 @@ def _weight(reading: Reading) -> int:
 def renew_findings(store: Store, progress: Progress | None = None) -> None:
     """Review again, from the store alone, the trials that new rules, settings or oracles bear on."""
     regroup_changed(store)
+    tags = adopt_tags(store)
+    _review_stale(store, progress)
+    apply_tags(store, tags)
+
+
+def _review_stale(store: Store, progress: Progress | None) -> None:
     # A new pass threshold can change the oracles' outcomes, and those other trials' tags: hence twice.
     for _ in range(2):
         stale = stale_trials(store, rules_version(adopt_settings(store)))
@@ -167,7 +176,7 @@ def _rulebook(store: Store) -> Rulebook:
 def _keep_rules(store: Store, always: bool = False) -> None:
     declared = [
         (r.id, r.family, r.title, r.question, r.explanation, [*r.judges], r.blames, r.rank)
-        for r in RULES.values()
+        for r in ALL_RULES.values()
     ]
     keep_rules(store, sorted(declared), always=always)
 

@@ -7,6 +7,7 @@ import msgspec
 
 from rules.settings import Settings, parse_settings
 from runner.files import utf8_text
+from runner.tagging.tables import TagTables, read_tables
 from store.db.database import Store
 from store.db.settings import keep_settings, kept_settings
 from store.records import UserError
@@ -38,13 +39,16 @@ def _kept(store: Store) -> Settings:
         raise UserError(f"The settings in {store.path} cannot be read: {error}.") from error
 
 
-def _beside(store_file: Path) -> Settings | None:
+def tables_beside(store_file: Path) -> TagTables | None:
     """Beside the store, so that its findings do not depend on the current folder."""
     file = store_file.with_name(SETTINGS_NAME)
-    if not file.is_file():
+    return read_tables(utf8_text(file.read_bytes(), file)) if file.is_file() else None
+
+
+def _beside(store_file: Path) -> Settings | None:
+    if not (tables := tables_beside(store_file)):
         return None
-    text = utf8_text(file.read_bytes(), file)
     try:
-        return parse_settings(text)
+        return parse_settings(tables.text)
     except UserError as error:
-        raise UserError(f"{file}: {error}") from error
+        raise UserError(f"{store_file.with_name(SETTINGS_NAME)}: {error}") from error

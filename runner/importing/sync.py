@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 from runner.importing.importer import import_now, renew_findings
+from runner.importing.own_tags import tag_mistakes
 from runner.importing.postponed import postponed
 from runner.importing.result import Progress
 from store.db.database import Store, StoreBusy, Unwritable
@@ -21,6 +22,8 @@ def open_store(db: Path, create: bool = False) -> Store:
     try:
         catch_up(store, _tell)
         check_waiting(store)  # Not in `catch_up`: in the background, nobody would see a refusal.
+        for mistake in tag_mistakes(store):
+            _log.warning(f"warning: {mistake}")
     except StoreBusy:
         pass
     except Unwritable as error:

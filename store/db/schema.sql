@@ -178,6 +178,33 @@ create table stored.rules (
     rule text, family text, title text, question text, explanation text, judges text[], owner text, rank integer
 );
 
+-- The tags of the settings, each with how far it has been applied.
+create table stored.own_tags (
+    rule text not null,
+    position integer not null,
+    definition text not null,
+    version text not null,
+    revision bigint not null,
+    labels bigint not null,
+    problem text
+);
+
+-- Findings that no review makes, so that a renewal leaves them alone: see the record KeptAnswer.
+create table stored.answers (
+    trial_id integer not null,
+    rule text not null,
+    version text,  -- An own tag's. The answer counts only while the tag has it.
+    steps bigint[] not null,
+    evidence text not null,
+    reason text not null,
+    owner text,
+    found boolean,
+    made_by text
+);
+
+-- What models replied, by a hash of the model and the request, so that nothing is paid for twice.
+create table stored.replies (trial_id integer not null, digest text not null, reply text not null);
+
 create table stored.forks (
     trial_id integer not null,
     experiment text not null,

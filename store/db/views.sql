@@ -1,4 +1,5 @@
 -- Older clients read these definitions too: DuckDB 2 stores if() in a form that 1.4 cannot call. Use CASE.
+-- A union of three is read back from the file in another form, and the store would seem out of date. Nest it.
 
 create view labels as
 select trial_id, tag, verdict, claim, steps, note, author, created_at, withdrawn_at, label_id, trial_key
@@ -11,6 +12,11 @@ where trial_id is not null and withdrawn_at is null
 qualify row_number() over (partition by trial_id, tag order by created_at desc, label_id) = 1;
 
 create view rules as select * from stored.rules;
+
+create view answers as
+select trial_id, rule, found, steps, evidence, reason, owner, made_by
+from stored.answers a left join (select rule, version as now from stored.own_tags) using (rule)
+where a.version is null or a.version = now;
 
 create view findings as
 with claims as (select * from stored.standing_labels where verdict = 'claim'),
@@ -28,6 +34,8 @@ found as (
         case when new_tag = tag then reason else author || ' changed the claim to ' || claim end as reason,
         case when new_tag = tag then 'rule' else 'human' end as origin
     from reclaimed
+    union all
+    select trial_id, rule, steps, evidence, owner, reason, 'rule' from answers where found
 ),
 verdicts as (
     select l.* from stored.standing_labels l left join claims c using (trial_id)
@@ -105,13 +113,14 @@ with candidates as (
     from stored.standing_labels join stored.rules on rule = tag
     where family = 'cause' and verdict <> 'reject'
         and trial_id in (select trial_id from stored.trials where outcome in ('failed', 'errored'))
-    union all
-    select c.trial_id, case when guess then 4 else 2 end, position, step, reason, guess
-    from stored.clues c left join stored.standing_labels l on l.trial_id = c.trial_id and l.tag = c.rule
-    where l.verdict is null or (l.verdict <> 'reject' and len(l.steps) = 0)
-    union all
-    select trial_id, 3, 0, parts_at, 'trial ' || pass_id || ' passed, and made the same calls until here', false
-    from stored.divergences
+    union all from (
+        select c.trial_id, case when guess then 4 else 2 end, position, step, reason, guess
+        from stored.clues c left join stored.standing_labels l on l.trial_id = c.trial_id and l.tag = c.rule
+        where l.verdict is null or (l.verdict <> 'reject' and len(l.steps) = 0)
+        union all
+        select trial_id, 3, 0, parts_at, 'trial ' || pass_id || ' passed, and made the same calls until here', false
+        from stored.divergences
+    )
 ),
 strongest as (
     select * from candidates qualify row_number() over (partition by trial_id, step order by tier, position, reason) = 1

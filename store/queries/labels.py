@@ -21,10 +21,23 @@ def all_labels(store: Store) -> list[tuple[int | None, Label]]:
 
 def judgements(store: Store) -> list[Judgement]:
     rows = store.query("""
-        select {found: coalesce(found, []), claim: t.claim, labels: list(l order by created_at)}
+        select {
+            found: coalesce(found, []), claim: t.claim, unasked: coalesce(unasked, []),
+            labels: list(l order by created_at)
+        }
         from stored.labels l join stored.trials t using (trial_id)
-        left join (select trial_id, list(tag) as found from stored.findings group by 1) using (trial_id)
-        where withdrawn_at is null group by trial_id, found, t.claim order by trial_id
+        left join (
+            select trial_id, list(tag) as found from (
+                select trial_id, tag from stored.findings union select trial_id, rule from answers where found
+            ) group by 1
+        ) using (trial_id)
+        left join (
+            select trial_id, list(rule) as unasked
+            from (select distinct trial_id from stored.labels) cross join stored.own_tags
+            anti join (from answers where found is not null) using (trial_id, rule)
+            where (definition ->> 'question') <> '' group by 1
+        ) using (trial_id)
+        where withdrawn_at is null group by trial_id, found, unasked, t.claim order by trial_id
     """)
     return [convert(row, Judgement) for (row,) in rows]
 

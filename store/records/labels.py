@@ -65,6 +65,8 @@ class Judgement:
     found: list[str]
     claim: Claim | None
     labels: list[Label]
+    unasked: list[str] = field(default_factory=list)
+    """The questions that no model has answered for this trial."""
 
 
 @dataclass(slots=True)

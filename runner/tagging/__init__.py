@@ -1,0 +1,1 @@
+"""Users' own tags: their tables in the settings file, and the questions that a model answers."""
