@@ -18,7 +18,7 @@ from rules.signals.run import Run
 from rules.suspects.clues import clues_of
 from rules.windows import WindowTable, window_of
 from rules.workspace import reconstruct
-from store.records import Action, Clue, EndedBy, Finding, Kind, Outcome, Review, Source, Step, Stop, Trial
+from store.records import Action, Clue, EndedBy, Kind, Outcome, Review, Source, Step, Stop, Trial
 
 _log = logging.getLogger(__name__)
 _KINDS = {action: Kind(action) for action in Action}
@@ -63,8 +63,7 @@ def review(
             result.not_judged[rule.id] = answer.cause
         elif answer:
             result.findings.append(replace(answer, tag=rule.id))
-    if result.outcome in FAILURES:
-        result.clues = _clues(run, result.findings)
+    result.clues = _clues(run, result)
     tagged = any(RULES[found.tag].family is Family.TAG for found in result.findings)
     if result.outcome in FAILURES and not tagged:
         causes = result.not_judged
@@ -88,9 +87,9 @@ def _ask(rule: Rule, run: Run, outcome: Outcome) -> Answer:
         return NotJudged(f"the rule failed on this trial ({error!r})")
 
 
-def _clues(run: Run, findings: list[Finding]) -> list[Clue]:
+def _clues(run: Run, found: Review) -> list[Clue]:
     try:
-        return clues_of(run, findings)
+        return clues_of(run, found.outcome, found.findings)
     except Exception:
         _log.info("The search for suspect steps failed on %s", run.trial.path, exc_info=True)
         return []
