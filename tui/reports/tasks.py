@@ -1,0 +1,94 @@
+"""Tasks against jobs, and the tests that everybody fails."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from rules.analysis import formats
+from store.queries.tasks import FailingTest, Tally, TaskMatrix, TaskRow, TaskStatus
+from tui.reports.blocks import Block, Cell, Column, Heading, Paragraph, Table, Tone, TrialLink, Words, count
+
+TESTS = Heading("Tests that everybody fails", "in two attempts or more; alone: no other test failed")
+_TONES = {
+    TaskStatus.BROKEN: Tone.WARN,
+    TaskStatus.NEVER: Tone.BAD,
+    TaskStatus.FLAKY: Tone.ACCENT,
+    TaskStatus.MIXED: Tone.PLAIN,
+    TaskStatus.UNSCORED: Tone.DIM,
+    TaskStatus.ALWAYS: Tone.GOOD,
+}
+_JOBS_IN_COLUMNS, _JOBS_IN_MARKS = 5, 28
+_TESTS_LISTED = 30
+
+
+def tasks_page(matrix: TaskMatrix) -> list[Block]:
+    if not matrix.tasks:
+        return []
+    blocks = [Heading("Tasks", statuses(matrix)), *legend(matrix), tasks_table(matrix, matrix.tasks)]
+    blocks += tests_table(matrix.tests[:_TESTS_LISTED]).titled(*TESTS)
+    if rest := matrix.tests[_TESTS_LISTED:]:
+        blocks.append(Paragraph(f"and {len(rest):,} more, listed by --format json", Tone.DIM))
+    return blocks
+
+
+def statuses(matrix: TaskMatrix) -> str:
+    found = Counter(row.status for row in matrix.tasks)
+    return " · ".join(f"{found[status]:,} {status}" for status in TaskStatus if found[status])
+
+
+def legend(matrix: TaskMatrix) -> list[Block]:
+    if len(matrix.jobs) > _JOBS_IN_COLUMNS:
+        jobs = f"the last {_JOBS_IN_MARKS} of " * (len(matrix.jobs) > _JOBS_IN_MARKS) + f"{len(matrix.jobs):,}"
+        said = [f"A mark for each of {jobs} jobs, the oldest first.", "✓ passed  ~ some  ✗ failed  ! broken"]
+    else:
+        said = [f"job {job_id}: {name}" for job_id, name in matrix.jobs.items()]
+        said.append("Passes of scored attempts; ! marks a broken environment, which is not counted.")
+    return [Paragraph(line, Tone.DIM) for line in said]
+
+
+def tasks_table(matrix: TaskMatrix, rows: Sequence[TaskRow]) -> Table:
+    """A column for each job. Where there are many, a mark for each."""
+    jobs = list(matrix.jobs)[-_JOBS_IN_MARKS:]
+    many = len(jobs) > _JOBS_IN_COLUMNS
+
+    def cells(row: TaskRow) -> list[Cell]:
+        tallies = [row.jobs.get(job_id) for job_id in jobs]
+        return [_score(row.total), "".join(map(_mark, tallies))] if many else [*map(_score, tallies)]
+
+    columns = [Column("all"), Column("jobs", "<")] if many else [Column(f"job {n}") for n in jobs]
+    return Table(
+        [Column("task", "<", clip=True), Column("", "<"), *columns],
+        [[row.task, Words(row.status, _TONES[row.status]), *cells(row)] for row in rows],
+    )
+
+
+def tests_table(tests: Sequence[FailingTest]) -> Table:
+    columns = [Column("task", "<", clip=True), Column("test", "<", clip=True)]
+    rows: list[list[Cell]] = [
+        [
+            test.task,
+            test.test.partition("::")[2] or test.test,
+            count(test.attempts, Tone.BAD),
+            count(test.alone),
+            Words(str(test.example), Tone.DIM, link=TrialLink(test.example)),
+        ]
+        for test in tests
+    ]
+    return Table([*columns, *map(Column, ("fails", "alone", "example"))], rows)
+
+
+def _score(tally: Tally | None) -> Words:
+    if tally is None:
+        return Words("")
+    scored, broken = tally.passed + tally.failed, "!" * bool(tally.broken)
+    if not scored:
+        return Words(broken, Tone.WARN) if broken else Words(formats.UNKNOWN, Tone.DIM)
+    tone = Tone.BAD if not tally.passed else Tone.ACCENT if tally.failed else Tone.GOOD
+    return Words(f"{broken}{tally.passed:,}/{scored:,}", tone)
+
+
+def _mark(tally: Tally | None) -> str:
+    if tally is None or not any(tally):
+        return "·"
+    if tally.passed:
+        return "~" if tally.failed else "✓"
+    return "✗" if tally.failed else "!"
