@@ -7,7 +7,7 @@ from rules.analysis import formats
 from store.queries.tasks import FailingTest, Tally, TaskMatrix, TaskRow, TaskStatus
 from tui.reports.blocks import Block, Cell, Column, Heading, Paragraph, Table, Tone, TrialLink, Words, count
 
-TESTS = Heading("Tests that everybody fails", "in two attempts or more; alone: no other test failed")
+TESTS = Heading("Tests that everybody fails", "alone: no other test failed")
 _TONES = {
     TaskStatus.BROKEN: Tone.WARN,
     TaskStatus.NEVER: Tone.BAD,
@@ -16,14 +16,14 @@ _TONES = {
     TaskStatus.UNSCORED: Tone.DIM,
     TaskStatus.ALWAYS: Tone.GOOD,
 }
-_JOBS_IN_COLUMNS, _JOBS_IN_MARKS = 5, 28
+_NAMES_WIDTH, _JOB_WIDTH = 40, 8
 _TESTS_LISTED = 30
 
 
 def tasks_page(matrix: TaskMatrix) -> list[Block]:
     if not matrix.tasks:
         return []
-    blocks = [Heading("Tasks", statuses(matrix)), *legend(matrix), tasks_table(matrix, matrix.tasks)]
+    blocks = [Heading("Tasks", statuses(matrix)), *legend(matrix), tasks_table(matrix)]
     blocks += tests_table(matrix.tests[:_TESTS_LISTED]).titled(*TESTS)
     if rest := matrix.tests[_TESTS_LISTED:]:
         blocks.append(Paragraph(f"and {len(rest):,} more, listed by --format json", Tone.DIM))
@@ -35,29 +35,35 @@ def statuses(matrix: TaskMatrix) -> str:
     return " · ".join(f"{found[status]:,} {status}" for status in TaskStatus if found[status])
 
 
-def legend(matrix: TaskMatrix) -> list[Block]:
-    if len(matrix.jobs) > _JOBS_IN_COLUMNS:
-        jobs = f"the last {_JOBS_IN_MARKS} of " * (len(matrix.jobs) > _JOBS_IN_MARKS) + f"{len(matrix.jobs):,}"
-        said = [f"A mark for each of {jobs} jobs, the oldest first.", "✓ passed  ~ some  ✗ failed  ! broken"]
+def legend(matrix: TaskMatrix, width: int = 80) -> list[Block]:
+    jobs, many = _jobs(matrix, width)
+    if many:
+        which = f"the last {len(jobs)} of " * (len(jobs) < len(matrix.jobs)) + f"{len(matrix.jobs):,} jobs"
+        said = [f"A mark for each of {which}, the oldest first.", "✓ passed  ~ some  ✗ failed  ! broken"]
     else:
-        said = [f"job {job_id}: {name}" for job_id, name in matrix.jobs.items()]
-        said.append("Passes of scored attempts; ! marks a broken environment, which is not counted.")
+        said = ["Passes of scored attempts. ! marks a broken environment, which is left out."]
+        said.append(" · ".join(f"job {job_id}: {name}" for job_id, name in matrix.jobs.items()))
     return [Paragraph(line, Tone.DIM) for line in said]
 
 
-def tasks_table(matrix: TaskMatrix, rows: Sequence[TaskRow]) -> Table:
+def _jobs(matrix: TaskMatrix, width: int) -> tuple[list[int], bool]:
+    """The latest jobs that fit, and whether they are too many for a column each."""
+    room = max(width - _NAMES_WIDTH, 10)
+    return list(matrix.jobs)[-(room - _JOB_WIDTH) :], len(matrix.jobs) * _JOB_WIDTH > room
+
+
+def tasks_table(matrix: TaskMatrix, width: int = 80) -> Table:
     """A column for each job. Where there are many, a mark for each."""
-    jobs = list(matrix.jobs)[-_JOBS_IN_MARKS:]
-    many = len(jobs) > _JOBS_IN_COLUMNS
+    jobs, many = _jobs(matrix, width)
 
     def cells(row: TaskRow) -> list[Cell]:
         tallies = [row.jobs.get(job_id) for job_id in jobs]
         return [_score(row.total), "".join(map(_mark, tallies))] if many else [*map(_score, tallies)]
 
-    columns = [Column("all"), Column("jobs", "<")] if many else [Column(f"job {n}") for n in jobs]
+    columns = [Column("all"), Column("jobs")] if many else [Column(f"job {n}") for n in jobs]
     return Table(
         [Column("task", "<", clip=True), Column("", "<"), *columns],
-        [[row.task, Words(row.status, _TONES[row.status]), *cells(row)] for row in rows],
+        [[row.task, Words(row.status, _TONES[row.status]), *cells(row)] for row in matrix.tasks],
     )
 
 
