@@ -16,7 +16,7 @@ def merge_similar(messages: Sequence[str]) -> list[str]:
     import numpy as np
     from sklearn.feature_extraction.text import HashingVectorizer
 
-    vectorizer = HashingVectorizer(token_pattern=r"\w{2,}", binary=True, alternate_sign=False, dtype=np.float32)
+    vectorizer = HashingVectorizer(binary=True, alternate_sign=False, dtype=np.float32)
     vectors = vectorizer.transform(messages)
     first = vectors[:_LEADERS]
     alike = (first @ first.T).toarray() >= _ALIKE

@@ -19,7 +19,8 @@ _PREFIX = re.compile(r"^(?:E +|AssertionError: |Failed: |(?:/\S+/)?(?:ba|da|z)?s
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _TOKEN = re.compile(r"[\w~/.+@%-]+(?:://[^\s'\"]+)?")
 _FILE = re.compile(r"/|\w\.[a-zA-Z]\w{0,4}$")
-_NAME = re.compile(r"[A-Za-z_+-]{2,}\d{0,2}(?:\.\d+)?")
+_NUMBER_OR_ID = re.compile(r"^[^A-Za-z]*\d|\d{3}|_\d+$|\d[A-Za-z]+\d")
+_TALLY = re.compile(r"\d (?:tests? )?(?:failed|passed)(?! to)")
 _WORD = re.compile(r"(?<![<\w])[^\W\d]{2,}")
 
 
@@ -28,7 +29,6 @@ def messages_of(trial: Trial) -> list[ErrorLine]:
     found: dict[tuple[str, str], ErrorLine] = {}
     for source, step, line in _lines(trial):
         pattern = pattern_of(line)
-        # "assert N == N" says nothing, and neither does a count of failed tests.
         if source == "tool" or len(_WORD.findall(pattern)) >= _FEWEST_WORDS:
             found.setdefault((source, pattern), ErrorLine(source, pattern, step, clipped(line)))
     return list(found.values())
@@ -37,7 +37,7 @@ def messages_of(trial: Trial) -> list[ErrorLine]:
 def pattern_of(line: str) -> str:
     """The line without its paths, numbers and ids."""
     line = _PREFIX.sub("", " ".join(_COLOUR.sub("", clipped(line)).split()))
-    return _TOKEN.sub(_general, line)
+    return _TOKEN.sub(_general, line).replace("[Errno N] ", "")
 
 
 def _general(match: re.Match[str]) -> str:
@@ -47,12 +47,13 @@ def _general(match: re.Match[str]) -> str:
     stop = match[0][len(token) :]
     if _FILE.search(token):
         return "<path>" + stop
-    return "N" + stop if any(map(str.isdigit, token)) and not _NAME.fullmatch(token) else match[0]
+    return "N" + stop if _NUMBER_OR_ID.search(token) else match[0]
 
 
 def _lines(trial: Trial) -> Iterator[tuple[str, int | None, str]]:
     failing = [test for test in trial.verifier.tests if test.status in ("failed", "error")]
     for line in dict.fromkeys(clipped(test.message).partition("\n")[0] for test in failing):
+        # Without its values, a bare `assert a == b` says nothing.
         if not line.removeprefix("AssertionError: ").startswith("assert "):
             yield "verifier", None, line
     if not trial.verifier.tests and (line := _error_line(trial.verifier.output[-_ENDS:])):
@@ -71,6 +72,6 @@ def _error_line(output: str) -> str:
     for part in (output[-_ENDS:], output[:_ENDS]) if len(output) > _ENDS else (output,):
         for line in reversed(part.splitlines()):
             said = line.strip().lower()
-            if " " in said and _ERROR.search(said) and not said.startswith(_NOISE):
+            if " " in said and _ERROR.search(said) and not said.startswith(_NOISE) and not _TALLY.search(said):
                 return line
     return ""
