@@ -14,7 +14,7 @@ _ERROR = re.compile(
     r"error|exception|fail|fatal|denied|refus|blocked|not found|no such|cannot|can't|could not|unable|invalid"
     r"|timed out|fault|killed|mismatch|expected|missing"
 )
-_NOISE = ("warning", "w: ", "traceback", "file \"", "note:", "hint:", "=", "raise ", "command not found")
+_NOISE = ("warning", "w: ", "traceback", 'file "', "note:", "hint:", "=", "raise ", "command not found")
 _PREFIX = re.compile(r"^(?:E +|AssertionError: |Failed: |(?:/\S+/)?(?:ba|da|z)?sh: (?:(?:line )?\d+: )?)+")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _TOKEN = re.compile(r"[\w~/.+@%-]+(?:://[^\s'\"]+)?")
@@ -72,6 +72,11 @@ def _error_line(output: str) -> str:
     for part in (output[-_ENDS:], output[:_ENDS]) if len(output) > _ENDS else (output,):
         for line in reversed(part.splitlines()):
             said = line.strip().lower()
-            if " " in said and _ERROR.search(said) and not said.startswith(_NOISE) and not _TALLY.search(said):
+            if (
+                " " in said
+                and _ERROR.search(said)
+                and not said.startswith(_NOISE)
+                and not _TALLY.search(said)
+            ):
                 return line
     return ""

@@ -20,8 +20,11 @@ def sql(
     """
     from runner.importing import open_store
     from store.queries.user_sql import UserQuery
+    from tui.reports.groups import prepare_query
 
     if query == "-":
         query = utf8_text(sys.stdin.buffer.read(), "The query")
-    rows = UserQuery(open_store(db), query).stream()
+    store = open_store(db)
+    prepare_query(store, query)
+    rows = UserQuery(store, query).stream()
     print_rows(next(rows), rows, format)

@@ -6,6 +6,7 @@ import typer
 
 from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption, JobOption
 from runner.cli.output import print_report
+from runner.reports.sections import Section
 
 
 def summary(
@@ -20,16 +21,23 @@ def summary(
             "-k", min=1, metavar="N", help="The k of pass@k. Default: what most tasks have, up to 10."
         ),
     ] = None,
-    full: Annotated[bool, typer.Option("--full", help="List every job, however many there are.")] = False,
+    show: Annotated[
+        list[Section] | None,
+        typer.Option(
+            "--show", metavar="SECTION", help=f"Print this in full: {', '.join(Section)}. Repeatable."
+        ),
+    ] = None,
+    full: Annotated[bool, typer.Option("--full", help="Print every section.")] = False,
     format: FormatOption = Format.TABLE,
     db: DbOption = DEFAULT_DB,
 ) -> None:
-    """Show pass rates, coverage, cost and the commonest failures, by job and variant."""
+    """Show the pass rates and what to fix first, on one screen."""
     from runner.importing import open_store
     from runner.reports.summary import summary_report
     from store.queries.names import find_jobs
 
     store = open_store(db)
     job_ids = find_jobs(store, [*(jobs or ()), *(job or ())])
-    report = summary_report(store, job_ids, k, brief=format is Format.TABLE and not full)
+    sections = list(Section) if full else [*(show or ()), *[Section.RATES] * bool(k)]
+    report = summary_report(store, job_ids, k, sections)
     print_report(report, format, recap=False)

@@ -15,6 +15,7 @@ from store.records import UserError
 from store.text import one_line
 from tui.reports.blocks import some
 from tui.reports.experiment import experiment_page
+from tui.reports.groups import group_changes
 from tui.reports.jobs import jobs_page
 from tui.reports.sides import variant_of, variants
 from tui.reports.study import Study, read_study
@@ -37,8 +38,8 @@ def comparison_report(store: Store, first: str, second: str) -> Printable:
         if len(pooled := [one_line(variant_of(each.arms[0])) for each in variants(side)]) > 1
     ]
     return Printable(
-        lambda: jobs_page(a, b, found),
-        lambda: data.comparison(a, b, found),
+        lambda: jobs_page(a, b, found, group_changes(store, found)),
+        lambda: data.comparison(a, b, found, group_changes(store, found)),
         lambda: pair_rows(found.pairs),
         notes,
         gate.objections(found.regressed, gate.gaps(found)),

@@ -9,8 +9,11 @@ from rules.analysis.harness import ModelResult
 from rules.analysis.jobs import Comparison
 from rules.analysis.rates import Rate
 from rules.analysis.resampling import Estimate
+from store.queries.groups import FailureGroup, Grouped
 from store.queries.scores import JobKind
 from store.queries.summary import Totals
+from store.queries.tasks import TaskMatrix
+from tui.reports.groups import GroupChange
 from tui.reports.sides import Side
 from tui.reports.study import Study
 from tui.reports.variants import COLUMNS, VariantRates
@@ -41,7 +44,32 @@ def summary(
     }
 
 
-def comparison(a: Side, b: Side, found: Comparison) -> Object:
+def groups(found: Grouped) -> Object:
+    return {
+        "groups": [_group(group) for group in (*found.groups, *found.common)],
+        "ungrouped": found.ungrouped,
+    }
+
+
+def _group(group: FailureGroup) -> Object:
+    return {name: value for name, value in group._asdict().items() if name != "trial_ids"}
+
+
+def tasks(matrix: TaskMatrix) -> Object:
+    return {
+        "tasks": [
+            {
+                "task": row.task,
+                "status": row.status,
+                "jobs": [{"job_id": n, **tally._asdict()} for n, tally in sorted(row.jobs.items())],
+            }
+            for row in matrix.tasks
+        ],
+        "failing_tests": [test._asdict() for test in matrix.tests],
+    }
+
+
+def comparison(a: Side, b: Side, found: Comparison, changes: Sequence[GroupChange]) -> Object:
     planned, scored = len(found.tasks), len(found.pairs)
     return {
         **{
@@ -68,6 +96,7 @@ def comparison(a: Side, b: Side, found: Comparison) -> Object:
         },
         "differences": [difference._asdict() for difference in found.differences],
         "tags": [move._asdict() for move in found.tags],
+        "causes": [{**change._asdict(), "group": _group(change.group)} for change in changes],
         "measures": [move._asdict() for move in found.measures],
         "tasks": [
             {"task": pair.task, "effect": pair.shift, "a": pair.before._asdict(), "b": pair.after._asdict()}

@@ -1,31 +1,35 @@
 """`runner summary`: as a page, as JSON, or as a row for each variant."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from rules.analysis.harness import ModelResult, compare_harnesses
 from runner.reports import data
 from runner.reports.printable import Printable
+from runner.reports.sections import Section
 from store.db.database import Store
+from store.db.selection import Selection
 from store.queries import scores
 from store.queries.summary import totals
-from tui.reports.blocks import Block, Paragraph, Tone
-from tui.reports.failures import brief_failures, failures_page
+from store.queries.tasks import task_matrix
+from tui.reports.blocks import Block
+from tui.reports.failures import failures_page
+from tui.reports.groups import groups_page, read_groups
 from tui.reports.harness import harness_page
-from tui.reports.summary import by_agent, by_job
+from tui.reports.overview import overview_page
+from tui.reports.summary import rates_page
+from tui.reports.tasks import tasks_page
 from tui.reports.variants import COLUMNS, VariantRates, describe
 
-_MANY_JOBS = 12
-_MORE = "runner summary JOB gives all of one job, and --full all of every job."
 _EMPTY = "There are no trials to sum up. `runner import PATH` adds some, and `runner batch TASKS` runs some."
 
 
 def summary_report(
-    store: Store, job_ids: Sequence[int] = (), k: int | None = None, *, brief: bool = False
+    store: Store, job_ids: Sequence[int] = (), k: int | None = None, sections: Collection[Section] = ()
 ) -> Printable:
-    """For these jobs, or with none for all. With `brief`, the page of many jobs goes by agent."""
+    """For these jobs, or with none for all. With no sections, the page is an overview on one screen."""
     jobs = [job for job in scores.job_kinds(store) if not job_ids or job.job_id in job_ids]
-    many = brief and len(jobs) > _MANY_JOBS and not k
-    found = totals(store, [job.job_id for job in jobs], pool=many)
+    selection = Selection(job_ids=tuple(job.job_id for job in jobs))
+    found = totals(store, selection.job_ids, pool=not sections)
     variants = [describe(arm, k) for arm in found.arms]
     notes = [] if jobs else [_EMPTY]
     if k and variants and not any(variant.repeats for variant in variants):
@@ -34,19 +38,38 @@ def summary_report(
     def benchmarks() -> dict[scores.JobKind, list[ModelResult]]:
         return {job: _benchmark(store, job.job_id, variants) for job in jobs if job.harnesses}
 
-    def page() -> Iterator[Block]:
-        if many:
-            yield from by_agent(variants, [describe(arm, k) for arm in found.pooled], jobs)
-            yield from [*brief_failures(found), Paragraph(_MORE, Tone.DIM)]
-        elif jobs:
-            yield from by_job(variants, found.others, jobs) + failures_page(found)
-            for job, models in benchmarks().items():
-                yield from harness_page(job.name, models) if models else ()
+    pages: dict[Section, Callable[[], Iterable[Block]]] = {
+        Section.RATES: lambda: rates_page(variants, found.others, jobs),
+        Section.GROUPS: lambda: groups_page(read_groups(store, selection)),
+        Section.TAGS: lambda: failures_page(found),
+        Section.TASKS: lambda: tasks_page(task_matrix(store, selection)),
+        Section.HARNESS: lambda: (
+            block
+            for job, models in benchmarks().items()
+            if models
+            for block in harness_page(job.name, models)
+        ),
+    }
+
+    def page() -> list[Block]:
+        if not jobs:
+            return []
+        if sections:
+            blocks = [block for section in Section if section in sections for block in pages[section]()]
+            notes.extend([] if blocks else [f"These jobs have nothing to show under {', '.join(sections)}."])
+            return blocks
+        more = [each for each in Section if each is not Section.HARNESS or any(job.harnesses for job in jobs)]
+        return overview_page(found, variants, jobs, read_groups(store, selection), more)
+
+    def json() -> data.Object:
+        return (
+            data.summary(found, variants, benchmarks())
+            | data.groups(read_groups(store, selection))
+            | data.tasks(task_matrix(store, selection))
+        )
 
     rows = [variant.row() for variant in variants]
-    return Printable(
-        page, lambda: data.summary(found, variants, benchmarks()), lambda: (COLUMNS, rows), notes
-    )
+    return Printable(page, json, lambda: (COLUMNS, rows), notes)
 
 
 def _benchmark(store: Store, job_id: int, variants: Sequence[VariantRates]) -> list[ModelResult]:

@@ -173,6 +173,18 @@ create table stored.clues (
     test text  -- The failing test that it was traced from.
 );
 
+-- What the verifier and the tools said was wrong. A pattern is the line without its paths, numbers and ids.
+create table stored.messages (
+    trial_id integer not null,
+    source text not null,
+    pattern text not null,
+    step bigint,
+    text text not null using compression zstd
+);
+
+-- The pattern that stands for each near-identical one. Filled when groups are first asked for.
+create table stored.merges (source text not null, pattern text not null, merged text not null);
+
 -- The registry of rules as it last was, for the views.
 create table stored.rules (
     rule text, family text, title text, question text, explanation text, judges text[], owner text, rank integer

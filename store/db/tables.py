@@ -4,6 +4,6 @@ from dataclasses import fields
 
 from store.records import FileChange
 
-PART_TABLES = ("steps", "calls", "files", "tests", "findings", "clues", "forks")
+PART_TABLES = ("steps", "calls", "files", "tests", "findings", "clues", "messages", "forks")
 FILE_COLUMNS = [field.name for field in fields(FileChange)]
 """Also the order in which a step's recorded changes are kept, as JSON arrays."""

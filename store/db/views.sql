@@ -160,3 +160,81 @@ join stored.trials b on b.harbor_id = f.baseline
 left join stored.trials u on u.harbor_id = f.factual
 -- An errored branch leaves its pair missing; it is never a harm.
 where t.outcome in ('passed', 'failed') and b.outcome in ('passed', 'failed');
+
+-- All that trials can have in common. A finding that blames the harness or the environment in a fixed sentence goes
+-- by that sentence, since each has its own cure.
+create view symptoms as
+select trial_id, f.family as kind,
+    case when f.owner <> 'model' and origin = 'rule' and regexp_full_match(reason, '[A-Za-z ,.:;''-]+')
+        then rtrim(reason, '.') else coalesce(r.title, rule)
+    end as title,
+    rule, f.owner, steps[1] as step, evidence
+from findings f left join stored.rules r using (rule) where f.family <> 'audit'
+union all from (
+select trial_id, source, coalesce(merged, pattern) as title, null, null, min(step), arg_min(text, coalesce(step, 0))
+from stored.messages left join stored.merges using (source, pattern) group by trial_id, source, title
+union all from (
+select trial_id, 'test', regexp_replace(s.name, '^[^:]*::', '') || ' fails' || coalesce(' in ' || task, '') as title,
+    null, null, null, min(s.message[:300])
+from stored.tests s join stored.trials using (trial_id) where status in ('failed', 'error') group by trial_id, title
+union all
+select trial_id, 'exception', exception, null, null, null, '' from stored.trials where outcome = 'errored' and exception is not null
+));
+
+-- Of all attempts, or of those whose ids are listed in the variable `selected`.
+create view failure_groups as
+with chosen as (
+    select trial_id, task, n_steps, outcome <> 'passed' as failed,
+        avg((outcome = 'passed')::integer) over (partition by agent, model) as pass_rate
+    from stored.trials
+    where role = 'attempt' and outcome <> 'unknown'
+        and (getvariable('selected') is null or trial_id in (select unnest(getvariable('selected')::integer[])))
+),
+seen as (
+    select hash(kind, title, rule, owner) as id, * from symptoms join chosen using (trial_id)
+),
+sizes as (
+    select id, kind, title, rule, owner, count(*) filter (failed) as failures, count(*) filter (not failed) as passes,
+        sum(pass_rate) as usual_passes
+    from seen group by all having failures > 0
+),
+-- A failure is counted once: under its highest-ranked cause; else under the commonest thing that it shares with
+-- other failures; else under its tag. A thing explains nothing unless the runs that show it pass at most half
+-- as often as their agents usually do.
+ranked as (
+    select id, kind, s.title, rule, s.owner, failures,
+        case when r.rule is null or list_contains(r.judges, 'passed') then passes end as passes,
+        case when s.passes <= usual_passes / 2 then case
+            when kind = 'cause' or s.owner <> 'model' or (kind = 'own' and s.owner is not null) then 1
+            when kind = 'tag' then 3
+            when kind = 'exception' then 4
+            when failures > 1 + (kind = 'tool')::integer then 2
+        end end as tier,
+        row_number() over (
+            order by tier, case when tier <> 2 then coalesce(r.rank, 0) end desc, failures desc, kind desc, s.title, id
+        ) as strength
+    from sizes s left join stored.rules r using (rule)
+),
+counted as (
+    select trial_id, arg_min(id, strength) as best from seen join ranked using (id)
+    where failed and tier is not null group by all
+),
+members as (
+    select seen.*, coalesce(id = best, false) as explained from seen left join counted using (trial_id)
+),
+groups as (
+    -- The example is a short run that has a step to open.
+    select id, count(*) filter (explained) as explains,
+        arg_min({'id': trial_id, 'step': step, 'evidence': evidence},
+            (not explained, not failed, step is null, n_steps < 3, n_steps, trial_id)) as example,
+        list(trial_id) filter (explained) as own_ids, list(trial_id) as all_ids,
+        list(distinct task) filter (explained and task is not null) as own_tasks,
+        list(distinct task) filter (task is not null) as all_tasks
+    from members group by id
+)
+select row_number() over (order by explains desc, failures desc, strength) as place,
+    kind, title, rule, owner, explains, failures, passes,
+    list_sort(coalesce(case when explains > 0 then own_tasks else all_tasks end, [])) as tasks,
+    example.id as example, example.step as step, example.evidence as evidence,
+    list_sort(coalesce(own_ids, all_ids)) as trial_ids
+from ranked join groups using (id);

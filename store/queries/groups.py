@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from store.db.database import Store
-from store.db.selection import Selection
+from store.db.selection import Selection, among
 
 _MEMORY_MB = 600
 
@@ -52,4 +52,9 @@ def failure_groups(store: Store, selection: Selection) -> Grouped:
             "where explains > 0 or (kind = 'tool' and failures > 1 and len(tasks) > 2) order by place"
         )
         found = [FailureGroup(*row) for row in cursor.fetchall()]
+        stepless = among("trial_id", [group.example for group in found if group.step is None])
+        steps = dict(
+            cursor.execute(f"select trial_id, step from suspects where rank = 1 and {stepless}").fetchall()
+        )
+    found = [g._replace(step=steps.get(g.example)) if g.step is None else g for g in found]
     return Grouped([g for g in found if g.explains], [g for g in found if not g.explains], failures, passes)

@@ -53,9 +53,10 @@ class TaskMatrix(NamedTuple):
 _ATTEMPTS = """
 with attempts as (
     select trial_id, job_id, task, agent, model, variant, outcome = 'passed' as passed,
-        trial_id in (select trial_id from findings where rule = 'environment') and not passed as broken,
-        outcome = 'failed' and not broken as failed
-    from stored.trials where role = 'attempt' and task is not null and {}
+        rule is not null and not passed as broken, outcome = 'failed' and not broken as failed
+    from stored.trials
+    left join (select trial_id, rule from findings where rule = 'environment') using (trial_id)
+    where role = 'attempt' and task is not null and {}
 )
 """
 _JOBS = "select job_id, name from stored.jobs semi join attempts using (job_id) order by job_id"

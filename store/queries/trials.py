@@ -74,6 +74,7 @@ def _stored(parts: dict[str, list[_Row]]) -> StoredTrial:
         "limit": row["limit_hit"],
         "findings": parts["findings"],
         "clues": parts["clues"],
+        "messages": parts["messages"],
         "files": parts["files"],
     }
     whole = {"trial": row | details | trial, "review": row | review}

@@ -3,7 +3,18 @@
 from store.records.cells import CELLS, Cell, cells_of
 from store.records.errors import UserError
 from store.records.files import Change, Fidelity, FileChange
-from store.records.findings import Action, Claim, Clue, EndedBy, Finding, Kind, Outcome, Owner, Review
+from store.records.findings import (
+    Action,
+    Claim,
+    Clue,
+    EndedBy,
+    ErrorLine,
+    Finding,
+    Kind,
+    Outcome,
+    Owner,
+    Review,
+)
 from store.records.forks import Fork, LiveRun, Refresh
 from store.records.labels import Judgement, Label, StandingTag, StoredTrial, Suspect, Verdict, utc_now
 from store.records.own_tags import PATTERN_KEYS, KeptAnswer, OwnTag
@@ -25,51 +36,10 @@ from store.records.trial import (
 )
 
 __all__ = [
-    "CELLS",
-    "PATTERN_KEYS",
-    "Action",
-    "Arm",
-    "Attempt",
-    "Branch",
-    "Call",
-    "Cell",
-    "Change",
-    "Claim",
-    "Clue",
-    "Crash",
-    "EndedBy",
-    "Fidelity",
-    "FileChange",
-    "Finding",
-    "Fork",
-    "Job",
-    "Judgement",
-    "KeptAnswer",
-    "Kind",
-    "Label",
-    "LiveRun",
-    "Outcome",
-    "OwnTag",
-    "Owner",
-    "Refresh",
-    "Refusal",
-    "Review",
-    "Role",
-    "Source",
-    "StandingTag",
-    "Status",
-    "Step",
-    "Stop",
-    "StoredTrial",
-    "Suspect",
-    "TestResult",
-    "Trial",
-    "UserError",
-    "Verdict",
-    "Verifier",
-    "cells_of",
-    "is_well_formed",
-    "refusal_of",
-    "stop_of_error",
+    "CELLS", "PATTERN_KEYS", "Action", "Arm", "Attempt", "Branch", "Call", "Cell", "Change", "Claim", "Clue",
+    "Crash", "EndedBy", "ErrorLine", "Fidelity", "FileChange", "Finding", "Fork", "Job", "Judgement",
+    "KeptAnswer", "Kind", "Label", "LiveRun", "Outcome", "OwnTag", "Owner", "Refresh", "Refusal", "Review",
+    "Role", "Source", "StandingTag", "Status", "Step", "Stop", "StoredTrial", "Suspect", "TestResult",
+    "Trial", "UserError", "Verdict", "Verifier", "cells_of", "is_well_formed", "refusal_of", "stop_of_error",
     "utc_now",
 ]  # fmt: skip

@@ -84,6 +84,18 @@ class Clue:
 
 
 @dataclass(slots=True)
+class ErrorLine:
+    """What the verifier or a tool said was wrong."""
+
+    source: str
+    """verifier or tool."""
+    pattern: str
+    """The line without its paths, numbers and ids."""
+    step: int | None
+    text: str
+
+
+@dataclass(slots=True)
 class Review:
     outcome: Outcome
     kinds: list[Kind]
@@ -102,6 +114,7 @@ class Review:
     findings: list[Finding] = field(default_factory=list)
     clues: list[Clue] = field(default_factory=list)
     """Strongest first."""
+    messages: list[ErrorLine] = field(default_factory=list)
     not_judged: dict[str, str] = field(default_factory=dict)
     """The cause, for each rule that could not answer."""
     untagged: str | None = None

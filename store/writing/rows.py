@@ -87,6 +87,7 @@ def parts_of(trial: Trial, review: Review) -> Parts:
         "tests": [(test.name, test.status, test.message) for test in trial.verifier.tests],
         "findings": [(f.tag, f.steps, f.evidence, f.reason, f.owner) for f in review.findings],
         "clues": [(n, c.step, c.reason, c.guess, c.rule, c.test) for n, c in enumerate(review.clues, 1)],
+        "messages": [(m.source, m.pattern, m.step, m.text) for m in review.messages],
         "forks": [astuple(trial.fork)] if trial.fork else [],
     }  # fmt: skip
 

@@ -77,6 +77,8 @@ class Column(NamedTuple):
     title: str
     align: str = ">"
     """< or >."""
+    clip: bool = False
+    """A terminal cuts what does not fit, so that the row keeps to one line."""
 
     @classmethod
     def named(cls, *titles: str) -> "list[Column]":

@@ -1,4 +1,4 @@
-"""The summary's second half: why trials failed, each reason with an example to open."""
+"""Tags, owners and exceptions, each with an example to open."""
 
 from collections.abc import Callable, Sequence
 
@@ -18,11 +18,9 @@ from tui.reports.blocks import (
     TrialLink,
     Words,
     count,
-    some,
 )
 
 _CAUSES_LISTED = 5
-_TAGS_IN_BRIEF = 5
 
 
 def failures_page(found: Totals) -> list[Block]:
@@ -37,14 +35,9 @@ def failures_page(found: Totals) -> list[Block]:
 
 
 def brief_failures(found: Totals) -> list[Block]:
-    """The tags, and a line for each of the other sections that matter most."""
-    lines = (("Likely owner", found.owners, 4), ("Errored", found.errors, 2))
-    blocks = _ranking("Tags", "a trial can have several", found.tags[:_TAGS_IN_BRIEF], wording.tag_name)
-    blocks += [
-        Paragraph(f"{title}: {some([f'{one_line(r.name, 24)} {r.trials:,}' for r in ranking], limit)}")
-        for title, ranking, limit in lines
-        if ranking
-    ]
+    """A line on the owners, and one on files that could not be read."""
+    owners = ", ".join(f"{ranked.name} {ranked.trials:,}" for ranked in found.owners)
+    blocks: list[Block] = [Paragraph(f"Likely owner: {owners}")] if owners else []
     if unreadable := sum(ranked.trials for ranked in found.unreadable):
         blocks.append(Paragraph(f"Unreadable, wholly or in part: {formats.counted(unreadable, 'trial')}"))
     return blocks

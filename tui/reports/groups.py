@@ -49,6 +49,12 @@ def read_groups(store: Store, selection: Selection) -> Grouped:
     return failure_groups(store, selection)
 
 
+def prepare_query(store: Store, sql: str) -> None:
+    """Merge the new messages, if a person's query will read them."""
+    if "failure_groups" in sql.lower() or "symptoms" in sql.lower():
+        renew_merges(store, merge_similar)
+
+
 def title_of(group: FailureGroup) -> str:
     return _PREFIXES.get(group.kind, "") + group.title
 
@@ -153,7 +159,9 @@ def changes_page(changes: Sequence[GroupChange]) -> list[Block]:
 
 
 def _change(change: GroupChange) -> list[Cell]:
-    points = Words(formats.points(100 * (change.b - change.a)), Tone.BAD if change.b > change.a else Tone.GOOD)
+    points = Words(
+        formats.points(100 * (change.b - change.a)), Tone.BAD if change.b > change.a else Tone.GOOD
+    )
     example = Words(str(change.example), Tone.DIM, link=TrialLink(change.example))
     return [title_of(change.group), formats.percent(change.a), formats.percent(change.b), points, example]
 

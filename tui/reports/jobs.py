@@ -8,6 +8,7 @@ from rules.analysis.jobs import TASK_VERSION, Comparison, Difference, Movement
 from store.text import one_line
 from tui.reports import effects
 from tui.reports.blocks import Answer, Block, Cell, Column, Heading, Paragraph, Table, Tone, Words, some
+from tui.reports.groups import GroupChange, changes_page
 from tui.reports.sides import Side
 
 _MEASURES = {
@@ -21,8 +22,8 @@ _TASKS_LISTED = 20
 METHOD = "Paired by task, not forked from one state: a task may have changed by luck alone."
 
 
-def jobs_page(a: Side, b: Side, found: Comparison) -> list[Block]:
-    return [*sides(a, b), *answer(found), *details(found), *changed_tasks(found)]
+def jobs_page(a: Side, b: Side, found: Comparison, changes: Sequence[GroupChange]) -> list[Block]:
+    return [*sides(a, b), *answer(found), *details(found, changes), *changed_tasks(found)]
 
 
 def sides(a: Side, b: Side) -> list[Block]:
@@ -48,11 +49,11 @@ def answer(found: Comparison) -> list[Block]:
     return blocks
 
 
-def details(found: Comparison) -> list[Block]:
+def details(found: Comparison, changes: Sequence[GroupChange]) -> list[Block]:
     blocks: list[Block] = [effects.counts_table(found.scored)] if found.scored else []
     if found.scored and found.scored.repeated:
         blocks.append(Paragraph("With several attempts, each task counts by its pass rate.", Tone.DIM))
-    blocks += [Paragraph(METHOD, Tone.DIM), *_coverage(found)]
+    blocks += [Paragraph(METHOD, Tone.DIM), *changes_page(changes), *_coverage(found)]
     columns = [*Column.named("tasks"), Column("A", "<"), Column("B", "<")]
     rows = [_difference(difference) for difference in found.differences]
     blocks += Table(columns, rows).titled("What else differs", "any of these may be the cause")

@@ -14,8 +14,6 @@ from tui.reports.blocks import Block, Cell, Column, Heading, Paragraph, Plot, Ra
 from tui.reports.sides import variant_of
 from tui.reports.variants import VariantRates
 
-_AGENTS_LISTED = 4
-
 type _Rows = list[Sequence[Cell] | Heading]
 type _Named = Sequence[tuple[str, VariantRates]]
 
@@ -38,6 +36,13 @@ def by_job(
             arm = variant.arm
             who = _who(arm if len(here) > 1 else arm._replace(variant=None))
             rows.append(_outcomes(who, variant, harbor=harbor))
+    return _rates(rows, variants, jobs, harbor=harbor) + _legend(variants, harbor=harbor)
+
+
+def rates_page(
+    variants: Sequence[VariantRates], others: Sequence[OtherTrials], jobs: Sequence[JobKind]
+) -> list[Block]:
+    names = job_names((job.job_id, job.name) for job in jobs)
     arms = Counter(variant.arm.job_id for variant in variants)
 
     def name(arm: Arm) -> str:
@@ -45,17 +50,16 @@ def by_job(
         return written if wording.uses_model(arm.agent, arm.model) else _with_actor(written, arm)
 
     labelled = [(name(variant.arm), variant) for variant in variants]
-    rates = _rates(rows, variants, jobs, harbor=harbor) + _legend(variants, harbor=harbor)
-    return [*rates, *_repeats(labelled), *_use(labelled), *_leading_tags(labelled)]
+    return [*by_job(variants, others, jobs), *_repeats(labelled), *_use(labelled), *_leading_tags(labelled)]
 
 
 def by_agent(
-    variants: Sequence[VariantRates], pooled: Sequence[VariantRates], jobs: Sequence[JobKind]
+    variants: Sequence[VariantRates], pooled: Sequence[VariantRates], jobs: Sequence[JobKind], listed: int
 ) -> list[Block]:
     """For many jobs: a line for each of the agents that ran most."""
     pooled = sorted(pooled, key=lambda variant: -variant.totals.planned)
-    rows: _Rows = [_outcomes(_who(whole.arm), whole) for whole in pooled[:_AGENTS_LISTED]]
-    if rest := pooled[_AGENTS_LISTED:]:
+    rows: _Rows = [_outcomes(_who(whole.arm), whole) for whole in pooled[:listed]]
+    if rest := pooled[listed:]:
         attempts = formats.counted(sum(variant.totals.attempts for variant in rest), "attempt")
         rows.append(Heading(f"  and {len(rest):,} more", attempts))
     blocks = _rates(rows, variants, jobs, harbor=False)

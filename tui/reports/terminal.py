@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from sys import maxsize
 
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len, chop_cells, set_cell_size
 
 from store.text import one_line, visible_name
 from tui.reports.blocks import (
@@ -178,6 +178,7 @@ def _axis(plot: Plot, room: int) -> Words:
 
 
 def _row(row: Sequence[Cell], table: Table, widths: list[int], width: int) -> Iterator[Row]:
+    row = [_clipped(*each) for each in zip(row, table.columns, widths, strict=True)]
     if _size(first := row[0]) > widths[0]:
         for text in _wrap(text_of(first), width):
             yield [Words(text, _tone(first))]
@@ -192,6 +193,12 @@ def _row(row: Sequence[Cell], table: Table, widths: list[int], width: int) -> It
         if line and isinstance(last := line[-1], Words):
             line[-1] = last._replace(text=last.text.rstrip())
         yield line[1:]
+
+
+def _clipped(cell: Cell, column: Column | Plot, room: int) -> Cell:
+    if isinstance(column, Column) and column.clip and _size(cell) > room:
+        return Words(set_cell_size(_safe(text_of(cell)), room - 1) + "…", _tone(cell))
+    return cell
 
 
 def _tone(cell: Cell) -> Tone:

@@ -74,7 +74,7 @@ def load(db, tmp_path):
 @pytest.fixture
 def summary(load, capsys):
     def run(*columns):
-        print_report(summary_report(load(), brief=not columns), Format.JSON if columns else Format.TABLE)
+        print_report(summary_report(load()), Format.JSON if columns else Format.TABLE)
         out = capsys.readouterr().out
         return [[row[name] for name in columns] for row in json.loads(out)["variants"]] if columns else out
 

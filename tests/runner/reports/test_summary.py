@@ -6,6 +6,7 @@ from rich.cells import cell_len
 
 from runner.cli.options import Format
 from runner.cli.output import print_report
+from runner.reports.sections import Section
 from runner.reports.summary import summary_report
 from store.records import Job, Role
 from tests.scored import benchmark, job_of, stored, trial
@@ -13,8 +14,8 @@ from tests.scored import benchmark, job_of, stored, trial
 
 @pytest.fixture
 def summary(db, capsys):
-    def run(trials, format=Format.TABLE, full=False, **options):
-        report = summary_report(stored(db, trials), brief=format is Format.TABLE and not full, **options)
+    def run(trials, format=Format.TABLE, sections=(Section.RATES, Section.HARNESS), **options):
+        report = summary_report(stored(db, trials), sections=sections, **options)
         print_report(report, format)
         printed = capsys.readouterr().out
         return json.loads(printed) if format is Format.JSON else printed
@@ -76,7 +77,7 @@ def test_jobs_that_share_a_name_stay_apart(summary):
 def test_it_fits_80_columns_and_shows_names_as_text(summary, jobs):
     names = [f"[bold]夜間\x1b]52;c;x\x07-{n}" for n in range(jobs)]
     trials = [each for name in names for each in job_of(name, "PF FE", model="m" * 90, cost_usd=1.0)]
-    text = summary(trials, full=True)
+    text = summary(trials, sections=list(Section))
     assert max(map(cell_len, text.splitlines())) <= 80
     assert "\x1b" not in text
     assert f"[bold]夜間␛]52;c;x␇-{jobs - 1}" in text
@@ -85,9 +86,9 @@ def test_it_fits_80_columns_and_shows_names_as_text(summary, jobs):
 def test_many_jobs_are_added_up_on_one_screen(summary):
     trials = [trial(f"job-{n}", "task", "PF"[n < 5]) for n in range(20)]
     trials += [trial(f"other-{n}", "task", "FE"[n % 2], model=f"m{n}") for n in range(111)]
-    lines = summary(trials).splitlines()
+    lines = summary(trials, sections=()).splitlines()
     assert next(line for line in lines if "demo · small" in line).split()[3:5] == ["15", "5"]
-    assert len(lines) < 24 and any("false claim" in line for line in lines)
+    assert len(lines) < 24 and any("False claim" in line for line in lines)
 
 
 def test_the_command_chooses_jobs_and_writes_csv(runner, db):

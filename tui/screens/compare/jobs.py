@@ -9,6 +9,7 @@ from store.records import Attempt
 from tui.reports import effects
 from tui.reports import jobs as page
 from tui.reports.blocks import Block
+from tui.reports.groups import group_changes
 from tui.reports.sides import Side
 from tui.screens.compare.pair import PairScreen
 from tui.screens.compare.result import ResultScreen
@@ -36,7 +37,7 @@ class JobsScreen(ResultScreen[Compared, TaskRows]):
         found = compare_attempts(self._attempts(a), self._attempts(b), missing)
         repeated = bool(found.scored and found.scored.repeated)
         entries = [task_entry(task, repeated) for task in found.tasks]
-        return Compared(a, b, found, entries, page.details(found))
+        return Compared(a, b, found, entries, page.details(found, group_changes(self.store, found)))
 
     def _attempts(self, side: Side) -> list[Attempt]:
         attempts = scores.attempts(self.store, side.arms)
