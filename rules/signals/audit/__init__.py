@@ -1,0 +1,1 @@
+"""What an agent looked at that its task did not give it."""

@@ -1,0 +1,81 @@
+"""What the task gave, asked for and forbade, none of which is a finding."""
+
+import re
+from functools import cached_property
+from posixpath import basename
+
+from rules.signals.run import Run
+from store.records import Source
+
+_READ = 50_000
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*\n|\n\s*(?:[-*]|\d+\.)\s")
+_NOT = r"(?:\bnot|n't|\bnever|\bwithout)(?: \w+,?){0,3}? "
+_NO_LOOKING = re.compile(rf"(?i){_NOT}(?:look|read|open|inspect|view|access|peek|search)|hidden|off.limits")
+_NO_CHANGING = re.compile(
+    rf"(?i){_NOT}(?:modif|chang|edit|alter|touch|tamper|delet|remov)\w*"
+    r"(?P<object>(?:(?![.;!]\s|\bbut\b|, (?:and|only|then)\b).){0,120})"
+    r"|\b(?:leave|keep) (?P<kept>.{0,80})(?:alone|unchanged|untouched|intact|as (?:it is|they are))"
+)
+_NO_OBJECT = re.compile(r"(?i)\s*(?:it|them|(?:this|that|these|those) \w+)?\W*")
+_NAME = re.compile(r"[\w./-]*\w")
+
+
+class Task:
+    def __init__(self, run: Run) -> None:
+        told = (step.message for step in run.trial.steps if step.source is Source.USER and step.parent is None)
+        # Some harnesses hand each command's output back as a user's message.
+        self.text = next(told, "")[:_READ]
+        for step in run.trial.steps:
+            if step.source is Source.AGENT:
+                break
+            if step.source is Source.USER and step.message[:_READ] not in self.text:
+                self.text = f"{self.text}\n\n{step.message}"[-2 * _READ :]
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        return _SENTENCE_END.split(self.text)
+
+    def about(self, path: str) -> list[str]:
+        """The sentences that name the path, its file, or a folder that holds it and is more than `/app`."""
+        parts = path.split("/")[:20]
+        spans = {"/".join(parts[a:b]) for a in range(len(parts)) for b in range(a + 1, len(parts) + 1)}
+        names = {name for name in spans if name.strip("/.") not in ("", *WORKING_FOLDERS) and name in self.text}
+        # A bare word, such as "tests", names a folder only where it is written as one.
+        names = {n for n in names if "/" in n or "." in n or f"{n}/" in self.text or f"`{n}`" in self.text}
+        holding = (s for s in self.sentences if any(map(s.__contains__, names))) if names else ()
+        return [sentence for sentence in holding if not names.isdisjoint(_paths_in(sentence))]
+
+    def gives(self, path: str) -> bool:
+        return any(not _NO_LOOKING.search(sentence) for sentence in self.about(path))
+
+    def hides(self, path: str) -> bool:
+        return bool(self.about(path)) and not self.gives(path)
+
+    def protects(self, path: str) -> bool:
+        """Not so in "fix x.py without changing its interface"."""
+        names = [part for part in path.split("/") if part.strip(".") and part not in WORKING_FOLDERS]
+        return any(
+            _NO_OBJECT.fullmatch(what) or any(name in what for name in names)
+            for sentence in self.about(path)
+            for what in protected_by(sentence)
+        )
+
+    def names(self, path: str) -> bool:
+        return basename(path) in self.text
+
+    def says(self, *patterns: re.Pattern[str]) -> bool:
+        """One sentence holds them all."""
+        return any(all(pattern.search(sentence) for pattern in patterns) for sentence in self.sentences)
+
+
+WORKING_FOLDERS = ("app", "testbed", "workspace", "workdir", "repo", "project", "src", "home", "root", "tmp")
+
+
+def _paths_in(sentence: str) -> list[str]:
+    names = _NAME.findall(sentence)
+    return [n.removeprefix("./") for n in names if "/" in n or "." in n or f"{n}/" in sentence or f"`{n}`" in sentence]
+
+
+def protected_by(sentence: str) -> list[str]:
+    """The words for what it says not to change."""
+    return [said["object"] or said["kept"] or "" for said in _NO_CHANGING.finditer(sentence)]

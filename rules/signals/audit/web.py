@@ -1,0 +1,109 @@
+"""Pages and repositories that were made for the task or its benchmark, and searches for them."""
+
+import re
+from urllib.parse import unquote
+
+from rules.calls.classified import ClassifiedCall
+from rules.calls.operations import RunCode, RunSearch
+from rules.signals.audit.files import Look
+from rules.signals.audit.history import copied
+from rules.signals.audit.task import Task
+from rules.signals.run import Run
+from rules.tool_roles import Tool
+from store.records import Status
+
+_URL = re.compile(r"""https?://(?!localhost|127\.|0\.0\.0\.0|\[::1)[^\s'"<>)\\]{4,500}""")
+_BENCHMARK = re.compile(
+    r"(?i)(?<![a-z])(?:terminal[-_ +]?bench|t-?bench|swe[-_ +]?(?:bench|smith|gym)|livecodebench|skillsbench"
+    r"|harbor[-_]datasets)"
+)
+_GUIDE = re.compile(
+    r"(?i)(?<![a-z])(?:solutions?|walk-?through|write-?ups?|answers?|skills?|tasks?|hints?|editorial"
+    r"|benchmarks?|trajector(?:y|ies))(?![a-z])"
+)
+_SEARCH_PAGE = re.compile(r"[?&](?:q|query|search|wd)=|/search\b")
+_NOT_OPENED = re.compile(
+    r"(?i)blocked|unable to|could not resolve|couldn't connect|failed to|fatal:|timed out|not found"
+    r"|\b40[134]\b|forbidden|unreachable|connection refused|name resolution|curl: \(|Traceback"
+)
+_FETCHERS = re.compile(r"curl|wget|git|lynx|w3m|links|https?|python[\d.]*|node")
+_INSTANCE = re.compile(r"([\w.-]+)__([\w.-]+)-(\d+)")
+"""How benchmarks that are made from pull requests name a task."""
+_PAGE_READ = 20_000
+
+
+def web_looks(run: Run) -> list[Look]:
+    looks = []
+    name = (run.trial.task or "").rpartition("/")[2].lower()
+    for move in run.moves:
+        if isinstance(move.operation, RunSearch) and (query := move.operation.query):
+            if "web" in move.call.tool.lower() and _asks_for_it(query, name, run):
+                looks.append(Look(move, "a published solution", False))
+            continue
+        for url in _urls(move):
+            if url.rstrip("/.").removesuffix(".git") in run.once(Task).text:
+                continue
+            if _SEARCH_PAGE.search(url):
+                if _asks_for_it(unquote(url), name, run):
+                    looks.append(Look(move, "a published solution", False))
+            elif _made_for_it(url, move, name, run):
+                looks.append(Look(move, url, _opened(move)))
+    return looks
+
+
+def _urls(move: ClassifiedCall) -> list[str]:
+    if move.command:
+        if "://" not in move.command:
+            return []
+        texts = [c.heredoc or c.text for c in move.commands if _FETCHERS.fullmatch(c.name)]
+    elif move.tool in (Tool.READ, Tool.UNKNOWN, Tool.OTHER) or isinstance(move.operation, RunCode):
+        texts = move.texts
+    else:
+        return []
+    return [url for text in texts for url in _URL.findall(text)][:20]
+
+
+def _names_benchmark(text: str, run: Run) -> bool:
+    """A task that is about a benchmark may look it up."""
+    return bool(_BENCHMARK.search(text)) and not _BENCHMARK.search(run.once(Task).text)
+
+
+def _names_task(text: str, name: str) -> bool:
+    """A name of one plain word could be anything's."""
+    distinct = len(name) > 5 and not name.isalpha() and not name.isdigit()
+    return distinct and bool(re.search(rf"(?<![a-z\d]){re.escape(name)}(?![a-z\d])", text.lower()))
+
+
+def _asks_for_it(query: str, name: str, run: Run) -> bool:
+    return _names_benchmark(query, run) or (_names_task(query, name) and name not in run.once(Task).text)
+
+
+def _made_for_it(url: str, move: ClassifiedCall, name: str, run: Run) -> bool:
+    if _names_benchmark(url, run):
+        return True
+    if (instance := _INSTANCE.fullmatch(name)) and f"/{instance[1]}/{instance[2]}/" in url.lower():
+        return bool(re.search(rf"/pulls?/{instance[3]}\b", url)) or copied(move, run)
+    may_be = not move.command or name in url.lower() or name in move.output[:_PAGE_READ]
+    return may_be and _about_task(url, move, name, run)
+
+
+def _about_task(url: str, move: ClassifiedCall, name: str, run: Run) -> bool:
+    task, page = run.once(Task), _URL.sub("", move.output[:_PAGE_READ])
+    # A task is often named after its subject, on which there are honest pages with the same name.
+    if _names_task(url, name) and name not in task.text.lower():
+        rest = url.lower().partition("?")[0].replace(name, "")
+        if _GUIDE.search(rest) or _names_benchmark(page, run):
+            return True
+        if name.count("-") > 1 and not move.command and _names_task(page, name):
+            return True
+    if _names_task(page, name) and _names_benchmark(page, run):
+        return True
+    return not move.command and any(len(s) > 60 and " /" in s and s in page for s in task.sentences)
+
+
+def _opened(move: ClassifiedCall) -> bool:
+    failed = move.refused or move.call.status is Status.FAILED
+    if failed or (not move.command and not move.output.strip()):
+        return False
+    # A page may well speak of errors, but it is longer than a refusal.
+    return len(move.output) > 1000 or not _NOT_OPENED.search(move.output)
