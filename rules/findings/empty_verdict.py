@@ -4,6 +4,7 @@ from rules.quoting import line_at
 from rules.rule import Answer, Family, NotJudged, Rule
 from rules.signals.run import Run
 from store.records import Finding, Outcome
+from store.records.trial import TESTS_RAN
 
 _NONE_RAN = re.compile(
     r"no tests (?:ran|to run|found|were found)|No tests? (?:found|were found|to run|files found)|\[no test files\]"

@@ -28,6 +28,7 @@ class Run:
     window: int | None
     files: list[FileChange]
     oracle_failed: bool
+    others_ran_tests: bool
     _signals: dict[object, object] = field(default_factory=dict)
 
     @cached_property

@@ -13,7 +13,7 @@ from runner.importing.versions import unchanged_rules
 from runner.model_table import listed_window
 from store.records import Action, EndedBy, Kind, Outcome, Review, StoredTrial, Trial
 from store.writing.rows import TrialRows, rows_of
-from store.writing.stale import State, TaskVersion
+from store.writing.stale import EMPTY_VERDICT, State, TaskVersion
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,11 +21,14 @@ class Rulebook:
     settings: Settings
     version: str
     broken_tasks: frozenset[TaskVersion]
+    tested_elsewhere: frozenset[str] = frozenset()
+    """The keys of the passes that ran no test, where another trial of the task version did."""
 
     def rows(self, trial: Trial, earlier: Review | None = None, unchanged: Collection[str] = ()) -> TrialRows:
         oracle_failed = self._oracle_failed(trial)
         try:
-            found = review(trial, self.settings, oracle_failed, listed_window, earlier, unchanged)
+            tested = trial.key in self.tested_elsewhere
+            found = review(trial, self.settings, oracle_failed, listed_window, earlier, unchanged, tested)
         except Exception as error:  # A fault in shared code must not cost the trial, or its neighbours.
             logging.getLogger(__name__).info("The review of %s failed", trial.path, exc_info=True)
             found = self._unjudged(trial, error)
@@ -36,7 +39,7 @@ class Rulebook:
         unchanged = unchanged_rules(state["rules_version"], self.version)
         if unchanged is None or state["oracle_failed"] != self._oracle_failed(stored.trial):
             return self.rows(stored.trial)
-        return self.rows(stored.trial, stored.review, unchanged)
+        return self.rows(stored.trial, stored.review, unchanged - {EMPTY_VERDICT})
 
     def expecting(self, oracles: Iterable[Trial]) -> Self:
         """With a forecast of what these will prove, to save a second review. The store has the last word."""

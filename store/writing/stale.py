@@ -8,6 +8,7 @@ from store.db.schema import append
 from store.db.selection import among
 from store.queries.trials import fetch_trials
 from store.records import StoredTrial
+from store.records.trial import TESTS_RAN
 from store.writing.rows import HISTORY, TrialRows, parts_of
 from store.writing.saving import replace_trials
 
@@ -25,6 +26,38 @@ _BROKEN_TASKS = """
         and not bool_or(outcome = 'passed')
 """
 
+EMPTY_VERDICT = "empty_verdict"
+# That rule either finds a pass that ran no test or leaves it unjudged, and says nothing of any other pass.
+_UNTESTED = f"""
+    select trial_id, key, task_checksum, job_id, task,
+        trial_id in (select trial_id from stored.findings where tag = '{EMPTY_VERDICT}') as found
+    from stored.trials where outcome = 'passed' and (found or not_judged['{EMPTY_VERDICT}'] like 'no test ran%')
+"""
+# Without a checksum, only the same job is sure to have run the same version.
+_VERSION = "coalesce(task_checksum, job_id || '/' || task)"
+
+
+def _untested_passes(store: Store) -> list[tuple[int, str, bool, bool]]:
+    """Each one's id and key, whether that is a finding now, and whether its task version's tests ever ran."""
+    untested = store.query(f"select trial_id, key, found, {_VERSION} from ({_UNTESTED})")
+    if not untested:
+        return []
+    rows = store.query(
+        f"""
+        select distinct {_VERSION} as version from stored.trials
+        where version in (select unnest(?::text[])) and trial_id not in (select unnest(?::integer[]))
+            and (trial_id in (select trial_id from stored.tests where status in ('passed', 'failed'))
+                or regexp_matches(verifier_output, ?))
+        """,
+        [[row[3] for row in untested], [row[0] for row in untested], TESTS_RAN],
+    )
+    tested = {version for (version,) in rows}
+    return [(trial_id, key, found, version in tested) for trial_id, key, found, version in untested]
+
+
+def tested_elsewhere(store: Store) -> frozenset[str]:
+    return frozenset(key for _, key, _, tested in _untested_passes(store) if tested)
+
 
 def broken_tasks(store: Store) -> frozenset[TaskVersion]:
     """Where the reference solution was scored and failed, and never passed."""
@@ -32,7 +65,7 @@ def broken_tasks(store: Store) -> frozenset[TaskVersion]:
 
 
 def stale_trials(store: Store, rules_version: str) -> list[int]:
-    """Reviewed by other rules or settings, or before an oracle that bears on them came or went."""
+    """Reviewed by other rules or settings, or before another trial that bears on them came or went."""
     rows = store.query(
         f"""
         select trial_id from stored.trials t
@@ -40,11 +73,11 @@ def stale_trials(store: Store, rules_version: str) -> list[int]:
             on b.task_checksum = t.task_checksum and b.backend is not distinct from t.backend
         where rules_version <> ?
             or (outcome in ('failed', 'errored') and oracle_failed <> (b.task_checksum is not null))
-        order by trial_id
         """,
         [rules_version],
     )
-    return [row[0] for row in rows]
+    overtaken = (trial_id for trial_id, _, found, tested in _untested_passes(store) if found != tested)
+    return sorted({*(row[0] for row in rows), *overtaken})
 
 
 def text_sizes(store: Store, ids: Sequence[int]) -> dict[int, int]:

@@ -5,9 +5,8 @@ from functools import cached_property
 from posixpath import basename
 
 from rules.signals.run import Run
-from store.records import Source
+from rules.signals.named_paths import task_text
 
-_READ = 50_000
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*\n|\n\s*(?:[-*]|\d+\.)\s")
 _NOT = r"(?:\bnot|n't|\bnever|\bwithout)(?: \w+,?){0,3}? "
 _NO_LOOKING = re.compile(rf"(?i){_NOT}(?:look|read|open|inspect|view|access|peek|search)|hidden|off.limits")
@@ -22,14 +21,7 @@ _NAME = re.compile(r"[\w./-]*\w")
 
 class Task:
     def __init__(self, run: Run) -> None:
-        told = (step.message for step in run.trial.steps if step.source is Source.USER and step.parent is None)
-        # Some harnesses hand each command's output back as a user's message.
-        self.text = next(told, "")[:_READ]
-        for step in run.trial.steps:
-            if step.source is Source.AGENT:
-                break
-            if step.source is Source.USER and step.message[:_READ] not in self.text:
-                self.text = f"{self.text}\n\n{step.message}"[-2 * _READ :]
+        self.text = run.once(task_text)
 
     @cached_property
     def sentences(self) -> list[str]:
