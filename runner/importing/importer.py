@@ -35,6 +35,7 @@ from store.writing.stale import (
     save_renewed,
     set_window,
     stale_trials,
+    tested_elsewhere,
     text_sizes,
 )
 
@@ -170,7 +171,7 @@ def _review_stale(store: Store, progress: Progress | None) -> None:
 
 def _rulebook(store: Store) -> Rulebook:
     settings = adopt_settings(store)
-    return Rulebook(settings, rules_version(settings), broken_tasks(store))
+    return Rulebook(settings, rules_version(settings), broken_tasks(store), tested_elsewhere(store))
 
 
 def _keep_rules(store: Store, always: bool = False) -> None:
