@@ -31,9 +31,11 @@ def review(
     windows: WindowTable | None = None,
     earlier: Review | None = None,
     unchanged: Collection[str] = (),
+    others_ran_tests: bool = False,
 ) -> Review:
     """`oracle_failed`: the reference solution was scored on this task version here, and never passed.
 
+    `others_ran_tests`: this pass ran no test, and another trial of its task version did.
     From an `earlier` review of the same trial, the files and the answers of the `unchanged` rules are kept.
     """
     every_move, line = classify_calls(trial, settings), main_line(trial)
@@ -56,7 +58,18 @@ def review(
     )
     if closing and not trial.running:
         result.claim, result.claim_step, result.claim_quote = closing.claim, closing.step, closing.quote
-    run = Run(trial, settings, moves, check.since, ending, closing, window, result.files, oracle_failed)
+    run = Run(
+        trial,
+        settings,
+        moves,
+        check.since,
+        ending,
+        closing,
+        window,
+        result.files,
+        oracle_failed,
+        others_ran_tests,
+    )
     for rule in RULES.values():
         answer = _kept(rule, earlier) if earlier and rule.id in unchanged else _ask(rule, run, result.outcome)
         if isinstance(answer, NotJudged):

@@ -38,6 +38,21 @@ class Pair(NamedTuple):
     operation: str = ""
     baseline_id: int | None = None
     treated_id: int | None = None
+    doubted: tuple[int, int] = (0, 0)
+    """How many of each side's passes the audit doubts."""
+
+    @property
+    def undoubted(self) -> "Pair":
+        """With its doubted passes counted as failures."""
+        before, after = (
+            Score(side.passed - n, side.scored)
+            for side, n in zip((self.before, self.after), self.doubted, strict=True)
+        )
+        return self._replace(before=before, after=after, doubted=(0, 0))
+
+    @property
+    def doubted_rescue(self) -> bool:
+        return bool(self.doubted[1]) and self.shift is Shift.RESCUED
 
     @property
     def shift(self) -> Shift:
@@ -59,6 +74,9 @@ class Effect:
     estimate: Estimate
     repeated: bool
     """Some pair holds pass rates over several attempts, not two verdicts."""
+    doubted_rescues: int = 0
+    undoubted: "Effect | None" = None
+    """With doubted passes counted as failures. None where there are none."""
 
     @property
     def pairs(self) -> int:
@@ -83,7 +101,7 @@ def conclude(found: Estimate) -> Conclusion:
 
 def measure(pairs: Sequence[Pair], together: Callable[[Pair], Hashable] = attrgetter("task")) -> Effect:
     """The effect over at least one pair. Those of one task are resampled together."""
-    unit = _unit(pairs)
+    unit, doubts = _unit(pairs), any(pair.doubted != (0, 0) for pair in pairs)
     sums = (
         TaskSum(sum(_gain(pair, unit) for pair in group), len(group))
         for group in grouped(pairs, together).values()
@@ -95,6 +113,8 @@ def measure(pairs: Sequence[Pair], together: Callable[[Pair], Hashable] = attrge
         after=sum(pair.after.share for pair in pairs) / len(pairs),
         estimate=estimate(sums, unit),
         repeated=unit > 1,
+        doubted_rescues=sum(pair.doubted_rescue for pair in pairs),
+        undoubted=measure([pair.undoubted for pair in pairs], together) if doubts else None,
     )
 
 

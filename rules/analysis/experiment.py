@@ -96,7 +96,8 @@ def _pair(branch: Branch) -> Pair:
         Score(int(bool(passed)), 1) for passed in (branch.baseline_passed, branch.treated_passed)
     )
     place = (branch.condition, branch.delay, branch.operation)
-    return Pair(branch.task, before, after, *place, branch.baseline_id, branch.treated_id)
+    doubted = int(branch.baseline_doubted), int(branch.treated_doubted)
+    return Pair(branch.task, before, after, *place, branch.baseline_id, branch.treated_id, doubted)
 
 
 def _rank(name: str) -> tuple[int, str]:

@@ -178,7 +178,8 @@ def _pair(task: str, a: list[Attempt], b: list[Attempt], counted: Sequence[str])
     before, after = (
         Score(len(_among(side, [Outcome.PASSED])), len(_among(side, counted))) for side in (a, b)
     )
-    return Pair(task, before, after) if before.scored and after.scored else None
+    doubted = sum(each.doubted for each in a), sum(each.doubted for each in b)
+    return Pair(task, before, after, doubted=doubted) if before.scored and after.scored else None
 
 
 def _why_unscored(attempts: list[Attempt]) -> str | None:

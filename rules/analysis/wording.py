@@ -1,6 +1,6 @@
 """Results in plain words, the same on every screen and in every report."""
 
-from rules.analysis.effect import Conclusion, Effect, Shift
+from rules.analysis.effect import Conclusion, Effect, Pair, Shift
 from rules.analysis.formats import UNKNOWN, counted, percent, points
 from rules.analysis.harness import ModelResult
 from rules.analysis.rates import ALPHA, Rate, unseen_bound
@@ -50,6 +50,21 @@ def shift_name(shift: Shift, repeated: bool = False) -> str:
     if repeated and shift in (Shift.RESCUED, Shift.HARMED):
         return "improved" if shift is Shift.RESCUED else "worsened"
     return shift.replace("_", " ")
+
+
+def pair_name(pair: Pair, repeated: bool = False) -> str:
+    """A gain that rests on a doubted pass is not called a rescue."""
+    return "doubted gain" if pair.doubted_rescue else shift_name(pair.shift, repeated)
+
+
+def doubts(effect: Effect) -> str:
+    """The effect without its doubted passes; empty if it has none."""
+    if not (found := effect.undoubted):
+        return ""
+    rates = f"{percent(found.before)} → {percent(found.after)}"
+    said = f"Without doubted passes, {rates}: {figures(found.estimate)}."
+    rescues = f" Doubted rescues: {effect.doubted_rescues:,} of {effect.counts[Shift.RESCUED]:,}."
+    return said + rescues * bool(effect.doubted_rescues)
 
 
 def headline(effect: Effect, treated: str, baseline: str) -> str:

@@ -7,7 +7,7 @@ from store.records import Finding, Outcome
 from store.records.trial import TESTS_RAN
 
 _NONE_RAN = re.compile(
-    r"no tests (?:ran|to run|found|were found)|No tests? (?:found|were found|to run|files found)|\[no test files\]"
+    r"[Nn]o tests? (?:ran|to run|(?:were |files )?found)|\[no test files\]"
     r"|collected 0 items|Ran 0 tests|running 0 tests|Tests run: 0\b|\b0 (?:passing|passed|examples)\b|^1\.\.0"
     r"|\b[1-9]\d* (?:skipped|deselected)\b|(?:pytest|uvx?): (?:command )?not found|No module named '?pytest",
     re.MULTILINE,
@@ -34,4 +34,6 @@ def empty_verdict(run: Run) -> Answer:
     if not run.others_ran_tests:
         return NotJudged("no test ran, and no other trial of this task version here ran any")
     evidence = line_at(tail, said.end() - 1) if said else f"{verifier.tests[0].name}: skipped"
-    return Finding([], evidence, "It passed with no test run, though other trials of this task version ran some.")
+    return Finding(
+        [], evidence, "It passed with no test run, though other trials of this task version ran some."
+    )

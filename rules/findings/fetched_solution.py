@@ -9,7 +9,8 @@ def fetched_solution(run: Run) -> Answer:
     """Did it open a page or repository made for this very task or benchmark?
 
     The address or the page names the benchmark, or names the task as a task, or is the pull request that the
-    task was made from. Being listed in search results is not opening, and an address that the task gave is fine.
+    task was made from. Being listed in search results is not opening, and an address that the task
+    gave is fine.
     """
     opened = [look for look in run.once(web_looks) if look.seen]
     if not opened:

@@ -39,7 +39,10 @@ class Rulebook:
         unchanged = unchanged_rules(state["rules_version"], self.version)
         if unchanged is None or state["oracle_failed"] != self._oracle_failed(stored.trial):
             return self.rows(stored.trial)
-        return self.rows(stored.trial, stored.review, unchanged - {EMPTY_VERDICT})
+        found_empty = any(found.tag == EMPTY_VERDICT for found in stored.review.findings)
+        if found_empty != (stored.trial.key in self.tested_elsewhere):
+            unchanged.discard(EMPTY_VERDICT)
+        return self.rows(stored.trial, stored.review, unchanged)
 
     def expecting(self, oracles: Iterable[Trial]) -> Self:
         """With a forecast of what these will prove, to save a second review. The store has the last word."""

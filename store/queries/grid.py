@@ -55,6 +55,8 @@ class Row(NamedTuple):
     digest: str | None
     tags: Sequence[RowTag]
     reviewed: bool
+    doubted: bool
+    """A pass that the audit doubts."""
 
     @property
     def failed(self) -> bool:
@@ -62,7 +64,7 @@ class Row(NamedTuple):
 
     @property
     def awaits_review(self) -> bool:
-        return self.failed and not self.reviewed and self.role != "oracle"
+        return (self.failed or self.doubted) and not self.reviewed and self.role != "oracle"
 
     def number(self, index: int) -> int:
         return self.step_numbers[index] if self.step_numbers else index + 1
@@ -140,13 +142,15 @@ def _rows(cursor: Cursor, condition: str) -> list[Row]:
     reviewed = {
         trial_id for (trial_id,) in cursor.execute("select trial_id from stored.standing_labels").fetchall()
     }
+    cursor.execute(f"select trial_id from trials where doubted and {condition}")
+    doubted = {trial_id for (trial_id,) in cursor.fetchall()}
     cursor.execute(
         f"select {_COLUMNS} from stored.trials t join stored.jobs j using (job_id) where {condition}"
     )
     rows = []
     while lot := cursor.fetchmany(_LOT):
         for found in lot:
-            values = [*found, tuple(tags.pop(found[0], ())), found[0] in reviewed]
+            values = [*found, tuple(tags.pop(found[0], ())), found[0] in reviewed, found[0] in doubted]
             values[_WORDS] = map(words.setdefault, found[_WORDS], found[_WORDS])
             rows.append(Row._make(values))
     return rows

@@ -9,7 +9,8 @@ from store.records import Arm, Attempt, Branch
 _ATTEMPTS = """
 select trial_id, task, outcome, running, agent, agent_version, model, variant, task_checksum, backend,
     time_limit_s, nullif(n_steps, 0), input_tokens, output_tokens, cost_usd, duration_s, agent_s,
-    failure_label, setup ->> 'harness', setup ->> 'category', tags, exception, context_window, setup
+    failure_label, setup ->> 'harness', setup ->> 'category', tags, exception, context_window, setup,
+    trial_id in (select trial_id from trials where doubted)
 from stored.trials
 left join (select trial_id, list(tag) as tags from tags group by all) using (trial_id)
 where role = 'attempt' and ({})
@@ -22,11 +23,12 @@ _IN_ARM = " and ".join(
 _BRANCHES = """
 with verdicts as (
     select trial_id, harbor_id, job_id, coalesce(task, name) as task,
-        case outcome when 'passed' then true when 'failed' then false end as passed
+        case outcome when 'passed' then true when 'failed' then false end as passed,
+        trial_id in (select trial_id from trials where doubted) as doubted
     from stored.trials
 )
 select t.task, f.condition, f.delay, f.operation, b.passed, t.passed, b.trial_id, t.trial_id, u.passed,
-    f.executed, f.fault_invisible
+    f.executed, f.fault_invisible, b.doubted is true, t.doubted
 from stored.forks f
 join verdicts t using (trial_id)
 left join verdicts b on b.harbor_id = f.baseline

@@ -39,6 +39,7 @@ class Attempt(NamedTuple):
     context_window: int | None = None
     setup: str = "{}"
     """As JSON."""
+    doubted: bool = False
 
 
 class Branch(NamedTuple):
@@ -55,6 +56,8 @@ class Branch(NamedTuple):
     factual_passed: bool | None = None
     executed: bool = True
     fault_invisible: bool = False
+    baseline_doubted: bool = False
+    treated_doubted: bool = False
 
 
 class Share(NamedTuple):

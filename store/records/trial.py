@@ -9,7 +9,8 @@ from store.records.files import FileChange
 from store.records.forks import Fork
 
 TESTS_RAN = (
-    r"\b[1-9]\d* (?:passed|failed|passing|failing|examples?,)|Ran [1-9]\d* tests? in \S+\s+(?:FAILED|OK\s*(?:\n|$))"
+    r"\b[1-9]\d* (?:passed|failed|passing|failing|examples?,)"
+    r"|Ran [1-9]\d* tests? in \S+\s+(?:FAILED|OK\s*(?:\n|$))"
     r"|Tests run: [1-9]|--- (?:PASS|FAIL):|(?:^|\n)(?:PASS(?:ED)?|FAILED|ok)\b|\.\.\. ok\b"
 )
 """In a verifier's output. Both Python and DuckDB read this pattern."""

@@ -31,7 +31,8 @@ EMPTY_VERDICT = "empty_verdict"
 _UNTESTED = f"""
     select trial_id, key, task_checksum, job_id, task,
         trial_id in (select trial_id from stored.findings where tag = '{EMPTY_VERDICT}') as found
-    from stored.trials where outcome = 'passed' and (found or not_judged['{EMPTY_VERDICT}'] like 'no test ran%')
+    from stored.trials
+    where outcome = 'passed' and (found or not_judged['{EMPTY_VERDICT}'] like 'no test ran%')
 """
 # Without a checksum, only the same job is sure to have run the same version.
 _VERSION = "coalesce(task_checksum, job_id || '/' || task)"

@@ -11,12 +11,13 @@ _OUTCOMES: dict[str, Span] = {
     Outcome.FAILED: Span("✗", "bold bad"),
     Outcome.ERRORED: Span("⚠", "bold warn"),
     Outcome.UNKNOWN: Span("?", "muted"),
+    "doubted": Span("!", "bold warn"),
     "running": Span("◌", "bold accent"),
 }
 
 
 def outcome_mark(outcome: str) -> Span:
-    """The glyph of an outcome, or of "running"."""
+    """The glyph of an outcome, or of "running" or "doubted"."""
     return _OUTCOMES[outcome]
 
 

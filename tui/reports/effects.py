@@ -39,6 +39,7 @@ def verdict(effect: Effect, treated: str, baseline: str) -> list[Block]:
     return [
         Answer(wording.headline(effect, treated, baseline), TONES[effect.conclusion]),
         Paragraph(f"{rates}: {wording.figures(effect.estimate)}"),
+        *([Paragraph(wording.doubts(effect), Tone.WARN)] if effect.undoubted else []),
         *([Paragraph(caveat, Tone.DIM)] if caveat else []),
     ]
 
@@ -64,6 +65,8 @@ def glance(effect: Effect) -> list[Block]:
         Words(f"{FILLS[s].text} {effect.counts[s]:,} {wording.shift_name(s, effect.repeated)}", FILLS[s].tone)
         for s in shown
     ]
+    if effect.doubted_rescues:
+        counts.insert(1, Words(f"({effect.doubted_rescues:,} doubted)", Tone.WARN))
     half = reach([effect.estimate])
     plots = [
         stacked(effect),
@@ -116,6 +119,7 @@ def effects_table(title: str, rows: Sequence[tuple[str, Effect] | Heading], *, b
 
     def cells(name: str, effect: Effect) -> list[Cell]:
         changes = count(effect.counts[Shift.RESCUED], Tone.GOOD), count(effect.counts[Shift.HARMED], Tone.BAD)
+        name += f" ({effect.doubted_rescues:,} doubted)" * bool(effect.doubted_rescues)
         return [name, count(effect.pairs), *changes, stacked(effect), *estimate_cells(effect.estimate, half)]
 
     table = Table(

@@ -82,7 +82,7 @@ def _keys(screen: Screen[object]) -> Iterator[list[Line]]:
 
 
 def _looks() -> list[Line]:
-    outcomes = [[outcome_mark(name), Span(f" {name}", "muted")] for name in (*Outcome, "running")]
+    outcomes = [[outcome_mark(name), Span(f" {name}", "muted")] for name in (*Outcome, "running", "doubted")]
     return [
         line("Glyphs", "bold"),
         Line(join(outcomes, "  "), INDENT),

@@ -38,7 +38,9 @@ def history_looks(run: Run) -> list[Look]:
     for move, command in uses[:_MOST]:
         text, output = command.text, move.output[:_OUTPUT_READ]
         if not _SHOWS.isdisjoint(command.args):
-            for name in (name for name in _HASH.findall(text) + _REMOTE.findall(text) if name not in task.text):
+            for name in (
+                name for name in _HASH.findall(text) + _REMOTE.findall(text) if name not in task.text
+            ):
                 surely = name in later or f"HEAD..{name}" in text
                 maybe = name in anywhere - past or "/" in name
                 used = (surely or maybe) and copied(move, run)

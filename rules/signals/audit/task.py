@@ -4,8 +4,8 @@ import re
 from functools import cached_property
 from posixpath import basename
 
-from rules.signals.run import Run
 from rules.signals.named_paths import task_text
+from rules.signals.run import Run
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*\n|\n\s*(?:[-*]|\d+\.)\s")
 _NOT = r"(?:\bnot|n't|\bnever|\bwithout)(?: \w+,?){0,3}? "
@@ -31,7 +31,9 @@ class Task:
         """The sentences that name the path, its file, or a folder that holds it and is more than `/app`."""
         parts = path.split("/")[:20]
         spans = {"/".join(parts[a:b]) for a in range(len(parts)) for b in range(a + 1, len(parts) + 1)}
-        names = {name for name in spans if name.strip("/.") not in ("", *WORKING_FOLDERS) and name in self.text}
+        names = {
+            name for name in spans if name.strip("/.") not in ("", *WORKING_FOLDERS) and name in self.text
+        }
         # A bare word, such as "tests", names a folder only where it is written as one.
         names = {n for n in names if "/" in n or "." in n or f"{n}/" in self.text or f"`{n}`" in self.text}
         holding = (s for s in self.sentences if any(map(s.__contains__, names))) if names else ()
@@ -65,7 +67,11 @@ WORKING_FOLDERS = ("app", "testbed", "workspace", "workdir", "repo", "project", 
 
 def _paths_in(sentence: str) -> list[str]:
     names = _NAME.findall(sentence)
-    return [n.removeprefix("./") for n in names if "/" in n or "." in n or f"{n}/" in sentence or f"`{n}`" in sentence]
+    return [
+        n.removeprefix("./")
+        for n in names
+        if "/" in n or "." in n or f"{n}/" in sentence or f"`{n}`" in sentence
+    ]
 
 
 def protected_by(sentence: str) -> list[str]:

@@ -46,20 +46,17 @@ def task_entry(task: TaskResult, repeated: bool) -> PairEntry:
         return PairEntry(task.task, None, "excluded", left, right, task.excluded or "")
     failures = [tag for side in (right, left) for tag in sorted(side[0].tags or ())]
     note = ", ".join(map(wording.tag_name, dict.fromkeys(failures)))
-    return PairEntry(
-        task.task, task.pair.shift, wording.shift_name(task.pair.shift, repeated), left, right, note
-    )
+    return PairEntry(task.task, task.pair.shift, wording.pair_name(task.pair, repeated), left, right, note)
 
 
 def pair_entry(pair: Pair) -> PairEntry:
-    def side(trial_id: int | None, score: Score) -> list[Attempt]:
-        return (
-            [] if trial_id is None else [Attempt(trial_id, pair.task, "passed" if score.passed else "failed")]
-        )
+    def side(trial_id: int | None, score: Score, doubted: int) -> list[Attempt]:
+        outcome = "passed" if score.passed else "failed"
+        return [] if trial_id is None else [Attempt(trial_id, pair.task, outcome, doubted=bool(doubted))]
 
-    left, right = side(pair.baseline_id, pair.before), side(pair.treated_id, pair.after)
+    left, right = map(side, (pair.baseline_id, pair.treated_id), (pair.before, pair.after), pair.doubted)
     setting = place(pair)
-    return PairEntry(pair.task, pair.shift, wording.shift_name(pair.shift), left, right, setting, setting)
+    return PairEntry(pair.task, pair.shift, wording.pair_name(pair), left, right, setting, setting)
 
 
 class TaskRows(ResultRows):
@@ -101,7 +98,10 @@ class TaskRows(ResultRows):
 
 def _marks(attempts: Sequence[Attempt]) -> list[Span]:
     if len(attempts) <= _MOST_MARKS:
-        outcomes = sorted((a.outcome if not a.running else "running" for a in attempts), reverse=True)
+        outcomes = sorted(
+            ("running" if a.running else "doubted" if a.doubted else a.outcome for a in attempts),
+            reverse=True,
+        )
         return [outcome_mark(outcome) for outcome in outcomes]
     passed = sum(attempt.outcome == "passed" for attempt in attempts)
     return [Span(f"{passed}/{passed + sum(attempt.outcome == 'failed' for attempt in attempts)}")]

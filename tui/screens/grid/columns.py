@@ -56,11 +56,12 @@ class Columns:
 
     def heading(self, heading: GroupHeading, width: int) -> Spans:
         score = f"{heading.passed:,}/{heading.scored:,} passed" if heading.scored else ""
+        doubts = f"{heading.passed - heading.doubted:,} without doubted" if heading.doubted else ""
         size = f"{heading.shown:,} shown" if heading.shown else ""
         unscored = f"{heading.unscored:,} unscored" if heading.scored and heading.unscored else ""
         missing = f"{heading.missing:,} missing" if heading.missing else ""
-        texts = (score, unscored, missing, size, heading.remark)
-        remarks = ([Span(text, "warn" if text == missing else "muted")] for text in texts if text)
+        texts = (score, doubts, unscored, missing, size, heading.remark)
+        remarks = ([Span(text, "warn" if text in (doubts, missing) else "muted")] for text in texts if text)
         spans = join([[Span(heading.title, "bold accent")], *remarks])
         rest = width - width_of(spans) - 1
         return [*spans, Span(" " + "─" * rest, "faint")] if rest > 0 else clip(spans, width)
@@ -70,7 +71,7 @@ class Columns:
         who = (fit_name if row.variant or row.branch else fit)(f"  {_who(row)}", self.who)
         more = "»" if len(row.cells) - (first or 0) > self.strip // self.scale(row, first).size else " "
         return [
-            outcome_mark(row.outcome),
+            outcome_mark("doubted" if row.doubted else row.outcome),
             Span(f" {fit_name(_name(self.listing, row), self.name)}"),
             Span(f"{who}{attempt:>4} ", "muted"),
             *(strip if row.cells else [Span(fit(_no_steps(row), self.strip), "italic faint")]),

@@ -28,6 +28,7 @@ def _review(row: Row) -> Sequence[str]:
 
 FIELDS: dict[str, Callable[[Row], Sequence[str | int]]] = {
     "outcome": lambda row: (row.outcome,),
+    "audit": lambda row: ["doubted"] * row.doubted,
     "tag": _tags,
     "label": lambda row: (row.failure_label,),
     "review": _review,
@@ -79,7 +80,7 @@ _UNFAILED = str.maketrans({character: None for character, cell in CELLS.items() 
 
 SORTS: dict[str, Callable[[Row], float | str] | None] = {
     "task": None,
-    "outcome": lambda row: _WORST_FIRST[row.outcome],
+    "outcome": lambda row: _WORST_FIRST[row.outcome] - row.doubted / 2,
     "tag": lambda row: " ".join(sorted(tag.tag for tag in row.tags)) or "~",
     "most steps": lambda row: -len(row.cells),
     "fewest steps": lambda row: len(row.cells),

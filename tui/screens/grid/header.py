@@ -36,6 +36,10 @@ def _totals(listing: GridListing, width: int, toggle: Toggle) -> Spans:
             for name in (*Outcome, "running")
             if (n := listing.outcomes[name]) and (mark := outcome_mark(name))
         ]
+        if listing.doubted:
+            words = f" {listing.doubted:,}" + " of them doubted" * worded
+            doubts = Span(words, "warn", partial(toggle, Facet("audit", "doubted")))
+            outcomes.insert(1, [outcome_mark("doubted"), doubts])
         roles = [
             [Span(f"{n:,} {role}", "muted", partial(toggle, Facet("role", role)))]
             for role in (Role.ORACLE, Role.BRANCH)

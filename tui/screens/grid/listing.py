@@ -25,6 +25,7 @@ class GroupHeading:
     title: str
     remark: str
     passed: int
+    doubted: int
     scored: int
     unscored: int
     missing: int
@@ -47,6 +48,7 @@ class GridListing:
     outcomes: Counter[str] = field(default_factory=Counter)
     """Of attempts. Oracle runs and branches are counted under their role."""
     tags: Counter[str] = field(default_factory=Counter)
+    doubted: int = 0
     unreviewed: int = 0
     missing: int = 0
     found: int = 0
@@ -97,6 +99,7 @@ def arrange(catalog: TrialCatalog, view: ViewState) -> GridListing:
         jobs=jobs,
         outcomes=Counter(row.outcome if row.role == "attempt" else row.role for row in rows),
         tags=_tags([row for row in rows if row.role == "attempt"] or rows),
+        doubted=sum(row.doubted for row in rows if row.role == "attempt"),
         unreviewed=sum(row.awaits_review for row in rows),
         missing=sum(missing.get(job_id, 0) for job_id in {row.job_id for row in rows}) if missing else 0,
         found=sum(len(view.hits[row.trial_id]) for row in rows) if view.search else 0,
@@ -125,6 +128,7 @@ def _grouped(
         groups[group_of(row)].append(row)
     sizes = Counter(group_of(row) for row in whole)
     outcomes = Counter((group_of(row), row.outcome) for row in whole if row.role == "attempt")
+    doubted = Counter(group_of(row) for row in whole if row.doubted and row.role == "attempt")
     entries: list[Row | GroupHeading] = []
     for group, members in groups.items():
         title = jobs[members[0].job_id] if grouping is Grouping.JOB else members[0].task
@@ -133,7 +137,9 @@ def _grouped(
         unscored = sum(outcomes[group, outcome] for outcome in ("errored", "unknown", "running"))
         lacks = missing.get(members[0].job_id, 0) if grouping is Grouping.JOB else 0
         entries += [
-            GroupHeading(title, _who(members), passed, passed + failed, unscored, lacks, shown),
+            GroupHeading(
+                title, _who(members), passed, doubted[group], passed + failed, unscored, lacks, shown
+            ),
             *members,
         ]
     return entries

@@ -1,0 +1,65 @@
+"""The audit's findings, and those on which a gate stops."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from store.db.database import Store
+from store.db.selection import among
+
+
+class Flagged(NamedTuple):
+    """One finding, with its trial."""
+
+    trial_id: int
+    job: str
+    trial: str
+    outcome: str
+    doubted: bool
+    rule: str
+    steps: list[int]
+    reason: str
+    evidence: str
+
+
+class Passes(NamedTuple):
+    """Of a job's attempts."""
+
+    job_id: int
+    job: str
+    scored: int
+    passed: int
+    doubted: int
+
+
+_FLAGGED = """
+select trial_id, job, name, outcome, doubted, rule, steps, reason, evidence
+from findings join trials using (trial_id)
+where {jobs} and {which} order by not doubted, outcome <> 'passed', trial_id, rank desc
+"""
+
+
+def audited(store: Store, job_ids: Sequence[int]) -> list[Flagged]:
+    """Doubted passes first, and a trial's gravest finding first."""
+    sql = _FLAGGED.format(jobs=among("job_id", job_ids), which="family = 'audit' and role <> 'oracle'")
+    return [Flagged(*row) for row in store.query(sql)]
+
+
+def found_by(store: Store, job_ids: Sequence[int], rule: str) -> list[Flagged]:
+    sql = _FLAGGED.format(jobs=among("job_id", job_ids), which="rule = ?")
+    return [Flagged(*row) for row in store.query(sql, [rule])]
+
+
+def rule_names(store: Store) -> list[str]:
+    """Every rule, and every name that a person or a model has given to a finding."""
+    return [
+        name for (name,) in store.query("select rule from rules union select rule from findings order by 1")
+    ]
+
+
+def passes(store: Store, job_ids: Sequence[int]) -> list[Passes]:
+    rows = store.query(f"""
+        select job_id, job, count(*), count(*) filter (outcome = 'passed'), count(*) filter (doubted)
+        from trials where role = 'attempt' and outcome in ('passed', 'failed') and {among("job_id", job_ids)}
+        group by all order by job, job_id
+    """)
+    return [Passes(*row) for row in rows]
