@@ -14,6 +14,7 @@ from rules.signals.checks import last_check
 from rules.signals.claims.closing import closing_of
 from rules.signals.ending.last_steps import finish_calls, main_line
 from rules.signals.ending.verdict import ending_of
+from rules.signals.messages import messages_of
 from rules.signals.run import Run
 from rules.suspects.clues import clues_of
 from rules.windows import WindowTable, window_of
@@ -54,6 +55,7 @@ def review(
         limit=ending.limit,
         last_check=check.step,
         context_window=window,
+        messages=earlier.messages if earlier else messages_of(trial),
         files=earlier.files if earlier else reconstruct(trial, every_move, settings),
     )
     if closing and not trial.running:
