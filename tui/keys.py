@@ -18,7 +18,7 @@ def key_names(binding: Binding) -> str:
 # A narrow footer has room for few keys. These come first, and the rest follow in the table's order.
 FOOTER_FIRST = [
     "back", "run", "pane", "diff/file", "filter", "search", "open",
-    "confirm", "reject", "review", "step", "unfold", "undo",
+    "why", "confirm", "reject", "review", "step", "unfold", "undo",
 ]  # fmt: skip
 
 KEYS: dict[str, list[BindingType]] = {
@@ -37,7 +37,7 @@ KEYS: dict[str, list[BindingType]] = {
         key("2", "pane('terminal')", "Terminal"),
         key("3", "pane('workspace')", "Workspace"),
         key("4", "pane('verifier')", "Verifier"),
-        key("5", "pane('tags')", "Tags"),
+        key("5", "pane('findings')", "Findings: suspect steps, tags, causes and the audit"),
         key("less_than_sign", "changed_step(-1)", "Previous step that changed a file"),
         key("greater_than_sign", "changed_step(1)", "Next step that changed a file", "changes", shown="< >"),
         key("J", "neighbour(1)", "Next trial", "trial", shown="J K"),
@@ -57,14 +57,15 @@ KEYS: dict[str, list[BindingType]] = {
         key("dollar_sign", "step_edge(1)", "Last step"),
         key("left_square_bracket", "tagged_step(-1)", "Previous tagged step"),
         key("right_square_bracket", "tagged_step(1)", "Next tagged step", "tagged", shown="[ ]"),
+        key("w", "suspect_step", "Why it failed: the next suspect step", "why"),
         key("z", "zoom", "Fit long runs to the width, or scroll them at full size"),
         key("slash", "search", "Search messages, commands and outputs", "search"),
         key("n", "match(1)", "Next match"),
         key("N", "match(-1)", "Previous match"),
     ],
     "Labelling": [
-        key("a", "judge('confirm')", "Confirm a tag; a again for all of them", "confirm"),
-        key("x", "judge('reject')", "Reject a tag; x again for all of them", "reject"),
+        key("a", "judge('confirm')", "Confirm a finding; a again for all of them", "confirm"),
+        key("x", "judge('reject')", "Reject a finding; x again for all of them", "reject"),
         key("t", "add_tag", "Add a tag at this step, with a note", "tag"),
         key("C", "change_claim", "Change the claim"),
         key("u", "undo", "Undo your last label", "undo"),
@@ -124,7 +125,7 @@ KEYS: dict[str, list[BindingType]] = {
     ],
     "Lists": [key("enter", "choose", "Open what the cursor is on", "open")],
     "Text": [
-        key("enter", "choose", "Go to the tag's step, open the step's subagent, or unfold"),
+        key("enter", "choose", "Go to a finding's or a failing test's step, open a subagent, or unfold"),
         key("o", "fold", "Unfold or fold long text", "unfold"),
     ],
     "Dialog": [

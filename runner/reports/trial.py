@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 
+from rules.rule import Family
 from rules.workspace import files_at
 from runner.reports.printable import Printable
 from store.records import Action, Kind, Step, StoredTrial, UserError
@@ -59,7 +60,9 @@ def _as_json(stored: StoredTrial, steps: list[_Reviewed]) -> dict[str, object]:
         "claim": stored.claim,
         "claim_step": review.claim_step,
         "claim_quote": review.claim_quote,
-        "tags": [asdict(tag) for tag in stored.tags],
+        "suspects": [asdict(suspect) for suspect in stored.suspects],
+        "findings": [asdict(tag) for tag in stored.tags],
+        "tags": [asdict(tag) for tag in stored.tags if tag.family in (Family.TAG, Family.OWN)],
         "not_judged": review.not_judged,
         "labels": [asdict(label) for label in stored.labels],
         "steps": [_step_json(*item) for item in steps],

@@ -48,7 +48,11 @@ select trial_id, tag as rule, coalesce(r.family, 'own') as family,
     coalesce(case when v.verdict = 'add' and v.note <> '' then v.note end, f.evidence, v.note) as evidence,
     case when v.verdict is null then f.origin else 'human' end as origin,
     coalesce(f.reason, 'added by ' || v.author) as reason,
-    case when r.rule is null then 'model' else coalesce(f.owner, r.owner) end as owner, coalesce(r.rank, 0) as rank
+    case when r.rule is null then 'model' else coalesce(f.owner, r.owner) end as owner, coalesce(r.rank, 0) as rank,
+    -- The higher, the more a finding tells: a broken environment, causes, own tags, the seven, the audit.
+    case when tag = 'environment' then 4000 when r.family = 'cause' then 3000 + r.rank
+        when r.family = 'tag' then 1000 when r.family = 'audit' then r.rank else 2000
+    end as weight
 from found f full join verdicts v using (trial_id, tag)
 left join stored.rules r on r.rule = tag
 where v.verdict is distinct from 'reject';
@@ -108,11 +112,15 @@ from steps group by all having parts_at > min(step) filter (own is not null);
 create view suspects as
 with candidates as (
     -- The lower the tier, the stronger the clue.
-    select trial_id, 1 as tier, 0 as position, unnest(steps) as step,
-        author || ' marked “' || title || '” here' as reason, false as guess
-    from stored.standing_labels join stored.rules on rule = tag
-    where family = 'cause' and verdict <> 'reject'
-        and trial_id in (select trial_id from stored.trials where outcome in ('failed', 'errored'))
+    from (
+        select trial_id, 0 as tier, 0 as position, unnest(steps) as step, reason, false as guess
+        from findings where rule = 'broke_it'
+        union all
+        select trial_id, 1, 0, unnest(steps), author || ' marked “' || title || '” here', false
+        from stored.standing_labels join stored.rules on rule = tag
+        where family = 'cause' and verdict <> 'reject'
+            and trial_id in (select trial_id from stored.trials where outcome <> 'passed')
+    )
     union all from (
         select c.trial_id, case when guess then 4 else 2 end, position, step, reason, guess
         from stored.clues c left join stored.standing_labels l on l.trial_id = c.trial_id and l.tag = c.rule

@@ -35,7 +35,7 @@ def load_trials(store: Store, trial_ids: Iterable[int]) -> Iterator[StoredTrial]
 def fetch_trials(cursor: Cursor, ids: Sequence[int]) -> list[StoredTrial]:
     wanted = among("trial_id", ids)
     queries = {table: f"from stored.{table} where {wanted}" for table in PART_TABLES} | {
-        "tags": f"select *, rule as tag from findings where {wanted} order by steps, rule",
+        "tags": f"select *, rule as tag from findings where {wanted} order by weight desc, steps, rule",
         "suspects": f"from suspects where {wanted} order by rank",
         "labels": f"from stored.labels where {wanted} order by created_at",
         "standing": f"select trial_id, job_id, claim, owner from trials where {wanted}",

@@ -47,6 +47,7 @@ class StandingTag:
     reason: str
     origin: str
     """rule or human."""
+    family: str = "tag"
 
 
 @dataclass(slots=True)

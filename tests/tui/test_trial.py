@@ -132,7 +132,7 @@ async def test_every_real_trial_opens_in_every_pane(shared, db):
         for trial_id, name in store.query("select trial_id, name from trials"):
             screen.turn_to(trial_id, None)
             # Each round shows one pane on the left and one on the right.
-            for panes in (("transcript", "workspace"), ("terminal", "verifier"), ("tags",)):
+            for panes in (("transcript", "workspace"), ("terminal", "verifier"), ("findings",)):
                 for pane in panes:
                     screen.action_pane(pane)
                 await ui.settle()
@@ -152,7 +152,7 @@ async def test_a_trial_opens_with_nothing_left_of_the_one_before(nightly):
         await ui.press("q")
         await ui.pilot.resize_terminal(80, 24)
         await ui.press("enter")
-        assert "5 tags" in ui.line("1 transcript") and "tidyup --all" in ui.text()
+        assert "5 findings" in ui.line("1 transcript") and "tidyup --all" in ui.text()
 
 
 async def test_a_check_typed_in_the_step_that_hands_in_shows_with_its_screen(tmp_path, db):

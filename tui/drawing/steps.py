@@ -10,6 +10,7 @@ from tui.drawing.calls import call_lines, call_text, in_terminal, terminal_lines
 from tui.drawing.cells import glyph
 from tui.drawing.sections import prose
 from tui.drawing.spans import INDENT, Line, Span, join, line
+from tui.drawing.suspects import suspect_line
 from tui.drawing.words import spoken, tag_title
 from tui.reports.decisions import PROBABILITIES, drivers, figure, ruling
 from tui.reports.verdict import plain
@@ -47,7 +48,9 @@ class StepSection:
         )
 
     def tags(self) -> list[Line]:
-        return [
+        """Why the step is a suspect, and the findings on it which that does not already tell."""
+        ranked = [(n, s) for n, s in enumerate(self.stored.suspects, 1) if s.step == self.step.number]
+        return [suspect_line(*each)._replace(lead=INDENT) for each in ranked] + [
             Line(
                 [
                     Span(f"⚑ {tag_title(tag.tag)}", "bold tag"),
@@ -57,7 +60,7 @@ class StepSection:
                 hang=2,
             )
             for tag in self.stored.tags
-            if self.step.number in tag.steps
+            if self.step.number in tag.steps and not any(s.reason.endswith(tag.reason) for _, s in ranked)
         ]
 
     def body(self, unfolded: bool, *, calls_first: bool = False) -> list[Line]:

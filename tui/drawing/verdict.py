@@ -8,6 +8,7 @@ from store.records import Claim, EndedBy, Outcome, Role, StoredTrial, Trial
 from store.text import one_line
 from tui.drawing.checks import last_check
 from tui.drawing.spans import Line, Span, Spans, fit_name, join, join_within, width_of, wrap
+from tui.drawing.suspects import suspect_row
 from tui.drawing.words import outcome_mark, spoken, step_list, tag_title
 from tui.reports.verdict import failing, outcome_of, reward_dispute, reward_text, step_count, untagged
 
@@ -55,7 +56,8 @@ def summary(stored: StoredTrial, jump: Jump, width: int, *, unfold: bool = False
         ("check", _check(stored, jump, room)),
         ("test", test),
         *(("", row) for row in assertion),
-        ("tags", _tags(stored, jump, room)),
+        ("found", _tags(stored, jump, room)),
+        ("read", suspect_row(stored, jump)),
         ("files", [Span(f"⚠ {one_line(stored.trial.problem, 400)}", "warn")] if stored.trial.problem else []),
     ]
     return [[Span(f" {name:<{_LABEL}}", "muted"), *spans] for name, spans in rows if spans]

@@ -24,6 +24,7 @@ def trial_page(stored: StoredTrial) -> list[Block]:
     trial, trial_id = stored.trial, stored.trial_id
     return [
         Card(_title(f"{trial.name} (trial {trial_id})"), list(_head(stored)), TrialLink(trial_id)),
+        *_suspects(stored),
         *(_finding(tag, trial_id) for tag in stored.tags),
         *(step_card(stored, step, kind) for step, kind in zip(trial.steps, stored.review.kinds, strict=True)),
         *_verifier(trial),
@@ -75,9 +76,18 @@ def _facts(stored: StoredTrial) -> Iterator[tuple[str, str | None]]:
     )
     yield "Used", _joined(step_count(trial.steps), *used)
     yield "Untagged", untagged(stored)
-    for tag, cause in review.not_judged.items():
-        yield "Not judged", f"{tag}: {cause}"
+    for cause in dict.fromkeys(review.not_judged.values()):
+        rules = (rule for rule, its_cause in review.not_judged.items() if its_cause == cause)
+        yield "Not judged", f"{', '.join(rules)}: {cause}"
     yield "Path", trial.path
+
+
+def _suspects(stored: StoredTrial) -> Iterator[Card]:
+    if stored.suspects:
+        facts: list[Block] = [Fact(one_line(s.reason, 400), f"Step {s.step}") for s in stored.suspects]
+        yield Card(
+            _title("Suspect steps", Tone.WARN, TrialLink(stored.trial_id, stored.suspects[0].step)), facts
+        )
 
 
 def _finding(tag: StandingTag, trial_id: int) -> Card:
@@ -92,7 +102,8 @@ def _finding(tag: StandingTag, trial_id: int) -> Card:
 
 
 def step_card(stored: StoredTrial, step: Step, kind: Kind) -> Card:
-    tags = ", ".join(tag.tag for tag in stored.tags if step.number in tag.steps)
+    marks = [f"suspect {n}" for n, suspect in enumerate(stored.suspects, 1) if suspect.step == step.number]
+    tags = ", ".join(marks + [tag.tag for tag in stored.tags if step.number in tag.steps])
     segment = step.segment + (f" (started at step {step.parent})" if step.parent is not None else "")
     title = _joined(f"Step {step.number}", step.source, kind is not Kind.HARNESS and kind, segment)
     parts = [Code(step.reasoning, "thinks"), Code(step.message, "says")]

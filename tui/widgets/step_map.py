@@ -37,6 +37,7 @@ class StepMap(Panel):
     def show(self, stored: StoredTrial) -> None:
         steps = stored.trial.steps
         numbers = {number for tag in stored.tags for number in tag.steps}
+        numbers |= {suspect.step for suspect in stored.suspects[:1]}
         self.tagged = [index for index, step in enumerate(steps) if step.number in numbers]
         self._numbers = [step.number for step in steps]
         self._cells = cells_of(stored.trial, stored.review)

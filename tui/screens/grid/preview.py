@@ -16,6 +16,7 @@ from tui.drawing.calls import learn_languages
 from tui.drawing.sections import Fixed
 from tui.drawing.spans import Line, Span, Spans, clip, line, pattern_of, spread, width_of, wrap
 from tui.drawing.steps import StepSection
+from tui.drawing.suspects import suspect_line
 from tui.drawing.verdict import step_link, summary, title, verifier_row
 from tui.drawing.words import tag_title
 from tui.reports.verdict import untagged
@@ -145,7 +146,7 @@ class Preview(Vertical):
         return [[Span(" loading…", "muted")]] if self._table.trial else []
 
     def _reason(self, width: int) -> list[Spans]:
-        """One row: the tag on this step, else the trial's first, else what the verifier said."""
+        """One row: what points at this step, else the most telling finding, else what the verifier said."""
         if self.stored is None:
             return [[]]
         lines = self._tag_lines()
@@ -154,7 +155,9 @@ class Preview(Vertical):
     def _tag_lines(self) -> list[Line]:
         if (stored := self.stored) is None:
             return []
-        lines = [
+        here = [(n, s) for n, s in enumerate(stored.suspects, 1) if s.step == self._number]
+        lines = [suspect_line(*each) for each in here]
+        lines += [
             Line(
                 [
                     Span(f"⚑ {tag_title(tag.tag)}", "bold tag"),
@@ -164,6 +167,7 @@ class Preview(Vertical):
                 hang=2,
             )
             for tag in sorted(stored.tags, key=lambda tag: self._number not in tag.steps)
+            if not any(suspect.reason.endswith(tag.reason) for _, suspect in here)
         ]
         if stored.trial.problem:
             lines.append(line(f"⚠ {one_line(stored.trial.problem, 400)}", "warn"))

@@ -14,7 +14,7 @@ from tui.screens.trial.workspace import Workspace
 from tui.widgets.base import Panel, ruled
 from tui.widgets.pager import Pager
 
-NAMES = ("transcript", "terminal", "workspace", "verifier", "tags")
+NAMES = ("transcript", "terminal", "workspace", "verifier", "findings")
 _SIDES = (NAMES[:2], NAMES[2:])
 _FIRST = ("transcript", "verifier")
 
@@ -28,8 +28,8 @@ class Panes(Horizontal):
     def __init__(self) -> None:
         super().__init__()
         self.transcript, self.terminal = Pager(), Pager()
-        self.workspace, self.verifier, self.tags = Workspace(), Pager(), Pager(as_list=True)
-        panes = (self.transcript, self.terminal, self.workspace, self.verifier, self.tags)
+        self.workspace, self.verifier, self.findings = Workspace(), Pager(as_list=True), Pager(as_list=True)
+        panes = (self.transcript, self.terminal, self.workspace, self.verifier, self.findings)
         self._panes: dict[str, Widget] = dict(zip(NAMES, panes, strict=True))
         self.active = "transcript"
         self._on_top = list(_FIRST)

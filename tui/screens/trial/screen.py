@@ -9,13 +9,15 @@ from textual.app import ComposeResult
 from store.queries.grid import RowTag
 from tui.background import ForkRequest
 from tui.drawing.spans import pattern_of
+from tui.drawing.suspects import NO_SUSPECTS, next_in_turn
 from tui.drawing.verdict import summary, title
 from tui.keys import KEYS
 from tui.screens.grid.screen import GridScreen
 from tui.screens.labelling import LabellingScreen, Subject
+from tui.screens.trial.findings import FindingSection, overruled
 from tui.screens.trial.forking import ask_for_fork, can_fork
 from tui.screens.trial.panes import NAMES, Panes
-from tui.screens.trial.tags import TagSection, overruled
+from tui.screens.trial.verifier import FailedTestSection
 from tui.screens.trial.view_model import ViewModel, load_view_model
 from tui.widgets.base import Panel
 from tui.widgets.dialogs import Prompt
@@ -69,6 +71,8 @@ class TrialScreen(LabellingScreen):
         self._left_at.clear()
         self._take(model, keep_place=False)
         last = len(model.transcript) - 1
+        if number is None and model.stored.suspects:
+            number = model.stored.suspects[0].step
         self.go_to((self.map.tagged or [last])[0] if number is None else model.place(number))
         pattern, output = pattern_of(self._search), model.stored.trial.verifier.output
         if pattern and self._grid.view.hits.get(self.trial_id) == [] and pattern.search(output):
@@ -93,7 +97,7 @@ class TrialScreen(LabellingScreen):
         panes.transcript.show(model.transcript, keep_place=keep_place)
         panes.terminal.show(model.terminal, keep_place=keep_place)
         panes.verifier.show(model.verifier, keep_place=keep_place)
-        panes.tags.show(model.tags, keep_place=keep_place)
+        panes.findings.show(model.findings, keep_place=keep_place)
         self._title.redraw()
         self._summary.redraw()
         self.refresh_bindings()
@@ -124,12 +128,11 @@ class TrialScreen(LabellingScreen):
 
     def on_pager_chosen(self, event: Pager.Chosen) -> None:
         subagent = self.model.subagent(self.step) if event.pager is self.panes.transcript else None
-        if tag := self._pointed_tag():
-            if places := [self.model.place(number) for number in tag.steps]:
-                self.go_to(next((place for place in places if place > self.step), places[0]))
-                self.panes.activate("tags" if self.panes.shows("transcript") else "transcript")
-            else:
-                self.say("This tag is about the whole trial, not a step.")
+        section = event.pager.sections[event.pager.current]
+        if isinstance(section, FindingSection):
+            self._follow(section.steps, "This is about the whole trial, not a step.")
+        elif isinstance(section, FailedTestSection):
+            self._follow(section.steps, "This test names nothing that a step is seen to touch.")
         elif subagent is not None:
             self._left_at.append(self.step)
             self.go_to(subagent)
@@ -137,13 +140,22 @@ class TrialScreen(LabellingScreen):
         else:
             event.pager.action_fold()
 
-    def _pointed_tag(self) -> TagSection | None:
-        pager = self.panes.tags
-        section = pager.sections[pager.current] if self.panes.active == "tags" else None
-        return section if isinstance(section, TagSection) else None
+    def _follow(self, numbers: Sequence[int], otherwise: str) -> None:
+        """Go to the next of the steps that a pane points at, with the transcript in view."""
+        if numbers:
+            self._go_to_number(next_in_turn(numbers, self.model.number(self.step)))
+            if not self.panes.shows("transcript"):
+                self.panes.activate("transcript")
+        else:
+            self.say(otherwise)
+
+    def _pointed_finding(self) -> FindingSection | None:
+        pager = self.panes.findings
+        section = pager.sections[pager.current] if self.panes.active == "findings" else None
+        return section if isinstance(section, FindingSection) else None
 
     def subject(self) -> Subject:
-        stored, pointed = self.model.stored, self._pointed_tag()
+        stored, pointed = self.model.stored, self._pointed_finding()
         return Subject(
             stored.trial.task or stored.trial.name,
             stored.trial.key,
@@ -151,7 +163,7 @@ class TrialScreen(LabellingScreen):
             [RowTag(tag.tag, tag.steps, tag.origin == "human") for tag in stored.tags],
             self.model.number(self.step),
             [RowTag(finding.tag, finding.steps, True) for finding in overruled(stored)],
-            pointed.tag if pointed else None,
+            pointed.tag or None if pointed else None,
         )
 
     def selected_text(self) -> str:
@@ -184,6 +196,9 @@ class TrialScreen(LabellingScreen):
 
     def action_tagged_step(self, way: int) -> None:
         self._seek(self.map.tagged, way, "No step of this trial is tagged.")
+
+    def action_suspect_step(self) -> None:
+        self._follow([suspect.step for suspect in self.model.stored.suspects], NO_SUSPECTS)
 
     def action_changed_step(self, way: int) -> None:
         self._seek(self.model.changing(), way, "No step is seen to change a file.")

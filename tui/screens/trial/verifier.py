@@ -1,10 +1,12 @@
 """The verifier pane: failed tests first."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rules.analysis.formats import counted
-from store.records import StoredTrial
+from store.records import Clue, StoredTrial
+from store.text import one_line
 from tui.drawing.sections import Fixed, Section, folded
 from tui.drawing.spans import INDENT, Line, Span, Spans, join, line, lines, text_in
 from tui.reports.verdict import failing, reward_dispute, reward_text
@@ -30,6 +32,25 @@ class OutputSection:
         return text_in(self.heading) + "\n" + self.body
 
 
+@dataclass(slots=True)
+class FailedTestSection(OutputSection):
+    """`clue` traces what the test names to a step. `above` is drawn first."""
+
+    clue: Clue | None = None
+    above: Sequence[Line] = ()
+
+    @property
+    def steps(self) -> list[int]:
+        return [self.clue.step] if self.clue else []
+
+    def lines(self, unfolded: bool) -> list[Line]:
+        heading, *rest = OutputSection.lines(self, unfolded)
+        if clue := self.clue:
+            said = [Span(f"⏎ step {clue.step}", "accent"), Span(f"  {one_line(clue.reason, 400)}", "muted")]
+            rest.insert(0, Line(said, INDENT, hang=2))
+        return [*self.above, heading, *rest]
+
+
 def _output_lines(texts: list[str]) -> list[Line]:
     return [
         Line((Span(_RULE.sub(r"\1", text), "bad" if text.startswith(_ALARMS) else ""),), INDENT)
@@ -40,10 +61,18 @@ def _output_lines(texts: list[str]) -> list[Line]:
 def verifier_sections(stored: StoredTrial) -> list[Section]:
     trial = stored.trial
     verifier, failed = trial.verifier, failing(trial)
-    sections: list[Section] = [Fixed([*_score(stored), Line()])]
-    sections += [
-        OutputSection([Span("✗ ", "bold bad"), Span(test.name, "bold")], test.message) for test in failed
+    score, clues = [*_score(stored), Line()], {clue.test: clue for clue in reversed(stored.review.clues)}
+    # The score goes with the first failing test, so that the cursor starts on that.
+    sections: list[Section] = [
+        FailedTestSection(
+            [Span("✗ ", "bold bad"), Span(test.name, "bold")],
+            test.message,
+            clue=clues.get(test.name),
+            above=score * (n == 0),
+        )
+        for n, test in enumerate(failed)
     ]
+    sections = sections or [Fixed(score)]
     if crash := trial.crash:
         body = f"{crash.message}\n\n{crash.traceback}".strip()
         sections.append(OutputSection([Span("⚠ exception ", "bold warn"), Span(crash.type, "bold")], body))

@@ -11,7 +11,7 @@ from tui.drawing.calls import learn_languages
 from tui.drawing.sections import Fixed, Section
 from tui.drawing.spans import line
 from tui.drawing.steps import StepSection, TerminalSection
-from tui.screens.trial.tags import tag_sections
+from tui.screens.trial.findings import finding_sections
 from tui.screens.trial.verifier import verifier_sections
 
 
@@ -25,7 +25,7 @@ class ViewModel:
     commands: list[int]
     """The step of each of the terminal's sections."""
     verifier: list[Section]
-    tags: list[Section]
+    findings: list[Section]
 
     def place(self, number: int) -> int:
         steps = self.stored.trial.steps
@@ -60,5 +60,5 @@ def load_view_model(store: Store, trial_id: int, at_hand: StoredTrial | None = N
         or [Fixed([line("This trial ran no shell command.", "muted")])],
         commands,
         verifier_sections(stored),
-        tag_sections(stored),
+        finding_sections(stored),
     )

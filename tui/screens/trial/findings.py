@@ -1,18 +1,20 @@
-"""The tags pane: each tag with its rule and evidence, then what was not judged, then people's labels."""
+"""The findings pane: each finding with its evidence, the suspect steps, what was not judged, and labels."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 
 from rules.registry import RULES
+from rules.rule import Family
 from store.records import Finding, Outcome, StandingTag, StoredTrial
 from tui.drawing.sections import Fixed, Section
 from tui.drawing.spans import INDENT, Line, Span, join, line, lines
+from tui.drawing.suspects import suspect_line
 from tui.drawing.words import label_text, spoken, step_list, tag_title
 from tui.reports.verdict import untagged
 
 
 @dataclass(slots=True)
-class TagSection(Fixed):
+class FindingSection(Fixed):
     tag: str = ""
     steps: tuple[int, ...] = ()
 
@@ -23,7 +25,7 @@ def overruled(stored: StoredTrial) -> list[Finding]:
     return [finding for finding in stored.review.findings if finding.tag not in standing]
 
 
-def tag_sections(stored: StoredTrial) -> list[Section]:
+def finding_sections(stored: StoredTrial) -> list[Section]:
     found = {finding.tag for finding in stored.review.findings}
     sections: list[Section] = [
         _tag(
@@ -34,15 +36,24 @@ def tag_sections(stored: StoredTrial) -> list[Section]:
         for tag in stored.tags
     ]
     sections += [_tag(finding, "strike muted", "rejected") for finding in overruled(stored)]
+    sections += [
+        FindingSection([suspect_line(rank, suspect, numbered=True), Line()], steps=(suspect.step,))
+        for rank, suspect in enumerate(stored.suspects, 1)
+    ]
     notes = [_no_tags(stored), _not_judged(stored), _labels(stored), _source(stored)]
     return [*sections, *(Fixed([*note, Line()]) for note in notes if note)]
 
 
-def _tag(tag: StandingTag | Finding, ink: str, standing: str) -> TagSection:
+def _tag(tag: StandingTag | Finding, ink: str, standing: str) -> FindingSection:
     about = RULES.get(tag.tag)
     steps = [Span(f"step {step_list(tag.steps, 8)}", "accent")] if tag.steps else []
     heading = join(
-        [[Span(f"⚑ {tag_title(tag.tag)}", ink)], steps, [Span(standing)], [Span(tag.tag, "muted")]]
+        [
+            [Span(f"⚑ {tag_title(tag.tag)}", ink)],
+            steps,
+            [Span(standing)],
+            [Span(f"{about.family if about else Family.OWN} {tag.tag}", "muted")],
+        ]
     )
     drawn = [
         Line(heading, ground="panel", hang=2),
@@ -55,7 +66,7 @@ def _tag(tag: StandingTag | Finding, ink: str, standing: str) -> TagSection:
         ),
         Line(),
     ]
-    return TagSection(drawn, tag=tag.tag, steps=tuple(tag.steps))
+    return FindingSection(drawn, tag=tag.tag, steps=tuple(tag.steps))
 
 
 def _no_tags(stored: StoredTrial) -> list[Line]:
@@ -65,7 +76,12 @@ def _no_tags(stored: StoredTrial) -> list[Line]:
     elif not stored.tags:
         passed = stored.review.outcome is Outcome.PASSED
         shown.append(
-            line("A trial that passed gets no tags." if passed else "No rule found anything.", "muted")
+            line(
+                "A trial that passed gets no tags, and the audit found nothing."
+                if passed
+                else "No rule found anything.",
+                "muted",
+            )
         )
     if stored.trial.failure_label:
         shown.append(
