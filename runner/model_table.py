@@ -16,6 +16,8 @@ class ModelEntry(msgspec.Struct, frozen=True, gc=False):
     litellm_provider: str = ""
     # One entry, which documents the format, has words in place of numbers.
     max_input_tokens: int | float | str | None = None
+    input_cost_per_token: float | None = None
+    output_cost_per_token: float | None = None
 
 
 class _Providers(msgspec.Struct):
@@ -41,6 +43,14 @@ def _models() -> dict[str, ModelEntry]:
 def provider_listing(model: str) -> str | None:
     """The provider that has a model of exactly this name."""
     return _models().get(model, ModelEntry()).litellm_provider or None
+
+
+def listed_price(provider: str, model: str) -> tuple[float, float] | None:
+    """Dollars for a million input tokens, and for a million output tokens."""
+    entry = _models().get(f"{provider}/{model}") or _models().get(model, ModelEntry())
+    if entry.input_cost_per_token is None or entry.output_cost_per_token is None:
+        return None
+    return entry.input_cost_per_token * 1e6, entry.output_cost_per_token * 1e6
 
 
 @cache

@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from runner.cli import (
+    ask,
     batch,
     compare,
     demo,
@@ -20,6 +21,7 @@ from runner.cli import (
     import_,
     install_vllm,
     label,
+    mcp,
     paired,
     remove,
     replay,
@@ -56,6 +58,8 @@ app.command(short_help="Show pass rates, cost and the commonest failures.")(summ
 app.command(short_help="Print one trial, or its files.")(show.show)
 app.command()(sql.sql)
 app.command()(tag.tag)
+app.command()(ask.ask)
+app.command()(mcp.mcp)
 app.command(short_help="Count rescues and harms between two jobs or variants.")(compare.compare)
 app.command()(paired.paired)
 app.command(short_help="Try a change from one step of a trial.")(fork.fork)

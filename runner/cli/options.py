@@ -4,11 +4,15 @@ from collections.abc import Callable, Sequence
 from enum import StrEnum
 from inspect import Parameter, Signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from store.records import Outcome
+
+if TYPE_CHECKING:
+    from store.db.database import Store
+    from store.db.selection import Selection
 
 
 class Format(StrEnum):
@@ -31,6 +35,11 @@ OutcomeOption = Annotated[
     list[Outcome] | None,
     typer.Option(metavar="NAME", help="Only trials that are passed, failed, errored or unknown."),
 ]
+TrialOption = Annotated[list[str] | None, typer.Option("--trial", metavar="TRIAL", help="Only this trial.")]
+TagOption = Annotated[
+    list[str] | None, typer.Option("--tag", metavar="TAG", help="Only trials with this tag.")
+]
+TaskOption = Annotated[list[str] | None, typer.Option("--task", metavar="NAME", help="Only this task.")]
 BaseUrl = Annotated[
     str | None,
     typer.Option(metavar="URL", help="An OpenAI-compatible server of your own. Default: $OPENAI_BASE_URL."),
@@ -46,6 +55,22 @@ Price = Annotated[
     str | None,
     typer.Option(metavar="IN,OUT", help="Dollars for a million tokens, where the price is not known."),
 ]
+
+
+def selection_of(store: "Store", *given: Sequence[str] | None) -> "Selection":
+    """From --job, --trial, --outcome, --tag and --task, in that order."""
+    from rules.registry import tag_named
+    from store.db.selection import Selection
+    from store.queries.names import find_jobs, find_trial
+
+    jobs, trials, outcomes, tags, tasks = (tuple(values or ()) for values in given)
+    return Selection(
+        job_ids=tuple(find_jobs(store, jobs)),
+        trial_ids=tuple(find_trial(store, name) for name in trials),
+        outcomes=outcomes,
+        tags=tuple(name for text in tags for name in (text, tag_named(text))),
+        tasks=tasks,
+    )
 
 
 def keyword(name: str, annotation: Any, default: Any = None) -> Parameter:

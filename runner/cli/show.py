@@ -13,6 +13,9 @@ def show(
     trial: TrialArgument,
     step: Annotated[int | None, typer.Option("--step", metavar="N", help="Only this step, in full.")] = None,
     full: Annotated[bool, typer.Option("--full", help="Shorten no text.")] = False,
+    digest: Annotated[
+        bool, typer.Option("--digest", help="Only the verdict, findings, suspects and failing tests, masked.")
+    ] = False,
     workspace: Annotated[
         bool, typer.Option("--workspace", help="The files at the end, or after --step.")
     ] = False,
@@ -37,6 +40,10 @@ def show(
         check_step(stored, step)
     if into:
         say("\n".join(write_workspace(stored, step, into)))
+    elif digest:
+        from runner.reports.digest import digest_report
+
+        print_report(digest_report(stored), format)
     elif workspace:
         if format is not Format.TABLE:
             say(blind_spot(stored.trial))

@@ -26,6 +26,9 @@ def tag(
         str | None,
         typer.Option(metavar="QUERY", help="In place of patterns: gives trial_id, and maybe step."),
     ] = None,
+    question: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="In place of patterns: one for `runner ask`.")
+    ] = None,
     outcome: OutcomeOption = None,
     job: JobOption = None,
     keep: Annotated[
@@ -40,9 +43,9 @@ def tag(
     """
     from rules.own_rules import name_for
     from runner.importing import catch_up, open_store
+    from runner.importing.tag_tables import tag_of
     from runner.importing.tag_writer import add_tag
     from runner.reports.drafts import draft_report
-    from runner.tagging.tables import tag_of
     from store.db.selection import Selection
     from store.queries.names import find_jobs
     from store.queries.own_tags import try_draft
@@ -50,12 +53,15 @@ def tag(
     given = {
         "command": command, "output": output, "tool": tool, "arguments": arguments, "message": message,
         "reasoning": reasoning, "source": source, "verifier": verifier, "text": text, "sql": sql,
-        "outcome": outcome, "title": keep,
+        "question": question, "outcome": outcome, "title": keep,
     }  # fmt: skip
     draft = tag_of({key: value for key, value in given.items() if value is not None})
     store = open_store(db)
-    tried = try_draft(store, draft, Selection(job_ids=tuple(find_jobs(store, job or ()))))
-    print_report(draft_report(tried), format, recap=False)
+    if question:
+        say("`runner ask -m MODEL` puts a kept question to a model.")
+    else:
+        tried = try_draft(store, draft, Selection(job_ids=tuple(find_jobs(store, job or ()))))
+        print_report(draft_report(tried), format, recap=False)
     if keep:
         file = add_tag(store, name_for(keep), draft)
         catch_up(store)

@@ -7,7 +7,7 @@ import msgspec
 
 from rules.settings import Settings, parse_settings
 from runner.files import utf8_text
-from runner.tagging.tables import TagTables, read_tables
+from runner.importing.tag_tables import TagTables, read_tables
 from store.db.database import Store
 from store.db.settings import keep_settings, kept_settings
 from store.records import UserError

@@ -7,8 +7,8 @@ import pytest
 
 from runner.importing import import_paths, open_store
 from runner.importing.own_tags import tag_mistakes
+from runner.importing.tag_tables import read_tables
 from runner.importing.tag_writer import add_tag
-from runner.tagging.tables import read_tables
 from store.db.database import Store
 from store.queries import timed_sql
 from store.queries.own_tags import matches

@@ -1,0 +1,1 @@
+"""Putting a user's question about stored trials to a model."""

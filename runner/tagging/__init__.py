@@ -1,1 +1,0 @@
-"""Users' own tags: their tables in the settings file, and the questions that a model answers."""
