@@ -15,7 +15,9 @@ from rules.signals.claims.closing import closing_of
 from rules.signals.ending.last_steps import finish_calls, main_line
 from rules.signals.ending.verdict import ending_of
 from rules.signals.messages import messages_of
+from rules.signals.programs import programs_by_step
 from rules.signals.run import Run
+from rules.signals.timing import split_time
 from rules.suspects.clues import clues_of
 from rules.windows import WindowTable, window_of
 from rules.workspace import reconstruct
@@ -72,6 +74,7 @@ def review(
         oracle_failed,
         others_ran_tests,
     )
+    result.times, result.programs = run.once(split_time).steps, programs_by_step(moves)
     for rule in RULES.values():
         answer = _kept(rule, earlier) if earlier and rule.id in unchanged else _ask(rule, run, result.outcome)
         if isinstance(answer, NotJudged):

@@ -93,6 +93,7 @@ def _facts(trial: Trial) -> Json:
         verifier=asdict(trial.verifier) if trial.verifier != Verifier() else None,
         failure_label=trial.failure_label,
         started_at=_iso(trial.started_at),
+        agent_started_at=_iso(trial.agent_started_at),
         duration_s=trial.duration_s,
         agent_s=trial.agent_s,
         fork=asdict(trial.fork) if trial.fork else None,
@@ -117,6 +118,9 @@ def _step(step: Step, step_id: int, embedded: set[str]) -> Json:
         own_id=step.own_id,
         parent=step.parent,
         stop_reason=step.stop.value if step.stop else None,
+        asked_at=_iso(step.asked_at),
+        replied_at=_iso(step.replied_at),
+        answered_at=_iso(step.answered_at),
         changes=None if step.changes is None else [asdict(change) for change in step.changes],
         stepgrid=step.notes or None,
     )
@@ -144,7 +148,7 @@ def _metrics(step: Step) -> Json:
         prompt_tokens=step.input_tokens,
         completion_tokens=step.output_tokens,
         cached_tokens=billed.get("cached_tokens"),
-        cost_usd=billed.get("cost_usd"),
+        cost_usd=step.cost_usd,
     )
 
 

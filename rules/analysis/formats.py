@@ -1,5 +1,7 @@
 """Numbers as text: counts, shares, tokens, money and time."""
 
+from store.records.timing import Spent
+
 UNKNOWN = "-"
 
 
@@ -40,6 +42,15 @@ def duration(seconds: float | None) -> str:
         return f"{seconds:.1f}s"
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes}m{rest:02}s" if minutes < 60 else f"{minutes // 60:,}h{minutes % 60:02}m"
+
+
+def time_shares(spent: Spent) -> str:
+    """The largest part first, and none under 1%. A `~` marks those that rest on an estimate."""
+    shares = sorted(((own / spent.seconds, name) for name, own in spent.parts.items() if own), reverse=True)
+    about = "~" * spent.estimated
+    return ", ".join(
+        f"{name} {about * (name != 'unknown')}{share:.0%}" for share, name in shares if share >= 0.01
+    )
 
 
 def short_amount(n: int) -> str:

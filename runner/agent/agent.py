@@ -12,7 +12,7 @@ from runner.agent.shell import SandboxShell
 from runner.agent.tools import TOOLS, run_call
 from runner.agent.watcher import Watcher
 from runner.logs import timed
-from store.records import Source, Step, Stop
+from store.records import Source, Step, Stop, utc_now
 
 _log = logging.getLogger(__name__)
 
@@ -86,6 +86,7 @@ class ToolAgent(ModelAgent):
             shown = self.mask.hide(call.arguments.get("command") or call.arguments.get("path"))
             with timed(_log, f"step {step.number}, {self.mask.hide(call.tool)} {shown!s:.200}"):
                 await run_call(call, self.shell)
+        step.answered_at = utc_now()
         step.changes = await self.watcher.changes(step.number)
 
     async def after_step(self, step: Step) -> None:

@@ -139,9 +139,10 @@ class ModelAgent(BaseAgent):
 
     async def ask(self, tools: Sequence[ToolSpec] = ()) -> Step:
         """Add the model's next reply to the steps. One that was cut off stops the run."""
-        steps = self.record.steps
+        steps, asked_at = self.record.steps, utc_now()
         reply = await self.model.reply(conversation(steps), tools, self.seconds_left())
         step = step_of(reply, len(steps) + 1, self.model.context_window)
+        step.asked_at = asked_at
         steps.append(step)
         if step.stop is Stop.REFUSAL:
             self.stop(step.stop, reply.message)

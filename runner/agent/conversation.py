@@ -38,6 +38,7 @@ def step_of(reply: Reply, number: int, context_window: int | None) -> Step:
         output_tokens=reply.output_tokens,
         stop=reply.cut_off(context_window),
         timestamp=utc_now(),
+        cost_usd=reply.receipt.cost_usd if reply.receipt else None,
         notes={RECEIPT: _stated(reply.receipt)} if reply.receipt else {},
     )
 

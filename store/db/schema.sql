@@ -115,7 +115,24 @@ create table stored.steps (
     own_id bigint,
     parent bigint,
     changes text using compression zstd,
-    notes text
+    notes text,
+    asked_at timestamp,
+    replied_at timestamp,
+    answered_at timestamp,
+    cost_usd double
+);
+
+-- What the rules make of the steps' times: see the record Spent. The seconds are NULL where no file shows them.
+create table stored.times (
+    trial_id integer not null,
+    step bigint not null,
+    program text,
+    model_s double,
+    command_s double,
+    wait_s double,
+    idle_s double,
+    unknown_s double,
+    estimated boolean
 );
 
 create table stored.calls (

@@ -3,7 +3,9 @@
 from dataclasses import fields
 
 from store.records import FileChange
+from store.records.timing import Spent
 
-PART_TABLES = ("steps", "calls", "files", "tests", "findings", "clues", "messages", "forks")
+PART_TABLES = ("steps", "calls", "files", "times", "tests", "findings", "clues", "messages", "forks")
+TIME_COLUMNS = [field.name for field in fields(Spent)]
 FILE_COLUMNS = [field.name for field in fields(FileChange)]
 """Also the order in which a step's recorded changes are kept, as JSON arrays."""

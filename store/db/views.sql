@@ -142,6 +142,20 @@ select trial_id, step, source, kind, message, reasoning, input_tokens, output_to
     feedback, stop, "timestamp", segment, own_id, parent
 from stored.steps;
 
+create view step_usage as
+select trial_id, step, source, kind, program, model_s, command_s, wait_s, idle_s, unknown_s, estimated,
+    input_tokens, output_tokens, cost_usd
+from stored.steps left join stored.times using (trial_id, step);
+
+-- Where no step is timed, all of the agent's time is unknown.
+create view trial_times as
+select trial_id, model_s, command_s, wait_s, idle_s, coalesce(unknown_s, agent_s, duration_s) as unknown_s, estimated
+from stored.trials left join (
+    select trial_id, sum(model_s) as model_s, sum(command_s) as command_s, sum(wait_s) as wait_s,
+        sum(idle_s) as idle_s, sum(unknown_s) as unknown_s, bool_or(estimated) as estimated
+    from stored.times group by trial_id
+) using (trial_id);
+
 create view calls as
 select trial_id, step, position, tool, arguments, command, action, status, exit_code, output from stored.calls;
 

@@ -76,6 +76,8 @@ def _stored(parts: dict[str, list[_Row]]) -> StoredTrial:
         "clues": parts["clues"],
         "messages": parts["messages"],
         "files": parts["files"],
+        "times": {own["step"]: own for own in parts["times"] if own["model_s"] is not None},
+        "programs": {own["step"]: own["program"] for own in parts["times"] if own["program"] is not None},
     }
     whole = {"trial": row | details | trial, "review": row | review}
     listed = {name: parts[name] for name in ("tags", "suspects", "labels")}

@@ -12,6 +12,7 @@ from store.readers.format import LogFormat
 from store.readers.known_formats import FORMATS, format_of
 from store.readers.native import claude_code, codex
 from store.readers.stages import add_stage, stage_folders
+from store.readers.timing import align_start
 from store.readers.values import at, mapping, text
 from store.readers.verifier import add_verifier
 from store.records import Crash, Role, Stop, Trial
@@ -55,6 +56,7 @@ def read_trial(files: Files, trial: Trial) -> None:
         trial.role = Role.ORACLE
     trial.job.key = layout.job_key(layout.job_folder(files.folder))
     result.apply_sidecar(files.optional_json(SIDECAR), trial)
+    align_start(trial)
 
 
 def _read_logs(files: Files, folder: str, part: Trial) -> None:

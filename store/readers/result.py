@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 
 from store.readers.dialects import terminus
 from store.readers.run_settings import settings_in
+from store.readers.timing import apply_request_times
 from store.readers.values import (
     Json,
     at,
@@ -124,6 +125,9 @@ def apply_result(result: Json, trial: Trial) -> None:
     trial.agent_s = _seconds(result.get("agent_execution")) or total(
         [_seconds(stage.get("agent_execution")) for stage in stages]
     )
+    executions = (moment(at(part, "agent_execution", "started_at")) for part in (result, *stages))
+    trial.agent_started_at = next(filter(None, executions), None)
+    apply_request_times(at(result, "agent_result", "metadata", "api_request_times_msec"), trial)
     _apply_usage([result] if result.get("agent_result") else stages, trial)
     _apply_round_limit(result, trial)
 

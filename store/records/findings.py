@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from store.records.files import FileChange
+from store.records.timing import Spent
 from store.records.trial import Stop
 
 
@@ -120,3 +121,7 @@ class Review:
     untagged: str | None = None
     """Why a failed trial has no tag."""
     files: list[FileChange] = field(default_factory=list)
+    times: dict[int, Spent] = field(default_factory=dict)
+    """By step number, for the steps whose time is known."""
+    programs: dict[int, str] = field(default_factory=dict)
+    """By step number, the program or tool that a step with calls is put down to."""

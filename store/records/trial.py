@@ -83,6 +83,13 @@ class Step:
     stop: Stop | None = None
     timestamp: datetime | None = None
     """UTC, without a zone, like every time in the records."""
+    asked_at: datetime | None = None
+    """When the request went to the model."""
+    replied_at: datetime | None = None
+    """When the reply was complete. A timestamp that is neither `asked_at` nor `answered_at` says so too."""
+    answered_at: datetime | None = None
+    """When the last of its calls' results came."""
+    cost_usd: float | None = None
     segment: str = ""
     """The continuation, stage or subagent that holds the step; empty in the first file."""
     own_id: int | None = None
@@ -174,6 +181,8 @@ class Trial:
     cost_usd: float | None = None
     started_at: datetime | None = None
     duration_s: float | None = None
+    agent_started_at: datetime | None = None
+    """By the clock of the steps."""
     agent_s: float | None = None
     """The part of the duration in which the agent worked."""
     fork: Fork | None = None

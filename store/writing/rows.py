@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from xxhash import xxh3_64_hexdigest, xxh32_intdigest
 
-from store.db.tables import FILE_COLUMNS
+from store.db.tables import FILE_COLUMNS, TIME_COLUMNS
 from store.records import Job, Review, Step, Trial, cells_of
 
 # The fields of a Trial that have a column of the same name.
@@ -16,7 +16,16 @@ TRIAL_FIELDS = (
     "agent_version", "model", "variant", "given_window", "time_limit_s", "reward", "failure_label",
     "input_tokens", "output_tokens", "cost_usd", "started_at", "duration_s", "agent_s", "problem",
 )  # fmt: skip
-_DETAILS = ("exported_from", "tools", "workdir", "context_window", "stop", "stop_detail", "crash")
+_DETAILS = (
+    "exported_from",
+    "tools",
+    "workdir",
+    "context_window",
+    "stop",
+    "stop_detail",
+    "crash",
+    "agent_started_at",
+)
 HISTORY = ("size", "former_key", "former_digests")
 """The columns that an import fills, and that a new review leaves as they are."""
 
@@ -25,6 +34,8 @@ type Parts = dict[str, list[tuple[object, ...]]]
 
 _ENCODER = msgspec.json.Encoder(enc_hook=str)
 _file_row = attrgetter(*FILE_COLUMNS)
+_time_row = attrgetter(*TIME_COLUMNS)
+_UNTIMED = [None] * len(TIME_COLUMNS)
 
 
 @dataclass(slots=True)
@@ -84,6 +95,10 @@ def parts_of(trial: Trial, review: Review) -> Parts:
             for position, (call, action) in enumerate(zip(step.calls, actions, strict=True), 1)
         ],
         "files": [_file_row(change) for change in review.files],
+        "times": [
+            (n, review.programs.get(n), *(_time_row(own) if (own := review.times.get(n)) else _UNTIMED))
+            for n in sorted(review.times.keys() | review.programs.keys())
+        ],
         "tests": [(test.name, test.status, test.message) for test in trial.verifier.tests],
         "findings": [(f.tag, f.steps, f.evidence, f.reason, f.owner) for f in review.findings],
         "clues": [(n, c.step, c.reason, c.guess, c.rule, c.test) for n, c in enumerate(review.clues, 1)],
@@ -125,5 +140,6 @@ def _step_row(step: Step, kind: str) -> tuple[object, ...]:
     return (
         step.number, step.source, kind, step.message, step.reasoning, step.feedback, step.input_tokens,
         step.output_tokens, step.stop, step.timestamp, step.segment, step.own_id, step.parent, changes,
-        _json(step.notes) if step.notes else None,
+        _json(step.notes) if step.notes else None, step.asked_at, step.replied_at, step.answered_at,
+        step.cost_usd,
     )  # fmt: skip

@@ -44,6 +44,13 @@ def judge(text: str, finished: bool = False) -> Judged:
     return Judged(Claim.NOT_CLAIMED, "", "do not say that the work is done")
 
 
+def announces_work(text: str) -> bool:
+    """The words end on a plan to go on, or lead up to something that never came."""
+    said = sentences(text)
+    plans = (each for each in said[-3:] if words.GOING_ON.occur_in(each) and not words.OFFER.occur_in(each))
+    return bool(_left_open(text, said) or (any(plans) and not text.rstrip().endswith(("```", "?", "？"))))
+
+
 def _explains(sentence: Sentence, last: Sentence) -> bool:
     """It stands under a heading such as "Approach", where it tells of the product and not of the task."""
     heading = sentence.heading

@@ -45,5 +45,10 @@ def finish_calls(moves: list[ClassifiedCall], line: list[Step]) -> list[Classifi
     return [last] if accepted and spoke <= last.step.number else []
 
 
+def awaits_confirmation(finishes: list[ClassifiedCall]) -> bool:
+    """A terminal agent's harness wants the finish call twice."""
+    return len(finishes) == 1 and (finishes[0].call.on_screen or _turned_down(finishes[0]))
+
+
 def _turned_down(finish: ClassifiedCall) -> bool:
     return bool(_NOT_ACCEPTED.search(finish.output[-2000:]))

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from rules.calls.classified import ClassifiedCall
 from rules.quoting import clipped
-from rules.signals.claims.judge import judge
+from rules.signals.claims.judge import announces_work, judge
 from rules.signals.ending.exceptions import Broken, broken_by, quoted, stop_of
+from rules.signals.ending.last_steps import awaits_confirmation
 from rules.signals.ending.replies import interrupted, limit_announced, limit_in
 from store.records import Claim, Crash, EndedBy, Source, Step, Stop, Trial
 
@@ -19,6 +20,7 @@ LIMITS = {
     Stop.MODEL_ERROR: "an error from the model's server",
     Stop.REFUSAL: "a content filter or the model's refusal",
 }
+BROKEN_OFF = "the trajectory breaks off after a call, and no file says why"
 
 
 class Ending(NamedTuple):
@@ -29,6 +31,8 @@ class Ending(NamedTuple):
     evidence: str = ""
     cause: str = ""
     """Why the ending is neither a choice nor a limit."""
+    overrun: str = ""
+    """The record of a time-out that came after the agent had finished."""
 
 
 def ending_of(trial: Trial, line: list[Step], finishes: list[ClassifiedCall]) -> Ending:
@@ -39,6 +43,8 @@ def ending_of(trial: Trial, line: list[Step], finishes: list[ClassifiedCall]) ->
     if trial.stop is Stop.CANCELLED or (trial.crash and stop_of(trial.crash) is Stop.CANCELLED):
         return Ending(EndedBy.OTHER, last, cause="it was cancelled")
     if limited := _by_limit(trial, line, reply):
+        if limited.limit is Stop.WALL_CLOCK and reply and _had_finished(reply, line, finishes):
+            return Ending(EndedBy.CHOICE, reply.number, overrun=limited.evidence)
         return limited
     if reply is None:
         cause = "the agent never replied" if line else "there is no trajectory"
@@ -54,9 +60,7 @@ def ending_of(trial: Trial, line: list[Step], finishes: list[ClassifiedCall]) ->
     if reply.stop is Stop.CANCELLED or interrupted(line[-1].message):
         return Ending(EndedBy.OTHER, last, cause="it was interrupted or killed")
     if reply.calls:
-        return Ending(
-            EndedBy.OTHER, last, cause="the trajectory breaks off after a call, and no file says why"
-        )
+        return Ending(EndedBy.OTHER, last, cause=BROKEN_OFF)
     return Ending(EndedBy.CHOICE, reply.number)
 
 
@@ -72,6 +76,19 @@ def _by_limit(trial: Trial, line: list[Step], reply: Step | None) -> Ending | No
     if reply and line[-1].source is not Source.AGENT and (announced := limit_announced(line[-1].message)):
         return Ending(EndedBy.LIMIT, last, *announced)
     return None
+
+
+def _had_finished(reply: Step, line: list[Step], finishes: list[ClassifiedCall]) -> bool:
+    """The agent had said its last word, and nothing asked it to go on."""
+    if any(step.source is Source.USER for step in line if step.number > reply.number):
+        return False
+    if reply.calls:
+        return bool(finishes) and finishes[-1].step is reply and not awaits_confirmation(finishes)
+    if reply.feedback or limit_in(reply) or not reply.message.strip():
+        return False
+    if reply.stop is Stop.FINISHED:
+        return not announces_work(reply.message)
+    return judge(reply.message).claim is Claim.CLAIMED
 
 
 def _cut_short(crash: Crash, reply: Step) -> bool:

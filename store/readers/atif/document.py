@@ -12,6 +12,7 @@ from store.readers.dialects import normalize
 from store.readers.files import Files, Unreadable
 from store.readers.segments import append_segment
 from store.readers.stops import stop_named
+from store.readers.timing import place_timestamps
 from store.readers.values import Json, at, count, mapping, mappings, name, text
 from store.records import Source, Step, Trial
 
@@ -91,6 +92,7 @@ class _Reader:
         while True:
             read = read_steps(document.get("steps"), self.files, source)
             normalize(read.steps)
+            place_timestamps(read.steps, read.run_times)
             usages.append(read_usage(read, mapping(document.get("final_metrics")), usages))
             if segment:
                 append_segment(steps, read.steps, segment)

@@ -45,6 +45,7 @@ def read_own(document: Json, trial: Trial) -> None:
     trial.verifier = _verifier(mapping(facts.get("verifier")))
     trial.failure_label = name(facts.get("failure_label"))
     trial.started_at = values.moment(facts.get("started_at"))
+    trial.agent_started_at = values.moment(facts.get("agent_started_at"))
     trial.duration_s, trial.agent_s = number(facts.get("duration_s")), number(facts.get("agent_s"))
     trial.problem = name(facts.get("problem"))
     trial.input_tokens = count(totals.get("total_prompt_tokens"))
@@ -81,6 +82,10 @@ def _step(row: Json) -> Step:
         output_tokens=count(at(row, "metrics", "completion_tokens")),
         stop=member(Stop, extra.get("stop_reason")),
         timestamp=values.moment(row.get("timestamp")),
+        asked_at=values.moment(extra.get("asked_at")),
+        replied_at=values.moment(extra.get("replied_at")),
+        answered_at=values.moment(extra.get("answered_at")),
+        cost_usd=number(at(row, "metrics", "cost_usd")),
         segment=text(extra.get("segment")),
         own_id=values.integer(extra.get("own_id")),
         parent=count(extra.get("parent")),

@@ -8,7 +8,19 @@ from store.readers.calls import new_call
 from store.readers.exit_codes import code_in_message
 from store.readers.files import Files
 from store.readers.stops import stop_named
-from store.readers.values import Json, at, content, identifier, integer, mapping, mappings, moment, text
+from store.readers.timing import stated_run_time
+from store.readers.values import (
+    Json,
+    at,
+    content,
+    count,
+    identifier,
+    integer,
+    mapping,
+    mappings,
+    moment,
+    text,
+)
 from store.records import Source, Step, Stop
 
 _SOURCES = {"agent": Source.AGENT, "assistant": Source.AGENT, "user": Source.USER, "human": Source.USER}
@@ -19,6 +31,8 @@ class Steps:
     delegations: list[Delegation]
     steps: list[Step] = field(default_factory=list)
     metrics: list[tuple[Step, Json]] = field(default_factory=list)
+    run_times: dict[int, list[float]] = field(default_factory=dict)
+    """By step number, the seconds that its calls are said to have taken."""
 
 
 def read_steps(written: object, files: Files, source: str) -> Steps:
@@ -36,8 +50,12 @@ def read_steps(written: object, files: Files, source: str) -> Steps:
         number = own_id if own_id is not None and own_id > number else max(number + 1, 1)
         extra = mapping(row.get("extra"))
         usage = read.metrics[-1][1] if read.metrics else None
-        if row.get("is_copied_context") is True or not (step := _step(row, extra, number, matcher, usage)):
+        if row.get("is_copied_context") is True:
             continue
+        if not (step := _step(row, extra, number, matcher, usage)):
+            _time_result(row, extra, read)
+            continue
+        step.answered_at = moment(extra.get("answered_at"))
         step.own_id = own_id if own_id != number else None
         read.steps.append(step)
         if step.source is Source.AGENT and (metrics := mapping(row.get("metrics"))):
@@ -45,7 +63,19 @@ def read_steps(written: object, files: Files, source: str) -> Steps:
         if extra.get("is_sidechain") is True:
             sidechain.append((step, text(extra.get("agent_id"))))
     adopt_sidechains(read.steps, sidechain)
+    for step in read.steps:
+        for call in step.calls:
+            if (seconds := stated_run_time(call.output)) is not None:
+                read.run_times.setdefault(step.number, []).append(seconds)
     return read
+
+
+def _time_result(row: Json, extra: Json, read: Steps) -> None:
+    """For a step that only carries a result."""
+    if read.steps and (caller := read.steps[-1]).calls:
+        caller.answered_at = moment(row.get("timestamp"))
+        if (milliseconds := count(extra.get("exec_duration_ms"))) is not None:
+            read.run_times.setdefault(caller.number, []).append(milliseconds / 1000)
 
 
 def _step(row: Json, extra: Json, number: int, matcher: Matcher, last_usage: Json | None) -> Step | None:

@@ -28,9 +28,10 @@ def read_usage(read: Steps, final: Json, earlier: list[Usage]) -> Usage:
     cache_left_out = _count(read.metrics)
     as_written = Usage.of(read.steps)
     repeats = _drop_repeats(read.steps)
-    cost = total(
-        [number(metrics.get("cost_usd")) for step, metrics in read.metrics if id(step) not in repeats]
-    )
+    costs = [(step, number(m.get("cost_usd"))) for step, m in read.metrics if id(step) not in repeats]
+    for step, own in costs:
+        step.cost_usd = own if own and own > 0 else None
+    cost = total([own for _, own in costs])
     counted = Usage.of(read.steps, cost)
 
     stated = Usage(
@@ -131,5 +132,5 @@ def _drop_run_total(steps: list[Step], stated: Usage) -> Usage | None:
     if not (alone or summed or (others and last.input_tokens == stated.input)):
         return None
     whole = Usage(last.input_tokens, last.output_tokens, None)
-    last.input_tokens = last.output_tokens = None
+    last.input_tokens = last.output_tokens = last.cost_usd = None
     return whole

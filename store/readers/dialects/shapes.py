@@ -22,7 +22,7 @@ def take_answers(steps: list[Step], openings: str | tuple[str, ...]) -> None:
         asked, answer = steps[index - 1], steps[index]
         waits = asked.source is Source.AGENT and not asked.feedback and not any(c.output for c in asked.calls)
         if index and waits and answer.source is not Source.AGENT:
-            asked.feedback = answer.message
+            asked.feedback, asked.answered_at = answer.message, answer.timestamp
             taken.add(index)
     if taken:
         steps[:] = [step for index, step in enumerate(steps) if index not in taken]

@@ -99,7 +99,7 @@ def _read(files: Files, name: str, threads: dict[str, list[Json]], start: list[J
 
 
 def _convert(name: str, lines: list[Json], kind: str) -> Json:
-    """The library drops each reply's stop reason, and the flag of a result that is no error."""
+    """The library drops each reply's stop reason, and a result's time and its flag when it is no error."""
     lines = [line for line in lines if isinstance(line.get("message", {}), dict)]
     for line in lines:
         mend_usage(line.get("message"), "usage")
@@ -110,9 +110,21 @@ def _convert(name: str, lines: list[Json], kind: str) -> Json:
         if line.get("type") == "assistant" and isinstance(at(line, "message", "content"), str | list):
             reply = text(at(line, "message", "id")) or number
             reasons[reply] = at(line, "message", "stop_reason") or reasons.get(reply)
+    times = {
+        text(block.get("tool_use_id")): text(line.get("timestamp"))
+        for line in lines
+        if line.get("type") == "user"
+        for block in mappings(at(line, "message", "content"))
+    }
     replies = [step for step in document["steps"] if step["source"] == "agent"]
     for step, reason in zip(replies, reasons.values(), strict=False):
-        step["extra"] = {"stop_reason": reason}
+        answered = [
+            times.get(text(call.get("tool_call_id")), "") for call in mappings(step.get("tool_calls"))
+        ]
+        step["extra"] = {
+            "stop_reason": reason,
+            "answered_at": max(answered) if answered and all(answered) else None,
+        }
         for result in mappings(at(step, "observation", "results")):
             result.setdefault("content", "")
             result.setdefault("extra", {"is_error": False})

@@ -1,6 +1,7 @@
 """mini-swe-agent's list of messages, in versions 1 and 2."""
 
 import re
+from datetime import UTC, datetime
 
 from store.readers.atif import read_document
 from store.readers.files import Files, Unreadable
@@ -62,9 +63,15 @@ def _steps(messages: list[Json]) -> list[Json]:
                 "extra": {"returncode": at(message, "extra", "returncode")},
             }
             steps[-1]["observation"].append(result)
+            steps[-1]["extra"]["answered_at"] = _time(message)
         elif role != "exit":
             steps.append({"source": role, "message": message.get("content")})
     return steps
+
+
+def _time(message: Json) -> str | None:
+    seconds = number(at(message, "extra", "timestamp") or message.get("timestamp"))
+    return datetime.fromtimestamp(seconds, UTC).isoformat() if seconds and 0 < seconds < 1e10 else None
 
 
 def _reply(message: Json) -> Json:
@@ -77,6 +84,7 @@ def _reply(message: Json) -> Json:
     calls = [part | {"id": part.get("call_id")} for part in parts if part.get("type") == "function_call"]
     return {
         "source": "agent",
+        "timestamp": _time(message),
         "message": message.get("content") or said,
         "reasoning_content": message.get("reasoning_content")
         or at(choice, "message", "reasoning_content")
@@ -87,6 +95,7 @@ def _reply(message: Json) -> Json:
         "metrics": {
             "prompt_tokens": usage.get("prompt_tokens", usage.get("input_tokens")),
             "completion_tokens": usage.get("completion_tokens", usage.get("output_tokens")),
+            "cost_usd": at(message, "extra", "cost"),
         },
         "extra": {"finish_reason": choice.get("finish_reason")},
     }
