@@ -54,6 +54,8 @@ class Row(NamedTuple):
     key: str
     digest: str | None
     tags: Sequence[RowTag]
+    """The findings of every family, the most telling first."""
+    suspects: Sequence[int]
     reviewed: bool
     doubted: bool
     """A pass that the audit doubts."""
@@ -75,7 +77,9 @@ class Row(NamedTuple):
         return max(min(found, len(self.cells) - 1), 0)
 
     def tagged(self) -> list[int]:
-        return sorted({self.place(number) for tag in self.tags for number in tag.steps})
+        """Where the findings' steps lie, and the first suspect."""
+        numbers = [*self.suspects[:1], *(number for tag in self.tags for number in tag.steps)]
+        return sorted(set(map(self.place, numbers)))
 
 
 _WORDS = slice(2, 12)
@@ -134,11 +138,16 @@ def _rows(cursor: Cursor, condition: str) -> list[Row]:
     words: dict[str, str] = {}
     tags: dict[int, list[RowTag]] = defaultdict(list)
     cursor.execute(
-        f"select trial_id, tag, steps, origin = 'human' from tags where {condition} order by steps, tag"
+        f"select trial_id, rule, steps, origin = 'human' from findings where {condition} "
+        "order by weight desc, steps, rule"
     )
     while lot := cursor.fetchmany(_LOT):
         for trial_id, tag, steps, by_person in lot:
             tags[trial_id].append(RowTag(words.setdefault(tag, tag), tuple(steps), by_person))
+    suspects: dict[int, tuple[int, ...]] = {}
+    cursor.execute(f"select trial_id, list(step order by rank) from suspects where {condition} group by all")
+    while lot := cursor.fetchmany(_LOT):
+        suspects |= {trial_id: tuple(steps) for trial_id, steps in lot}
     reviewed = {
         trial_id for (trial_id,) in cursor.execute("select trial_id from stored.standing_labels").fetchall()
     }
@@ -150,7 +159,8 @@ def _rows(cursor: Cursor, condition: str) -> list[Row]:
     rows = []
     while lot := cursor.fetchmany(_LOT):
         for found in lot:
-            values = [*found, tuple(tags.pop(found[0], ())), found[0] in reviewed, found[0] in doubted]
+            values = [*found, tuple(tags.pop(found[0], ())), suspects.pop(found[0], ())]
+            values += [found[0] in reviewed, found[0] in doubted]
             values[_WORDS] = map(words.setdefault, found[_WORDS], found[_WORDS])
             rows.append(Row._make(values))
     return rows

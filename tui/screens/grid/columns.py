@@ -21,8 +21,8 @@ _FIXED = 2 + 5 + 7
 _STEPS_INK = "muted"
 _NARROWEST_STRIP = 24
 _NARROWEST_TAGS = len("halluc +1")
-# Room for two tags' titles is enough to prefer them to the short names.
-_TWO_TITLES = 45
+# Room for the longest title is enough to prefer titles to the short names.
+_TITLE = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +52,7 @@ class Columns:
         run = "actions" if first is None else f"from step {first + 1}, full size"
         who = "  agent or branch" if self.who > 16 and self.listing.outcomes[Role.BRANCH] else "  agent"
         text = f"   {fit(name, self.name)}{fit(who, self.who)} try {fit(run, self.strip)}steps  "
-        return [Span(f"{text}{_FIGURES * self.figures}tags", "muted")]
+        return [Span(f"{text}{_FIGURES * self.figures}finding", "muted")]
 
     def heading(self, heading: GroupHeading, width: int) -> Spans:
         score = f"{heading.passed:,}/{heading.scored:,} passed" if heading.scored else ""
@@ -82,7 +82,7 @@ class Columns:
         ]
 
     def _fitting_tags(self, row: Row) -> Spans:
-        """Step numbers are given up first, since the strip shows them too; then the last tags."""
+        """Step numbers are given up first, since the strip shows them too; then the last parts."""
         parts, between = _tags(row, self.titled), _gap(self.titled)
         if width_of(join(parts, between)) > self.tags:
             parts = [[span for span in part if span.ink != _STEPS_INK] for part in parts]
@@ -104,7 +104,7 @@ def share_out(listing: GridListing, width: int) -> Columns:
         for full in (False, True)
     )
     least = min(max(_most(lengths, 0.9) * 2, min(_most(lengths, 1), 32)), 48)
-    full = room - min(titled, _TWO_TITLES) >= least
+    full = room - min(titled, _TITLE) >= least
     strip = max(room - titled, least) if full else room - min(short, room * 2 // 5)
     cell = 3 if full and _most(lengths, 1) * 3 <= strip else 2 if _most(lengths, 0.75) * 2 <= strip else 1
     strip = max(min(strip, max(_most(lengths, 1) * cell, _NARROWEST_STRIP)), 6) // cell * cell
@@ -153,12 +153,14 @@ def _gap(titled: bool) -> str:
 
 
 def _tags(row: Row, titled: bool) -> list[Spans]:
+    """The most telling finding, and how many more there are."""
     parts: list[Spans] = [
         [
             Span((tag_title if titled else tag_short)(tag.tag) + "✓" * tag.by_person, "tag"),
             Span(f" {step_list(tag.steps, 2 if titled else 1)}" if tag.steps else "", _STEPS_INK),
+            Span(f" +{len(row.tags) - 1}" * (len(row.tags) > 1), "faint"),
         ]
-        for tag in row.tags
+        for tag in row.tags[:1]
     ]
     if row.failed and not row.tags:
         cause = row.untagged or "its tags were rejected"

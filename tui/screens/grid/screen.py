@@ -12,6 +12,7 @@ from store.queries.grid import Row
 from store.queries.search import Hits
 from tui.drawing.cells import legend_row
 from tui.drawing.spans import Span
+from tui.drawing.suspects import NO_SUSPECTS, next_in_turn
 from tui.keys import KEYS
 from tui.screens.grid import catalog
 from tui.screens.grid.catalog import TrialCatalog
@@ -196,6 +197,13 @@ class GridScreen(LabellingScreen):
 
     def action_tagged_step(self, way: int) -> None:
         self._seek(Row.tagged, way, "No step here is tagged.")
+
+    def action_suspect_step(self) -> None:
+        if (row := self.table.trial) and row.suspects:
+            self.table.column = None
+            self.table.go_to_number(next_in_turn(row.suspects, self.table.step_number))
+        else:
+            self.say(NO_SUSPECTS)
 
     def action_match(self, way: int) -> None:
         self._seek(self.table.listing.view.found, way, "No step matches. / searches.")

@@ -95,7 +95,7 @@ class GridTable(Rows):
             return 0
         column = [] if self.column is None else [self.column]
         view = self.listing.view
-        return (view.found(row) or column or view.tagged(row) or [len(row.cells) - 1])[0]
+        return (view.found(row) or column or view.starts(row) or [len(row.cells) - 1])[0]
 
     def go_to_step(self, step: int, *, by_hand: bool = False) -> None:
         self.step = max(min(step, len(self.trial.cells) - 1), 0) if self.trial else 0

@@ -29,10 +29,11 @@ class ViewState:
         hits = self.hits if self.search else self.query or {}
         return [row.place(number) for number in hits.get(row.trial_id, ())] if row.cells else []
 
-    def tagged(self, row: Row) -> list[int]:
-        """Where the steps of the tags that are filtered for lie in the row; failing those, of any tag."""
+    def starts(self, row: Row) -> list[int]:
+        """Where to start in the row: at a finding that is filtered for, else a suspect, else any finding."""
         wanted = (tag for tag in row.tags if Facet("tag", tag.tag) in self.facets)
-        return sorted(row.place(number) for tag in wanted for number in tag.steps) or row.tagged()
+        filtered = sorted(row.place(number) for tag in wanted for number in tag.steps)
+        return filtered or [*map(row.place, row.suspects)] or row.tagged()
 
     def toggled(self, facet: Facet) -> "ViewState":
         kept = tuple(chosen for chosen in self.facets if chosen != facet)
