@@ -27,6 +27,8 @@ KEYS: dict[str, list[BindingType]] = {
         key("o", "cycle_outcome", "Show failures, then passes, then all"),
         key("s", "sort", "Sort", "sort"),
         key("b", "group", "Group by job, by task, or not at all", "group"),
+        key("number_sign", "keep_tag", "Try the search or the query as a tag, and keep it"),
+        key("asterisk", "label_all", "Label every trial on show"),
         key("p", "toggle_preview", "Hide or show the preview"),
         key("escape", "clear", "Clear the search, then the filters"),
     ],
@@ -77,6 +79,7 @@ KEYS: dict[str, list[BindingType]] = {
         ),
         key("tab", "app.focus_next", "Next pane", "pane"),
         key("shift+tab", "app.focus_previous", "Previous pane"),
+        key("number_sign", "keep_tag", "Try the query as a tag, and keep it", "keep as tag"),
         Binding("ctrl+o", "examples", "examples", priority=True, tooltip="Choose an example query"),
     ],
     "Results": [

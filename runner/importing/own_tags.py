@@ -4,8 +4,9 @@ from rules.own_rules import ALL_RULES, set_own_tags
 from rules.registry import RULES
 from runner.importing.settings import SETTINGS_NAME, tables_beside
 from store.db.database import Store
+from store.queries.own_tags import kept_tags, tag_problems
 from store.records import OwnTag
-from store.writing.own_tags import keep_tags, kept_tags, tag_problems
+from store.writing.own_tags import keep_tags
 
 
 def adopt_tags(store: Store) -> dict[str, OwnTag]:

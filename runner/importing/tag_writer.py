@@ -9,8 +9,8 @@ from rules.settings import Settings, parse_settings
 from runner.importing.settings import SETTINGS_NAME, load_settings, tables_beside
 from runner.importing.tag_tables import check_name, read_tables, table_of, tag_of
 from store.db.database import Store
+from store.queries.own_tags import kept_tags
 from store.records import OwnTag, UserError
-from store.writing.own_tags import kept_tags
 
 
 def add_tag(store: Store, name: str, tag: OwnTag) -> Path:

@@ -16,10 +16,11 @@ from runner.judge.prompt import BYTES_A_TOKEN, MaskedRun, checked, prompt
 from runner.model_table import listed_price, listed_window
 from store.db.database import Store
 from store.db.selection import Selection
+from store.queries.own_tags import kept_tags
 from store.queries.trials import load_trials
 from store.records import KeptAnswer, OwnTag, StoredTrial, UserError
 from store.writing.answers import keep_reply, kept_reply, save_answers
-from store.writing.own_tags import kept_tags, versions
+from store.writing.own_tags import versions
 
 USUAL_REPLY = 150
 _UNKNOWN_WINDOW = 32_768

@@ -1,4 +1,4 @@
-"""The trials that a user's patterns or query name. Patterns run on DuckDB's RE2, which takes linear time."""
+"""A user's own tags, and the trials that they find. Patterns run on DuckDB's RE2, in linear time."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,11 +6,12 @@ from itertools import batched
 from threading import Timer
 
 import duckdb
+import msgspec
 
 from store.db.database import Store, first_line
 from store.db.selection import Selection, among, sql_text
 from store.queries.timed_sql import SECONDS, run_timed
-from store.records import KeptAnswer, Outcome, OwnTag, UserError
+from store.records import PATTERN_KEYS, KeptAnswer, Outcome, OwnTag, UserError
 
 _AT_ONCE = 1000
 _MOST_TRIALS = 10_000_000
@@ -54,6 +55,24 @@ _NAMED = f"""
         where false union all by name select *, trial_id::integer as _id from query({{}})
     ) group by _id
 """
+
+
+def kept_tags(store: Store) -> dict[str, OwnTag]:
+    """A stranger's store may hold anything here. What is no tag is left out."""
+    tags = {}
+    for name, definition in store.query("select rule, definition from stored.own_tags order by position"):
+        try:
+            tag = msgspec.json.decode(definition, type=OwnTag)
+        except msgspec.DecodeError:
+            continue
+        if tag.meaning and tag.patterns.keys() <= set(PATTERN_KEYS):
+            tags[name] = tag
+    return tags
+
+
+def tag_problems(store: Store) -> dict[str, str]:
+    """Why a tag could not run, when it was last tried."""
+    return dict(store.query("select rule, problem from stored.own_tags where problem is not null"))
 
 
 def matches(store: Store, tag: OwnTag, after_revision: int = -1) -> list[KeptAnswer]:

@@ -13,13 +13,16 @@ type Hits = dict[int, list[int]]
 _SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
 
 
+def pattern_of(text: str) -> str:
+    """The RE2 pattern that finds just this text, in any case."""
+    return "(?i)" + _SPECIAL.sub(r"\\\g<0>", text)
+
+
 def search(store: Store, text: str, trial_ids: Sequence[int]) -> Hits:
     """Where the text occurs, in any case: in steps, the verifier's output, or a task's or trial's name."""
     wanted = among("trial_id", trial_ids)
     # A case-blind regular expression takes half the time of ILIKE. Arguments are stored as JSON.
-    plain, quoted = (
-        "(?i)" + _SPECIAL.sub(r"\\\g<0>", form) for form in (text, json.dumps(text, ensure_ascii=False)[1:-1])
-    )
+    plain, quoted = pattern_of(text), pattern_of(json.dumps(text, ensure_ascii=False)[1:-1])
     rows = store.query(
         f"""
         select trial_id, coalesce(list(step order by step) filter (step is not null), []) from (

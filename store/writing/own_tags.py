@@ -8,8 +8,8 @@ from xxhash import xxh3_64_hexdigest
 
 from store.db.database import Cursor, Store, StoreBusy, Unwritable
 from store.db.schema import append
-from store.queries.own_tags import matches
-from store.records import PATTERN_KEYS, OwnTag, UserError
+from store.queries.own_tags import kept_tags, matches
+from store.records import OwnTag, UserError
 from store.writing.answers import replace_answers, touch
 
 
@@ -23,24 +23,6 @@ class _State(NamedTuple):
 _NOW = """
     select last_revision, (select count(*) + count(withdrawn_at) from stored.labels) from stored.counters
 """
-
-
-def kept_tags(store: Store) -> dict[str, OwnTag]:
-    """A stranger's store may hold anything here. What is no tag is left out."""
-    tags = {}
-    for name, definition in store.query("select rule, definition from stored.own_tags order by position"):
-        try:
-            tag = msgspec.json.decode(definition, type=OwnTag)
-        except msgspec.DecodeError:
-            continue
-        if tag.meaning and tag.patterns.keys() <= set(PATTERN_KEYS):
-            tags[name] = tag
-    return tags
-
-
-def tag_problems(store: Store) -> dict[str, str]:
-    """Why a tag could not run, when it was last tried."""
-    return dict(store.query("select rule, problem from stored.own_tags where problem is not null"))
 
 
 def versions(tags: Mapping[str, OwnTag]) -> dict[str, str]:

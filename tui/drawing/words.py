@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rules.registry import RULES
+from rules.own_rules import ALL_RULES
 from store.records import Label, Outcome
 from tui.drawing.spans import Span
 
@@ -22,11 +22,11 @@ def outcome_mark(outcome: str) -> Span:
 
 
 def tag_title(tag: str) -> str:
-    return RULES[tag].title if tag in RULES else tag
+    return ALL_RULES[tag].title if tag in ALL_RULES else tag
 
 
 def tag_short(tag: str) -> str:
-    return RULES[tag].short if tag in RULES else tag
+    return ALL_RULES[tag].short if tag in ALL_RULES else tag
 
 
 def label_text(label: Label) -> str:

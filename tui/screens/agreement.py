@@ -4,9 +4,10 @@ from textual.app import ComposeResult
 
 from rules.analysis.agreement import CAVEAT, Agreement, RuleAgreement, agreement
 from rules.analysis.formats import counted
-from rules.registry import RULES
+from rules.own_rules import ALL_RULES
 from store.queries.labels import judgements
 from tui.drawing.spans import Line, Span, Spans, fit, line, text_in, wrap
+from tui.drawing.words import tag_title
 from tui.screens.base import ReviewScreen, badge
 from tui.screens.grid.facets import Facet
 from tui.screens.grid.view_state import ShowInGrid
@@ -32,7 +33,7 @@ class RuleTable(Rows):
         rule = self.rules[index]
         tallies = ((rule.confirmed, 6, "good"), (rule.rejected, 6, "bad"), (rule.missed, 7, "warn"))
         return [
-            Span(fit(RULES[rule.tag].title, 26), "tag"),
+            Span(fit(tag_title(rule.tag), 26), "tag"),
             *(Span(f"{n:>{size},}", ink if n else "muted") for n, size, ink in tallies),
             Span("  "),
             *_share(rule.precision),
@@ -43,7 +44,7 @@ class RuleTable(Rows):
 class AgreementScreen(ReviewScreen):
     opened_by = "agreement"
 
-    DEFAULT_CSS = f"RuleTable {{ height: {len(RULES)}; }} #notes {{ height: 1fr; }}"
+    DEFAULT_CSS = "RuleTable { max-height: 60%; } #notes { height: 1fr; }"
 
     def __init__(self) -> None:
         super().__init__()
@@ -63,6 +64,7 @@ class AgreementScreen(ReviewScreen):
 
     def _take(self, found: Agreement) -> None:
         self._found, self._table.rules = found, list(found.rules.values())
+        self._table.styles.height = len(found.rules)
         self._table.show(len(found.rules), self._table.cursor)
         self._title.redraw()
         self._notes.redraw()
@@ -72,7 +74,7 @@ class AgreementScreen(ReviewScreen):
         return [[badge("Agreement"), Span(about)]]
 
     def _draw_notes(self, width: int) -> list[Spans]:
-        found, about = self._found, list(RULES.values())[self._table.cursor]
+        found, about = self._found, ALL_RULES.get(list(self._found.rules)[self._table.cursor])
         notes = [Line()]
         if found.claims_labelled:
             claims = (
@@ -82,7 +84,8 @@ class AgreementScreen(ReviewScreen):
         if not found.trials:
             first = "No labels yet. In the grid, r goes to a failure, a confirms its tag and x rejects it."
             notes += [line(first, "warn", _MARGIN), Line()]
-        notes += [line(about.question, "bold", _MARGIN), line(about.explanation, "", _MARGIN), Line()]
+        if about:
+            notes += [line(about.question, "bold", _MARGIN), line(about.explanation, "", _MARGIN), Line()]
         notes.append(line(CAVEAT, "italic muted", _MARGIN))
         return [row for note in notes for row in wrap(note, min(width - 1, 100))]
 

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from rules.registry import RULES, tag_named
+from rules.own_rules import ALL_RULES
+from rules.registry import tag_named
 from store.queries.grid import RowTag
 from store.records import Claim, Label, Verdict
 from tui.drawing.spans import Span
@@ -100,6 +101,18 @@ class LabellingScreen(ReviewScreen):
         if (subject := self._settled_subject()) is None:
             return
 
+        def add(tag: str, note: str) -> None:
+            steps = {step for standing in subject.tags if standing.tag == tag for step in standing.steps}
+            steps |= set() if subject.step is None else {subject.step}
+            self.context.labels.save(
+                subject.name, subject.label(Verdict.ADD)(tag, steps=sorted(steps), note=note)
+            )
+
+        self.choose_tag("Add a tag" + ("" if subject.step is None else f" at step {subject.step}"), add)
+
+    def choose_tag(self, question: str, add: Callable[[str, str], None]) -> None:
+        """`add` is given the tag and a note."""
+
         def chosen(tag: str | None) -> None:
             if tag == "":
                 self.app.push_screen(Prompt("Name the tag", "such as wrong_arguments"), named)
@@ -111,18 +124,11 @@ class LabellingScreen(ReviewScreen):
 
         def noted(tag: str, note: str | None) -> None:
             if note is not None:
-                steps = {step for standing in subject.tags if standing.tag == tag for step in standing.steps}
-                steps |= set() if subject.step is None else {subject.step}
-                self.context.labels.save(
-                    subject.name, subject.label(Verdict.ADD)(tag, steps=sorted(steps), note=note.strip())
-                )
+                add(tag, note.strip())
 
-        own = sorted(tag for tag in self.context.tags if tag not in RULES)
-        choices = [Choice(tag, [Span(tag_title(tag), "tag")], tag) for tag in (*RULES, *own)]
-        where = "" if subject.step is None else f" at step {subject.step}"
-        self.app.push_screen(
-            Picker(f"Add a tag{where}", [*choices, Choice("", [Span("A tag of your own…")])]), chosen
-        )
+        own = sorted(tag for tag in self.context.tags if tag not in ALL_RULES)
+        choices = [Choice(tag, [Span(tag_title(tag), "tag")], tag) for tag in (*ALL_RULES, *own)]
+        self.app.push_screen(Picker(question, [*choices, Choice("", [Span("A tag of your own…")])]), chosen)
 
     def action_change_claim(self) -> None:
         if (subject := self._settled_subject()) is None:

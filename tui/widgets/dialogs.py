@@ -9,7 +9,8 @@ from textual.events import Key
 from textual.screen import ModalScreen
 from textual.widgets import Input
 
-from tui.drawing.spans import Span, Spans, spread
+from store.text import one_line
+from tui.drawing.spans import Span, Spans, line, spread, wrap
 from tui.keys import KEYS
 from tui.widgets.base import Panel
 from tui.widgets.rows import Rows
@@ -61,11 +62,14 @@ class Dialog[T](ModalScreen[T]):
 
 
 class Prompt(Dialog[str]):
-    def __init__(self, question: str, placeholder: str = "") -> None:
+    def __init__(self, question: str, placeholder: str = "", notes: Sequence[str] = ()) -> None:
         super().__init__(question, "⏎ ok · esc cancel")
+        self._notes = [line(one_line(note), "", (Span(" "),)) for note in notes]
         self._input = Input(placeholder=placeholder, compact=True)
 
     def body(self) -> ComposeResult:
+        if self._notes:
+            yield Panel(lambda width: [row for note in self._notes for row in wrap(note, width - 1)])
         yield self._input
 
     def on_input_submitted(self, event: Input.Submitted) -> None:

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 
+from rules.own_rules import set_own_tags
 from store.db.database import Store
 from store.queries import grid
 from store.queries.grid import Row, Version
+from store.queries.own_tags import kept_tags
 
 _FIRST_SCREEN = 120
 _PLACE = attrgetter("job_id", "task", "variant", "role")
@@ -28,6 +30,7 @@ class TrialCatalog:
 
 
 def first_screen(store: Store, paths: tuple[str, ...], *, newest_first: bool) -> TrialCatalog:
+    set_own_tags(kept_tags(store))
     rows = grid.first_rows(store, paths, _FIRST_SCREEN, newest_first=newest_first)
     ordered = _ordered(rows, newest_first)
     return TrialCatalog(ordered, _tries(ordered), paths, frozenset(row.trial_id for row in rows))
@@ -38,6 +41,7 @@ def caught_up(store: Store, old: TrialCatalog, paths: tuple[str, ...], *, newest
     version = grid.version(store)
     if (version, paths) == (old.version, old.paths):
         return old
+    set_own_tags(kept_tags(store))
     fresh = grid.rows_since(store, old.version.revision if old.version else None)
     ordered, tries = _merged(store, old, fresh, version, newest_first)
     under_paths = grid.trial_ids(store, paths) if paths else frozenset()

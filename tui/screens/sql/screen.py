@@ -10,11 +10,12 @@ from rules.analysis.formats import counted
 from store.db.database import StoreBusy
 from store.queries.user_sql import QueryResult, UserQuery
 from store.queries.views import view_columns
-from store.records import UserError
+from store.records import OwnTag, UserError
 from tui.drawing.spans import Span, Spans, line, lines
 from tui.keys import KEYS
 from tui.screens.base import ReviewScreen, title_bar
 from tui.screens.grid.view_state import ShowInGrid
+from tui.screens.keeping import offer_to_keep
 from tui.screens.sql.editor import Editor
 from tui.screens.sql.examples import EXAMPLES, welcome
 from tui.screens.sql.results import Results
@@ -175,7 +176,13 @@ class SqlScreen(ReviewScreen):
         else:
             trial_id, steps = self.results.target(self.results.cursor)
             cursor = None if trial_id is None else (trial_id, steps[0] if steps else None)
-            self.post_message(ShowInGrid(query=hits, cursor=cursor))
+            self.post_message(ShowInGrid(query=hits, sql=self._asked, cursor=cursor))
+
+    def action_keep_tag(self) -> None:
+        if "trial_id" in self.results.result.columns:
+            offer_to_keep(self, OwnTag(sql=self._asked.strip()))
+        else:
+            self.say("Only a result with a trial_id column can be kept as a tag.")
 
     def selected_text(self) -> str:
         value = self.results.value

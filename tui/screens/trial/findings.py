@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from rules.registry import RULES
+from rules.own_rules import ALL_RULES
 from rules.rule import Family
 from store.records import Finding, Outcome, StandingTag, StoredTrial
 from tui.drawing.sections import Fixed, Section
@@ -45,7 +45,7 @@ def finding_sections(stored: StoredTrial) -> list[Section]:
 
 
 def _tag(tag: StandingTag | Finding, ink: str, standing: str) -> FindingSection:
-    about = RULES.get(tag.tag)
+    about = ALL_RULES.get(tag.tag)
     steps = [Span(f"step {step_list(tag.steps, 8)}", "accent")] if tag.steps else []
     heading = join(
         [
