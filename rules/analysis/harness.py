@@ -26,6 +26,7 @@ class HarnessResult:
     latency_s: float | None
     categories: dict[str, Score]
     labels: Counter[str]
+    doubted: int
 
 
 class Duel(NamedTuple):
@@ -95,6 +96,7 @@ def _result(attempts: list[Attempt]) -> HarnessResult:
         latency_s=fmean(latencies) if latencies else None,
         categories={name: _score(group) for name, group in categories.items()},
         labels=Counter(a.failure_label for a in verified if a.failure_label and a.outcome == Outcome.FAILED),
+        doubted=sum(attempt.doubted for attempt in attempts),
     )
 
 

@@ -1,14 +1,19 @@
 """What a batch prints when it ends, and in place of running."""
 
 from collections import Counter
+from contextlib import suppress
 
+from rules.analysis.wording import without_doubted
 from runner.agent.model import SpendingLimitError
 from runner.agent.spending import dollars
 from runner.batch.run import Batch
 from runner.batch.servers import Servers
 from runner.cli.options import Format
 from runner.cli.output import print_rows, say, say_how_to_review
-from store.records import Outcome
+from runner.importing import open_store
+from store.queries.audit import passes
+from store.queries.names import find_jobs
+from store.records import Outcome, UserError
 from store.text import one_line
 
 
@@ -43,6 +48,8 @@ def print_results(batch: Batch, format: Format) -> None:
         for name, count in counts.items()
     ]
     print_rows(["job", "variant", *columns], rows, format)
+    if any(count[Outcome.PASSED] for count in counts.values()):
+        _say_what_is_doubted(batch)
     if spent := batch.budget.spent:
         unknown = f", and an unknown sum on {batch.budget.unpriced}" * bool(batch.budget.unpriced)
         say(f"The job has spent {dollars(spent)}{unknown}.")
@@ -54,6 +61,15 @@ def print_results(batch: Batch, format: Format) -> None:
         say("This job was complete already. For a fresh run, give a new --job-name.")
     else:
         say_how_to_review(batch.plan.job.path, batch.db)
+
+
+def _say_what_is_doubted(batch: Batch) -> None:
+    with suppress(UserError):  # A held store gets the job later, which the batch has said.
+        store = open_store(batch.db)
+        for found in passes(store, find_jobs(store, [str(batch.plan.job.path)])):
+            if found.doubted:
+                rates = without_doubted(found.passed, found.scored, found.doubted)
+                say(f"{found.variant or found.job}: {rates}. See runner summary --show audit.")
 
 
 def _say_what_is_missing(batch: Batch) -> None:

@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
+from runner.cli.compare import REGRESSION_EXIT
 from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption, JobOption
-from runner.cli.output import print_report
+from runner.cli.output import print_report, say
 from runner.reports.sections import Section
 
 
@@ -28,6 +29,14 @@ def summary(
         ),
     ] = None,
     full: Annotated[bool, typer.Option("--full", help="Print every section.")] = False,
+    fail_on: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--fail-on",
+            metavar="NAME",
+            help=f"Exit with {REGRESSION_EXIT} on this finding, such as environment, or on doubted. Repeatable.",
+        ),
+    ] = None,
     format: FormatOption = Format.TABLE,
     db: DbOption = DEFAULT_DB,
 ) -> None:
@@ -39,5 +48,8 @@ def summary(
     store = open_store(db)
     job_ids = find_jobs(store, [*(jobs or ()), *(job or ())])
     sections = list(Section) if full else [*(show or ()), *[Section.RATES] * bool(k)]
-    report = summary_report(store, job_ids, k, sections)
+    report = summary_report(store, job_ids, k, sections, fail_on or ())
     print_report(report, format, recap=False)
+    if report.objections:
+        say("\n".join(report.objections))
+        raise typer.Exit(REGRESSION_EXIT)

@@ -99,7 +99,7 @@ def comparison(a: Side, b: Side, found: Comparison, changes: Sequence[GroupChang
         "causes": [{**change._asdict(), "group": _group(change.group)} for change in changes],
         "measures": [move._asdict() for move in found.measures],
         "tasks": [
-            {"task": pair.task, "effect": pair.shift, "a": pair.before._asdict(), "b": pair.after._asdict()}
+            {"task": pair.task, "effect": pair.shift, "a": pair.before._asdict(), "b": pair.after._asdict(), "doubted": dict(zip("ab", pair.doubted, strict=True))}
             for pair in found.pairs
         ],
     }
@@ -152,6 +152,8 @@ def _effect(effect: Effect) -> Object:
         "treated_rate": effect.after,
         **_estimate(effect.estimate),
         "harm_bound_pp": effect.harm_bound and 100 * effect.harm_bound,
+        "doubted_rescues": effect.doubted_rescues,
+        "without_doubted": effect.undoubted and _effect(effect.undoubted),
     }
 
 
@@ -175,6 +177,7 @@ def _model(model: ModelResult) -> Object:
                 "harness": name,
                 "success": _rate(result.success),
                 "verified": _rate(result.verified),
+                "doubted": result.doubted,
                 "latency_s": result.latency_s,
                 "categories": {name: score._asdict() for name, score in result.categories.items()},
                 "labels": result.labels,

@@ -20,6 +20,8 @@ def objections(store: Store, job_ids: Sequence[int], names: Sequence[str]) -> li
     for rule, name in wanted.items():
         if rule not in known:
             raise UserError(f"--fail-on knows no {one_line(name, 60)!r}. Choose from: {', '.join(known)}.")
+    if names and not job_ids:
+        return ["Failing, since there are no trials to judge."]
     said = []
     for rule in wanted:
         if rule == _DOUBTED:

@@ -8,4 +8,5 @@ class Section(StrEnum):
     GROUPS = "groups"
     TAGS = "tags"
     TASKS = "tasks"
+    AUDIT = "audit"
     HARNESS = "harness"

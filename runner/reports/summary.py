@@ -8,9 +8,11 @@ from runner.reports.printable import Printable
 from runner.reports.sections import Section
 from store.db.database import Store
 from store.db.selection import Selection
-from store.queries import scores
+from runner.reports.gate import objections
+from store.queries import audit, scores
 from store.queries.summary import totals
 from store.queries.tasks import task_matrix
+from tui.reports.audit import audit_page
 from tui.reports.blocks import Block
 from tui.reports.failures import failures_page
 from tui.reports.groups import groups_page, read_groups
@@ -24,11 +26,12 @@ _EMPTY = "There are no trials to sum up. `runner import PATH` adds some, and `ru
 
 
 def summary_report(
-    store: Store, job_ids: Sequence[int] = (), k: int | None = None, sections: Collection[Section] = ()
+    store: Store, job_ids: Sequence[int] = (), k: int | None = None, sections: Collection[Section] = (), fail_on: Sequence[str] = ()
 ) -> Printable:
     """For these jobs, or with none for all. With no sections, the page is an overview on one screen."""
     jobs = [job for job in scores.job_kinds(store) if not job_ids or job.job_id in job_ids]
     selection = Selection(job_ids=tuple(job.job_id for job in jobs))
+    failing = objections(store, selection.job_ids, fail_on)
     found = totals(store, selection.job_ids, pool=not sections)
     variants = [describe(arm, k) for arm in found.arms]
     notes = [] if jobs else [_EMPTY]
@@ -43,6 +46,7 @@ def summary_report(
         Section.GROUPS: lambda: groups_page(read_groups(store, selection)),
         Section.TAGS: lambda: failures_page(found),
         Section.TASKS: lambda: tasks_page(task_matrix(store, selection)),
+        Section.AUDIT: lambda: audit_page(audit.passes(store, selection.job_ids), audit.audited(store, selection.job_ids)),
         Section.HARNESS: lambda: (
             block
             for job, models in benchmarks().items()
@@ -66,10 +70,11 @@ def summary_report(
             data.summary(found, variants, benchmarks())
             | data.groups(read_groups(store, selection))
             | data.tasks(task_matrix(store, selection))
+            | {"audit": [found._asdict() for found in audit.audited(store, selection.job_ids)]}
         )
 
     rows = [variant.row() for variant in variants]
-    return Printable(page, json, lambda: (COLUMNS, rows), notes)
+    return Printable(page, json, lambda: (COLUMNS, rows), notes, failing)
 
 
 def _benchmark(store: Store, job_id: int, variants: Sequence[VariantRates]) -> list[ModelResult]:

@@ -22,10 +22,11 @@ class Flagged(NamedTuple):
 
 
 class Passes(NamedTuple):
-    """Of a job's attempts."""
+    """Of one variant's attempts in a job."""
 
     job_id: int
     job: str
+    variant: str | None
     scored: int
     passed: int
     doubted: int
@@ -58,8 +59,8 @@ def rule_names(store: Store) -> list[str]:
 
 def passes(store: Store, job_ids: Sequence[int]) -> list[Passes]:
     rows = store.query(f"""
-        select job_id, job, count(*), count(*) filter (outcome = 'passed'), count(*) filter (doubted)
+        select job_id, job, variant, count(*), count(*) filter (outcome = 'passed'), count(*) filter (doubted)
         from trials where role = 'attempt' and outcome in ('passed', 'failed') and {among("job_id", job_ids)}
-        group by all order by job, job_id
+        group by all order by job, job_id, variant
     """)
     return [Passes(*row) for row in rows]

@@ -20,7 +20,8 @@ select {arm}, count(trial_id), count(distinct task),
     sum(cost_usd), count(cost_usd), sum(duration_s), count(duration_s),
     coalesce(sum(missing), 0), max(harbor_mean),
     if(bool_or(outcome = 'errored'), coalesce(sum(reward), 0), null)
-        / nullif(count(*) filter (not running), 0)
+        / nullif(count(*) filter (not running), 0),
+    count(*) filter (doubted)
 from (from attempts union all by name from planned) group by all order by 2, 1, 3, 4, 5
 """
 # An attempt that names no task stands alone.
@@ -89,6 +90,8 @@ class ArmTotals:
     """Planned, and not in the store."""
     harbor_mean: float | None
     """The mean reward, with 0 where there is none: as Harbor wrote it, else worked out if any errored."""
+    doubted: int
+    """Of the passes."""
 
     @property
     def planned(self) -> int:
@@ -159,7 +162,7 @@ def _arms(query: Callable[[str], list[tuple[Any, ...]]], columns: str) -> list[A
         tokens_in, tokens_out, cost, time = (Total(*row[n : n + 2]) for n in range(13, 21, 2))
         counts = (attempts, tasks, passed, failed, errored, unknown, running)
         used = (median_s, tokens_in, tokens_out, cost, time)
-        missing, written, worked_out = row[21:]
+        missing, written, worked_out, doubted = row[21:]
         mean = written if written is not None and columns == _ARM else worked_out
-        found.append(ArmTotals(arm, *counts, *used, scores[arm], tags[arm], missing, mean))
+        found.append(ArmTotals(arm, *counts, *used, scores[arm], tags[arm], missing, mean, doubted))
     return found

@@ -58,7 +58,7 @@ def _rates(jobs: Sequence[Passes]) -> list[Block]:
     names = job_names((job.job_id, job.job) for job in jobs)
     rows: list[list[Cell]] = [
         [
-            names[job.job_id],
+            ":".join(filter(None, (names[job.job_id], job.variant))),
             *(count(job.scored), count(job.passed), count(job.doubted, Tone.WARN)),
             formats.percent(job.passed / job.scored),
             Words(formats.percent((job.passed - job.doubted) / job.scored), Tone.STRONG),

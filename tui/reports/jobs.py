@@ -71,7 +71,8 @@ def changed_tasks(found: Comparison) -> list[Block]:
         repeated = bool(found.scored and found.scored.repeated)
         name = Words(wording.shift_name(shift, repeated), effects.FILLS[shift].tone)
         for pair in pairs[:_TASKS_LISTED]:
-            rows.append([pair.task, name, *(f"{s.passed}/{s.scored}" for s in (pair.before, pair.after))])
+            said = Words(wording.pair_name(pair), Tone.WARN) if pair.doubted_rescue else name
+            rows.append([pair.task, said, *(f"{s.passed}/{s.scored}" for s in (pair.before, pair.after))])
         if len(pairs) > _TASKS_LISTED:
             rows.append([Words(f"and {len(pairs) - _TASKS_LISTED:,} more", Tone.DIM), name, "", ""])
     columns = [Column("task", "<"), Column("", "<"), Column("A"), Column("B")]

@@ -35,7 +35,7 @@ def by_job(
         for variant in here:
             arm = variant.arm
             who = _who(arm if len(here) > 1 else arm._replace(variant=None))
-            rows.append(_outcomes(who, variant, harbor=harbor))
+            rows += [_outcomes(who, variant, harbor=harbor), *_undoubted(variant, harbor=harbor)]
     return _rates(rows, variants, jobs, harbor=harbor) + _legend(variants, harbor=harbor)
 
 
@@ -58,10 +58,11 @@ def by_agent(
 ) -> list[Block]:
     """For many jobs: a line for each of the agents that ran most."""
     pooled = sorted(pooled, key=lambda variant: -variant.totals.planned)
-    rows: _Rows = [_outcomes(_who(whole.arm), whole) for whole in pooled[:listed]]
+    rows: _Rows = [row for whole in pooled[:listed] for row in (_outcomes(_who(whole.arm), whole), *_undoubted(whole))]
     if rest := pooled[listed:]:
         attempts = formats.counted(sum(variant.totals.attempts for variant in rest), "attempt")
-        rows.append(Heading(f"  and {len(rest):,} more", attempts))
+        doubted = sum(variant.totals.doubted for variant in rest)
+        rows.append(Heading(f"  and {len(rest):,} more", attempts + f", {doubted:,} doubted" * bool(doubted)))
     blocks = _rates(rows, variants, jobs, harbor=False)
     if short := [variant for variant in variants if variant.totals.missing or variant.totals.running]:
         where = formats.counted(len({variant.arm.job_id for variant in short}), "job")
@@ -142,6 +143,15 @@ def _outcomes(name: str, variant: VariantRates, *, harbor: bool = False) -> list
     ]
 
 
+def _undoubted(variant: VariantRates, *, harbor: bool = False) -> list[list[Cell]]:
+    t = variant.totals
+    if not t.doubted:
+        return []
+    name, rate = f"    without {t.doubted:,} doubted", formats.percent(variant.undoubted)
+    passed = count(t.passed - t.doubted, Tone.WARN)
+    return [[Words(name, Tone.WARN), passed, *[""] * 4, Words(rate, Tone.WARN), *[""] * (2 + harbor)]]
+
+
 def _rates(
     rows: _Rows, variants: Sequence[VariantRates], jobs: Sequence[JobKind], *, harbor: bool
 ) -> list[Block]:
@@ -170,6 +180,7 @@ def _repeats(labelled: _Named) -> list[Block]:
         if (r := variant.repeats) and r.k > 1
     ]
     note = "pass@k: one of k attempts passes · pass^k: all k do"
+    note += " · with doubted passes" * any(variant.totals.doubted for _, variant in labelled)
     return Table(Column.named("k", "tasks", "pass@k", "pass^k"), rows).titled("Repeats", note)
 
 

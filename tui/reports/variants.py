@@ -13,7 +13,7 @@ COLUMNS = (
     "unknown", "running", "coverage", "pass_rate", "ci_low", "ci_high", "k", "k_tasks", "pass_at_k",
     "pass_all_k", "input_tokens", "input_tokens_known", "output_tokens", "output_tokens_known", "cost_usd",
     "cost_usd_known", "duration_s", "duration_s_known", "median_s", "tags",
-    "planned", "missing", "harbor_mean",
+    "planned", "missing", "harbor_mean", "doubted", "pass_rate_without_doubted",
 )  # fmt: skip
 
 
@@ -30,6 +30,12 @@ class VariantRates(NamedTuple):
     def coverage(self) -> float:
         return (self.totals.passed + self.totals.failed) / self.totals.planned
 
+    @property
+    def undoubted(self) -> float | None:
+        """The rate with doubted passes counted as failures."""
+        t = self.totals
+        return (t.passed - t.doubted) / (t.passed + t.failed) if self.rate else None
+
     def row(self) -> list[object]:
         """The values of COLUMNS."""
         t, rate = self.totals, self.rate
@@ -40,7 +46,7 @@ class VariantRates(NamedTuple):
             *((rate.share, rate.low, rate.high) if rate else [None] * 3),
             *(self.repeats or [None] * 4),
             *(*t.input_tokens, *t.output_tokens, *t.cost_usd, *t.duration_s, t.median_s),
-            *(t.tags, t.planned, t.missing, t.harbor_mean),
+            *(t.tags, t.planned, t.missing, t.harbor_mean, t.doubted, self.undoubted),
         ]
 
 
