@@ -57,6 +57,11 @@ def pair_name(pair: Pair, repeated: bool = False) -> str:
     return "doubted gain" if pair.doubted_rescue else shift_name(pair.shift, repeated)
 
 
+def without_doubted(passed: int, scored: int, doubted: int) -> str:
+    rest = percent((passed - doubted) / scored)
+    return f"{percent(passed / scored)} passed, or {rest} without {doubted:,} doubted"
+
+
 def doubts(effect: Effect) -> str:
     """The effect without its doubted passes; empty if it has none."""
     if not (found := effect.undoubted):

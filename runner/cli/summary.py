@@ -34,7 +34,7 @@ def summary(
         typer.Option(
             "--fail-on",
             metavar="NAME",
-            help=f"Exit with {REGRESSION_EXIT} on this finding, such as environment, or on doubted. Repeatable.",
+            help=f"Exit with {REGRESSION_EXIT} on doubted, or a finding such as environment. Repeatable.",
         ),
     ] = None,
     format: FormatOption = Format.TABLE,

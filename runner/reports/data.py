@@ -99,7 +99,13 @@ def comparison(a: Side, b: Side, found: Comparison, changes: Sequence[GroupChang
         "causes": [{**change._asdict(), "group": _group(change.group)} for change in changes],
         "measures": [move._asdict() for move in found.measures],
         "tasks": [
-            {"task": pair.task, "effect": pair.shift, "a": pair.before._asdict(), "b": pair.after._asdict(), "doubted": dict(zip("ab", pair.doubted, strict=True))}
+            {
+                "task": pair.task,
+                "effect": pair.shift,
+                "a": pair.before._asdict(),
+                "b": pair.after._asdict(),
+                "doubted": dict(zip("ab", pair.doubted, strict=True)),
+            }
             for pair in found.pairs
         ],
     }

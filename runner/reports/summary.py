@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 from rules.analysis.harness import ModelResult, compare_harnesses
 from runner.reports import data
+from runner.reports.gate import objections
 from runner.reports.printable import Printable
 from runner.reports.sections import Section
 from store.db.database import Store
 from store.db.selection import Selection
-from runner.reports.gate import objections
 from store.queries import audit, scores
 from store.queries.summary import totals
 from store.queries.tasks import task_matrix
@@ -26,7 +26,11 @@ _EMPTY = "There are no trials to sum up. `runner import PATH` adds some, and `ru
 
 
 def summary_report(
-    store: Store, job_ids: Sequence[int] = (), k: int | None = None, sections: Collection[Section] = (), fail_on: Sequence[str] = ()
+    store: Store,
+    job_ids: Sequence[int] = (),
+    k: int | None = None,
+    sections: Collection[Section] = (),
+    fail_on: Sequence[str] = (),
 ) -> Printable:
     """For these jobs, or with none for all. With no sections, the page is an overview on one screen."""
     jobs = [job for job in scores.job_kinds(store) if not job_ids or job.job_id in job_ids]
@@ -46,7 +50,9 @@ def summary_report(
         Section.GROUPS: lambda: groups_page(read_groups(store, selection)),
         Section.TAGS: lambda: failures_page(found),
         Section.TASKS: lambda: tasks_page(task_matrix(store, selection)),
-        Section.AUDIT: lambda: audit_page(audit.passes(store, selection.job_ids), audit.audited(store, selection.job_ids)),
+        Section.AUDIT: lambda: audit_page(
+            audit.passes(store, selection.job_ids), audit.audited(store, selection.job_ids)
+        ),
         Section.HARNESS: lambda: (
             block
             for job, models in benchmarks().items()

@@ -35,7 +35,10 @@ def heat_map(job: str, models: Sequence[ModelResult]) -> list[Block]:
         Heading(f"Model × harness in {job}", "verified pass rate and its 95% interval"),
         Table([*Column.named(*names), Column("best", "<")], rows),
         *(
-            Paragraph(f"{model_name(model)}, {name}: {wording.without_doubted(rate.passed, rate.total, n)}.", Tone.WARN)
+            Paragraph(
+                f"{model_name(model)}, {name}: {wording.without_doubted(rate.passed, rate.total, n)}.",
+                Tone.WARN,
+            )
             for model in models
             for name, result in model.harnesses.items()
             if (n := result.doubted) and (rate := result.verified)

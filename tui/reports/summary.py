@@ -58,7 +58,9 @@ def by_agent(
 ) -> list[Block]:
     """For many jobs: a line for each of the agents that ran most."""
     pooled = sorted(pooled, key=lambda variant: -variant.totals.planned)
-    rows: _Rows = [row for whole in pooled[:listed] for row in (_outcomes(_who(whole.arm), whole), *_undoubted(whole))]
+    rows: _Rows = [
+        row for whole in pooled[:listed] for row in (_outcomes(_who(whole.arm), whole), *_undoubted(whole))
+    ]
     if rest := pooled[listed:]:
         attempts = formats.counted(sum(variant.totals.attempts for variant in rest), "attempt")
         doubted = sum(variant.totals.doubted for variant in rest)
