@@ -183,13 +183,15 @@ left join stored.trials u on u.harbor_id = f.factual
 -- An errored branch leaves its pair missing; it is never a harm.
 where t.outcome in ('passed', 'failed') and b.outcome in ('passed', 'failed');
 
--- All that trials can have in common. A finding that blames the harness or the environment in a fixed sentence goes
--- by that sentence, since each has its own cure.
+-- All that trials can have in common. A finding that blames the harness or the environment goes by its reason,
+-- if that opens with a plain phrase, since each reason has its own cure.
 create view symptoms as
 select trial_id, f.family as kind,
-    case when f.owner <> 'model' and origin = 'rule' and regexp_full_match(reason, '[A-Za-z ,.:;''-]+')
-        then rtrim(reason, '.') else coalesce(r.title, rule)
-    end as title,
+    coalesce(
+        case when f.owner <> 'model' and origin = 'rule'
+            then nullif(regexp_extract(reason, '^([A-Za-z ''-]+)(:|\.$)', 1), '')
+        end, r.title, rule
+    ) as title,
     rule, f.owner, steps[1] as step, evidence
 from findings f left join stored.rules r using (rule) where f.family <> 'audit'
 union all from (
@@ -218,7 +220,7 @@ seen as (
 sizes as (
     select id, kind, title, rule, owner, count(*) filter (failed) as failures, count(*) filter (not failed) as passes,
         sum(pass_rate) as usual_passes
-    from seen group by all having failures > 0
+    from seen group by all having failures > 0 or kind = 'cause'
 ),
 -- A failure is counted once: under its highest-ranked cause; else under the commonest thing that it shares with
 -- other failures; else under its tag. A thing explains nothing unless the runs that show it pass at most half

@@ -6,6 +6,9 @@ from store.db.database import Store
 from store.db.selection import Selection, among
 
 _MEMORY_MB = 600
+_COMMON = """len(tasks) > 2 and (
+    (kind = 'tool' and failures > 1) or (kind = 'cause' and owner <> 'model' and passes > 0)
+)"""
 
 
 class FailureGroup(NamedTuple):
@@ -31,7 +34,7 @@ class Grouped(NamedTuple):
     groups: list[FailureGroup]
     """Those that explain any failure, the largest first."""
     common: list[FailureGroup]
-    """Tools' errors that explain none, and yet recur in several tasks."""
+    """What explains none, and yet recurs in several tasks: faults of the harness, then tools' errors."""
     failures: int
     passes: int
 
@@ -49,7 +52,7 @@ def failure_groups(store: Store, selection: Selection) -> Grouped:
         [(failures, passes)] = cursor.execute(f"select {counts} {chosen}", params).fetchall()
         cursor.execute(
             f"select {', '.join(FailureGroup._fields)} from failure_groups "
-            "where explains > 0 or (kind = 'tool' and failures > 1 and len(tasks) > 2) order by place"
+            f"where explains > 0 or ({_COMMON}) order by explains desc, explains = 0 and kind = 'tool', place"
         )
         found = [FailureGroup(*row) for row in cursor.fetchall()]
         stepless = among("trial_id", [group.example for group in found if group.step is None])

@@ -29,7 +29,7 @@ from tui.reports.blocks import (
 
 TITLE = "What to fix first"
 _PREFIXES = {"verifier": "Verifier: ", "tool": "Tool: ", "exception": "Exception: "}
-_COMMON = Heading("Frequent tool errors", "which explain none of these failures")
+_COMMON = Heading("Also frequent", "but explaining none of the failures")
 _GROUPS_IN_FULL, _COMMON_IN_FULL = 50, 10
 _CHANGES_LISTED = 8
 
@@ -78,7 +78,7 @@ def groups_table(entries: Sequence[FailureGroup | Heading]) -> Table:
 
 def top_groups(found: Grouped, lines: int) -> list[Block]:
     """The table takes about so many lines."""
-    if not found.failures:
+    if not found.failures and not found.common:
         return []
     common = min(len(found.common), 2, max(lines // 4, lines - len(found.groups) - 1, 0))
     groups = max(lines - common - bool(common), 1)
@@ -94,7 +94,7 @@ def top_groups(found: Grouped, lines: int) -> list[Block]:
 
 def groups_page(found: Grouped) -> list[Block]:
     """The table, then a card for each of its rows."""
-    if not found.failures:
+    if not found.failures and not found.common:
         return []
     entries = listed(found, _GROUPS_IN_FULL, _COMMON_IN_FULL)
     blocks: list[Block] = [Heading(TITLE, scope(found)), groups_table(entries)]
