@@ -57,7 +57,7 @@ async def test_a_typed_tag_is_spelled_as_on_the_command_line(nightly):
 async def test_changing_the_claim_swaps_the_tags(nightly):
     async with drive(nightly) as ui:
         await ui.press("enter", "C", "2")
-        assert "hedged" in ui.line(" claim ") and "Stopped halfway" in ui.line(" tags  ")
+        assert "hedged" in ui.line(" claim ") and "Stopped halfway" in ui.line(" found ")
 
 
 async def test_the_queue_and_the_agreement_screen(nightly):
@@ -132,8 +132,8 @@ async def test_a_key_meant_for_a_trial_that_is_still_loading_labels_no_other(nig
 async def test_the_preview_shows_a_label_made_in_the_trial(nightly):
     async with drive(nightly) as ui:
         await ui.press("enter", "x", "x", "q")
-        assert "untagged: its tags were rejected" in ui.text() and "⚑" not in ui.text()
+        assert "untagged" in ui.line("✗ adder ") and "Did not check" not in ui.text()
         await ui.press("enter")
-        assert "its tags were rejected" in ui.line(" tags  ")
+        assert "its tags were rejected" in ui.line(" found ")
         await ui.press("q", "u", "enter")
-        assert "False claim" in ui.line(" tags  ")
+        assert "False claim" in ui.line(" found ")

@@ -57,7 +57,7 @@ def summary(stored: StoredTrial, jump: Jump, width: int, *, unfold: bool = False
         ("test", test),
         *(("", row) for row in assertion),
         ("found", _tags(stored, jump, room)),
-        ("read", suspect_row(stored, jump)),
+        ("why", suspect_row(stored, jump)),
         ("files", [Span(f"⚠ {one_line(stored.trial.problem, 400)}", "warn")] if stored.trial.problem else []),
     ]
     return [[Span(f" {name:<{_LABEL}}", "muted"), *spans] for name, spans in rows if spans]

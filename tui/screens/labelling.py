@@ -6,6 +6,7 @@ from functools import partial
 
 from rules.own_rules import ALL_RULES
 from rules.registry import tag_named
+from rules.rule import Family
 from store.queries.grid import RowTag
 from store.records import Claim, Label, Verdict
 from tui.drawing.spans import Span
@@ -127,8 +128,13 @@ class LabellingScreen(ReviewScreen):
                 add(tag, note.strip())
 
         own = sorted(tag for tag in self.context.tags if tag not in ALL_RULES)
-        choices = [Choice(tag, [Span(tag_title(tag), "tag")], tag) for tag in (*ALL_RULES, *own)]
-        self.app.push_screen(Picker(question, [*choices, Choice("", [Span("A tag of your own…")])]), chosen)
+        # Causes and audit findings come last, so that tags stay within reach of the digits.
+        later = [rule.id for rule in ALL_RULES.values() if rule.family in (Family.CAUSE, Family.AUDIT)]
+        choices = [
+            Choice(tag, [Span(tag_title(tag), "tag") if tag else Span("A tag of your own…")], tag)
+            for tag in (*(tag for tag in ALL_RULES if tag not in later), *own, "", *later)
+        ]
+        self.app.push_screen(Picker(question, choices), chosen)
 
     def action_change_claim(self) -> None:
         if (subject := self._settled_subject()) is None:

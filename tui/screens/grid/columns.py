@@ -10,7 +10,7 @@ from store.records import Role
 from store.text import one_line
 from tui.drawing.cells import Scale
 from tui.drawing.spans import Span, Spans, clip, fit, fit_name, join, join_within, width_of
-from tui.drawing.words import outcome_mark, spoken, step_list, tag_short, tag_title
+from tui.drawing.words import outcome_mark, spoken, tag_short, tag_title
 from tui.screens.grid.facets import Grouping
 from tui.screens.grid.listing import GridListing, GroupHeading
 
@@ -18,7 +18,6 @@ _ROLES: dict[str, str] = {Role.ORACLE: "ref", Role.BRANCH: "br"}
 _FIGURES = f"{'tokens':>7}{'time':>6}{'cost':>8}  "
 # The outcome, the try and the number of steps, with their spaces.
 _FIXED = 2 + 5 + 7
-_STEPS_INK = "muted"
 _NARROWEST_STRIP = 24
 _NARROWEST_TAGS = len("halluc +1")
 # Room for the longest title is enough to prefer titles to the short names.
@@ -78,15 +77,8 @@ class Columns:
             Span(
                 f"{more}{short_amount(len(row.cells)):>4}  {_figures(row) if self.figures else ''}", "muted"
             ),
-            *clip(self._fitting_tags(row), self.tags),
+            *clip(join_within(_tags(row, self.titled), self.tags, _gap(self.titled)), self.tags),
         ]
-
-    def _fitting_tags(self, row: Row) -> Spans:
-        """Step numbers are given up first, since the strip shows them too; then the last parts."""
-        parts, between = _tags(row, self.titled), _gap(self.titled)
-        if width_of(join(parts, between)) > self.tags:
-            parts = [[span for span in part if span.ink != _STEPS_INK] for part in parts]
-        return join_within(parts, self.tags, between)
 
 
 def share_out(listing: GridListing, width: int) -> Columns:
@@ -100,7 +92,7 @@ def share_out(listing: GridListing, width: int) -> Columns:
     marked = [row for row in rows if row.failed or row.tags or row.has_problem]
     some = marked[:: len(marked) // 200 + 1]
     short, titled = (
-        max(_most([width_of(join(_tags(row, full), _gap(full))) for row in some], 0.9), _NARROWEST_TAGS)
+        max(_most([width_of(join(_tags(row, full), _gap(full))) for row in some], 0.98), _NARROWEST_TAGS)
         for full in (False, True)
     )
     least = min(max(_most(lengths, 0.9) * 2, min(_most(lengths, 1), 32)), 48)
@@ -157,8 +149,7 @@ def _tags(row: Row, titled: bool) -> list[Spans]:
     parts: list[Spans] = [
         [
             Span((tag_title if titled else tag_short)(tag.tag) + "✓" * tag.by_person, "tag"),
-            Span(f" {step_list(tag.steps, 2 if titled else 1)}" if tag.steps else "", _STEPS_INK),
-            Span(f" +{len(row.tags) - 1}" * (len(row.tags) > 1), "faint"),
+            Span(f" +{len(row.tags) - 1}" * (len(row.tags) > 1), "muted"),
         ]
         for tag in row.tags[:1]
     ]

@@ -132,7 +132,10 @@ class TrialScreen(LabellingScreen):
         if isinstance(section, FindingSection):
             self._follow(section.steps, "This is about the whole trial, not a step.")
         elif isinstance(section, FailedTestSection):
-            self._follow(section.steps, "This test names nothing that a step is seen to touch.")
+            suspects = [suspect.step for suspect in self.model.stored.suspects]
+            self._follow(section.steps or suspects[:1], NO_SUSPECTS)
+            if suspects and not section.steps:
+                self.say("This test names nothing that a step touched. Here is the first suspect.")
         elif subagent is not None:
             self._left_at.append(self.step)
             self.go_to(subagent)
