@@ -9,12 +9,14 @@ from textual.app import ComposeResult
 from textual.message import Message
 
 from store.queries.grid import Row
-from store.queries.search import Hits
+from store.queries.search import Hits, pattern_of
+from store.records import OwnTag
 from tui.drawing.cells import legend_row
 from tui.drawing.spans import Span
 from tui.drawing.suspects import NO_SUSPECTS, next_in_turn
 from tui.keys import KEYS
 from tui.screens.grid import catalog
+from tui.screens.grid.bulk import label_all
 from tui.screens.grid.catalog import TrialCatalog
 from tui.screens.grid.facets import SORTS, UNTAGGED, Facet
 from tui.screens.grid.header import filters, header
@@ -154,7 +156,7 @@ class GridScreen(LabellingScreen):
             if wanted.query is None
             else ViewState(sort=self.view.sort, grouping=self.view.grouping)
         )
-        self.set_view(replace(kept, facets=wanted.facets, query=wanted.query), from_top=True)
+        self.set_view(replace(kept, facets=wanted.facets, query=wanted.query, sql=wanted.sql), from_top=True)
 
     def widen(self, path: str) -> None:
         """Let in the trials of one more path."""
@@ -236,6 +238,22 @@ class GridScreen(LabellingScreen):
         self.app.push_screen(
             Prompt("Search", "text in messages, commands, outputs and the verifier's output"), start
         )
+
+    def action_keep_tag(self) -> None:
+        from tui.screens.keeping import offer_to_keep
+
+        if self.view.search:
+            offer_to_keep(self, OwnTag(patterns={"text": pattern_of(self.view.search)}))
+        elif self.view.query is not None and self.view.sql:
+            offer_to_keep(self, OwnTag(sql=self.view.sql.strip()))
+        else:
+            self.say("There is nothing to keep yet. / searches, and : asks in SQL.")
+
+    def action_label_all(self) -> None:
+        if self.view.searching or self.table.listing.catalog.version is None:
+            self.say("Nothing was labelled: more trials are on their way.")
+        elif self._settled_subject():
+            label_all(self, self.table.listing)
 
     def _found(self, hits: Hits) -> None:
         self.set_view(replace(self.view, hits=hits, searching=self._search.running))

@@ -18,6 +18,7 @@ class ViewState:
     facets: tuple[Facet, ...] = ()
     query: Hits | None = None
     """The trials and steps that an SQL result named."""
+    sql: str = ""
     search: str = ""
     hits: Hits = field(default_factory=dict)
     searching: bool = False
@@ -55,5 +56,6 @@ class ShowInGrid(Message):
 
     facets: tuple[Facet, ...] = ()
     query: Hits | None = None
+    sql: str = ""
     cursor: tuple[int, int | None] | None = None
     """A trial's id and a step's number."""
