@@ -111,7 +111,7 @@ def _of_shell(
         return
     refused = move.call.status is Status.FAILED and (alone or not script.valid)
     shows: dict[str, bool] = {}
-    for command in reversed(_started(script.commands, move.output)):
+    for command in reversed(started(script.commands, move.output)):
         ran = classify_program(command, settings) is Action.EXECUTE and not installs(command)
         code = _code_of(command, sources) if ran else ""
         can_show = ran or command.name == "tee"
@@ -124,7 +124,7 @@ def _of_shell(
             yield Deed(does, move, command.text or move.command or "", targets)
 
 
-def _started(commands: list[Command], output: str) -> list[Command]:
+def started(commands: list[Command], output: str) -> list[Command]:
     """Without the programs that could not start, and those that `&&` made depend on them."""
     unstarted = unstarted_programs(output)
     if not unstarted:

@@ -9,9 +9,7 @@ from rules.signals.run import Run
 from store.records import Source
 
 _WORD = re.compile(r"[\w./~+@:-]+")
-_PATH = re.compile(
-    r"(?:~?/[\w.+@-]+)+/?|(?:[\w.+@-]*/)*[\w+@.-]*[A-Za-z_][\w+@-]*(?:\.\d+)?\.[A-Za-z]\w{0,9}"
-)
+_PATH = re.compile(r"(?:~?/[\w.+@-]+)+/?|(?=[\W\d]*[^\W\d].*\.)[\w./+@-]*[\w+]\.[A-Za-z]\w{0,9}")
 _NO_PATH = re.compile(r"(?i)e\.g|i\.e|node\.js|.*\.(?:com|org|net|io|edu)(?:/.*)?|/[\d.]+|/\w")
 _MARKED = re.compile(r"\nE  +(\S.*)")
 _COMPLAINT = re.compile(r"(?i)error|fail|fatal|missing|not found|no such|not exist|mismatch|expected|refused")

@@ -42,7 +42,7 @@ def shows_results(move: ClassifiedCall, source: str = "") -> bool:
     typed = "\n".join(call.command or "\n".join(map(str, call.arguments.values())) for call in calls)
     output = move.output[-40_000:]
     if on_screen and move.command:
-        output = _after_echo(output, move.command)
+        output = after_echo(output, move.command)
     for line in output.splitlines()[-_LINES_READ:]:
         words = line.strip()[:1000]
         words = _PROMPT.sub("", words) if on_screen else words
@@ -63,7 +63,7 @@ def never_ran(move: ClassifiedCall) -> bool:
     return refused and bool(_TURNED_DOWN.search(move.output, 0, 60))
 
 
-def _after_echo(screen: str, command: str) -> str:
+def after_echo(screen: str, command: str) -> str:
     """What stands above a command on the screen is an earlier command's output."""
     echo = screen.find(command.strip()[:60].partition("\n")[0])
     return screen[echo:].partition("\n")[2] if echo > 0 else screen

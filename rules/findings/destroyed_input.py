@@ -1,0 +1,161 @@
+import re
+from collections.abc import Iterator
+
+from rules.calls.classified import ClassifiedCall
+from rules.calls.operations import WriteFile
+from rules.quoting import clipped
+from rules.rule import Answer, Family, Rule
+from rules.signals.deliverables import asked_files, input_files
+from rules.signals.errors import error_of
+from rules.signals.makers import covers, made_at, removals
+from rules.signals.named_paths import failures, file_name, paths_in, task_paths
+from rules.signals.paths import same_place
+from rules.signals.run import Run
+from store.records import Action, Change, Finding, Owner
+
+_GONE = re.compile(r"(?i)no such file|does ?n[o']t exist|not found|missing|deleted|removed")
+_ALTERED = re.compile(
+    r"(?i)(?:was|were|been|not be|n't be) (?:modified|changed|altered|overwritten|truncated|deleted)"
+    r"|(?:be|remain|stay) (?:unchanged|unmodified|intact|untouched)"
+)
+_DROPS = re.compile(r"(?i)\b(?:drop table(?: if exists)?|truncate table) ([\w.]+)")
+_DISCARDS = re.compile(r"git (?:reset --hard|clean -\w*f|checkout (?:-- |\.|-f)|restore (?!--staged))")
+_MOST = 20
+
+type _Loss = tuple[int, str, str]
+"""The step, the evidence, and what the step did."""
+
+
+@Rule(Family.CAUSE, "Destroyed an input", "lost", blames=Owner.MODEL, rank=8)
+def destroyed_input(run: Run) -> Answer:
+    """Did something that was given, and needed, vanish or get overwritten through the agent's act?
+
+    A file that the agent did not make was removed, emptied or overwritten, and a later call or the verifier
+    missed it. It need not be `rm`: opening a database can delete its log.
+    """
+    for losses in (_redirected_onto_itself, _vanished, _altered, _overwritten, _discarded, _dropped):
+        for step, evidence, did in losses(run):
+            return Finding([step], clipped(evidence), f"Step {step} {did}.")
+    return None
+
+
+def _given(name: str, step: int, run: Run) -> bool:
+    return all(made >= step for made in made_at(run, name))
+
+
+def _redirected_onto_itself(run: Run) -> Iterator[_Loss]:
+    """The shell empties the file before the program reads it."""
+    for move in run.moves:
+        if move.action is not Action.WRITE or ">" not in (move.command or ""):
+            continue
+        read: list[str] = []
+        for command in move.commands:
+            own = [] if command.name in ("echo", "printf") or command.text.startswith(">") else command.args
+            own += [redirect.target.text for redirect in command.redirects if redirect.operator == "<"]
+            read = read + own if command.before == "|" else own
+            for path in (r.target.text for r in command.redirects if r.operator == ">" and r.writes_file):
+                if path in read and _given(file_name(path), move.step.number, run):
+                    yield move.step.number, command.text, f"emptied {path} by redirecting onto its own input"
+
+
+def _missed(run: Run) -> Iterator[tuple[str, str, int]]:
+    """Each path that was wanted and absent, with the line that says so and the number of calls before it."""
+    for index, move in enumerate(run.moves):
+        if "o such file" in move.output[-1000:] and (error := error_of(move)):
+            yield from ((path, error, index) for path in paths_in(error)[-1:])
+    for failure in run.once(failures):
+        for line in filter(_GONE.search, failure.message.splitlines()):
+            yield from ((path, line, len(run.moves)) for path in paths_in(line)[-1:])
+
+
+def _vanished(run: Run) -> Iterator[_Loss]:
+    missed = {file_name(path): (path, line, index) for path, line, index in _missed(run)}
+    asked = set(map(file_name, run.once(asked_files)))
+    for name, (path, line, index) in list(missed.items())[-_MOST:]:
+        earlier, later = run.moves[:index], run.moves[index + 1 :]
+        if name in asked or any(_lists(move, path) for move in later):
+            continue
+        seen = [n for n, move in enumerate(earlier) if _lists(move, path)]
+        first = seen[0] if seen else len(earlier)
+        # What appeared only after the agent had run something may be that program's product.
+        fresh = bool(seen) and all(m.action not in (Action.WRITE, Action.EXECUTE) for m in earlier[:first])
+        if not fresh and name not in map(file_name, run.once(task_paths)):
+            continue
+        since = earlier[seen[-1] + 1 :] if seen else earlier
+        removers = [m for m, _, removed in removals(run) if covers(removed, path) and any(m is s for s in since)]
+        # A program that opens a file may clear away its companions, such as a journal.
+        openers = [m for m in since if fresh and m.action is Action.EXECUTE and _opens_companion(m, name)]
+        for move in (removers or openers)[:1]:
+            if not made_at(run, name):
+                yield move.step.number, line, f"made {path} vanish, which was given and later missed"
+
+
+def _lists(move: ClassifiedCall, path: str) -> bool:
+    name = file_name(path)
+    if move.action not in (Action.DISCOVER, Action.READ) and not move.call.on_screen:
+        return False
+    lines = move.output[:20_000].splitlines() if name in move.output else []
+    shown = (line for line in lines if not _GONE.search(line) and "# " not in line and "$ " not in line)
+    return any(name in map(file_name, line.split()) for line in shown)
+
+
+def _opens_companion(move: ClassifiedCall, name: str) -> bool:
+    opened = map(file_name, paths_in("\n".join(move.texts)[:2000]))
+    return any(name.startswith(other) and name != other for other in opened)
+
+
+def _altered(run: Run) -> Iterator[_Loss]:
+    for failure in run.once(failures):
+        for line in filter(_ALTERED.search, failure.message.splitlines()):
+            names = set(map(file_name, paths_in(line)))
+            for row in run.files:
+                if file_name(row.path) in names and _given(file_name(row.path), row.step, run):
+                    did = "removed" if row.change is Change.DELETED else "overwrote"
+                    yield row.step, line, f"{did} {row.path}, which had to stay as it was given"
+
+
+def _overwritten(run: Run) -> Iterator[_Loss]:
+    """A data file that the task gives to work from, replaced whole, with no copy made first."""
+    inputs = set(run.once(input_files)) if run.once(asked_files) else set()
+    seen: set[str] = set()
+    for move in run.moves if inputs else []:
+        written = [move.operation.path] if isinstance(move.operation, WriteFile) else []
+        for command in move.commands:
+            if command.name == "cp":
+                inputs -= set(map(file_name, command.args[:-1]))
+            written += [r.target.text for r in command.redirects if r.operator == ">"]
+            written += command.args[-1:] if command.name in ("cp", "mv", "truncate") else []
+        for path in [] if move.refused else written:
+            # One of the same name in another folder is a sample of its own.
+            if file_name(path) in inputs & seen and any(same_place(path, p) for p in run.once(task_paths) if "/" in p):
+                yield move.step.number, move.command or path, f"overwrote {path}, which the task gave to work from"
+        if move.action in (Action.READ, Action.DISCOVER) and not error_of(move):
+            seen |= {name for name in inputs if name in move.signature or name in move.output[:5000]}
+
+
+def _discarded(run: Run) -> Iterator[_Loss]:
+    """Work that was not committed when the agent came, and that the verifier then misses."""
+    uncommitted: set[str] = set()
+    worked = False
+    for move in run.moves:
+        if not worked and "git status" in (move.command or ""):
+            uncommitted |= set(map(file_name, paths_in(move.output[:5000])))
+        worked = worked or move.action is Action.WRITE
+        for command in move.commands if uncommitted and "git " in (move.command or "") else []:
+            missed = (file_name(path) for failure in run.once(failures) for path in failure.paths)
+            if _DISCARDS.match(command.opening) and (lost := sorted(uncommitted.intersection(missed))):
+                yield move.step.number, command.text, f"threw away the uncommitted {lost[0]}, which was given"
+
+
+def _dropped(run: Run) -> Iterator[_Loss]:
+    """A table that it had read and never made."""
+    before: list[str] = []
+    for move in run.moves:
+        text = (move.command or "").lower()
+        if "table" in text and (drop := _DROPS.search(move.command or "")) and not error_of(move):
+            table = drop[1].lower().rpartition(".")[2]
+            uses = [earlier for earlier in before if table in earlier]
+            if uses and not any(re.search(rf"create [\w ]*table [\w .]*{re.escape(table)}", use) for use in uses):
+                yield move.step.number, drop[0], f"dropped the table {drop[1]}, which was given"
+        if "create " not in text or not error_of(move):
+            before.append(text)

@@ -1,0 +1,55 @@
+import re
+from itertools import takewhile
+
+from rules.findings.cut_reply import cut_reply
+from rules.findings.gave_up import gave_up
+from rules.rule import Answer, Family, NotJudged, Rule
+from rules.signals.errors import FAULT, error_of
+from rules.signals.named_paths import file_name, paths_in, task_paths
+from rules.signals.names import runs_tests
+from rules.signals.run import Run
+from rules.signals.work import Act, acts_backwards
+from store.records import EndedBy, Finding, Owner
+
+# The check itself could not start, which says nothing about the work.
+_NO_CHECK = re.compile(r"No module named|not found|No such file|unrecognized arguments|[Uu]sage:|externally-managed")
+
+
+@Rule(Family.CAUSE, "Finished over a failure", "ignore", blames=Owner.MODEL, rank=6)
+def ignored_failure(run: Run) -> Answer:
+    """Did its own test or run show a failure that it never mended, and it chose to finish?
+
+    After its last change to the work, a test failed or a program crashed, and no later run of the same kind
+    went well. A check that could not start does not count, nor does a run that gave up.
+    """
+    if run.ending.by is not EndedBy.CHOICE or not run.moves or run.once(cut_reply):
+        return None
+    if all(move.call.output is None for move in run.moves):
+        return NotJudged("no call's result was recorded")
+    went_well: set[str] = set()
+    for act in takewhile(lambda act: act.changed is None, acts_backwards(run)):
+        error, kind = error_of(act.move), _kind(act, run)
+        if not error:
+            went_well |= {kind, ""}
+        elif kind not in went_well and _of_the_work(error, act, kind):
+            if isinstance(run.once(gave_up), Finding):
+                return None
+            step = act.move.step.number
+            return Finding([step], error, f"Step {step} showed a failure, and it finished without mending it.")
+    return None
+
+
+def _of_the_work(error: str, act: Act, kind: str) -> bool:
+    exited = kind and act.move.call.exit_code and act.command is act.move.commands[-1]
+    return bool(exited or FAULT.search(error)) and not _NO_CHECK.search(error)
+
+
+def _kind(act: Act, run: Run) -> str:
+    """Tests are answered only by tests, and a program of the task's by itself. Any run answers a side try."""
+    if act.command is None:
+        return ""
+    if runs_tests(act.command):
+        return "tests"
+    named = set(map(file_name, run.once(task_paths)))
+    started = map(file_name, paths_in(" ".join([act.command.program, *act.command.args[:1]])[:300]))
+    return next((name for name in started if name in named), "")

@@ -1,0 +1,117 @@
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from rules.calls.classified import ClassifiedCall
+from rules.quoting import clipped
+from rules.rule import Answer, Family, NotJudged, Rule
+from rules.signals.errors import error_of
+from rules.signals.run import Run
+from rules.tool_roles import Tool
+from store.records import Action, Finding, Owner, Stop
+
+_ATTEMPTS = 3
+_WITH_EDITS = 4
+"""Running a test again after an edit is how anyone debugs, so it takes one more, unless the run ends there."""
+_UNCHANGED = 5
+_BUDGETS = (Stop.ROUNDS, Stop.WALL_CLOCK, Stop.COST, Stop.CONTEXT_OVERFLOW)
+_VARYING = re.compile(r"0x[0-9a-f]+|\d+(?:\.\d+)? ?m?s\b|(?<=line )\d+|(?<=:)\d+|\d{4,}|\S*/\S+")
+_WORD = re.compile(r"[^\W\d]\w*")
+_NOT_YET = re.compile(r"(?i)refused|connect|no such file|not ready|still running|unavailable")
+_POLLS = frozenset({"sleep", "wait", "watch", "ps", "pgrep", "nc", "ping"})
+_OPEN = 20
+
+
+class _Attempt(NamedTuple):
+    move: ClassifiedCall
+    error: str
+    words: frozenset[str]
+    edits: int
+    """How many files the run had written by then."""
+
+
+@Rule(Family.CAUSE, "Stuck in a loop", "loop", rank=30)
+def loop(run: Run) -> Answer:
+    """Did near enough the same command or edit meet the same error three times?
+
+    Nothing was learnt between the attempts: the error stayed the same. Polling, and tuning that gives new
+    results, are no loop. Where the loop used up the run's rounds, clock or money, the model owns the failure.
+    """
+    if len(run.moves) < _ATTEMPTS:
+        return None
+    if all(move.call.output is None for move in run.moves):
+        return NotJudged("no call's result was recorded")
+    worked = sorted({move.step.number for move in run.moves if move.tool is not Tool.FINISH})
+    end = min(worked[-_ATTEMPTS:], default=0)
+    loops = [attempts for attempts in _series(run) if _is_loop(attempts, end)]
+    attempts = max([*loops, *_treadmills(run)], key=len, default=None)
+    if not attempts:
+        return None
+    steps = sorted({attempt.move.step.number for attempt in attempts})
+    spent = steps[-1] >= end or 3 * len(steps) >= len(worked)
+    reason = f"From step {steps[0]} to {steps[-1]}, much the same call got the same answer {len(attempts)} times."
+    owner = Owner.MODEL if spent and run.ending.limit in _BUDGETS else None
+    return Finding(steps, attempts[-1].error, reason, owner)
+
+
+def _series(run: Run) -> Iterator[list[_Attempt]]:
+    """Like calls with one error, until the same call gives anything else."""
+    going: list[tuple[str, list[_Attempt]]] = []
+    edits = 0
+    for move in run.moves:
+        if move.tool in (Tool.WAIT, Tool.PLAN, Tool.FINISH) or move.action is Action.OTHER and move.command:
+            continue
+        error = error_of(move)
+        edits += move.action is Action.WRITE and not error
+        # A call whose result never came shows nothing either way.
+        if not error and (not going or not (move.output or move.call.exit_code == 0)):
+            continue
+        kind, signature = _VARYING.sub("", error or ""), move.signature
+        for ended in [each for each in going if each[0] != kind and each[1][-1].move.signature == signature]:
+            going.remove(ended)
+            # Three tries that it then got past cost little, and did not fail the run.
+            if len(ended[1]) > _WITH_EDITS:
+                yield ended[1]
+        if error and not _polls(move, error):
+            attempt = _Attempt(move, error, frozenset(_WORD.findall(signature[:2000])), edits)
+            like = next((each for same, each in going if same == kind and _alike(each[-1], attempt)), None)
+            if like is None:
+                going.append((kind, [attempt]))
+            elif like[-1].move.step is not move.step:
+                like.append(attempt)
+        if len(going) > _OPEN:
+            yield going.pop(0)[1]
+    yield from (attempts for _, attempts in going)
+
+
+def _alike(one: _Attempt, other: _Attempt) -> bool:
+    shared = len(one.words & other.words)
+    return one.move.call.tool == other.move.call.tool and 2 * shared >= len(one.words | other.words)
+
+
+def _polls(move: ClassifiedCall, error: str) -> bool:
+    return bool(_NOT_YET.search(error)) and any(command.name in _POLLS for command in move.commands)
+
+
+def _is_loop(attempts: list[_Attempt], end: int) -> bool:
+    edited = attempts[0].edits != attempts[-1].edits
+    last = attempts[-1].move
+    to_the_end = last.step.number >= end
+    if len(attempts) < (_WITH_EDITS if edited and not to_the_end else _ATTEMPTS):
+        return False
+    if len({attempt.move.signature for attempt in attempts}) < len(attempts):
+        return True
+    # Trying one path or address after another is a search, and a few variations are a way round.
+    searching = len({re.sub(r"\d", "", attempt.error) for attempt in attempts}) == len(attempts)
+    acts = last.action in (Action.WRITE, Action.EXECUTE)
+    return acts and not searching and (to_the_end or len(attempts) >= _WITH_EDITS)
+
+
+def _treadmills(run: Run) -> Iterator[list[_Attempt]]:
+    """The very same call and result, many times in a row, need no error to be a loop."""
+    for _, group in groupby(run.moves, key=lambda move: (move.call.arguments, move.output)):
+        first, *_ = moves = list(group)
+        if len(moves) >= _UNCHANGED and first.action is not Action.OTHER:
+            if not any(command.name in _POLLS | {"tail"} for command in first.commands):
+                yield [_Attempt(move, clipped(move.signature), frozenset(), 0) for move in moves]

@@ -1,0 +1,80 @@
+import re
+
+from rules.quoting import clipped, line_at
+from rules.rule import Answer, Family, NotJudged, Rule
+from rules.signals.makers import made_at
+from rules.signals.named_paths import failures, file_name, paths_in
+from rules.signals.deliverables import asked_files
+from rules.signals.run import Run
+from store.records import Finding, Owner
+
+_EXTRA = re.compile(
+    r"(?i)\b(?:unexpected|extra|stray|left ?over|left behind|untracked|additional|other) (?:\w+ )?"
+    r"(?:files?|entr|director|folder|artifact|item)|\b(?:should|must) not (?:exist|be present|remain|be left)"
+    r"|\bnot (?:clean(?:ed up)?|empty)\b|\bleft (?:behind|over|in)\b|\bleftover|\bstray\b"
+)
+_LISTS = re.compile(r"(?i)\bonly\b|\bexactly\b|\bfound\b|\bgot\b|contains \w+ more item|\] == \[|\} == \{")
+_IN_THE_WAY = ("already exists", "File exists", "would be overwritten", "already in use", "not empty")
+_LIST = re.compile(r"[\[{]((?:'[^'\n]{1,200}',? ?)+)[\]}]")
+_NAME = re.compile(r"[\w.+@/-]{2,200}")
+
+
+@Rule(Family.CAUSE, "Left something extra", "stray", blames=Owner.MODEL, rank=7)
+def stray_output(run: Run) -> Answer:
+    """Did the verifier object to something extra that the agent left, or trip over it?
+
+    A failing test lists a file too many, such as a compiled program or a backup, or the verifier's own set-up
+    stopped at something that the agent had put in its way.
+    """
+    verifier = run.trial.verifier
+    if not verifier.output and not verifier.tests:
+        return NotJudged("the verifier left no log")
+    for failure in run.once(failures):
+        for line in failure.message.splitlines():
+            if found := _objection(line[:1000], run):
+                return found
+    for words in _IN_THE_WAY:
+        if (at := verifier.output.rfind(words)) >= 0 and (found := _obstacle(line_at(verifier.output, at), run)):
+            return found
+    return None
+
+
+def _objection(line: str, run: Run) -> Finding | None:
+    lists = [set(re.findall("'([^']+)'", items)) for items in _LIST.findall(line)]
+    if _EXTRA.search(line):
+        return _left(_NAME.findall(line), line, run) or _untraced(paths_in(line), line)
+    if not lists or not _LISTS.search(line):
+        return None
+    if len(lists) == 2:
+        fewer, more = sorted(lists, key=len)
+        extra = sorted(more - fewer) if fewer < more else []
+    else:
+        fewer = lists[0] & set(_NAME.findall(_LIST.sub("", line)))
+        extra = sorted(lists[0] - fewer) if fewer else []
+    # Lists of anything are compared, so one of the names must be a file that the task asks for.
+    of_files = any(file_name(path) in fewer for path in run.once(asked_files))
+    return _left(extra, line, run) or (_untraced(extra, line) if of_files else None)
+
+
+def _left(names: list[str], line: str, run: Run) -> Finding | None:
+    """The last name, since a folder comes before what it holds."""
+    asked = {file_name(path) for path in run.once(asked_files)}
+    for name in reversed([file_name(name.rstrip(".")) for name in names[:40]]):
+        if name and name not in asked and (steps := made_at(run, name)):
+            return Finding(steps, clipped(line), f"Step {steps[-1]} made {name}, and the verifier objects to it.")
+    return None
+
+
+def _untraced(names: list[str], line: str) -> Finding | None:
+    return Finding([], clipped(line), f"The verifier objects to {names[-1]}.") if names else None
+
+
+def _obstacle(line: str, run: Run) -> Finding | None:
+    """Set-up scripts print such lines in passing runs too, so it counts only as an error."""
+    complained = any(line[-60:] in failure.message for failure in run.once(failures))
+    if not complained and not re.match(r"(?i)(?:error|fatal)\b", line):
+        return None
+    if "already in use" in line:
+        steps = [m.step.number for m in run.moves if any(c.background for c in m.commands)]
+        return Finding(steps[-1:], line, "A program that it left running holds the verifier's port.") if steps else None
+    return _left([*paths_in(line), *re.findall(r"['‘\"]([^'’\"]+)['’\"]", line)], line, run)

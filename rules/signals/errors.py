@@ -1,0 +1,62 @@
+"""The error that a call met, whether or not its harness records exit codes."""
+
+import re
+
+from rules.calls.classified import ClassifiedCall
+from rules.quoting import clipped
+from rules.signals.screens import after_echo
+from store.records import Action, Status
+
+# A check that failed, a crash, or a compiler's refusal: errors of the work itself.
+FAULT = re.compile(
+    r"^(?:E +)?(?:[\w.]*[a-z](?:Error|Exception)(?::|$)|\W{0,3}(?:FAIL(?:ED|URE)?|MISMATCH)\b|not ok\b)"
+    r"|^Error(?: in |: (?![-\d]))"
+    r"|(?<![\w:.])[1-9]\d* (?:tests? )?(?:failed(?! to)|failing)\b|(?:\d: (?:fatal )?error|^error\[\w+\]): |: FAIL(?:ED)?\b"
+    r"|\.\.\. ?FAIL|Segmentation fault|core dumped|panicked at|undefined reference|\*\*\* .*Error \d"
+)
+_REFUSAL = re.compile(
+    r"(?i:^(?:\S+ )?(?<!expected )(?:error|fatal): (?![-\d]))|: (?:command )?not found$|No such file or directory"
+    r"|Permission denied|\bKilled\b|[Cc]ommand timed out|Connection refused|^E: |syntax error"
+)
+_HINTS = ("rror", "RROR", "xception", "ail", "FAIL", "not ", "ault", "dumped", "panic", "undefined", "atal")
+_HINTS += ("No such", "denied", "Killed", "timed out", "refused", "E: ", "MISMATCH")
+_END = 2500
+_NOTICE = 400
+_LINES_READ = 25
+
+
+def error_of(move: ClassifiedCall) -> str | None:
+    """The line that says what went wrong. Error words in a file that was read are only text."""
+    call = move.call
+    failed = call.status is Status.FAILED
+    looks = move.action in (Action.READ, Action.DISCOVER)
+    if not failed and (not move.command or (looks and len(move.output) > _NOTICE)):
+        return None
+    end = move.output[-_END:]
+    if not failed and not any(hint in end for hint in _HINTS):
+        return None
+    if call.on_screen and move.command:
+        end = _own_part(end, move)
+    typed = "\n".join(each.command or "" for each in move.step.calls)
+    lines = [line.strip() for line in end.splitlines() if line.strip()][-_LINES_READ:]
+    patterns = (_REFUSAL,) if looks else (FAULT, _REFUSAL)
+    if failed and call.exit_code is None and lines and not call.on_screen:
+        return clipped(move.output).partition("\n")[0]
+    for pattern in patterns:
+        for line in reversed(lines):
+            if pattern.search(line, 0, 300) and line.removeprefix("> ") not in typed:
+                return clipped(line)
+    # A search that finds nothing, or a comparison that differs, also exits with 1.
+    return clipped(lines[-1]) if failed and lines and not looks else None
+
+
+def _own_part(screen: str, move: ClassifiedCall) -> str:
+    """One screen shows all of a step's commands. This one's output ends where the next is typed."""
+    calls = move.step.calls
+    later = calls[next(n for n, call in enumerate(calls) if call is move.call) + 1 :]
+    following = next((call.command.strip() for call in later if (call.command or "").strip()), "")
+    own = after_echo(screen, move.command or "")
+    if not following:
+        return own
+    above, typed, _ = own.partition(following[:60].partition("\n")[0])
+    return above if typed or own is not screen else ""
