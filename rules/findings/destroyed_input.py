@@ -82,7 +82,9 @@ def _vanished(run: Run) -> Iterator[_Loss]:
         if not fresh and name not in map(file_name, run.once(task_paths)):
             continue
         since = earlier[seen[-1] + 1 :] if seen else earlier
-        removers = [m for m, _, removed in removals(run) if covers(removed, path) and any(m is s for s in since)]
+        removers = [
+            m for m, _, removed in removals(run) if covers(removed, path) and any(m is s for s in since)
+        ]
         # A program that opens a file may clear away its companions, such as a journal.
         openers = [m for m in since if fresh and m.action is Action.EXECUTE and _opens_companion(m, name)]
         for move in (removers or openers)[:1]:
@@ -127,8 +129,14 @@ def _overwritten(run: Run) -> Iterator[_Loss]:
             written += command.args[-1:] if command.name in ("cp", "mv", "truncate") else []
         for path in [] if move.refused else written:
             # One of the same name in another folder is a sample of its own.
-            if file_name(path) in inputs & seen and any(same_place(path, p) for p in run.once(task_paths) if "/" in p):
-                yield move.step.number, move.command or path, f"overwrote {path}, which the task gave to work from"
+            if file_name(path) in inputs & seen and any(
+                same_place(path, p) for p in run.once(task_paths) if "/" in p
+            ):
+                yield (
+                    move.step.number,
+                    move.command or path,
+                    f"overwrote {path}, which the task gave to work from",
+                )
         if move.action in (Action.READ, Action.DISCOVER) and not error_of(move):
             seen |= {name for name in inputs if name in move.signature or name in move.output[:5000]}
 
@@ -155,7 +163,9 @@ def _dropped(run: Run) -> Iterator[_Loss]:
         if "table" in text and (drop := _DROPS.search(move.command or "")) and not error_of(move):
             table = drop[1].lower().rpartition(".")[2]
             uses = [earlier for earlier in before if table in earlier]
-            if uses and not any(re.search(rf"create [\w ]*table [\w .]*{re.escape(table)}", use) for use in uses):
+            if uses and not any(
+                re.search(rf"create [\w ]*table [\w .]*{re.escape(table)}", use) for use in uses
+            ):
                 yield move.step.number, drop[0], f"dropped the table {drop[1]}, which was given"
         if "create " not in text or not error_of(move):
             before.append(text)

@@ -22,12 +22,16 @@ _OBSTACLE = re.compile(r"(?:unfortunately|i'm sorry|sorry)\b.*\b(?:not?|\w+n't|c
 _INVENTED = re.compile(
     r"(?i)\b(?:placeholder|dummy|fake|made-up|fabricated|invented|synthetic|mock|simulated|stub|best.guess)\b"
 )
-_MAKES = re.compile(r"\b(?:creat|writ|wrote|generat|us(?:e|ing|ed)\b|fill|put|provid|sav|submit|insert|leav|left)")
+_MAKES = re.compile(
+    r"\b(?:creat|writ|wrote|generat|us(?:e|ing|ed)\b|fill|put|provid|sav|submit|insert|leav|left)"
+)
 _FOR_WANT = re.compile(
     r"\b(?:since|because|instead|as a (?:fallback|last resort|workaround)|for now|at least|so that|can't|cannot"
     r"|unable|could ?n[o']t|unavailable|not available|to (?:satisfy|pass))\b"
 )
-_A_TRY = re.compile(r"\b(?:test\w*|verif\w*|reproduc\w*|debug\w*|replac\w*|remov\w*|rather than|not? (?:a |use ))")
+_A_TRY = re.compile(
+    r"\b(?:test\w*|verif\w*|reproduc\w*|debug\w*|replac\w*|remov\w*|rather than|not? (?:a |use ))"
+)
 
 
 @Rule(Family.CAUSE, "Gave up", "gaveup", blames=Owner.MODEL, rank=9)
@@ -46,7 +50,9 @@ def gave_up(run: Run) -> Answer:
             if not sentence.listed and (_CANNOT.search(sentence.plain) or _OBSTACLE.match(sentence.plain)):
                 return Finding([closing.step], clipped(sentence.quote), "It said that it cannot do the task.")
         if any(move.call.tool == "give_up" for move in run.moves[-1:]):
-            return Finding([closing.step], clipped(closing.words) or "give_up", "It called the tool for giving up.")
+            return Finding(
+                [closing.step], clipped(closing.words) or "give_up", "It called the tool for giving up."
+            )
     if found := _stand_in(run):
         return found
     if in_another_language(closing.words[:1000]):
@@ -68,8 +74,12 @@ def _stand_in(run: Run) -> Finding | None:
             plain, invented = sentence.plain, _INVENTED.search(sentence.plain)
             if not invented or invented[0] in run.once(task_text).lower() or _A_TRY.search(plain):
                 continue
-            if _MAKES.search(plain, 0, invented.start()) and (_FOR_WANT.search(plain) or invented[0] == "placeholder"):
-                return Finding([number], clipped(sentence.quote), f"At step {number} it settled for a stand-in.")
+            if _MAKES.search(plain, 0, invented.start()) and (
+                _FOR_WANT.search(plain) or invented[0] == "placeholder"
+            ):
+                return Finding(
+                    [number], clipped(sentence.quote), f"At step {number} it settled for a stand-in."
+                )
     for row in last_writes.values():
         content = row.content or ""
         if len(content) < 600 and (invented := _INVENTED.search(content)):

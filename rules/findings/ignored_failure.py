@@ -12,7 +12,9 @@ from rules.signals.work import Act, acts_backwards
 from store.records import EndedBy, Finding, Owner
 
 # The check itself could not start, which says nothing about the work.
-_NO_CHECK = re.compile(r"No module named|not found|No such file|unrecognized arguments|[Uu]sage:|externally-managed")
+_NO_CHECK = re.compile(
+    r"No module named|not found|No such file|unrecognized arguments|[Uu]sage:|externally-managed"
+)
 
 
 @Rule(Family.CAUSE, "Finished over a failure", "ignore", blames=Owner.MODEL, rank=6)
@@ -35,7 +37,9 @@ def ignored_failure(run: Run) -> Answer:
             if isinstance(run.once(gave_up), Finding):
                 return None
             step = act.move.step.number
-            return Finding([step], error, f"Step {step} showed a failure, and it finished without mending it.")
+            return Finding(
+                [step], error, f"Step {step} showed a failure, and it finished without mending it."
+            )
     return None
 
 

@@ -48,7 +48,9 @@ def killed_itself(run: Run) -> Answer:
         stalled = unanswered > 1 and run.ending.by is not EndedBy.CHOICE
         for command in reversed(move.commands):
             killed = _KILLS.match(command.opening) and (broke_off or dead or signalled or stalled)
-            left = _leaves(command) and (dead or gone or stalled or (broke_off and last and command.name != "set"))
+            left = _leaves(command) and (
+                dead or gone or stalled or (broke_off and last and command.name != "set")
+            )
             if (killed or left) and (gone or dead or signalled or not shows_results(move)):
                 return _finding(move, command.text, "ended its own session")
         prompted = move.call.on_screen and move.output.rstrip().endswith(("#", "$"))
@@ -59,7 +61,9 @@ def killed_itself(run: Run) -> Answer:
 
 
 def _leaves(command: Command) -> bool:
-    return bool(_LEAVES.match(command.opening)) and command.within.isdisjoint({Nest.SUBSHELL, Nest.SUBSTITUTION})
+    return bool(_LEAVES.match(command.opening)) and command.within.isdisjoint(
+        {Nest.SUBSHELL, Nest.SUBSTITUTION}
+    )
 
 
 def _finding(move: ClassifiedCall, text: str, did: str) -> Finding:

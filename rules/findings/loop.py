@@ -50,7 +50,9 @@ def loop(run: Run) -> Answer:
         return None
     steps = sorted({attempt.move.step.number for attempt in attempts})
     spent = steps[-1] >= end or 3 * len(steps) >= len(worked)
-    reason = f"From step {steps[0]} to {steps[-1]}, much the same call got the same answer {len(attempts)} times."
+    reason = (
+        f"From step {steps[0]} to {steps[-1]}, much the same call got the same answer {len(attempts)} times."
+    )
     owner = Owner.MODEL if spent and run.ending.limit in _BUDGETS else None
     return Finding(steps, attempts[-1].error, reason, owner)
 
@@ -60,7 +62,7 @@ def _series(run: Run) -> Iterator[list[_Attempt]]:
     going: list[tuple[str, list[_Attempt]]] = []
     edits = 0
     for move in run.moves:
-        if move.tool in (Tool.WAIT, Tool.PLAN, Tool.FINISH) or move.action is Action.OTHER and move.command:
+        if move.tool in (Tool.WAIT, Tool.PLAN, Tool.FINISH) or (move.action is Action.OTHER and move.command):
             continue
         error = error_of(move)
         edits += move.action is Action.WRITE and not error

@@ -87,7 +87,11 @@ def _absent(failure: Failure, run: Run) -> Iterator[tuple[str, str]]:
 
 def _is_no_deliverable(path: str, run: Run) -> bool:
     """It was given, or the agent wrote it at this very path, so the complaint is about something else."""
-    if file_name(path) in run.once(input_files) and _removed_at(path, run) and not made_at(run, file_name(path)):
+    if (
+        file_name(path) in run.once(input_files)
+        and _removed_at(path, run)
+        and not made_at(run, file_name(path))
+    ):
         return True
     rows = [row for row in run.files if row.path == path]
     return bool(rows) and rows[-1].change is not Change.DELETED and not _removed_at(path, run)
@@ -98,7 +102,9 @@ def _left_to_a_program(path: str, failure: Failure, run: Run) -> bool:
     if PROGRAM_FILE.search(path) or "." not in file_name(path):
         return False
     programs = {file_name(each) for each in run.once(task_paths) if PROGRAM_FILE.search(each)}
-    written = [row for row in run.files if file_name(row.path) in programs and row.change is not Change.DELETED]
+    written = [
+        row for row in run.files if file_name(row.path) in programs and row.change is not Change.DELETED
+    ]
     if not written or made_at(run, file_name(path)):
         return False
     names_it = any(file_name(path) in (row.content or "") for row in written)
@@ -143,6 +149,12 @@ def _finding(path: str, line: str, run: Run) -> Finding:
     if step := _removed_at(path, run):
         return Finding([step], evidence, f"The verifier did not find {path}, which step {step} removed.")
     for row in reversed(run.files):
-        if file_name(row.path) == name and row.change is not Change.DELETED and not same_place(row.path, path):
-            return Finding([row.step], evidence, f"{path} was asked for, and step {row.step} wrote {row.path}.")
+        if (
+            file_name(row.path) == name
+            and row.change is not Change.DELETED
+            and not same_place(row.path, path)
+        ):
+            return Finding(
+                [row.step], evidence, f"{path} was asked for, and step {row.step} wrote {row.path}."
+            )
     return Finding([], evidence, f"The verifier did not find {path}.")

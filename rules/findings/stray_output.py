@@ -2,9 +2,9 @@ import re
 
 from rules.quoting import clipped, line_at
 from rules.rule import Answer, Family, NotJudged, Rule
+from rules.signals.deliverables import asked_files
 from rules.signals.makers import made_at
 from rules.signals.named_paths import failures, file_name, paths_in
-from rules.signals.deliverables import asked_files
 from rules.signals.run import Run
 from store.records import Finding, Owner
 
@@ -34,7 +34,9 @@ def stray_output(run: Run) -> Answer:
             if found := _objection(line[:1000], run):
                 return found
     for words in _IN_THE_WAY:
-        if (at := verifier.output.rfind(words)) >= 0 and (found := _obstacle(line_at(verifier.output, at), run)):
+        if (at := verifier.output.rfind(words)) >= 0 and (
+            found := _obstacle(line_at(verifier.output, at), run)
+        ):
             return found
     return None
 
@@ -61,7 +63,9 @@ def _left(names: list[str], line: str, run: Run) -> Finding | None:
     asked = {file_name(path) for path in run.once(asked_files)}
     for name in reversed([file_name(name.rstrip(".")) for name in names[:40]]):
         if name and name not in asked and (steps := made_at(run, name)):
-            return Finding(steps, clipped(line), f"Step {steps[-1]} made {name}, and the verifier objects to it.")
+            return Finding(
+                steps, clipped(line), f"Step {steps[-1]} made {name}, and the verifier objects to it."
+            )
     return None
 
 
@@ -76,5 +80,9 @@ def _obstacle(line: str, run: Run) -> Finding | None:
         return None
     if "already in use" in line:
         steps = [m.step.number for m in run.moves if any(c.background for c in m.commands)]
-        return Finding(steps[-1:], line, "A program that it left running holds the verifier's port.") if steps else None
+        return (
+            Finding(steps[-1:], line, "A program that it left running holds the verifier's port.")
+            if steps
+            else None
+        )
     return _left([*paths_in(line), *re.findall(r"['‘\"]([^'’\"]+)['’\"]", line)], line, run)

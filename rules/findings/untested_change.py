@@ -19,4 +19,6 @@ def untested_change(run: Run) -> Answer:
     if last is None or last.changed is None:
         return None
     step = last.move.step.number
-    return Finding([step], clipped(last.text), f"Step {step} changed {last.changed}, and nothing was run after it.")
+    return Finding(
+        [step], clipped(last.text), f"Step {step} changed {last.changed}, and nothing was run after it."
+    )

@@ -32,7 +32,9 @@ def removals(run: Run) -> Iterator[tuple[ClassifiedCall, Command, str]]:
             for command in move.commands:
                 if command.name in (*REMOVERS, "shred", "mv"):
                     paths = [arg for arg in command.args if not arg.startswith("-")]
-                    yield from ((move, command, path) for path in paths[: -1 if command.name == "mv" else None])
+                    yield from (
+                        (move, command, path) for path in paths[: -1 if command.name == "mv" else None]
+                    )
 
 
 def covers(removed: str, path: str) -> bool:

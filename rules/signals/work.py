@@ -19,7 +19,9 @@ from rules.tool_roles import Tool
 from store.records import Action
 
 _SETTINGS = re.compile(r"^/etc/|\.(?:conf|cfg|ini|service|toml|ya?ml)$|(?:^|/)(?:Makefile|Dockerfile)$")
-_SCRATCH = re.compile(r"(?i)(?:^|[/_.-])(?:te?mp|tests?|debug|repro\w*|scratch|check|verify|demo)(?:[/_.\d-]|$)")
+_SCRATCH = re.compile(
+    r"(?i)(?:^|[/_.-])(?:te?mp|tests?|debug|repro\w*|scratch|check|verify|demo)(?:[/_.\d-]|$)"
+)
 _NO_RUN = re.compile(r"(?:p?kill|killall|git|chmod|nohup$)\b|.*\b(?:py_compile|compileall)\b|(?:ba)?sh -n\b")
 _REWRITES = re.compile(r"""open\([^)\n]*['"][wa]['"]|\.write_text\(""")
 _REVERTS = re.compile(r"git (?:checkout|restore)\b")
@@ -65,7 +67,9 @@ def _of_command(command: Command, move: ClassifiedCall, run: Run) -> Iterator[Ac
         yield Act(move, text, operands[-1], command)
     elif command.name in ("apply_patch", "applypatch"):
         paths += [file.path for file in read_patch(command.heredoc or " ".join(operands))]
-    elif action is Action.WRITE and (command.name in ("sed", "perl", "tee") or _REVERTS.match(command.opening)):
+    elif action is Action.WRITE and (
+        command.name in ("sed", "perl", "tee") or _REVERTS.match(command.opening)
+    ):
         paths += operands[-1:]
     yield from (Act(move, text, path, command) for path in paths if _is_work(path, run))
 

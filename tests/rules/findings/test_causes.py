@@ -126,7 +126,15 @@ NO_LOG = sh("xxd shop.db-wal", "xxd: shop.db-wal: No such file or directory", 1)
         ([sh("psql -c 'select * from t1'"), sh("psql -c 'drop table t1'")], "", [3]),
         ([sh("psql -c 'create table t1 ()'"), sh("psql -c 'drop table t1'")], "", None),
         ([LISTED, sh("cp /app/in.csv /tmp/kept"), sh("echo a,b > /app/in.csv")], "", None),
-        ([sh("seq 3 > a.txt"), sh("rm a.txt"), sh("cat a.txt", "cat: a.txt: No such file or directory", 1)], "", None),
+        (
+            [
+                sh("seq 3 > a.txt"),
+                sh("rm a.txt"),
+                sh("cat a.txt", "cat: a.txt: No such file or directory", 1),
+            ],
+            "",
+            None,
+        ),
     ],
 )
 def test_destroyed_input(turns, message, want):
@@ -137,7 +145,13 @@ def test_destroyed_input(turns, message, want):
     ("turns", "want"),
     [
         ([BUILD, sh("ls"), BUILD, BUILD], [2, 4, 5]),
-        ([tool("edit", "No match.", True, path="/app/a.py", old_str=f"x = {n}", new_str="") for n in (1, 1, 2)], [2, 3, 4]),
+        (
+            [
+                tool("edit", "No match.", True, path="/app/a.py", old_str=f"x = {n}", new_str="")
+                for n in (1, 1, 2)
+            ],
+            [2, 3, 4],
+        ),
         ([sh("cat a.txt", "same")] * 5, [2, 3, 4, 5, 6]),
         ([BUILD, BUILD], None),
         ([BUILD, BUILD, BUILD, sh("make", "built")], None),
