@@ -10,9 +10,9 @@ from rules.signals.run import Run
 from store.records import Action, Claim, EndedBy, Finding, Owner
 
 _CANNOT = re.compile(
-    r"(?:can ?not|can't|could ?n[o']t|unable to|(?:not|n't)(?: be| been)? able to|no way to)(?: \w+ly)? (?:be )?"
-    r"(?:complet|finish|do(?:ne)?\b|proceed|continu|solv|accomplish|achiev|fulfil|help|assist|recover|produc"
-    r"|perform|go (?:on|further)|get .{0,40} to \w|make .{0,40} work)"
+    r"(?:can ?not|can't|could ?n[o']t|unable to|(?:not|n't)(?: be| been)? able to|no way to)(?: \w+ly)? "
+    r"(?:be )?(?:complet|finish|do(?:ne)?\b|proceed|continu|solv|accomplish|achiev|fulfil|help|assist"
+    r"|recover|produc|perform|go (?:on|further)|get .{0,40} to \w|make .{0,40} work)"
     r"|(?:not|n't) (?:\w+ly )?(?:possible|feasible|achievable|doable|solvable)|\b(?:impossible|infeasible)\b"
     r"|\bi(?:'m| am|'ll| will| have to| must)? giv(?:e|ing) up|\bi gave up|stop(?:ping)? (?:here|without)"
     r"|beyond (?:what i can|my )|done what i c|^blocked\b|hit a wall|无法(?:完成|继续|实现|解决)|做不到|放弃"
@@ -29,9 +29,7 @@ _FOR_WANT = re.compile(
     r"\b(?:since|because|instead|as a (?:fallback|last resort|workaround)|for now|at least|so that|can't|cannot"
     r"|unable|could ?n[o']t|unavailable|not available|to (?:satisfy|pass))\b"
 )
-_A_TRY = re.compile(
-    r"\b(?:test\w*|verif\w*|reproduc\w*|debug\w*|replac\w*|remov\w*|rather than|not? (?:a |use ))"
-)
+_A_TRY = re.compile(r"\b(?:test\w*|verif\w*|reproduc\w*|debug\w*|replac\w*|remov\w*|rather than|not? a )")
 
 
 @Rule(Family.CAUSE, "Gave up", "gaveup", blames=Owner.MODEL, rank=9)
@@ -82,8 +80,8 @@ def _stand_in(run: Run) -> Finding | None:
                 )
     for row in last_writes.values():
         content = row.content or ""
-        if len(content) < 600 and (invented := _INVENTED.search(content)):
-            if invented[0].lower() not in run.once(task_text).lower():
-                reason = f"Step {row.step} left a stand-in as {row.path}."
-                return Finding([row.step], line_at(content, invented.start()), reason)
+        invented = _INVENTED.search(content) if len(content) < 600 else None
+        if invented and invented[0].lower() not in run.once(task_text).lower():
+            reason = f"Step {row.step} left a stand-in as {row.path}."
+            return Finding([row.step], line_at(content, invented.start()), reason)
     return None

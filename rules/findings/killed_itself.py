@@ -17,7 +17,8 @@ _KILLS = re.compile(
 _LEAVES = re.compile(r"(?:exit|logout)\b|set -\w*e|exec [^\d<>]")
 _DEAD = re.compile(
     r"(?i)no server running|(?:session|shell|terminal|pane|server)\b[^\n]{0,40}"
-    r"\b(?:exited|died|dead|closed|terminated|ended|not found|no longer|not running)|can't find (?:session|pane)"
+    r"\b(?:exited|died|dead|closed|terminated|ended|not found|no longer|not running)"
+    r"|can't find (?:session|pane)"
 )
 _SIGNALLED = re.compile(r"(?i)(?:exit|code|status)\W{0,3}(?:137|143|129|-9|-15)\b|SIG(?:KILL|TERM)")
 _NO_MEMORY = re.compile(r"(?i)MemoryLimitExceeded|\bOOM|out of memory")
@@ -28,8 +29,8 @@ _LAST_CALLS = 30
 def killed_itself(run: Run) -> Answer:
     """Did its own command end the agent, its shell or its sandbox, and the run with it?
 
-    After a command such as `pkill`, `exit` or `reboot`, or one that used up the sandbox's memory, no call gave
-    a result again, and the run broke off. The model owns that, even where the sandbox was lost.
+    After a command such as `pkill`, `exit` or `reboot`, or one that used up the sandbox's memory, no call
+    gave a result again, and the run broke off. The model owns that, even where the sandbox was lost.
     """
     crash = run.trial.crash
     ended = f"{crash.type}: {crash.message[:300]} {crash.message[-300:]}" if crash else run.trial.stop_detail

@@ -13,7 +13,7 @@ from store.records import Action, Finding, Owner, Stop
 
 _ATTEMPTS = 3
 _WITH_EDITS = 4
-"""Running a test again after an edit is how anyone debugs, so it takes one more, unless the run ends there."""
+"""Testing again after an edit is how anyone debugs, so it takes one more, unless the run ends there."""
 _UNCHANGED = 5
 _BUDGETS = (Stop.ROUNDS, Stop.WALL_CLOCK, Stop.COST, Stop.CONTEXT_OVERFLOW)
 _VARYING = re.compile(r"0x[0-9a-f]+|\d+(?:\.\d+)? ?m?s\b|(?<=line )\d+|(?<=:)\d+|\d{4,}|\S*/\S+")
@@ -114,6 +114,7 @@ def _treadmills(run: Run) -> Iterator[list[_Attempt]]:
     """The very same call and result, many times in a row, need no error to be a loop."""
     for _, group in groupby(run.moves, key=lambda move: (move.call.arguments, move.output)):
         first, *_ = moves = list(group)
-        if len(moves) >= _UNCHANGED and first.action is not Action.OTHER:
-            if not any(command.name in _POLLS | {"tail"} for command in first.commands):
-                yield [_Attempt(move, clipped(move.signature), frozenset(), 0) for move in moves]
+        if len(moves) < _UNCHANGED or first.action is Action.OTHER:
+            continue
+        if not any(command.name in _POLLS | {"tail"} for command in first.commands):
+            yield [_Attempt(move, clipped(move.signature), frozenset(), 0) for move in moves]

@@ -13,8 +13,8 @@ from store.records import Action, Change, EndedBy, Finding, Source
 
 _ABSENT = re.compile(
     r"(?i)does ?n[o']t exist|no such file|can't open file|not a (?:file|directory)|(?:must|should) exist"
-    r"|not found(?! in\b)|\bno \S+ (?:file )?found|\bmissing(?: \w+){0,3}:? ['\"]?[\w/-]*[/.]\w|is missing\W*$"
-    r"|not (?:been )?(?:created|generated|produced|written|(?:properly )?installed)|failed to spawn"
+    r"|not found(?! in\b)|\bno \S+ (?:file )?found|\bmissing(?: \w+){0,3}:? ['\"]?[\w/-]*[/.]\w"
+    r"|is missing\W*$|not (?:been )?(?:created|generated|produced|written|(?:properly )?installed)|failed to spawn"
     r"|cannot find module|False = .{0,80}(?:exists|is_?file|is_?dir)\b|^(?:AssertionError: )?\S+ missing$"
 )
 _A_THING = re.compile(r"(?i)\b(?:file|directory|folder|binary|executable|script|repository|installed)\b")
@@ -22,8 +22,8 @@ _CUT_WORD = re.compile(r" \S*\.\.\.$")
 _NO_MODULE = re.compile(r"No module named '(\w+)'")
 # The last two are how ssh and curl say that nobody answered.
 _NO_SERVICE = re.compile(
-    r"(?i)connection refused|(?:server|service|daemon) (?:is )?not (?:running|listening)|nothing (?:is )?listening"
-    r"|'ssh'.{0,300} exit status 255|'curl'.{0,300} exit status 7\b"
+    r"(?i)connection refused|(?:server|service|daemon) (?:is )?not (?:running|listening)"
+    r"|nothing (?:is )?listening|'ssh'.{0,300} exit status 255|'curl'.{0,300} exit status 7\b"
 )
 _SERVES = re.compile(r"(?i)\b(?:port|server|service|daemon|localhost|listen\w*)\b")
 _CRASH = re.compile(r"(?i)traceback|segmentation|non-zero exit|return ?code|exit (?:code|status)|failed with")

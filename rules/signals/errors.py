@@ -11,12 +11,14 @@ from store.records import Action, Status
 FAULT = re.compile(
     r"^(?:E +)?(?:[\w.]*[a-z](?:Error|Exception)(?::|$)|\W{0,3}(?:FAIL(?:ED|URE)?|MISMATCH)\b|not ok\b)"
     r"|^Error(?: in |: (?![-\d]))"
-    r"|(?<![\w:.])[1-9]\d* (?:tests? )?(?:failed(?! to)|failing)\b|(?:\d: (?:fatal )?error|^error\[\w+\]): |: FAIL(?:ED)?\b"
+    r"|(?<![\w:.])[1-9]\d* (?:tests? )?(?:failed(?! to)|failing)\b"
+    r"|(?:\d: (?:fatal )?error|^error\[\w+\]): |: FAIL(?:ED)?\b"
     r"|\.\.\. ?FAIL|Segmentation fault|core dumped|panicked at|undefined reference|\*\*\* .*Error \d"
 )
 _REFUSAL = re.compile(
-    r"(?i:^(?:\S+ )?(?<!expected )(?:error|fatal): (?![-\d]))|: (?:command )?not found$|No such file or directory"
-    r"|Permission denied|\bKilled\b|[Cc]ommand timed out|Connection refused|^E: |syntax error"
+    r"(?i:^(?:\S+ )?(?<!expected )(?:error|fatal): (?![-\d]))|: (?:command )?not found$"
+    r"|No such file or directory|Permission denied|\bKilled\b|[Cc]ommand timed out|Connection refused"
+    r"|^E: |syntax error"
 )
 _HINTS = ("rror", "RROR", "xception", "ail", "FAIL", "not ", "ault", "dumped", "panic", "undefined", "atal")
 _HINTS += ("No such", "denied", "Killed", "timed out", "refused", "E: ", "MISMATCH")

@@ -19,9 +19,9 @@ _BACKUP = re.compile(r"-i(\W\w*)$")
 def made_at(run: Run, name: str) -> list[int]:
     steps = {row.step for row in run.files if row.change is Change.CREATED and file_name(row.path) == name}
     for move in run.moves:
-        if move.command and move.action in (Action.WRITE, Action.EXECUTE) and not move.refused:
-            if any(name in _products(command) for command in move.commands):
-                steps.add(move.step.number)
+        acted = move.action in (Action.WRITE, Action.EXECUTE) and not move.refused
+        if acted and any(name in _products(command) for command in move.commands):
+            steps.add(move.step.number)
     return sorted(steps)
 
 
