@@ -29,7 +29,7 @@ _FOR_WANT = re.compile(
     r"\b(?:since|because|instead|as a (?:fallback|last resort|workaround)|for now|at least|so that|can't|cannot"
     r"|unable|could ?n[o']t|unavailable|not available|to (?:satisfy|pass))\b"
 )
-_A_TRY = re.compile(r"\b(?:test\w*|verif\w*|reproduc\w*|debug\w*|replac\w*|remov\w*|rather than|not? a )")
+_A_TRY = re.compile(r"\b(?:test|verif|reproduc|debug|replac|remov|rather than|not? a )")
 
 
 @Rule(Family.CAUSE, "Gave up", "gaveup", blames=Owner.MODEL, rank=9)

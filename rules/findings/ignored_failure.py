@@ -4,8 +4,9 @@ from itertools import takewhile
 from rules.findings.cut_reply import cut_reply
 from rules.findings.gave_up import gave_up
 from rules.rule import Answer, Family, NotJudged, Rule
+from rules.signals.deliverables import PROGRAM_FILE
 from rules.signals.errors import FAULT, error_of
-from rules.signals.named_paths import file_name, paths_in, task_paths
+from rules.signals.named_paths import file_name, task_paths
 from rules.signals.names import runs_tests
 from rules.signals.run import Run
 from rules.signals.work import Act, acts_backwards
@@ -55,5 +56,5 @@ def _kind(act: Act, run: Run) -> str:
     if runs_tests(act.command):
         return "tests"
     named = set(map(file_name, run.once(task_paths)))
-    started = map(file_name, paths_in(" ".join([act.command.program, *act.command.args[:1]])[:300]))
+    started = map(file_name, [act.command.name, *filter(PROGRAM_FILE.search, act.command.args[:2])])
     return next((name for name in started if name in named), "")

@@ -44,7 +44,7 @@ def loop(run: Run) -> Answer:
         return NotJudged("no call's result was recorded")
     worked = sorted({move.step.number for move in run.moves if move.tool is not Tool.FINISH})
     end = min(worked[-_ATTEMPTS:], default=0)
-    loops = [attempts for attempts in _series(run) if _is_loop(attempts, end)]
+    loops = [attempts for attempts in _series(run) if _is_loop(attempts, end, run)]
     attempts = max([*loops, *_treadmills(run)], key=len, default=None)
     if not attempts:
         return None
@@ -96,7 +96,7 @@ def _polls(move: ClassifiedCall, error: str) -> bool:
     return bool(_NOT_YET.search(error)) and any(command.name in _POLLS for command in move.commands)
 
 
-def _is_loop(attempts: list[_Attempt], end: int) -> bool:
+def _is_loop(attempts: list[_Attempt], end: int, run: Run) -> bool:
     edited = attempts[0].edits != attempts[-1].edits
     last = attempts[-1].move
     to_the_end = last.step.number >= end
@@ -106,8 +106,9 @@ def _is_loop(attempts: list[_Attempt], end: int) -> bool:
         return True
     # Trying one path or address after another is a search, and a few variations are a way round.
     searching = len({re.sub(r"\d", "", attempt.error) for attempt in attempts}) == len(attempts)
-    acts = last.action in (Action.WRITE, Action.EXECUTE)
-    return acts and not searching and (to_the_end or len(attempts) >= _WITH_EDITS)
+    one_aim = last.action in (Action.WRITE, Action.EXECUTE) or (last.path and last.path in attempts[-1].error)
+    many = len(attempts) >= _WITH_EDITS or (to_the_end and (run.ending.limit or last.action is Action.WRITE))
+    return bool(one_aim and many and not searching)
 
 
 def _treadmills(run: Run) -> Iterator[list[_Attempt]]:

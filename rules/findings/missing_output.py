@@ -14,8 +14,9 @@ from store.records import Action, Change, EndedBy, Finding, Source
 _ABSENT = re.compile(
     r"(?i)does ?n[o']t exist|no such file|can't open file|not a (?:file|directory)|(?:must|should) exist"
     r"|not found(?! in\b)|\bno \S+ (?:file )?found|\bmissing(?: \w+){0,3}:? ['\"]?[\w/-]*[/.]\w"
-    r"|is missing\W*$|not (?:been )?(?:created|generated|produced|written|(?:properly )?installed)|failed to spawn"
-    r"|cannot find module|False = .{0,80}(?:exists|is_?file|is_?dir)\b|^(?:AssertionError: )?\S+ missing$"
+    r"|is missing\W*$|not (?:been )?(?:created|generated|produced|written|(?:properly )?installed)"
+    r"|failed to spawn|cannot find module|False = .{0,80}(?:exists|is_?file|is_?dir)\b"
+    r"|^(?:AssertionError: )?\S+ missing$"
 )
 _A_THING = re.compile(r"(?i)\b(?:file|directory|folder|binary|executable|script|repository|installed)\b")
 _CUT_WORD = re.compile(r" \S*\.\.\.$")
@@ -107,10 +108,10 @@ def _left_to_a_program(path: str, failure: Failure, run: Run) -> bool:
     ]
     if not written or made_at(run, file_name(path)):
         return False
-    names_it = any(file_name(path) in (row.content or "") for row in written)
     asked = set(map(file_name, run.once(asked_files)))
-    only_programs = file_name(path) not in asked and any(file_name(row.path) in asked for row in written)
-    return names_it or only_programs or bool(_CRASH.search(failure.message))
+    texts = [row.content or "" for row in written if file_name(row.path) in asked]
+    its_output = any(file_name(path) in text or file_name(path) not in asked for text in texts)
+    return its_output or bool(_CRASH.search(failure.message))
 
 
 def _never_made(path: str, run: Run) -> bool:

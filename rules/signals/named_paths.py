@@ -9,7 +9,9 @@ from rules.signals.run import Run
 from store.records import Source
 
 _WORD = re.compile(r"[\w./~+@:-]+")
-_PATH = re.compile(r"(?:~?/[\w.+@-]+)+/?|(?=[\W\d]*[^\W\d].*\.)[\w./+@-]*[\w+]\.[A-Za-z]\w{0,9}")
+_PATH = re.compile(
+    r"(?:~?/[\w.+@-]+)+/?|(?=[\W\d]*[^\W\d].*\.)[\w./+@-]*[\w+]\.[A-Za-z]\w{0,9}(?:-wal|-journal)?"
+)
 _NO_PATH = re.compile(r"(?i)e\.g|i\.e|node\.js|.*\.(?:com|org|net|io|edu)(?:/.*)?|/[\d.]+|/\w")
 _MARKED = re.compile(r"\nE  +(\S.*)")
 _COMPLAINT = re.compile(r"(?i)error|fail|fatal|missing|not found|no such|not exist|mismatch|expected|refused")
