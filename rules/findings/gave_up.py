@@ -23,7 +23,7 @@ _INVENTED = re.compile(
     r"(?i)\b(?:placeholder|dummy|fake|made-up|fabricated|invented|synthetic|mock|simulated|stub|best.guess)\b"
 )
 _MAKES = re.compile(
-    r"\b(?:creat|writ|wrote|generat|us(?:e|ing|ed)\b|fill|put|provid|sav|submit|insert|leav|left)"
+    r"\b(?:creat|writ|wrote|generat|us(?:e|ing|ed)\b|fill|put|provid|sav|submit|insert|le[af])"
 )
 _FOR_WANT = re.compile(
     r"\b(?:since|because|instead|as a (?:fallback|last resort|workaround)|for now|at least|so that|can't|cannot"

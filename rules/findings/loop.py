@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rules.calls.classified import ClassifiedCall
 from rules.quoting import clipped
-from rules.rule import Answer, Family, NotJudged, Rule
+from rules.rule import UNLESS_PASSED, Answer, Family, NotJudged, Rule
 from rules.signals.errors import error_of
 from rules.signals.run import Run
 from rules.tool_roles import Tool
@@ -31,7 +31,7 @@ class _Attempt(NamedTuple):
     """How many files the run had written by then."""
 
 
-@Rule(Family.CAUSE, "Stuck in a loop", "loop", rank=30)
+@Rule(Family.CAUSE, "Stuck in a loop", "loop", judges=UNLESS_PASSED, rank=30)
 def loop(run: Run) -> Answer:
     """Did near enough the same command or edit meet the same error three times?
 

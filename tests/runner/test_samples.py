@@ -29,6 +29,9 @@ SHOWS = {
     "call-in-the-text": ["harness_limit"],
     "reproduces-first": [],
     "guesses-paths": ["stopped_halfway", "tool_hallucination"],
+    "ignores-the-test": ["false_claim"],
+    "repeats-the-edit": ["stopped_halfway"],
+    "empties-a-log": ["false_claim"],
     "with-sort": ["environment", "false_claim"],
     "with-python": ["environment", "false_claim"],
 }
@@ -66,6 +69,16 @@ def test_the_scripts_pass_and_show_all_seven_tags(demo):
         script: ("failed" if tags else "passed", tags) for script, tags in SHOWS.items()
     }
     assert {tag for tags in SHOWS.values() for tag in tags} == TAGS
+
+
+@needs_sandbox
+def test_the_scripts_show_causes_and_the_step_to_read_first(demo):
+    found = Store(demo[0] / "stepgrid.duckdb").query(
+        "select regexp_extract(name, '__(.*)-1-', 1), rule, step from findings f join trials using (trial_id)"
+        " join suspects s using (trial_id) where family = 'cause' and job = 'scripted' and s.rank = 1"
+    )
+    assert {("empties-a-log", "destroyed_input", 4), ("ignores-the-test", "ignored_failure", 5)} <= set(found)
+    assert {rule for name, rule, _ in found if name == "repeats-the-edit"} == {"loop", "gave_up"}
 
 
 def test_the_recorded_job_names_the_very_tasks_that_it_ran():
