@@ -53,6 +53,12 @@ def time_shares(spent: Spent) -> str:
     )
 
 
+def time_parts(spent: Spent) -> str:
+    """The parts of a second or more, as in `model 12s, commands 4m`."""
+    about = "~" * spent.estimated
+    return ", ".join(f"{name} {about}{short_duration(own)}" for name, own in spent.parts.items() if own >= 1)
+
+
 def short_amount(n: int) -> str:
     """For the reviewer's narrow columns."""
     if n < 1000:

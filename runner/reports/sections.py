@@ -9,4 +9,5 @@ class Section(StrEnum):
     TAGS = "tags"
     TASKS = "tasks"
     AUDIT = "audit"
+    TIME = "time"
     HARNESS = "harness"

@@ -1,6 +1,7 @@
 """`runner summary`: as a page, as JSON, or as a row for each variant."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import asdict
 
 from rules.analysis.harness import ModelResult, compare_harnesses
 from runner.reports import data
@@ -12,6 +13,7 @@ from store.db.selection import Selection
 from store.queries import audit, scores
 from store.queries.summary import totals
 from store.queries.tasks import task_matrix
+from store.queries.usage import usage
 from tui.reports.audit import audit_page
 from tui.reports.blocks import Block
 from tui.reports.failures import failures_page
@@ -20,6 +22,7 @@ from tui.reports.harness import harness_page
 from tui.reports.overview import overview_page
 from tui.reports.summary import rates_page
 from tui.reports.tasks import tasks_page
+from tui.reports.usage import usage_page
 from tui.reports.variants import COLUMNS, VariantRates, describe
 
 _EMPTY = "There are no trials to sum up. `runner import PATH` adds some, and `runner batch TASKS` runs some."
@@ -53,6 +56,7 @@ def summary_report(
         Section.AUDIT: lambda: audit_page(
             audit.passes(store, selection.job_ids), audit.audited(store, selection.job_ids)
         ),
+        Section.TIME: lambda: usage_page(usage(store, selection)),
         Section.HARNESS: lambda: (
             block
             for job, models in benchmarks().items()
@@ -76,6 +80,7 @@ def summary_report(
             data.summary(found, variants, benchmarks())
             | data.groups(read_groups(store, selection))
             | data.tasks(task_matrix(store, selection))
+            | {"usage": asdict(usage(store, selection))}
             | {"audit": [found._asdict() for found in audit.audited(store, selection.job_ids)]}
         )
 

@@ -6,7 +6,8 @@ from dataclasses import asdict
 from rules.rule import Family
 from rules.workspace import files_at
 from runner.reports.printable import Printable
-from store.records import Action, Kind, Step, StoredTrial, UserError
+from store.records import Action, Kind, Review, Step, StoredTrial, UserError
+from store.records.timing import Spent
 from store.text import one_line
 from tui.reports.trial import step_card, trial_page
 from tui.reports.workspace import workspace_page
@@ -64,14 +65,17 @@ def _as_json(stored: StoredTrial, steps: list[_Reviewed]) -> dict[str, object]:
         "findings": [asdict(tag) for tag in stored.tags],
         "tags": [asdict(tag) for tag in stored.tags if tag.family in (Family.TAG, Family.OWN)],
         "not_judged": review.not_judged,
+        "time": asdict(Spent.sum(review.times.values())) if review.times else None,
         "labels": [asdict(label) for label in stored.labels],
-        "steps": [_step_json(*item) for item in steps],
+        "steps": [_step_json(review, *item) for item in steps],
     }
 
 
-def _step_json(step: Step, kind: Kind, actions: list[Action]) -> dict[str, object]:
+def _step_json(review: Review, step: Step, kind: Kind, actions: list[Action]) -> dict[str, object]:
     calls = [asdict(call) | {"action": action} for call, action in zip(step.calls, actions, strict=True)]
-    return asdict(step) | {"kind": kind, "calls": calls}
+    spent = review.times.get(step.number)
+    used = {"program": review.programs.get(step.number), "time": asdict(spent) if spent else None}
+    return asdict(step) | {"kind": kind, "calls": calls} | used
 
 
 def _as_rows(steps: list[_Reviewed]) -> Iterator[tuple[object, ...]]:

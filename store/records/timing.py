@@ -31,7 +31,12 @@ class Spent:
 
     @property
     def seconds(self) -> float:
-        return sum(self.parts.values())
+        return self.model_s + self.command_s + self.wait_s + self.idle_s + self.unknown_s
+
+    @property
+    def largest_part(self) -> str:
+        parts = self.parts
+        return max(parts, key=parts.__getitem__)
 
     @classmethod
     def sum(cls, many: Iterable[Self]) -> Self:

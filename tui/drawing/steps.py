@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rules.analysis.formats import short_amount
+from rules.analysis.formats import dollars, short_amount, time_parts
 from store.records import Action, Call, Kind, Source, Step, StoredTrial
 from store.text import one_line
 from tui.drawing.calls import call_lines, call_text, in_terminal, terminal_lines
@@ -42,6 +42,8 @@ class StepSection:
             step.segment and (f"subagent of step {step.parent}" if step.parent is not None else step.segment),
             step.input_tokens and f"{short_amount(step.input_tokens)} in",
             step.output_tokens and f"{short_amount(step.output_tokens)} out",
+            step.cost_usd and dollars(step.cost_usd),
+            (spent := review.times.get(step.number)) and time_parts(spent),
         ]
         return join(
             [title, parts or [Span(what, kind)], *([Span(text, "muted")] for text in remarks if text)]

@@ -1,17 +1,21 @@
-"""A trial's row as a map, with the context that each step used drawn beneath it."""
+"""A trial's row as a map, with the context, time and money that each step used drawn beneath it."""
 
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from itertools import accumulate
 
-from rules.analysis.formats import short_amount
+from rules.analysis.formats import dollars, duration, short_amount, time_shares
 from store.records import StoredTrial, cells_of
+from store.records.timing import Spent
 from tui.drawing.cells import Scale, strip
 from tui.drawing.spans import Span, Spans
 from tui.widgets.base import Panel
 
 _BARS = "▁▂▃▄▅▆▇"
 _LEFT, _RIGHT = 7, 17
+_ROOMY = 32
+"""A screen of fewer rows has none to spare for the cost, which each step's heading gives too."""
+_TIME_INKS = {"commands": "execute", "waits": "execute", "idle": "discover"}
 
 
 def _latest(before: int, count: int) -> int:
@@ -31,6 +35,10 @@ class StepMap(Panel):
         self._cells = ""
         self._numbers: list[int] = []
         self._tokens: list[int] = []
+        self._times: list[Spent] = []
+        self._seconds: list[float] = []
+        self._costs: list[float] = []
+        self._shares = ""
         self._window: int | None = None
         self._first: int | None = None
 
@@ -43,6 +51,10 @@ class StepMap(Panel):
         self._cells = cells_of(stored.trial, stored.review)
         counts = [max(step.input_tokens or 0, 0) for step in steps]
         self._tokens = list(accumulate(counts, _latest))
+        self._times = [stored.review.times.get(step.number) or Spent() for step in steps]
+        self._seconds = [spent.seconds for spent in self._times]
+        self._costs = [max(step.cost_usd or 0, 0) for step in steps]
+        self._shares = time_shares(Spent.sum(self._times))
         self._window = stored.review.context_window
         self.redraw()
 
@@ -72,20 +84,58 @@ class StepMap(Panel):
         number = self._numbers[min(self.cursor, len(self._numbers) - 1)]
         place = Span(f"  {number:,} of {self._numbers[-1]:,}", "muted")
         rows: list[Spans] = [[Span(" steps ", "muted"), *cells, rest, place]]
-        return [*rows, self._chart(slots, scale)] if any(self._tokens) else rows
+        if any(self._tokens):
+            rows.append(self._input_row(slots, scale))
+        if any(self._seconds):
+            rows.append(self._time_row(slots, scale, width))
+        if any(self._costs) and self.app.size.height >= _ROOMY:
+            costs = [sum(self._costs[slot.start : slot.stop]) for slot in slots]
+            figure = dollars(self._costs[self.cursor] or None)
+            rows.append(self._chart("cost", costs, ["faint"] * len(slots), figure, slots, scale))
+        return rows
 
-    def _chart(self, slots: list[range], scale: Scale) -> Spans:
-        """Bars are scaled to the run's own peak, and turn yellow past half of the window."""
+    def _input_row(self, slots: list[range], scale: Scale) -> Spans:
+        """Bars turn yellow past half of the window."""
         peak, window = max(self._tokens), self._window
-        bars = []
-        for slot in slots:
-            used = max(self._tokens[slot.start : slot.stop])
-            ink = "accent" if self.cursor in slot else "warn" if window and used * 2 > window else "faint"
-            bars.append(Span((_BARS[used * 6 // peak] if used else " ") * scale.size, ink))
+        used = [max(self._tokens[slot.start : slot.stop]) for slot in slots]
+        inks = ["warn" if window and tokens * 2 > window else "faint" for tokens in used]
         now = short_amount(self._tokens[self.cursor]) if self._tokens[self.cursor] else "-"
-        figure = f"  {now} of {short_amount(window)}" if window else f"  {now}, peak {short_amount(peak)}"
-        return [
-            Span(" input ", "muted"),
-            *bars,
-            Span(" " * (scale.width - len(slots) * scale.size) + figure, "muted"),
+        figure = f"{now} of {short_amount(window)}" if window else f"{now}, peak {short_amount(peak)}"
+        return self._chart("input", used, inks, figure, slots, scale)
+
+    def _time_row(self, slots: list[range], scale: Scale, width: int) -> Spans:
+        """Only a tall bar takes the colour of what its time went to. The run's shares follow if they fit."""
+        seconds = [sum(self._seconds[slot.start : slot.stop]) for slot in slots]
+        tall = max(seconds) / 6
+        inks = [
+            _TIME_INKS.get(Spent.sum(self._times[slot.start : slot.stop]).largest_part, "faint")
+            if own >= tall
+            else "faint"
+            for slot, own in zip(slots, seconds, strict=True)
         ]
+        now = self._times[self.cursor]
+        figure = f"{duration(now.seconds)} {now.largest_part}" if now.seconds else "-"
+        if len(longer := f"{figure:{_RIGHT}}run: {self._shares}") <= width - _LEFT - scale.width - 2:
+            figure = longer
+        return self._chart("time", seconds, inks, figure, slots, scale)
+
+    def _chart(
+        self,
+        title: str,
+        values: Sequence[float],
+        inks: list[str],
+        figure: str,
+        slots: list[range],
+        scale: Scale,
+    ) -> Spans:
+        """A bar for each slot, scaled to the highest."""
+        peak = max(values)
+        bars = [
+            Span(
+                (_BARS[int(value / peak * 6)] if value else " ") * scale.size,
+                "accent" if self.cursor in slot else ink,
+            )
+            for slot, value, ink in zip(slots, values, inks, strict=True)
+        ]
+        gap = " " * (scale.width - len(slots) * scale.size)
+        return [Span(f" {title:6}", "muted"), *bars, Span(f"{gap}  {figure}", "muted")]
