@@ -1,13 +1,17 @@
 """Harbor's Docker back end, made to stop at once, leave nothing behind and say why it failed."""
 
 import asyncio
+import copy
+import json
 import secrets
 import shutil
 import sys
-from contextlib import ExitStack
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, override
+from typing import Any, Self, override
 
 from harbor.environments.base import ExecResult, SandboxBuildFailedError
 from harbor.environments.capabilities import EnvironmentCapabilities
@@ -18,6 +22,7 @@ from xxhash import xxh32_hexdigest
 from runner import janitor
 from runner.sandbox import docker_cleanup
 from runner.sandbox.core import SandboxLostError
+from runner.sandbox.snapshots import OpenCopy
 
 _CAUSE_LINES = 2
 _KILLED = 137
@@ -32,7 +37,12 @@ class DockerEnvironment(docker.DockerEnvironment):
         folder = xxh32_hexdigest(bytes(self.trial_paths.trial_dir.resolve()))
         self._trial_prefix = docker._sanitize_docker_compose_project_name(f"{self.session_id}-{folder}-")
         self.session_id = self._trial_prefix + secrets.token_hex(3)
+        self._network = f"{self.session_id}_default"
         self._watched = ExitStack()
+
+    @property
+    def _container(self) -> str:
+        return f"{self.session_id}-main-1"
 
     @override
     async def start(self, force_build: bool) -> None:
@@ -123,17 +133,57 @@ class DockerEnvironment(docker.DockerEnvironment):
         if not self._switched_modes:
             return await super()._apply_network_policy(network_policy)
         verb = "connect" if network_policy.network_mode is NetworkMode.PUBLIC else "disconnect"
+        await self._engine("network", verb, self._network, self._container)
+
+    async def _engine(self, *words: str) -> str:
         process = await asyncio.create_subprocess_exec(
-            *self._engine_cmd("network", verb, f"{self.session_id}_default", f"{self.session_id}-main-1"),
-            stderr=asyncio.subprocess.PIPE,
+            *self._engine_cmd(*words), stdout=asyncio.subprocess.PIPE, stderr=asyncio.subprocess.PIPE
         )
-        _, said = await process.communicate()
+        output, said = await process.communicate()
         if process.returncode:
-            raise SandboxLostError(f"Docker could not {verb} the container: {said.decode(errors='replace')}")
+            raise SandboxLostError(f"`docker {' '.join(words[:2])}` failed: {said.decode(errors='replace')}")
+        return output.decode(errors="replace")
+
+    @asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[OpenCopy | None]:
+        """A commit holds no volume and no other container, and a copy would run the entry point again."""
+        [facts] = json.loads(await self._engine("inspect", self._container)) if self._switched_modes else [{}]
+        if not facts or facts["Mounts"] or facts["Config"].get("Entrypoint") or self._effective_gpus:
+            yield None
+            return
+        # Under this name the project's clean-up finds it, should the runner be killed.
+        image = f"{self.session_id}-snapshot"
+        await self._engine("commit", self._container, image)
+        try:
+            yield partial(self._copy, image, facts)
+        finally:
+            await self._engine("rmi", image)
+
+    @asynccontextmanager
+    async def _copy(self, image: str, facts: dict[str, Any]) -> AsyncIterator[Self]:
+        """Compose takes seconds to start a container, but serves any that bears its project's label."""
+        other = copy.copy(self)
+        other.session_id = f"{self.session_id}-copy"
+        plugged = NetworkMode.PUBLIC in self._switched_modes
+        if plugged:
+            other._network_policy = NetworkPolicy(network_mode=NetworkMode.PUBLIC)
+        limits, removal = facts["HostConfig"], ("rm", "--force", "--volumes", other._container)
+        with janitor.if_killed(*self._engine_cmd(*removal)):
+            try:
+                await self._engine(
+                    *("run", "--detach", "--pull=never", f"--name={other._container}"),
+                    f"--label={docker_cleanup.LABEL}={other.session_id}",
+                    f"--hostname={facts['Config']['Hostname']}",
+                    f"--network={self._network if plugged else 'none'}",
+                    *(f"--memory={limits['Memory']}", f"--cpus={limits['NanoCpus'] / 1e9}", image),
+                )
+                yield other
+            finally:
+                await asyncio.shield(self._engine(*removal))
 
 
 def _switchable_modes(how: dict[str, Any]) -> set[NetworkMode]:
-    """The trial's network modes, where unplugging its one container is enough to enforce them. Else none.
+    """The modes that the trial can be put in by unplugging its one container. None if it needs others.
 
     Harbor enforces them with a firewall container, which needs a registry and a kernel that not all have.
     """
@@ -141,5 +191,6 @@ def _switchable_modes(how: dict[str, Any]) -> set[NetworkMode]:
     modes = {first, *(policy.network_mode for policy in how.get("phase_network_policies") or ())}
     alone = not (how.get("extra_docker_compose") or (how["environment_dir"] / "docker-compose.yaml").exists())
     # A container that starts with no network has none to be plugged into.
+    modes.add(NetworkMode.NO_NETWORK)  # For recorded commands, whatever the task allows.
     enough = modes == {first, NetworkMode.NO_NETWORK} and first is not NetworkMode.ALLOWLIST
     return modes if alone and enough and how["task_env_config"].os is TaskOS.LINUX else set()

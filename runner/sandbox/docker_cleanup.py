@@ -11,12 +11,12 @@ from itertools import pairwise
 
 import psutil
 
-_LABEL = "com.docker.compose.project"
+LABEL = "com.docker.compose.project"
 _PASSES = 5
 
 
 def projects_starting(prefix: str) -> set[str]:
-    listed = ("--filter", f"label={_LABEL}", "--format", f'{{{{.Label "{_LABEL}"}}}}')
+    listed = ("--filter", f"label={LABEL}", "--format", f'{{{{.Label "{LABEL}"}}}}')
     names = [*_docker("container", "ls", "--all", *listed), *_docker("network", "ls", *listed)]
     return {name for name in names if name.startswith(prefix)}
 
@@ -40,7 +40,7 @@ def _kill_clients(project: str) -> None:
 
 
 def _remove_found(project: str) -> bool:
-    own = ("--filter", f"label={_LABEL}={project}")
+    own = ("--filter", f"label={LABEL}={project}")
     # By name: an image that a task's Compose file names has the label too, and others may use that one.
     built = ("--filter", f"reference={project}-*", "--format", "{{.Repository}}:{{.Tag}}")
     found = False

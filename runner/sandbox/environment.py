@@ -1,13 +1,17 @@
 """The bubblewrap sandbox as a Harbor environment."""
 
+import copy
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
-from typing import override
+from typing import Self, override
 
 from harbor.environments.base import BaseEnvironment, ExecResult, SandboxBuildFailedError
 from harbor.environments.capabilities import EnvironmentCapabilities, EnvironmentResourceCapabilities
 from harbor.environments.options import EnvironmentOptions
 
-from runner.sandbox import transfer
+from runner.sandbox import snapshots, transfer
 from runner.sandbox.build import build, read_recipe
 from runner.sandbox.core import STORAGE_MB, Sandbox, SandboxError, SandboxLostError
 from runner.sandbox.dockerfile import Recipe, UnsupportedError, check_user
@@ -68,8 +72,7 @@ class BubblewrapEnvironment(BaseEnvironment):
             if self._host_mounts:
                 raise UnsupportedError("it mounts folders of the host")
             self._recipe = read_recipe(self.environment_dir)
-            hidden = [self.environment_dir.parent, self.trial_paths.trial_dir.parent]
-            self._started = await Sandbox.start(config.storage_mb or STORAGE_MB, hidden, memory_mb)
+            self._started = await self._empty_sandbox()
             await build(self._sandbox, self._recipe, self.environment_dir)
             folders = ["/logs/agent", "/logs/artifacts", "/logs/verifier", config.workdir or "/"]
             made = await self._sandbox.script('mkdir -p -- "$@"; [ ! -e /tests ] || echo tests', *folders)
@@ -78,6 +81,28 @@ class BubblewrapEnvironment(BaseEnvironment):
                 self._sandbox.limit_memory(memory_mb)
         except (UnsupportedError, SandboxError) as error:
             raise self._refusal(str(error)) from None
+
+    async def _empty_sandbox(self) -> Sandbox:
+        hidden = [self.environment_dir.parent, self.trial_paths.trial_dir.parent]
+        storage_mb = self.task_env_config.storage_mb or STORAGE_MB
+        return await Sandbox.start(storage_mb, hidden, self._effective_memory_mb)
+
+    @asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[snapshots.OpenCopy | None]:
+        archive = await snapshots.pack(self._sandbox)
+        yield partial(self._copy, archive) if archive else None
+
+    @asynccontextmanager
+    async def _copy(self, archive: bytes) -> AsyncIterator[Self]:
+        other = copy.copy(self)
+        other._started = await self._empty_sandbox()
+        try:
+            await snapshots.unpack(other._sandbox, archive)
+            if memory_mb := self._effective_memory_mb:
+                other._sandbox.limit_memory(memory_mb)
+            yield other
+        finally:
+            await other.stop(delete=True)
 
     @override
     async def stop(self, delete: bool) -> None:

@@ -1,0 +1,1 @@
+"""Replays of Harbor trials, with a verdict on each state."""

@@ -1,0 +1,100 @@
+"""One trial's replay: do each step, and grade each state that differs from the one before."""
+
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from rules.analysis.replay import same_verdict
+from runner.agent.shell import SandboxShell
+from runner.logs import timed
+from runner.playback.player import Player
+from runner.playback.probe import State, probe
+from runner.playback.script import USUAL_LIMIT_S, Script
+from runner.replay.sandbox import TaskSandbox
+from store.records.replay import Grade, StepNote
+
+_log = logging.getLogger(__name__)
+
+type OpenSandbox = Callable[[], AbstractAsyncContextManager[TaskSandbox]]
+
+
+@dataclass(slots=True)
+class Replayer:
+    script: Script
+    open_sandbox: OpenSandbox
+    threshold: float
+    recorded: Grade | None = None
+    """With it, only the end state is graded, and again if it differs from this."""
+    with_solution: bool = False
+    command_limit_s: int = USUAL_LIMIT_S
+    """For the calls of our own agent."""
+    grades: list[Grade] = field(default_factory=list)
+    differences: list[StepNote] = field(default_factory=list)
+    skipped: list[StepNote] = field(default_factory=list)
+
+    async def run(self) -> None:
+        steps = self.script.steps
+        async with self.open_sandbox() as live:
+            player = await self._player(live)
+            start, graded = await probe(player.shell), None
+            for done in range(len(steps) + 1):
+                if done:
+                    with timed(_log, f"step {steps[done - 1].number}"):
+                        await player.play(steps[done - 1])
+                if self.recorded and done < len(steps):
+                    continue
+                state = await probe(player.shell) if done else start
+                own = player.terminal.pids if player.terminal else frozenset()
+                state = replace(state, pids=state.pids - start.pids - own)
+                # What a process holds cannot be seen, so any step may have changed it.
+                if state != graded or state.pids or (len(start.pids) > 2):
+                    self.grades.append(await self._grade(live, done, state, start))
+                    graded = state
+        self.differences = sorted(player.differences + player.other_files, key=lambda note: note.step)
+        self.skipped = sorted(self.script.skipped + player.skipped, key=lambda note: note.step)
+
+    async def _grade(self, live: TaskSandbox, done: int, state: State, start: State) -> Grade:
+        """The verdict after `done` of the script's steps."""
+        step, busy = self.script.steps[done - 1].number if done else 0, bool(state.pids)
+        needs_copy = self.with_solution or not live.grades_apart
+        whole = not busy and state.outside == start.outside
+        async with live.snapshot() if needs_copy and whole else nullcontext() as open_copy:
+            fresh = open_copy or partial(self._from_start, done)
+            # Nothing follows the last state, so its first grading needs no copy.
+            in_place = done == len(self.script.steps)
+
+            async def once(solved: bool = False) -> Grade:
+                nonlocal in_place
+                here = not solved and (live.grades_apart or in_place)
+                in_place = False
+                async with nullcontext(live) if here else fresh() as sandbox:
+                    if solved:
+                        await sandbox.solve(busy)
+                    with timed(_log, f"grading after step {step}"):
+                        return await sandbox.grade(step, self.threshold, busy)
+
+            # Timing tests flip by themselves, so news is confirmed.
+            grade, before = await once(), self.grades[-1] if self.grades else self.recorded
+            news = not same_verdict(grade, before) if before else grade.passed
+            if news and not same_verdict(grade, second := await once()):
+                grade = replace(second if same_verdict(second, await once()) else grade, steady=False)
+            if self.with_solution:
+                solved = grade if grade.passed else await once(solved=True)
+                if not solved.passed and not (before and before.solvable is False):
+                    solved = await once(solved=True)
+                grade.solvable = None if solved.reward is None else solved.passed
+        return grade
+
+    @asynccontextmanager
+    async def _from_start(self, done: int) -> AsyncIterator[TaskSandbox]:
+        async with self.open_sandbox() as sandbox:
+            player = await self._player(sandbox)
+            for step in self.script.steps[:done]:
+                await player.play(step)
+            yield sandbox
+
+    async def _player(self, sandbox: TaskSandbox) -> Player:
+        shell = await SandboxShell.start(sandbox.agent_environment, self.command_limit_s)
+        return await Player.start(shell, self.script.workdir, sandbox.agent_timeout_sec)
