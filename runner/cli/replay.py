@@ -1,54 +1,138 @@
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
+from runner.cli.option_values import given, pairs, values
 from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption
-from runner.cli.output import print_rows, say
+from runner.cli.output import print_page, print_rows, say
 from store.records import UserError
+
+if TYPE_CHECKING:
+    from runner.replay.job import ReplayJob
+    from store.db.database import Store
 
 _SHOWN = 20
 
 
 def replay(
-    job: Annotated[
-        str, typer.Argument(metavar="JOB", help="A job of ALFWorld episodes: its name, id or folder.")
+    names: Annotated[
+        list[str], typer.Argument(metavar="JOB|TRIAL...", help="Jobs or trials: names, ids or folders.")
     ],
-    games: Annotated[
-        Path | None, Option(metavar="DIR", help="Where the games are. Default: where they were played.")
+    tasks: Annotated[
+        list[str] | None,
+        Option("--tasks", "--games", metavar="DIR", help="Where the tasks are. Our own trials know."),
     ] = None,
+    last: Annotated[bool, Option("--last", help="Grade only the end state: a regrade.")] = False,
+    solution: Annotated[
+        bool, Option("--solution", help="Also run the reference solution, for the point of no return.")
+    ] = False,
+    network: Annotated[
+        bool, Option("--network", help="Give the recorded commands the network that the task allows.")
+    ] = False,
+    again: Annotated[bool, Option("--again", help="Also the trials that have been replayed.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="List what would be replayed.")] = False,
     n_tasks: Annotated[
-        int | None, Option("-l", "--n-tasks", metavar="N", min=1, help="Only the first N games, by name.")
+        int | None, Option("-l", "--n-tasks", metavar="N", min=1, help="Only the first N, by name.")
     ] = None,
     concurrency: Annotated[
-        int | None,
-        Option("-n", "--n-concurrent", metavar="N", min=1, help="Games at once. Default: one a core."),
+        int | None, Option("-n", "--n-concurrent", metavar="N", min=1, help="At once. Default: one a core.")
+    ] = None,
+    backend: Annotated[
+        str | None, Option("-e", "--env", metavar="NAME", help="The back end. Default: docker if it answers.")
+    ] = None,
+    backend_options: Annotated[
+        list[str] | None, Option("--ek", metavar="KEY=VALUE", help="An option of the back end.")
+    ] = None,
+    verifier_env: Annotated[
+        list[str] | None, Option("--ve", metavar="NAME=VALUE", help="A variable for the verifier.")
+    ] = None,
+    allow_env: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Let tasks that ask for this variable read it.")
+    ] = None,
+    allow_host_access: Annotated[
+        bool, Option("--allow-host-access", help="Let a task's Compose file use your folders or privileges.")
+    ] = False,
+    timeout_multiplier: Annotated[
+        float | None, Option(metavar="X", help="Multiplies every time limit of a task.")
     ] = None,
     db: DbOption = DEFAULT_DB,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Confirm recorded ALFWorld episodes on the official engine.
+    """Do recorded trials' calls again in a sandbox, and run the verifier after each change.
 
-    Every command is sent again, and every answer and verdict must equal the record. No model is asked.
+    No model is asked. ALFWorld episodes are sent to the official engine, whose every answer and verdict must
+    equal the record.
     """
     from runner.batch.interrupts import run_to_the_end
     from runner.cli.progress import progress_bar
     from runner.importing import open_store
+    from runner.planning.spec import make_spec
+    from store.queries.experiments import episodes_by_game
+    from store.queries.replays import backends_of, trials_meant
+
+    if last and solution:
+        raise UserError("The point of no return needs every state. Leave out --last or --solution.")
+    store, at_once = open_store(db), concurrency or os.cpu_count() or 1
+    trial_ids = trials_meant(store, names)
+    if any(str(name).startswith("alfworld") for name in backends_of(store, trial_ids)):
+        if not (by_game := episodes_by_game(store, trial_ids)[:n_tasks]):
+            raise UserError(f"{names[0]} holds no ALFWorld episode with a verdict.")
+        if dry_run:
+            return print_rows(("games", "episodes"), [(len(by_game), sum(map(len, by_game)))], format)
+        return _confirm_games(store, by_game, Path(tasks[0]) if tasks else None, at_once, format)
+
+    from runner.replay.job import ReplayJob, Request
+
+    flags = given(
+        tasks=tasks, backend=backend, concurrency=at_once, allow_env=allow_env,
+        backend_options=values(backend_options, "--ek"), verifier_env=pairs(verifier_env, "--ve"),
+        controls=given(allow_host_access=allow_host_access, timeout_multiplier=timeout_multiplier),
+    )  # fmt: skip
+    job = ReplayJob(store, make_spec(None, flags), Request(last, solution, network, again))
+
+    async def work() -> None:
+        await job.plan(trial_ids[:n_tasks])
+        if kept := sum(bool(entry.replay) for entry in job.entries):
+            say(f"Already replayed: {kept}. --again repeats them.")
+        if job.waiting and not dry_run:
+            with progress_bar("trials") as progress:
+                await job.run(progress)
+
+    run_to_the_end(work())
+    _report(job, dry_run, format)
+
+
+def _report(job: "ReplayJob", dry_run: bool, format: Format) -> None:
+    from runner.replay import report
+    from store.queries.trials import load_trial
+    from tui.reports.replay import replay_card
+
+    usable = [entry for entry in job.entries if not entry.problem]
+    if len(job.entries) == len(usable) == 1 and format is Format.TABLE and not dry_run:
+        print_page(list(replay_card(load_trial(job.store, usable[0].trial_id))))
+    elif usable or format is not Format.TABLE:
+        print_rows(*(report.plan_rows if dry_run else report.result_rows)(usable), format)
+    for line in report.closing_lines(job.entries):
+        say(line)
+    if len(usable) < len(job.entries):
+        raise typer.Exit(1)
+
+
+def _confirm_games(
+    store: "Store", by_game: list[list[int]], games: Path | None, at_once: int, format: Format
+) -> None:
+    from runner.batch.interrupts import run_to_the_end
+    from runner.cli.progress import progress_bar
     from runner.suites.alfworld.engines import require_official
     from runner.suites.alfworld.replay import Replay
-    from store.queries.experiments import episodes_by_game
-    from store.queries.names import find_job
 
-    store = open_store(db)
-    by_game = episodes_by_game(store, find_job(store, job))[:n_tasks]
-    if not by_game:
-        raise UserError(f"{job} holds no ALFWorld episode with a verdict.")
     require_official()
     done = Replay(store, games)
     with progress_bar("games") as progress:
-        run_to_the_end(done.run(by_game, concurrency or os.cpu_count() or 1, progress))
+        run_to_the_end(done.run(by_game, at_once, progress))
     for title, lines in ("differs", done.differences), ("not checked", done.unchecked):
         for line in lines[:_SHOWN]:
             say(f"{title}: {line}")

@@ -10,12 +10,15 @@ from rules.analysis.replay import same_verdict
 from runner.agent.shell import SandboxShell
 from runner.logs import timed
 from runner.playback.player import Player
-from runner.playback.probe import State, probe
+from runner.playback.probe import probe
 from runner.playback.script import USUAL_LIMIT_S, Script
 from runner.replay.sandbox import TaskSandbox
 from store.records.replay import Grade, StepNote
 
 _log = logging.getLogger(__name__)
+
+_IDLE_PROCESSES = 2
+"""Those that only keep a sandbox alive."""
 
 type OpenSandbox = Callable[[], AbstractAsyncContextManager[TaskSandbox]]
 
@@ -49,17 +52,18 @@ class Replayer:
                 own = player.terminal.pids if player.terminal else frozenset()
                 state = replace(state, pids=state.pids - start.pids - own)
                 # What a process holds cannot be seen, so any step may have changed it.
-                if state != graded or state.pids or (len(start.pids) > 2):
-                    self.grades.append(await self._grade(live, done, state, start))
+                running = bool(state.pids) or len(start.pids) > _IDLE_PROCESSES or live.has_sidecars
+                if running or state != graded:
+                    whole = not running and state.outside == start.outside
+                    self.grades.append(await self._grade(live, done, bool(state.pids), whole))
                     graded = state
         self.differences = sorted(player.differences + player.other_files, key=lambda note: note.step)
         self.skipped = sorted(self.script.skipped + player.skipped, key=lambda note: note.step)
 
-    async def _grade(self, live: TaskSandbox, done: int, state: State, start: State) -> Grade:
-        """The verdict after `done` of the script's steps."""
-        step, busy = self.script.steps[done - 1].number if done else 0, bool(state.pids)
+    async def _grade(self, live: TaskSandbox, done: int, busy: bool, whole: bool) -> Grade:
+        """The verdict after `done` of the script's steps. `whole`: a snapshot would hold all of the state."""
+        step = self.script.steps[done - 1].number if done else 0
         needs_copy = self.with_solution or not live.grades_apart
-        whole = not busy and state.outside == start.outside
         async with live.snapshot() if needs_copy and whole else nullcontext() as open_copy:
             fresh = open_copy or partial(self._from_start, done)
             # Nothing follows the last state, so its first grading needs no copy.

@@ -82,6 +82,10 @@ class TaskSandbox(SingleStepTrial):
         """Grading only copies files out of this sandbox, and so leaves no trace in it."""
         return self._separate and not (self._all_collect_hooks() or self.agent_environment.auto_mounting)
 
+    @property
+    def has_sidecars(self) -> bool:
+        return any(self.task.paths.environment_dir.glob("docker-compose.y*ml"))
+
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[Callable[[], AbstractAsyncContextManager[Self]] | None]:
         environment = self.agent_environment

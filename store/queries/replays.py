@@ -1,0 +1,50 @@
+"""What replays ask of the store."""
+
+from collections.abc import Sequence
+
+from store.db.database import Store
+from store.db.selection import among
+from store.queries.names import Ambiguous, find_jobs, find_trial
+from store.records import UserError
+
+
+def trials_meant(store: Store, names: Sequence[str]) -> list[int]:
+    if not (ids := [trial_id for name in names for trial_id in _named(store, name)]):
+        raise UserError(f"{names[0]} has no trial of an agent.")
+    return list(dict.fromkeys(ids))
+
+
+def _named(store: Store, name: str) -> list[int]:
+    """A bare number is a trial's id, as in `show`. `id:2` is a job's."""
+    if not name.isdigit():
+        try:
+            return _of_jobs(store, find_jobs(store, [name]))
+        except Ambiguous:
+            raise
+        except UserError:
+            pass
+    try:
+        return [find_trial(store, name)]
+    except Ambiguous:
+        raise
+    except UserError:
+        if name.isdigit() and store.query("from stored.jobs where ? in (name, job_id::text)", [name]):
+            return _of_jobs(store, find_jobs(store, [name]))
+        raise UserError(f"No job or trial in the store matches {name!r}. `runner import` adds one.") from None
+
+
+def _of_jobs(store: Store, job_ids: Sequence[int]) -> list[int]:
+    """By name, less the reference solutions, which make no calls."""
+    rows = store.query(
+        f"""
+        select trial_id from stored.trials
+        where {among("job_id", job_ids)} and role <> 'oracle' and agent is distinct from 'oracle'
+        order by name, trial_id
+        """
+    )
+    return [trial_id for (trial_id,) in rows]
+
+
+def backends_of(store: Store, trial_ids: Sequence[int]) -> set[str | None]:
+    rows = store.query(f"select distinct backend from stored.trials where {among('trial_id', trial_ids)}")
+    return {backend for (backend,) in rows}
