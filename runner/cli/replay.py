@@ -71,13 +71,13 @@ def replay(
     from runner.importing import open_store
     from runner.planning.spec import make_spec
     from store.queries.experiments import episodes_by_game
-    from store.queries.replays import backends_of, trials_meant
+    from store.queries.replays import are_games, trials_meant
 
     if last and solution:
         raise UserError("The point of no return needs every state. Leave out --last or --solution.")
     store, at_once = open_store(db), concurrency or os.cpu_count() or 1
     trial_ids = trials_meant(store, names)
-    if any(str(name).startswith("alfworld") for name in backends_of(store, trial_ids)):
+    if are_games(store, trial_ids):
         if not (by_game := episodes_by_game(store, trial_ids)[:n_tasks]):
             raise UserError(f"{names[0]} holds no ALFWorld episode with a verdict.")
         if dry_run:

@@ -60,6 +60,11 @@ def true_calls(step: Step) -> list[Call]:
     return calls
 
 
+def as_happened(trial: Trial) -> Trial:
+    """With what the environment really answered."""
+    return replace(trial, steps=[replace(step, calls=true_calls(step)) for step in trial.steps])
+
+
 def as_shown(steps: Sequence[Step]) -> list[Step]:
     """The steps without anything that the agent could not see."""
     return [replace(step, notes={}, changes=None) for step in steps]

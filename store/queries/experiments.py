@@ -1,19 +1,20 @@
 """What experiments and replays ask of the store."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from store.db.database import Store
+from store.db.selection import among
 
 
-def episodes_by_game(store: Store, job_id: int) -> list[list[int]]:
-    """The ids of a job's scored episodes, game by game in the order of their names."""
+def episodes_by_game(store: Store, trial_ids: Sequence[int]) -> list[list[int]]:
+    """The ids of the scored episodes, game by game in the order of their names."""
     rows = store.query(
-        """
+        f"""
         select list(trial_id order by trial_id) from trials
-        where job_id = ? and starts_with(backend, 'alfworld') and reward is not null
+        where {among("trial_id", trial_ids)} and starts_with(backend, 'alfworld') and reward is not null
         group by task, task_checksum order by task
-        """,
-        [job_id],
+        """
     )
     return [ids for (ids,) in rows]
 

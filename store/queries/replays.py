@@ -15,22 +15,23 @@ def trials_meant(store: Store, names: Sequence[str]) -> list[int]:
 
 
 def _named(store: Store, name: str) -> list[int]:
-    """A bare number is a trial's id, as in `show`. `id:2` is a job's."""
-    if not name.isdigit():
-        try:
-            return _of_jobs(store, find_jobs(store, [name]))
-        except Ambiguous:
-            raise
-        except UserError:
-            pass
+    """A job before a trial. But a bare number is a trial's id, as in `show`, unless the job is of games."""
+    try:
+        in_jobs = _of_jobs(store, find_jobs(store, [name]))
+    except Ambiguous:
+        raise
+    except UserError:
+        in_jobs = None
+    if in_jobs is not None and (not name.isdigit() or are_games(store, in_jobs)):
+        return in_jobs
     try:
         return [find_trial(store, name)]
     except Ambiguous:
         raise
     except UserError:
-        if name.isdigit() and store.query("from stored.jobs where ? in (name, job_id::text)", [name]):
-            return _of_jobs(store, find_jobs(store, [name]))
-        raise UserError(f"No job or trial in the store matches {name!r}. `runner import` adds one.") from None
+        if in_jobs is None:
+            raise UserError(f"No job or trial in the store matches {name!r}.") from None
+        return in_jobs
 
 
 def _of_jobs(store: Store, job_ids: Sequence[int]) -> list[int]:
@@ -48,3 +49,7 @@ def _of_jobs(store: Store, job_ids: Sequence[int]) -> list[int]:
 def backends_of(store: Store, trial_ids: Sequence[int]) -> set[str | None]:
     rows = store.query(f"select distinct backend from stored.trials where {among('trial_id', trial_ids)}")
     return {backend for (backend,) in rows}
+
+
+def are_games(store: Store, trial_ids: Sequence[int]) -> bool:
+    return any(str(backend).startswith("alfworld") for backend in backends_of(store, trial_ids))

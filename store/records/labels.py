@@ -7,6 +7,7 @@ from enum import StrEnum
 from uuid import uuid4
 
 from store.records.findings import Claim, Review
+from store.records.replay import Replay
 from store.records.trial import Trial
 
 
@@ -87,3 +88,4 @@ class StoredTrial:
     labels: list[Label]
     suspects: list[Suspect] = field(default_factory=list)
     """At most three, the likeliest first, after corrections."""
+    replay: Replay | None = None

@@ -13,7 +13,7 @@ BROKE_IT = "broke_it"
 def save_replay(store: Store, trial_id: int, replay: Replay, broke: Finding | None) -> None:
     row, trial = msgspec.to_builtins(replay), f"trial_id = {trial_id:d}"
     answers = [
-        KeptAnswer(trial_id, found.steps, found.evidence, found.reason, found=True, made_by="replay")
+        KeptAnswer(trial_id, found.steps, found.evidence, found.reason, made_by="replay")
         for found in filter(None, [broke])
     ]
     with store.writing() as cursor:

@@ -80,7 +80,7 @@ def _remove(store: Store, condition: str) -> int:
     with store.writing() as cursor:
         found = cursor.execute(f"select trial_id from stored.trials where {condition}")
         ids = [row[0] for row in found.fetchall()]
-        _delete(cursor, ids, ("trials", "sources", "answers", "replies", *PART_TABLES))
+        _delete(cursor, ids, ("trials", "sources", "answers", "replies", "replays", *PART_TABLES))
         cursor.execute(f"update stored.labels set trial_id = null where {among('trial_id', ids)}")
         _drop_empty_jobs(cursor)
         _next_revision(cursor)

@@ -10,6 +10,7 @@ from store.records import Call, EndedBy, Kind, StandingTag, Status, Step, Stored
 from store.text import one_line
 from tui.reports.blocks import Block, Card, Code, Fact, Fold, Link, Tone, TrialLink, Words
 from tui.reports.decisions import figure, ruling
+from tui.reports.replay import replay_card
 from tui.reports.verdict import failing, outcome_of, plain, reward_dispute, reward_text, step_count, untagged
 
 _FAILED_TESTS = 10
@@ -25,6 +26,7 @@ def trial_page(stored: StoredTrial) -> list[Block]:
     return [
         Card(_title(f"{trial.name} (trial {trial_id})"), list(_head(stored)), TrialLink(trial_id)),
         *_suspects(stored),
+        *replay_card(stored),
         *(_finding(tag, trial_id) for tag in stored.tags),
         *(step_card(stored, step, kind) for step, kind in zip(trial.steps, stored.review.kinds, strict=True)),
         *_verifier(trial),

@@ -91,7 +91,7 @@ class HarborSuite:
                 trial = await Trial.create(config)
             except (ValueError, RuntimeError, OSError) as error:
                 return str(error)
-            _forget(trial.logger)
+            forget_logger(trial.logger)
         return None
 
     def task_config(self, task: Task) -> TaskConfig:
@@ -157,13 +157,13 @@ class HarborSuite:
             await trial.run()
         finally:
             mask.scrub(folder)
-        _forget(trial.logger)
+        forget_logger(trial.logger)
 
     async def close(self) -> None:
         """Each trial stops its own sandbox."""
 
 
-def _forget(logger: logging.Logger) -> None:
+def forget_logger(logger: logging.Logger) -> None:
     """Harbor makes several loggers for each trial, and Python keeps every logger for ever."""
     known = logger.manager.loggerDict
     # Until the parent is a real logger, its placeholder holds on to the children too.
