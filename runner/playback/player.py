@@ -190,8 +190,8 @@ class Player:
         if not known:
             return
         listed = "\n".join(shlex.quote(file.path) for file in known)
-        hashes = "for f; do if [ -f \"$f\" ]; then sha256sum < \"$f\" || echo; else echo absent; fi; done"
-        script = await self._as_script(f"files=({listed}); set -- \"${{files[@]}}\"; {hashes}")
+        hashes = 'for f; do if [ -f "$f" ]; then sha256sum < "$f" || echo; else echo absent; fi; done'
+        script = await self._as_script(f'files=({listed}); set -- "${{files[@]}}"; {hashes}')
         lines = (await self.shell.fetch(script, "/") or b"").decode(errors="replace").splitlines()
         for file, found in zip(known, lines, strict=False):
             if found and not found.startswith(_hash(file)):

@@ -15,7 +15,11 @@ from tui.reports.blocks import Block, Card, Code, Fact, Tone, Words
 MARKS = {"passed": Words("█", Tone.GOOD), "failed": Words("·", Tone.BAD), "error": Words("·", Tone.BAD)}
 UNKNOWN = Words("?", Tone.DIM)
 LEGEND = "█ passes  · fails  ? not known"
-TONES = {Faithfulness.FAITHFUL: Tone.GOOD, Faithfulness.DIVERGED: Tone.BAD, Faithfulness.UNCONFIRMED: Tone.WARN}
+TONES = {
+    Faithfulness.FAITHFUL: Tone.GOOD,
+    Faithfulness.DIVERGED: Tone.BAD,
+    Faithfulness.UNCONFIRMED: Tone.WARN,
+}
 _MEANINGS = {
     Faithfulness.FAITHFUL: "it ends on the recorded test results",
     Faithfulness.DIVERGED: "it does not end on the recorded test results",
@@ -53,7 +57,9 @@ def _result(grade: Grade) -> str | None:
 
 
 def _history(steps: list[int], results: list[str | None]) -> str:
-    known = [(step, result == "passed") for step, result in zip(steps, results, strict=True) if result in MARKS]
+    known = [
+        (step, result == "passed") for step, result in zip(steps, results, strict=True) if result in MARKS
+    ]
     turns = [next(run) for _, run in groupby(known, key=lambda pair: pair[1])]
     if not any(passed for _, passed in turns):
         return "never passed" if turns else ""

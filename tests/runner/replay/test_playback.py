@@ -42,7 +42,9 @@ async def played(tmp_path, calls, command):
         for step in script(*calls).steps:
             await player.play(step)
         assert not player.differences and not player.skipped
-        assert (await probe(player.shell)).pids == start.pids | (player.terminal.pids if player.terminal else set())
+        assert (await probe(player.shell)).pids == start.pids | (
+            player.terminal.pids if player.terminal else set()
+        )
         return (await player.shell.run(command)).output
 
 
@@ -67,7 +69,11 @@ async def test_file_tools(tmp_path):
     ("tool", "seen"), [("execute_bash", "/tmp 1 2"), ("Bash", "/tmp"), ("run_shell_command", "/app")]
 )
 async def test_what_lasts_between_commands(tmp_path, tool, seen):
-    calls = [shell(tool, "cd /tmp; export A=1; B=2"), shell(tool, "true"), shell(tool, "echo $PWD $A $B > /o")]
+    calls = [
+        shell(tool, "cd /tmp; export A=1; B=2"),
+        shell(tool, "true"),
+        shell(tool, "echo $PWD $A $B > /o"),
+    ]
     assert await played(tmp_path, calls, "cat /o") == f"{seen}\n"
 
 

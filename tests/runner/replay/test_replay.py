@@ -27,7 +27,9 @@ def test_a_run_that_passed_and_then_broke_it(tmp_path, runner, db):
     assert "Already replayed: 1" in runner("replay", "job", "--tasks", task).stderr
     store = open_store(db)
     assert store.query("select step, reward from verdicts order by 1") == [(0, 0), (3, 1), (5, 0), (6, 0)]
-    assert store.query("select max(step) from verdict_tests where name like '%tidy' and status = 'passed'") == [(3,)]
+    assert store.query(
+        "select max(step) from verdict_tests where name like '%tidy' and status = 'passed'"
+    ) == [(3,)]
 
     # Neither a renewal nor reading the files again takes the finding away.
     with store.writing() as cursor:
