@@ -1,4 +1,4 @@
-"""A sandbox's state in brief: enough to tell that it changed, and whether a copy of its files is all of it."""
+"""A sandbox's state in brief: enough to tell that it changed, and whether a snapshot holds all of it."""
 
 import secrets
 from dataclasses import dataclass
@@ -23,7 +23,8 @@ else
   [[ $(stat -c %z /proc/self) != *.000000000* ]] || sleep 1
 fi
 find "${{roots[@]:-/}}" -xdev \( "${{skip[@]}}" \) -prune -o "${{show[@]}}" | LC_ALL=C sort | cksum
-{{ find /dev/shm -mindepth 1 -path {SCRATCH} -prune -o "${{show[@]}}"; cat /etc/hosts /etc/resolv.conf; }} | cksum
+{{ find /dev/shm -mindepth 1 -path {SCRATCH} -prune -o "${{show[@]}}"
+  cat /etc/hosts /etc/resolv.conf; }} | cksum
 read -r line < /proc/$$/stat; set -- ${{line##*) }}; session=$4
 for file in /proc/[0-9]*/stat; do
   read -r line < $file || continue

@@ -77,7 +77,7 @@ class ReplayJob:
     _settings: Settings = field(init=False)
 
     async def plan(self, trial_ids: Sequence[int]) -> None:
-        """Starts nothing. A trial that cannot be replayed gets its problem, and one that has been its replay."""
+        """Starts nothing. Each entry gets its problem, its earlier replay, or neither."""
         self._settings, finder = load_settings(self.store.path), TaskFinder(self.spec.tasks)
         self._suite = HarborSuite([], backend_for(self.store, trial_ids, self.spec.backend), self.spec, {})
         for stored in load_trials(self.store, trial_ids):

@@ -24,8 +24,8 @@ def plan_rows(entries: Sequence[Entry]) -> Rows:
 def result_rows(entries: Sequence[Entry]) -> Rows:
     columns = ("trial_id", "name", "replay", "recorded", "reward", "differs_at", "left_out", "found")
     return columns, [
-        (e.trial_id, e.name, r.status.value, e.reward, r.grades[-1].reward, r.difference and r.difference.step,
-         len(r.skipped), ", ".join(findings_of(r)))
+        (e.trial_id, e.name, r.status.value, e.reward, r.grades[-1].reward,
+         r.difference and r.difference.step, len(r.skipped), ", ".join(findings_of(r)))
         for e in entries
         if (r := e.replay)
     ]  # fmt: skip
@@ -44,7 +44,8 @@ def closing_lines(entries: Sequence[Entry]) -> Iterator[str]:
     counts = Counter(replay.status.value for _, replay in done)
     counts["not replayed"] = sum(map(len, by_problem.values()))
     if +counts:
-        yield f"{counted(len(entries), 'trial')}: {', '.join(f'{n} {word}' for word, n in (+counts).items())}."
+        parts = (f"{n} {word}" for word, n in (+counts).items())
+        yield f"{counted(len(entries), 'trial')}: {', '.join(parts)}."
     if other := [entry.name for entry, _ in done if entry.other_task]:
         yield f"On another version of the task than they ran on (its checksum differs): {some(other)}."
     if changed := sum(replay.regraded not in (None, entry.reward) for entry, replay in done):

@@ -56,7 +56,7 @@ async def replayed(tmp_path, **how):
     """The only trial, as the store then has it."""
     job = await replay_job(tmp_path, **how)
     [entry] = job.entries
-    assert entry.problem is None
+    assert entry.problem is None, entry.problem
     return load_trial(job.store, entry.trial_id)
 
 

@@ -53,7 +53,7 @@ async def test_file_tools(tmp_path):
     long = "x'" * 100_000
     calls = [
         Call("Write", {"file_path": "a", "content": "one\n2\n2\n"}, output=""),
-        Call("Edit", {"file_path": "/app/a", "old_string": "2", "new_string": "two", "replace_all": True}, output=""),
+        Call("Edit", {"file_path": "/app/a", "old": "2", "new": "two", "replace_all": True}, output=""),
         Call("Write", {"file_path": "a", "content": "refused"}, output="Error", status=Status.FAILED),
         shell("shell", f"apply_patch <<'EOF'\n{PATCH}\nEOF"),
         Call("editor", {"command": "insert", "path": "b", "insert_line": 0, "new_str": "top"}, output=""),

@@ -118,7 +118,8 @@ MOVES = (
     "echo 42 > answer", "echo 41 > answer", "touch junk", "rm -f junk", "mkdir -p junk/deep", "rm -rf junk",
     "mv answer kept", "ln -sf kept answer", "ln -f kept answer", "echo 42 > kept", "chmod 000 answer",
     "chmod 644 answer", "cat answer", "cd /tmp", "cd /app", "export N=42", "echo $N > answer",
-    "echo 42 > /dev/shm/it; ln -sf /dev/shm/it answer", "touch -r answer /tmp/t; echo 42 > answer; touch -r /tmp/t answer",
+    "echo 42 > /dev/shm/it; ln -sf /dev/shm/it answer",
+    "touch -r answer /tmp/t; echo 42 > answer; touch -r /tmp/t answer",
 )  # fmt: skip
 
 
