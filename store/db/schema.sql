@@ -263,3 +263,28 @@ create table stored.labels (
     created_at timestamp not null,
     withdrawn_at timestamp
 );
+
+-- Each trial's latest replay: see the record Replay. Neither an import nor a renewal touches it.
+create table stored.replays (
+    trial_id integer not null,
+    status text not null,
+    grades struct(
+        step bigint, reward double, passed boolean, tests struct(name text, status text, message text)[],
+        problem text, steady boolean, solvable boolean
+    )[] not null,
+    backend text not null,
+    task_checksum text not null,
+    other_task boolean not null,
+    last_only boolean not null,
+    with_solution boolean not null,
+    network boolean not null,
+    difference struct(step bigint, text text),
+    skipped struct(step bigint, text text)[] not null,
+    regraded double,
+    broke_at bigint,
+    no_return_at bigint,
+    passed_from bigint,
+    wasted_steps bigint,
+    wasted_tokens bigint,
+    wasted_s double
+);

@@ -165,6 +165,22 @@ create view verifiers as select trial_id, verifier_output as output from stored.
 
 create view tests as select * from stored.tests;
 
+create view replays as
+select trial_id, status, regraded, broke_at, no_return_at, passed_from, wasted_steps, wasted_tokens, wasted_s,
+    difference.step as differs_at, difference.text as difference, skipped as left_out,
+    last_only, network, backend, task_checksum, other_task
+from stored.replays;
+
+create view verdicts as
+select trial_id, grade.step, grade.reward, grade.passed, grade.steady, grade.solvable, grade.problem
+from (select trial_id, unnest(grades) as grade from stored.replays);
+
+create view verdict_tests as
+select trial_id, step, test.name, test.status, test.message from (
+    select trial_id, grade.step, unnest(grade.tests) as test
+    from (select trial_id, unnest(grades) as grade from stored.replays)
+);
+
 create view pairs as
 select f.experiment, t.task, f.condition, f.delay, f.operation, f.fork_step,
     b.trial_id as baseline_id, t.trial_id as treated_id,

@@ -37,6 +37,7 @@ def fetch_trials(cursor: Cursor, ids: Sequence[int]) -> list[StoredTrial]:
     queries = {table: f"from stored.{table} where {wanted}" for table in PART_TABLES} | {
         "tags": f"select *, rule as tag from findings where {wanted} order by weight desc, steps, rule",
         "suspects": f"from suspects where {wanted} order by rank",
+        "replay": f"from stored.replays where {wanted}",
         "labels": f"from stored.labels where {wanted} order by created_at",
         "standing": f"select trial_id, job_id, claim, owner from trials where {wanted}",
         "trials": f"select t.*, job from stored.trials t join stored.jobs job using (job_id) where {wanted}",
@@ -79,7 +80,11 @@ def _stored(parts: dict[str, list[_Row]]) -> StoredTrial:
         "times": {own["step"]: own for own in parts["times"] if own["model_s"] is not None},
         "programs": {own["step"]: own["program"] for own in parts["times"] if own["program"] is not None},
     }
-    whole = {"trial": row | details | trial, "review": row | review}
+    whole = {
+        "trial": row | details | trial,
+        "review": row | review,
+        "replay": next(iter(parts["replay"]), None),
+    }
     listed = {name: parts[name] for name in ("tags", "suspects", "labels")}
     return convert(standing | whole | listed, StoredTrial)
 
