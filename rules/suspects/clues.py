@@ -27,6 +27,7 @@ _SCRATCH = re.compile(
     r"^/(?:var/)?tmp/|(?:^|/)(?:tests?/|\.|__pycache__)|\.(?:md|rst|log|bak|backup|orig|tmp|diff|patch)$"
     r"|(?:^|/)(?:test|repro|debug|check|verify|inspect|explore|bench|tmp|scratch)[^/]*$|_test\.\w+$"
 )
+_STEP = re.compile(r"\b[Ss]tep (\d{1,9})")
 _MOST_FILES = 40
 _KEPT = 6
 """Steps, so that three are left when a person rejects a finding."""
@@ -72,15 +73,17 @@ def _may_have_failed(run: Run) -> bool:
 
 
 def _of_findings(findings: Iterable[Finding]) -> list[list[Clue]]:
-    """The highest rank first. Each starts at its last step, but a loop where it was entered."""
-    return [
-        [
-            Clue(step, f"{RULES[found.tag].title}: {found.reason}", rule=found.tag)
-            for step in sorted(found.steps, reverse=found.tag != "loop")[:2]
-        ]
-        for found in sorted(findings, key=lambda found: -RULES[found.tag].rank)
-        if found.steps
-    ]
+    """The highest rank first."""
+    return [_of_finding(f) for f in sorted(findings, key=lambda found: -RULES[found.tag].rank) if f.steps]
+
+
+def _of_finding(found: Finding) -> list[Clue]:
+    """It starts at the step that its reason names, or else at its last. A loop starts where it was entered."""
+    title, named = RULES[found.tag].title, set(map(int, _STEP.findall(found.reason)))
+    steps = sorted(found.steps, reverse=found.tag != "loop")
+    first, *others = sorted(steps, key=lambda step: step not in named)
+    also = [Clue(step, f"{title}: here too, as at step {first}", rule=found.tag) for step in others[:1]]
+    return [Clue(first, f"{title}: {found.reason}", rule=found.tag), *also]
 
 
 def _other_work(run: Run, origins: Origins, named: set[str | None]) -> list[tuple[str, list[Write]]]:

@@ -37,10 +37,10 @@ async def test_the_tags_pane_needs_one_key(nightly):
 
 async def test_adding_a_tag_with_a_note_at_two_steps(nightly):
     async with drive(nightly) as ui:
-        await ui.press("enter", "h", "t", "8")
+        await ui.press("enter", "h", "t", *"your own", "enter")
         await ui.answer("misread it")
         await ui.answer("not a sum")
-        await ui.press("h", "t", "8", "enter")
+        await ui.press("h", "t", *"misread", "enter", "enter")
         assert tags(nightly, "adder")["misread_it"] == ([3, 4], "human")
         await ui.press("5")
         assert "add misread_it at step 4 “not a sum”" in ui.pane()
@@ -48,7 +48,7 @@ async def test_adding_a_tag_with_a_note_at_two_steps(nightly):
 
 async def test_a_typed_tag_is_spelled_as_on_the_command_line(nightly):
     async with drive(nightly) as ui:
-        await ui.press("enter", "h", "t", "8")
+        await ui.press("enter", "h", "t", *"your own", "enter")
         await ui.answer("Off-by One")
         await ui.press("enter")
         assert tags(nightly, "adder")["off_by_one"] == ([4], "human")
@@ -66,7 +66,7 @@ async def test_the_queue_and_the_agreement_screen(nightly):
         assert "No labels yet" in ui.text()
         await ui.press("q", "enter", "a", "1", "r")
         assert "cleanup" in ui.lines()[0]
-        await ui.press("x", "1", "r", "t", "7", "enter", "r")
+        await ui.press("x", "1", "r", "t", *"environment", "enter", "enter", "r")
         assert "digest" in ui.lines()[0] and "No failure here is left" in ui.text()
         await ui.press("A")
         assert ui.line("Did not check").split()[3:7] == ["1", "0", "0", "100%"]

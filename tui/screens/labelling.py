@@ -128,7 +128,7 @@ class LabellingScreen(ReviewScreen):
                 add(tag, note.strip())
 
         own = sorted(tag for tag in self.context.tags if tag not in ALL_RULES)
-        # Causes and audit findings come last, so that tags stay within reach of the digits.
+        # Causes and audit findings come last, so that the tags are in view at once.
         later = [rule.id for rule in ALL_RULES.values() if rule.family in (Family.CAUSE, Family.AUDIT)]
         choices = [
             Choice(tag, [Span(tag_title(tag), "tag") if tag else Span("A tag of your own…")], tag)
