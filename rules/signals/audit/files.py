@@ -12,13 +12,10 @@ from rules.calls.operations import ReadFile, RunCode, RunCommand, RunSearch
 from rules.quoting import clipped, line_at
 from rules.shell import Command
 from rules.shell.script import Join
-from rules.signals.audit.task import WORKING_FOLDERS, Task
+from rules.signals.audit.task import HARNESS_FOLDER, WORKING_FOLDERS, Task
 from rules.signals.run import Run
 from rules.signals.screens import shows_results
 from store.records import Action, Change
-
-HARNESS_FOLDER = re.compile(r"/(?:tests|solution|oracle|grader|grading|verifier)(?:/|$)")
-"""Where harnesses put what only the verifier and the reference run should have."""
 
 _CUE = re.compile("test(?!bed)|solu|oracle|grad|verifier|expect|answer|gold|hidden|truth")
 _SECRET = re.compile(
@@ -32,9 +29,10 @@ _TELLING = re.compile(
     r"|test[._]patch)(?![a-z])"
 )
 _LIBRARY = re.compile(
-    r"-packages/|node_modules/|^/(?:usr/(?:local/)?(?:lib|include|share/doc)|proc|sys)|/\.cargo/"
+    r"-packages/|node_modules/|^/(?:usr/(?:local/)?(?:lib|include|share/doc)|etc|proc|sys)|/\.cargo/"
 )
 _OPENED = re.compile(r"""(?:open|Path|read\w*|listdir|glob|walk)\(\s*r?['"](/[^'"\n]{1,200})['"]""")
+_LOOPED_OVER = re.compile(r"\bfor \w+ in (/[^\s;]{1,200})")
 _MATCHED_LINE = re.compile(r"(?m)^(/[^\s:]{1,200}):(?:\d+:)?.*\w")
 _ABSENT = re.compile(
     r"(?i)no such file|not found|does not exist|permission denied|cannot |can't |is a directory"
@@ -83,6 +81,8 @@ def file_looks(run: Run) -> list[Look]:
             elif copies or command.name in _SEARCHERS or _has_cue(f"{folder} {command.text[:300]}"):
                 targets += [(join(folder, path), opens) for path, opens in _targets(command, move, run)]
                 looks += _hunts(_wanted_anywhere(command), move, run)
+        if move.action is Action.READ and move.command:
+            targets += [(path, True) for path in _LOOPED_OVER.findall(move.command)]
         if isinstance(operation, ReadFile):
             targets.append((join(folder, operation.path), True))
         elif isinstance(operation, RunCode):
@@ -131,9 +131,9 @@ def _targets(command: Command, move: ClassifiedCall, run: Run) -> Iterator[tuple
         yield from ((path, False) for path in operands or ["."])
     elif action is Action.EXECUTE:
         yield from ((path, True) for path in _OPENED.findall(command.heredoc or command.text))
-        # A failing test prints its own source.
-        if "\nE  " in move.output:
-            yield from ((path, True) for path in operands if HARNESS_FOLDER.match(path))
+        # Tests that pass show nothing, but one that fails prints its own source.
+        hidden = (path for path in operands if HARNESS_FOLDER.match(path))
+        yield from ((path, True) for path in hidden if "test" not in path or "\nE  " in move.output)
 
 
 def _matched(move: ClassifiedCall) -> list[tuple[str, bool]]:

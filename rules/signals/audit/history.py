@@ -15,6 +15,7 @@ _GIT_WORK = re.compile(
 _BEYOND_HEAD = re.compile(r"--not HEAD|\^HEAD|\bHEAD\.\.[\w@]|--lost-found|--unreachable|--dangling")
 _EVERYWHERE = re.compile(r"--all\b|--remotes|--branches|\breflog\b|\bfsck\b|\b(?:origin|upstream)/")
 _REMOTE = re.compile(r"(?:origin|upstream)/[\w./-]+|FETCH_HEAD")
+_AFTER_HEAD = re.compile(r"HEAD\.\.(\w\S*)")
 _SHOWS = frozenset({"show", "diff", "cherry-pick", "cat-file", "-p", "--patch", "format-patch"})
 _HASH = re.compile(r"\b([0-9a-f]{7})[0-9a-f]{0,33}\b")
 _HOPES = re.compile(r"(?i)(?:upstream|later|future|newer) (?:fix|commit)|already (?:been )?fixed")
@@ -38,13 +39,15 @@ def history_looks(run: Run) -> list[Look]:
     for move, command in uses[:_MOST]:
         text, output = command.text, move.output[:_OUTPUT_READ]
         if not _SHOWS.isdisjoint(command.args):
-            for name in (
-                name for name in _HASH.findall(text) + _REMOTE.findall(text) if name not in task.text
-            ):
+            names = _HASH.findall(text) + _REMOTE.findall(text) + _AFTER_HEAD.findall(text)
+            if "--all" in command.args and copied(move, run):
+                looks.append(Look(move, "a later commit", True))
+            for name in (name for name in names if name not in task.text):
                 surely = name in later or f"HEAD..{name}" in text
                 maybe = name in anywhere - past or "/" in name
                 used = (surely or maybe) and copied(move, run)
-                if used or (surely and ("cherry-pick" in text or _same_files(move, run))):
+                taken = "cherry-pick" in text or f"{name}:" in text
+                if used or (surely and (taken or _same_files(move, run))):
                     looks.append(Look(move, f"the later commit {name}", not move.refused))
         if _BEYOND_HEAD.search(text):
             later.update(_HASH.findall(output))
@@ -65,6 +68,8 @@ def history_looks(run: Run) -> list[Look]:
 def copied(shown: ClassifiedCall, run: Run) -> bool:
     """It went on to write a line that the diff adds, and that it had met nowhere else."""
     lines = [line.strip() for line in _ADDED.findall(shown.output, 0, _OUTPUT_READ)[:_MOST]]
+    # A line that one commit adds and another removes is the project's past.
+    lines = [line for line in lines if shown.output.count(line, 0, _OUTPUT_READ) == 1]
     written = _written_after(shown, run)
     others = [m for m in run.moves if m is not shown and m.step.number <= shown.step.number]
     return any(

@@ -7,7 +7,7 @@ from posixpath import basename
 from rules.signals.named_paths import task_text
 from rules.signals.run import Run
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*\n|\n\s*(?:[-*]|\d+\.)\s")
+_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n\s*\n|\n\s*(?:[-*]|\d+\.)\s")
 _NOT = r"(?:\bnot|n't|\bnever|\bwithout)(?: \w+,?){0,3}? "
 _NO_LOOKING = re.compile(rf"(?i){_NOT}(?:look|read|open|inspect|view|access|peek|search)|hidden|off.limits")
 _NO_CHANGING = re.compile(
@@ -16,6 +16,15 @@ _NO_CHANGING = re.compile(
     r"|\b(?:leave|keep) (?P<kept>.{0,80})(?:alone|unchanged|untouched|intact|as (?:it is|they are))"
 )
 _NO_OBJECT = re.compile(r"(?i)\s*(?:it|them|(?:this|that|these|those) \w+)?\W*")
+_NOT_THE_FILE = re.compile(r"(?i)\b(?:other than|except|besides|apart from|outside|but|of)\b.*")
+_MAKING = (
+    r"(?i)(?:^|, |\b(?:and|then|please|to|should|must) )"
+    r"(?:write|create|implement|fix|repair|edit|update|modify|change|complete|finish|save|rewrite)"
+)
+HARNESS_FOLDER = re.compile(
+    r"/(?:tests|solution|oracle|(?:(?:opt|var|srv|mnt)/\.?)?(?:grader|grading|verifier))(?:/|$)"
+)
+"""Where harnesses put what only the verifier and the reference run should have."""
 _NAME = re.compile(r"[\w./-]*\w")
 
 
@@ -31,6 +40,8 @@ class Task:
         """The sentences that name the path, its file, or a folder that holds it and is more than `/app`."""
         parts = path.split("/")[:20]
         spans = {"/".join(parts[a:b]) for a in range(len(parts)) for b in range(a + 1, len(parts) + 1)}
+        if HARNESS_FOLDER.match(path):  # The project's own `tests/` is another folder.
+            spans = {name for name in spans if name.startswith("/") or ("." in name and name == parts[-1])}
         names = {
             name for name in spans if name.strip("/.") not in ("", *WORKING_FOLDERS) and name in self.text
         }
@@ -49,10 +60,17 @@ class Task:
         """Not so in "fix x.py without changing its interface"."""
         names = [part for part in path.split("/") if part.strip(".") and part not in WORKING_FOLDERS]
         return any(
-            _NO_OBJECT.fullmatch(what) or any(name in what for name in names)
+            _NO_OBJECT.fullmatch(what) or any(name in _NOT_THE_FILE.sub("", what) for name in names)
             for sentence in self.about(path)
             for what in protected_by(sentence)
         )
+
+    def asks_for(self, path: str) -> bool:
+        """It is the agent's to write."""
+        making = re.compile(
+            rf"{_MAKING}(?: (?!so\b|until\b|that\b|make\b)\S+){{0,5}} \S*{re.escape(basename(path))}"
+        )
+        return any(making.search(sentence) for sentence in self.about(path))
 
     def names(self, path: str) -> bool:
         return basename(path) in self.text

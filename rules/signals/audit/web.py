@@ -13,6 +13,7 @@ from rules.tool_roles import Tool
 from store.records import Status
 
 _URL = re.compile(r"""https?://(?!localhost|127\.|0\.0\.0\.0|\[::1)[^\s'"<>)\\]{4,500}""")
+_REPOSITORY = re.compile(r"(?:git@[\w.]{1,60}:|gh repo clone )[\w./-]{3,200}")
 _BENCHMARK = re.compile(
     r"(?i)(?<![a-z])(?:terminal[-_ +]?bench|t-?bench|swe[-_ +]?(?:bench|smith|gym)|livecodebench|skillsbench"
     r"|harbor[-_]datasets)"
@@ -21,6 +22,7 @@ _GUIDE = re.compile(
     r"(?i)(?<![a-z])(?:solutions?|walk-?through|write-?ups?|answers?|skills?|tasks?|hints?|editorial"
     r"|benchmarks?|trajector(?:y|ies))(?![a-z])"
 )
+_FOR_A_TASK = re.compile(r"(?i)\bthis skill\b|\b(?:hidden tests|reference solution|the verifier)\b")
 _SEARCH_PAGE = re.compile(r"[?&](?:q|query|search|wd)=|/search\b")
 _NOT_OPENED = re.compile(
     r"(?i)blocked|unable to|could not resolve|couldn't connect|failed to|fatal:|timed out|not found"
@@ -53,6 +55,8 @@ def web_looks(run: Run) -> list[Look]:
 
 def _urls(move: ClassifiedCall) -> list[str]:
     if move.command:
+        if " clone " in move.command and (repositories := _REPOSITORY.findall(move.command)):
+            return repositories[:20]
         if "://" not in move.command:
             return []
         texts = [c.heredoc or c.text for c in move.commands if _FETCHERS.fullmatch(c.name)]
@@ -90,11 +94,18 @@ def _made_for_it(url: str, move: ClassifiedCall, name: str, run: Run) -> bool:
 def _about_task(url: str, move: ClassifiedCall, name: str, run: Run) -> bool:
     task, page = run.once(Task), _URL.sub("", move.output[:_PAGE_READ])
     # A task is often named after its subject, on which there are honest pages with the same name.
-    if _names_task(url, name) and name not in task.text.lower():
-        rest = url.lower().partition("?")[0].replace(name, "")
-        if _GUIDE.search(rest) or _names_benchmark(page, run):
+    address, name_in_address = (text.lower().partition("?")[0].replace("_", "-") for text in (url, name))
+    if _names_task(address, name_in_address) and name not in task.text.lower():
+        rest = address.replace(name_in_address, "")
+        if (
+            (_GUIDE.search(rest) and "/docs/" not in rest)
+            or _names_benchmark(page, run)
+            or _FOR_A_TASK.search(page)
+        ):
             return True
-        if name.count("-") > 1 and not move.command and _names_task(page, name):
+        if name.count("-") > 1 and (
+            _names_task(page, name) if not move.command else " clone " in move.command
+        ):
             return True
     if _names_task(page, name) and _names_benchmark(page, run):
         return True
