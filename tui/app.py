@@ -31,9 +31,11 @@ _SCREENS = {
     "agreement": "tui.screens.agreement:AgreementScreen",
     "compare": "tui.screens.compare.screen:CompareScreen",
     "experiment": "tui.screens.compare.experiment:ExperimentScreen",
+    "groups": "tui.screens.groups:GroupsScreen",
     "harness": "tui.screens.compare.harness:HarnessScreen",
     "router": "tui.router.screens:RouterScreen",
     "sql": "tui.screens.sql.screen:SqlScreen",
+    "tasks": "tui.screens.tasks:TasksScreen",
     "trial": "tui.screens.trial.screen:TrialScreen",
 }
 
@@ -155,6 +157,11 @@ class Reviewer(ReviewApp, inherit_bindings=False):
 
     def action_compare(self) -> None:
         self.action_show("compare", self.grid.table.trial.job_id if self.grid.table.trial else None)
+
+    def action_survey(self, name: str) -> None:
+        """Open a screen on the jobs, agents and tasks that the grid is filtered to."""
+        self._back_to(self.grid)
+        self.action_show(name, self.grid.view.selection())
 
     def action_help(self) -> None:
         if not isinstance(self.screen, HelpScreen):

@@ -17,7 +17,7 @@ def key_names(binding: Binding) -> str:
 
 # A narrow footer has room for few keys. These come first, and the rest follow in the table's order.
 FOOTER_FIRST = [
-    "back", "run", "pane", "diff/file", "filter", "search", "open",
+    "back", "run", "pane", "diff/file", "filter", "search", "open", "fix first", "tests", "tasks",
     "why", "confirm", "reject", "review", "step", "unfold", "undo",
 ]  # fmt: skip
 
@@ -86,6 +86,8 @@ KEYS: dict[str, list[BindingType]] = {
         key("h,left", "column(-1)", "Previous column"),
         key("l,right", "column(1)", "Next column"),
     ],
+    "Tasks": [key("tab", "tests", "The tests that everybody fails", "tests")],
+    "Tests": [key("tab", "leave", "Back to the tasks", "tasks")],
     "Choosing": [
         key("slash", "find", "Choose a job or variant by typing part of its name", "find"),
     ],
@@ -141,6 +143,8 @@ KEYS: dict[str, list[BindingType]] = {
     "Everywhere": [
         key("y", "copy", "Copy the step, file or value"),
         key("e", "page_out", "Read it in $PAGER"),
+        key("F", "app.survey('groups')", "What to fix first: the failures in groups", "fix first"),
+        key("M", "app.survey('tasks')", "Tasks against jobs: flaky, never solved, broken"),
         key("c", "app.compare", "Compare two jobs or variants", "compare"),
         key("colon", "app.show('sql')", "Query the store in SQL", "SQL"),
         key("A", "app.show('agreement')", "How the rules agree with your labels"),

@@ -12,7 +12,7 @@ from rules.analysis.resampling import Estimate
 from store.queries.groups import FailureGroup, Grouped
 from store.queries.scores import JobKind
 from store.queries.summary import Totals
-from store.queries.tasks import TaskMatrix
+from store.queries.tasks import FailingTest, TaskMatrix
 from tui.reports.groups import GroupChange
 from tui.reports.sides import Side
 from tui.reports.study import Study
@@ -46,13 +46,13 @@ def summary(
 
 def groups(found: Grouped) -> Object:
     return {
-        "groups": [_group(group) for group in (*found.groups, *found.common)],
+        "groups": [_without_ids(group) for group in (*found.groups, *found.common)],
         "ungrouped": found.ungrouped,
     }
 
 
-def _group(group: FailureGroup) -> Object:
-    return {name: value for name, value in group._asdict().items() if name != "trial_ids"}
+def _without_ids(found: FailureGroup | FailingTest) -> Object:
+    return {name: value for name, value in found._asdict().items() if name != "trial_ids"}
 
 
 def tasks(matrix: TaskMatrix) -> Object:
@@ -65,7 +65,7 @@ def tasks(matrix: TaskMatrix) -> Object:
             }
             for row in matrix.tasks
         ],
-        "failing_tests": [test._asdict() for test in matrix.tests],
+        "failing_tests": [*map(_without_ids, matrix.tests)],
     }
 
 
@@ -96,7 +96,7 @@ def comparison(a: Side, b: Side, found: Comparison, changes: Sequence[GroupChang
         },
         "differences": [difference._asdict() for difference in found.differences],
         "tags": [move._asdict() for move in found.tags],
-        "causes": [{**change._asdict(), "group": _group(change.group)} for change in changes],
+        "causes": [{**change._asdict(), "group": _without_ids(change.group)} for change in changes],
         "measures": [move._asdict() for move in found.measures],
         "tasks": [
             {

@@ -31,6 +31,7 @@ class TaskRow(NamedTuple):
     status: TaskStatus
     total: Tally
     jobs: dict[int, Tally]
+    trial_ids: list[int]
 
 
 class FailingTest(NamedTuple):
@@ -41,6 +42,7 @@ class FailingTest(NamedTuple):
     """The attempts in which no other test failed."""
     example: int
     message: str
+    trial_ids: list[int]
 
 
 class TaskMatrix(NamedTuple):
@@ -61,15 +63,15 @@ with attempts as (
 """
 _JOBS = "select job_id, name from stored.jobs semi join attempts using (job_id) order by job_id"
 _TASKS = """
-select task, cells, flaky from (
+select task, cells, flaky, ids from (
     select task, list([job_id, passed, failed, broken]) as cells from (
         select task, job_id, count(*) filter (passed) as passed, count(*) filter (failed) as failed,
             count(*) filter (broken) as broken
         from attempts group by all
     ) group by all
 ) join (
-    select task, bool_or(flaky) as flaky from (
-        select task, bool_or(passed) and bool_or(failed) as flaky from attempts
+    select task, bool_or(flaky) as flaky, flatten(list(ids)) as ids from (
+        select task, bool_or(passed) and bool_or(failed) as flaky, list(trial_id) as ids from attempts
         group by task, agent, model, variant
     ) group by all
 ) using (task)
@@ -83,7 +85,7 @@ _TESTS = """
     where status <> 'skipped' and task not in (select task from attempts where passed)
 )
 select task, name, count(distinct trial_id) as n, count(*) filter (alone) as n_alone,
-    min(trial_id), arg_min(message[:300], trial_id)
+    min(trial_id), arg_min(message[:300], trial_id), list(trial_id order by trial_id)
 from results group by all having n > 1 and not bool_or(status = 'passed')
 order by n_alone desc, n desc, task, name
 """
@@ -97,10 +99,10 @@ def task_matrix(store: Store, selection: Selection) -> TaskMatrix:
             for sql in (_JOBS, _TASKS, _TESTS)
         ]
     rows = []
-    for task, cells, flaky in tasks:
+    for task, cells, flaky, ids in tasks:
         tallies = {job_id: Tally(*counts) for job_id, *counts in cells}
         total = Tally(*map(sum, zip(*tallies.values(), strict=True)))
-        rows.append(TaskRow(task, _status(total, flaky), total, tallies))
+        rows.append(TaskRow(task, _status(total, flaky), total, tallies, ids))
     order = list(TaskStatus)
     rows.sort(key=lambda row: (order.index(row.status), row.task))
     return TaskMatrix(dict(jobs), rows, [FailingTest(*test) for test in tests])

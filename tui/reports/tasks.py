@@ -16,14 +16,17 @@ _TONES = {
     TaskStatus.UNSCORED: Tone.DIM,
     TaskStatus.ALWAYS: Tone.GOOD,
 }
-_NAMES_WIDTH, _JOB_WIDTH = 40, 8
+_PAGE_WIDTH, _NAMES_WIDTH, _JOB_WIDTH = 80, 36, 8
 _TESTS_LISTED = 30
+_JOBS_NAMED = 4
 
 
 def tasks_page(matrix: TaskMatrix) -> list[Block]:
     if not matrix.tasks:
         return []
-    blocks = [Heading("Tasks", statuses(matrix)), *legend(matrix), tasks_table(matrix)]
+    jobs, many = _jobs(matrix, _PAGE_WIDTH)
+    names = [Paragraph(f"job {job_id}: {matrix.jobs[job_id]}", Tone.DIM) for job_id in jobs if not many]
+    blocks = [Heading("Tasks", statuses(matrix)), *names, *legend(matrix), tasks_table(matrix)]
     blocks += tests_table(matrix.tests[:_TESTS_LISTED]).titled(*TESTS)
     if rest := matrix.tests[_TESTS_LISTED:]:
         blocks.append(Paragraph(f"and {len(rest):,} more, listed by --format json", Tone.DIM))
@@ -35,14 +38,16 @@ def statuses(matrix: TaskMatrix) -> str:
     return " · ".join(f"{found[status]:,} {status}" for status in TaskStatus if found[status])
 
 
-def legend(matrix: TaskMatrix, width: int = 80) -> list[Block]:
+def legend(matrix: TaskMatrix, width: int = _PAGE_WIDTH) -> list[Block]:
     jobs, many = _jobs(matrix, width)
     if many:
         which = f"the last {len(jobs)} of " * (len(jobs) < len(matrix.jobs)) + f"{len(matrix.jobs):,} jobs"
-        said = [f"A mark for each of {which}, the oldest first.", "✓ passed  ~ some  ✗ failed  ! broken"]
+        said = [
+            f"A mark for each of {which}, the oldest first.",
+            "✓ passed, ~ some passed, ✗ failed, ! broken, · not scored",
+        ]
     else:
         said = ["Passes of scored attempts. ! marks a broken environment, which is left out."]
-        said.append(" · ".join(f"job {job_id}: {name}" for job_id, name in matrix.jobs.items()))
     return [Paragraph(line, Tone.DIM) for line in said]
 
 
@@ -52,7 +57,7 @@ def _jobs(matrix: TaskMatrix, width: int) -> tuple[list[int], bool]:
     return list(matrix.jobs)[-(room - _JOB_WIDTH) :], len(matrix.jobs) * _JOB_WIDTH > room
 
 
-def tasks_table(matrix: TaskMatrix, width: int = 80) -> Table:
+def tasks_table(matrix: TaskMatrix, width: int = _PAGE_WIDTH) -> Table:
     """A column for each job. Where there are many, a mark for each."""
     jobs, many = _jobs(matrix, width)
 
@@ -65,6 +70,16 @@ def tasks_table(matrix: TaskMatrix, width: int = 80) -> Table:
         [Column("task", "<", clip=True), Column("", "<"), *columns],
         [[row.task, Words(row.status, _TONES[row.status]), *cells(row)] for row in matrix.tasks],
     )
+
+
+def task_by_job(matrix: TaskMatrix, row: TaskRow) -> list[Block]:
+    """In the latest jobs that ran it."""
+    rows: list[list[Cell]] = [
+        [_score(tally), Words(f"job {job_id}", Tone.DIM), matrix.jobs[job_id]]
+        for job_id, tally in sorted(row.jobs.items())[-_JOBS_NAMED:]
+    ]
+    columns = [Column(""), Column("", "<"), Column("", "<", clip=True)]
+    return [Paragraph(row.task, Tone.STRONG), Table(columns, rows)]
 
 
 def tests_table(tests: Sequence[FailingTest]) -> Table:

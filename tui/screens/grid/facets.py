@@ -10,6 +10,7 @@ from store.records import CELLS
 from tui.drawing.words import tag_title
 
 UNTAGGED = "untagged"
+WHO_AND_WHAT = ("job", "agent", "model", "variant", "task")
 
 
 class Facet(NamedTuple):

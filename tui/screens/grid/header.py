@@ -5,6 +5,7 @@ from functools import partial
 
 from rules.analysis.formats import counted
 from store.records import Outcome, Role
+from store.text import one_line
 from tui.drawing.spans import Span, Spans, join, spread, width_of
 from tui.drawing.words import outcome_mark, tag_title
 from tui.screens.grid.facets import Facet, Grouping, facet_counts, title
@@ -78,7 +79,7 @@ def _chosen(listing: GridListing, width: int, toggle: Toggle) -> Spans:
         name = Span(title(facet, listing.jobs), "accent", partial(toggle, facet))
         chips.append([Span(f"{facet.field} ", "muted"), name])
     if view.query is not None:
-        chips.append([Span("SQL result", "accent")])
+        chips.append([Span(one_line(view.group, 60) or "SQL result", "accent")])
     if (
         view.paths
         and len(listing.catalog.under_paths) < len(listing.catalog.rows)

@@ -17,7 +17,6 @@ from tui.screens.grid.view_state import ViewState
 
 # Columns are sized from this many rows.
 _SAMPLE = 2000
-_WHO_AND_WHAT = ("job", "agent", "model", "variant", "task")
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,9 +84,7 @@ def arrange(catalog: TrialCatalog, view: ViewState) -> GridListing:
         rows = sorted(rows, key=attrgetter("task"))
     jobs = job_names((row.job_id, row.job) for row in catalog.rows)
     # A group's score must not be that of its failures, just because only they are shown.
-    whole = matching(
-        narrowed(catalog, ViewState(view.paths)), [f for f in view.facets if f.field in _WHO_AND_WHAT]
-    )
+    whole = matching(narrowed(catalog, ViewState(view.paths)), view.scope().facets)
     missing = catalog.version.missing if catalog.version else {}
     entries = _grouped(rows, whole, view.grouping, jobs, missing)
     return GridListing(

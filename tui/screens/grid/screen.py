@@ -151,12 +151,13 @@ class GridScreen(LabellingScreen):
     def show_only(self, wanted: ShowInGrid) -> None:
         self._wanted = wanted.cursor
         self._search.start("", [])
-        kept = (
-            ViewState()
-            if wanted.query is None
-            else ViewState(sort=self.view.sort, grouping=self.view.grouping)
-        )
-        self.set_view(replace(kept, facets=wanted.facets, query=wanted.query, sql=wanted.sql), from_top=True)
+        if wanted.group:
+            view = self.view.scope()
+        elif wanted.query is None:
+            view = ViewState(facets=wanted.facets)
+        else:
+            view = ViewState(facets=wanted.facets, sort=self.view.sort, grouping=self.view.grouping)
+        self.set_view(replace(view, query=wanted.query, sql=wanted.sql, group=wanted.group), from_top=True)
 
     def widen(self, path: str) -> None:
         """Let in the trials of one more path."""
@@ -291,6 +292,8 @@ class GridScreen(LabellingScreen):
         if view.search:
             self._search.start("", [])
             self.set_view(replace(view, search="", hits={}, searching=False))
+        elif view.group:
+            self.set_view(replace(view, query=None, group=""))
         elif view.facets or view.query is not None:
             self.set_view(replace(view, facets=(), query=None))
         elif len(self.catalog.under_paths) < len(self.catalog.rows):

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field, replace
 
 from textual.message import Message
 
+from store.db.selection import Selection
 from store.queries.grid import Row
 from store.queries.search import Hits
-from tui.screens.grid.facets import Facet, Grouping
+from tui.screens.grid.facets import WHO_AND_WHAT, Facet, Grouping
 
 _FAILURES = (Facet("outcome", "failed"), Facet("outcome", "errored"))
 _PASSES = (Facet("outcome", "passed"),)
@@ -19,6 +20,8 @@ class ViewState:
     query: Hits | None = None
     """The trials and steps that an SQL result named."""
     sql: str = ""
+    group: str = ""
+    """The title of the group of failures that named them instead."""
     search: str = ""
     hits: Hits = field(default_factory=dict)
     searching: bool = False
@@ -35,6 +38,24 @@ class ViewState:
         wanted = (tag for tag in row.tags if Facet("tag", tag.tag) in self.facets)
         filtered = sorted(row.place(number) for tag in wanted for number in tag.steps)
         return filtered or [*map(row.place, row.suspects)] or row.tagged()
+
+    def scope(self) -> "ViewState":
+        """With only the filters that say whose runs these are, and none on how they went."""
+        facets = tuple(facet for facet in self.facets if facet.field in WHO_AND_WHAT)
+        return ViewState(self.paths, facets, sort=self.sort, grouping=self.grouping)
+
+    def selection(self) -> Selection:
+        def chosen(field: str) -> tuple[str, ...]:
+            return tuple(str(facet.value) for facet in self.facets if facet.field == field)
+
+        return Selection(
+            job_ids=tuple(map(int, chosen("job"))),
+            tasks=chosen("task"),
+            agents=chosen("agent"),
+            models=chosen("model"),
+            variants=chosen("variant"),
+            paths=self.paths,
+        )
 
     def toggled(self, facet: Facet) -> "ViewState":
         kept = tuple(chosen for chosen in self.facets if chosen != facet)
@@ -59,3 +80,5 @@ class ShowInGrid(Message):
     sql: str = ""
     cursor: tuple[int, int | None] | None = None
     """A trial's id and a step's number."""
+    group: str = ""
+    """The title of `query`, which then narrows the grid's scope and does not replace it."""

@@ -28,6 +28,9 @@ EXAMPLES = {
         "select trial_id, tag, verdict, claim, steps, note, author, created_at\n"
         "from labels where withdrawn_at is null order by created_at desc"
     ),
+    "What to fix first": (
+        "select example as trial_id, step, explains, passes, title\nfrom failure_groups order by place"
+    ),
     "Files that could not be read": "select trial_id, name, problem\nfrom trials where problem is not null",
 }
 

@@ -13,6 +13,7 @@ from store.queries.views import view_columns
 from store.records import OwnTag, UserError
 from tui.drawing.spans import Span, Spans, line, lines
 from tui.keys import KEYS
+from tui.reports.groups import prepare_query
 from tui.screens.base import ReviewScreen, title_bar
 from tui.screens.grid.view_state import ShowInGrid
 from tui.screens.keeping import offer_to_keep
@@ -94,6 +95,7 @@ class SqlScreen(ReviewScreen):
         def run() -> tuple[QueryResult | str, float]:
             began = time.monotonic()
             try:
+                prepare_query(self.store, self._asked)
                 return query.run(MOST_ROWS), time.monotonic() - began
             except StoreBusy:
                 raise
