@@ -272,7 +272,10 @@ groups as (
         list(distinct task) filter (task is not null) as all_tasks
     from members group by id
 )
-select row_number() over (order by explains desc, failures desc, strength) as place,
+-- A tag says only how a run ended, so it comes after the groups that say why.
+select row_number() over (
+        order by (explains > 1 and tier <= 2) desc, explains desc, explains = 0 and kind = 'tool', failures desc, strength
+    ) as place,
     kind, title, rule, owner, explains, failures, passes,
     list_sort(coalesce(case when explains > 0 then own_tasks else all_tasks end, [])) as tasks,
     example.id as example, example.step as step, example.evidence as evidence,

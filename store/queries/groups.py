@@ -32,7 +32,7 @@ class FailureGroup(NamedTuple):
 
 class Grouped(NamedTuple):
     groups: list[FailureGroup]
-    """Those that explain any failure, the largest first."""
+    """Those that explain any failure, in the order in which to fix them."""
     common: list[FailureGroup]
     """What explains none, and yet recurs in several tasks: faults of the harness, then tools' errors."""
     failures: int
@@ -52,7 +52,7 @@ def failure_groups(store: Store, selection: Selection) -> Grouped:
         [(failures, passes)] = cursor.execute(f"select {counts} {chosen}", params).fetchall()
         cursor.execute(
             f"select {', '.join(FailureGroup._fields)} from failure_groups "
-            f"where explains > 0 or ({_COMMON}) order by explains desc, explains = 0 and kind = 'tool', place"
+            f"where explains > 0 or ({_COMMON}) order by place"
         )
         found = [FailureGroup(*row) for row in cursor.fetchall()]
         stepless = among("trial_id", [group.example for group in found if group.step is None])

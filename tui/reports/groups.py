@@ -69,7 +69,7 @@ def listed(found: Grouped, groups: int, common: int) -> list[FailureGroup | Head
 
 def groups_table(entries: Sequence[FailureGroup | Heading]) -> Table:
     columns = [Column("", "<", clip=True), *map(Column, ("fails", "also", "passes", "tasks", "example"))]
-    if not any(isinstance(each, FailureGroup) and each.failures > each.explains for each in entries):
+    if not any(isinstance(each, FailureGroup) and _also(each) for each in entries):
         shown = [0, 1, 3, 4, 5]
     else:
         shown = list(range(len(columns)))
@@ -107,7 +107,7 @@ def group_card(group: FailureGroup, found: Grouped) -> Card:
     seen = f"In {group.failures:,} of {formats.counted(found.failures, 'failure')}"
     if group.passes is not None and found.passes:
         seen += f" and {group.passes:,} of {found.passes:,} passing runs"
-    if group.explains and (elsewhere := group.failures - group.explains):
+    if elsewhere := _also(group):
         seen += f"; {elsewhere:,} of these failures are counted under another group"
     owner = f" Likely owner: {group.owner}." if group.owner else ""
     command = f"runner show {group.example}" + ("" if group.step is None else f" --step {group.step}")
@@ -170,11 +170,15 @@ def _link(group: FailureGroup) -> GroupLink:
     return GroupLink("group", f"{title_of(group)} {group.owner or ''}".strip())
 
 
+def _also(group: FailureGroup) -> int:
+    return group.failures - group.explains if group.explains else 0
+
+
 def _row(group: FailureGroup) -> list[Cell]:
-    also = group.failures - group.explains
+    also = _also(group)
     return [
         Words(title_of(group), link=_link(group)),
-        count(group.explains, Tone.BAD),
+        count(group.explains, Tone.BAD) if group.explains else count(group.failures),
         Words(f"+{also:,}" if also else "", Tone.DIM),
         Words(formats.UNKNOWN, Tone.DIM) if group.passes is None else count(group.passes),
         count(len(group.tasks)),
@@ -183,6 +187,6 @@ def _row(group: FailureGroup) -> list[Cell]:
 
 
 def _rest(found: Grouped, shown: int, left: int) -> str:
-    smaller = found.groups[shown:]
-    said = [f"{left - found.ungrouped:,} in {formats.counted(len(smaller), 'smaller group')}"] * bool(smaller)
+    others = found.groups[shown:]
+    said = [f"{left - found.ungrouped:,} in {formats.counted(len(others), 'other group')}"] * bool(others)
     return "and " + ", ".join(said + [f"{found.ungrouped:,} in no group"] * bool(found.ungrouped))
