@@ -208,17 +208,18 @@ select trial_id, f.family as kind,
             then nullif(regexp_extract(reason, '^([A-Za-z ''-]+)(:|\.$)', 1), '')
         end, r.title, rule
     ) as title,
-    rule, f.owner, steps[1] as step, evidence
+    rule, f.owner, steps[1] as step, evidence, reason
 from findings f left join stored.rules r using (rule) where f.family <> 'audit'
 union all from (
-select trial_id, source, coalesce(merged, pattern) as title, null, null, min(step), arg_min(text, coalesce(step, 0))
+select trial_id, source, coalesce(merged, pattern) as title, null, null, min(step), arg_min(text, coalesce(step, 0)), null
 from stored.messages left join stored.merges using (source, pattern) group by trial_id, source, title
 union all from (
 select trial_id, 'test', regexp_replace(s.name, '^[^:]*::', '') || ' fails' || coalesce(' in ' || task, '') as title,
-    null, null, null, min(s.message[:300])
+    null, null, null, min(s.message[:300]), null
 from stored.tests s join stored.trials using (trial_id) where status in ('failed', 'error') group by trial_id, title
 union all
-select trial_id, 'exception', exception, null, null, null, '' from stored.trials where outcome = 'errored' and exception is not null
+select trial_id, 'exception', exception, null, null, null, '', null
+from stored.trials where outcome = 'errored' and exception is not null
 ));
 
 -- Of all attempts, or of those whose ids are listed in the variable `selected`.
@@ -231,10 +232,11 @@ with chosen as (
         and (getvariable('selected') is null or trial_id in (select unnest(getvariable('selected')::integer[])))
 ),
 seen as (
-    select hash(kind, title, rule, owner) as id, * from symptoms join chosen using (trial_id)
+    select hash(kind, title, rule) as id, * from symptoms join chosen using (trial_id)
 ),
 sizes as (
-    select id, kind, title, rule, owner, count(*) filter (failed) as failures, count(*) filter (not failed) as passes,
+    select id, kind, title, rule, case when min(owner) = max(owner) then min(owner) end as owner,
+        count(*) filter (failed) as failures, count(*) filter (not failed) as passes,
         sum(pass_rate) as usual_passes
     from seen group by all having failures > 0 or kind = 'cause'
 ),
@@ -265,7 +267,7 @@ members as (
 groups as (
     -- The example is a short run that has a step to open.
     select id, count(*) filter (explained) as explains,
-        arg_min({'id': trial_id, 'step': step, 'evidence': evidence},
+        arg_min({'id': trial_id, 'step': step, 'evidence': evidence, 'reason': reason},
             (not explained, not failed, step is null, n_steps < 3, n_steps, trial_id)) as example,
         list(trial_id) filter (explained) as own_ids, list(trial_id) as all_ids,
         list(distinct task) filter (explained and task is not null) as own_tasks,
@@ -278,6 +280,6 @@ select row_number() over (
     ) as place,
     kind, title, rule, owner, explains, failures, passes,
     list_sort(coalesce(case when explains > 0 then own_tasks else all_tasks end, [])) as tasks,
-    example.id as example, example.step as step, example.evidence as evidence,
+    example.id as example, example.step as step, example.evidence as evidence, example.reason as reason,
     list_sort(coalesce(own_ids, all_ids)) as trial_ids
 from ranked join groups using (id);

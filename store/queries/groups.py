@@ -26,6 +26,8 @@ class FailureGroup(NamedTuple):
     example: int
     step: int | None
     evidence: str
+    reason: str | None
+    """Both are the example's."""
     trial_ids: list[int]
     """Those that it explains. If there are none, all that show it."""
 

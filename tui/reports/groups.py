@@ -108,14 +108,15 @@ def group_card(group: FailureGroup, found: Grouped) -> Card:
     if group.passes is not None and found.passes:
         seen += f" and {group.passes:,} of {found.passes:,} passing runs"
     if elsewhere := _also(group):
-        seen += f"; {elsewhere:,} of these failures are counted under another group"
+        seen += f" ({elsewhere:,} counted elsewhere)"
     owner = f" Likely owner: {group.owner}." if group.owner else ""
     command = f"runner show {group.example}" + ("" if group.step is None else f" --step {group.step}")
     example = Words(command, Tone.ACCENT, link=TrialLink(group.example, group.step))
     facts: list[list[Cell]] = [
         [Words("tasks", Tone.DIM), some(group.tasks, 6)],
-        [Words("evidence", Tone.DIM), group.evidence],
         [Words("example", Tone.DIM), example],
+        [Words("reason", Tone.DIM), group.reason or ""],
+        [Words("evidence", Tone.DIM), group.evidence],
     ]
     table = Table([Column("", "<")] * 2, [fact for fact in facts if fact[1]])
     return Card(Words(title_of(group), Tone.STRONG), [Paragraph(f"{seen}.{owner}"), table], _link(group))
@@ -167,7 +168,7 @@ def _change(change: GroupChange) -> list[Cell]:
 
 
 def _link(group: FailureGroup) -> GroupLink:
-    return GroupLink("group", f"{title_of(group)} {group.owner or ''}".strip())
+    return GroupLink("group", title_of(group))
 
 
 def _also(group: FailureGroup) -> int:
