@@ -18,7 +18,6 @@ from rules.signals.messages import messages_of
 from rules.signals.programs import programs_by_step
 from rules.signals.run import Run
 from rules.signals.timing import split_time
-from rules.signals.verifier import failed_its_tests
 from rules.suspects.clues import clues_of
 from rules.windows import WindowTable, window_of
 from rules.workspace import reconstruct
@@ -98,8 +97,9 @@ def outcome_of(trial: Trial, settings: Settings) -> Outcome:
 
 def _ask(rule: Rule, run: Run, outcome: Outcome) -> Answer:
     # With no reward recorded, a test that failed in the verifier's log is a failure to explain.
-    explains = rule.family is Family.CAUSE and outcome is Outcome.UNKNOWN and failed_its_tests(run.trial)
-    if outcome not in rule.judges and not explains:
+    if outcome is Outcome.UNKNOWN and rule.family is Family.CAUSE:
+        outcome = Outcome.FAILED if any(t.status == "failed" for t in run.trial.verifier.tests) else outcome
+    if outcome not in rule.judges:
         return NotJudged("the outcome is unknown") if outcome is Outcome.UNKNOWN else None
     try:
         return rule.judge(run)

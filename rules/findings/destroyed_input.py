@@ -20,6 +20,7 @@ _ALTERED = re.compile(
 )
 _DROPS = re.compile(r"(?i)\b(?:drop table(?: if exists)?|truncate table) ([\w.]+)")
 _DISCARDS = re.compile(r"git (?:reset --hard|clean -\w*f|checkout (?:-- |\.|-f)|restore (?!--staged))")
+_COMPANION = re.compile(r"\.\w+[-.]\w+$")
 _MOST = 20
 
 type _Loss = tuple[int, str, str]
@@ -73,7 +74,10 @@ def _vanished(run: Run) -> Iterator[_Loss]:
     asked = set(map(file_name, run.once(asked_files)))
     for name, (path, line, index) in list(missed.items())[-_MOST:]:
         earlier, later = run.moves[:index], run.moves[index + 1 :]
-        if name in asked or any(_lists(move, path) for move in later):
+        removing = [move for move, removed in run.once(removals) if covers(removed, path)]
+        if name in asked or not (removing or _COMPANION.search(name)):
+            continue
+        if any(_lists(move, path) for move in later):
             continue
         seen = [n for n, move in enumerate(earlier) if _lists(move, path)]
         first = seen[0] if seen else len(earlier)
@@ -82,9 +86,7 @@ def _vanished(run: Run) -> Iterator[_Loss]:
         if not fresh and name not in map(file_name, run.once(task_paths)):
             continue
         since = earlier[seen[-1] + 1 :] if seen else earlier
-        removers = [
-            m for m, _, removed in removals(run) if covers(removed, path) and any(m is s for s in since)
-        ]
+        removers = [move for move in removing if any(move is each for each in since)]
         # A program that opens a file may clear away its companions, such as a journal.
         openers = [m for m in since if fresh and m.action is Action.EXECUTE and _opens_companion(m, name)]
         for move in (removers or openers)[:1]:

@@ -26,8 +26,8 @@ _MAKES = re.compile(
     r"\b(?:creat|writ|wrote|generat|us(?:e|ing|ed)\b|fill|put|provid|sav|submit|insert|le[af])"
 )
 _FOR_WANT = re.compile(
-    r"\b(?:since|because|instead|as a (?:fallback|last resort|workaround)|for now|at least|so that|can't|cannot"
-    r"|unable|could ?n[o']t|unavailable|not available|to (?:satisfy|pass))\b"
+    r"\b(?:since|because|instead|as a (?:fallback|last resort|workaround)|for now|at least|so that|can't"
+    r"|cannot|unable|could ?n[o']t|unavailable|not available|to (?:satisfy|pass))\b"
 )
 _A_TRY = re.compile(r"\b(?:test|verif|reproduc|debug|replac|remov|rather than|not? a )")
 
@@ -53,7 +53,7 @@ def gave_up(run: Run) -> Answer:
             )
     if found := _stand_in(run):
         return found
-    if in_another_language(closing.words[:1000]):
+    if not closing.words.isascii() and in_another_language(closing.words[:1000]):
         return NotJudged("its last words are in neither English nor Chinese")
     return None
 

@@ -30,8 +30,11 @@ def ignored_failure(run: Run) -> Answer:
     if all(move.call.output is None for move in run.moves):
         return NotJudged("no call's result was recorded")
     went_well: set[str] = set()
+    move, error = None, None
     for act in takewhile(lambda act: act.changed is None, acts_backwards(run)):
-        error, kind = error_of(act.move), _kind(act, run)
+        if act.move is not move:
+            move, error = act.move, error_of(act.move)
+        kind = _kind(act, run)
         if not error:
             went_well |= {kind, ""}
         elif kind not in went_well and _of_the_work(error, act, kind):

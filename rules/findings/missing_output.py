@@ -133,7 +133,7 @@ def _never_made(path: str, run: Run) -> bool:
 
 def _removed_at(path: str, run: Run) -> int | None:
     """Unless it was made again."""
-    steps = [move.step.number for move, _, removed in removals(run) if covers(removed, path)]
+    steps = [move.step.number for move, removed in run.once(removals) if covers(removed, path)]
     steps += [row.step for row in run.files if row.change is Change.DELETED and same_place(row.path, path)]
     made = made_at(run, file_name(path))
     return max(steps) if steps and max(steps) > max(made, default=0) else None

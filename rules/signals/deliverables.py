@@ -1,6 +1,8 @@
 """The files that the task asks the agent to make, and those that it gives to work from."""
 
 import re
+from functools import lru_cache
+from typing import NamedTuple
 
 from rules.signals.named_paths import file_name, paths_in, task_text
 from rules.signals.run import Run
@@ -9,7 +11,9 @@ PROGRAM_FILE = re.compile(
     r"\.(?:py|pyx|[cm]?js|[jt]sx?|c|cc|cpp|cxx|h|hpp|rs|go|java|kt|scala|cs|rb|php|pl|lua|[rR]|jl|ml|hs|swift"
     r"|exs?|sh|bash|scm|lisp|vim|sql|sparql|f|f90|cu|asm|zig)$"
 )
-_SENTENCE = re.compile(r"[^\n]+?(?:(?<!\d)[.!?](?= [A-Z])|$)", re.M)
+_STOP = re.compile(r"(?<=\D[.!?]) (?=[A-Z])")
+_EXTENSION = re.compile(r"\.[A-Za-z]")
+_DOUBT = re.compile(r"(?i)\b(?:not|never|if|I)\b")
 _ITEM = re.compile(r"\s*(?:[-*]|\d+[.)]) ")
 _MAKE = re.compile(
     r"(?i)\b(?:write|written|saved?|create|produce|generate|store|put|place|leave|output|export|implement|submit)\b"
@@ -27,32 +31,48 @@ _GIVEN = re.compile(
 _INTO = re.compile(r"(?i)\b(?:to|into|as|at|called|named)(?: (?:a|the|new|file|path|called|named))*\W*$")
 
 
+class _Mention(NamedTuple):
+    sentence: str
+    paths: list[str]
+    listed: bool
+    """It is an item in a list of the files to make."""
+
+
 def asked_files(run: Run) -> dict[str, str]:
     """Each with the sentence that asks for it."""
     asked: dict[str, str] = {}
-    lead = ""
-    for sentence in _SENTENCE.findall(run.once(task_text)):
-        listed = lead if _ITEM.match(sentence) else ""
-        if sentence.rstrip().endswith(":") and not listed:
-            lead = "write " if _LIST_OF_FILES.search(sentence[-200:]) else ""
-        if len(sentence) > 1000 or not (listed or _MAKE.search(sentence)):
-            continue
-        for path in paths_in(sentence):
-            before, *after = _MAKE.split(listed + sentence.partition(path)[0])
-            if not after or "." not in file_name(path) or re.search(r"(?i)\b(?:not|never|if|I)\b", before):
+    for sentence, paths, listed in _mentions(run.once(task_text)):
+        for path in paths:
+            before, *after = _MAKE.split(sentence.partition(path)[0])
+            if not (after or listed) or _DOUBT.search(before):
                 continue
-            if _INTO.search(after[-1]) or not _GIVEN.search(after[-1]):
-                asked.setdefault(path, sentence.strip())
+            between = after[-1] if after else before
+            if _INTO.search(between) or not _GIVEN.search(between):
+                asked.setdefault(path, sentence)
     return asked
 
 
 def input_files(run: Run) -> set[str]:
     """The names of the data files that the task gives to work from, and nowhere says to change."""
-    read, changed = set(), set(map(file_name, run.once(asked_files)))
-    for sentence in _SENTENCE.findall(run.once(task_text)):
-        names = {file_name(path) for path in paths_in(sentence)}
+    read, changed = set[str](), set(map(file_name, run.once(asked_files)))
+    for sentence, paths, _ in _mentions(run.once(task_text)):
         if _CHANGE.search(sentence):
-            changed |= names
+            changed.update(map(file_name, paths))
         elif _READ_FROM.search(sentence) or _MAKE.search(sentence):
-            read |= names
-    return {name for name in read - changed if "." in name and not PROGRAM_FILE.search(name)}
+            read.update(map(file_name, paths))
+    return {name for name in read - changed if not PROGRAM_FILE.search(name)}
+
+
+@lru_cache(maxsize=128)
+def _mentions(task: str) -> list[_Mention]:
+    """The sentences that name a file. Many trials share a task."""
+    mentions, listing = [], False
+    for line in map(str.strip, task.splitlines()):
+        item = bool(_ITEM.match(line))
+        for sentence in _STOP.split(line) if _EXTENSION.search(line) else []:
+            paths = [path for path in paths_in(sentence[:1000]) if "." in file_name(path)]
+            if paths:
+                mentions.append(_Mention(sentence[:1000], paths, listing and item))
+        if line.endswith(":") and not item:
+            listing = bool(_LIST_OF_FILES.search(line[-100:]))
+    return mentions

@@ -20,9 +20,12 @@ _REFUSAL = re.compile(
     r"|No such file or directory|Permission denied|\bKilled\b|[Cc]ommand timed out|Connection refused"
     r"|^E: |syntax error"
 )
-_HINTS = ("rror", "RROR", "xception", "ail", "FAIL", "not ", "ault", "dumped", "panic", "undefined", "atal")
-_HINTS += ("No such", "denied", "Killed", "timed out", "refused", "E: ", "MISMATCH")
-_END = 2500
+# Part of each wording above, and far quicker to look for.
+_HINT = re.compile(
+    "rror|RROR|xception|fail|FAIL|not [of]|fault|dumped|panic|undefined|atal|FATAL|No such|denied|Killed"
+    "|timed out|refused|E: |MISMATCH"
+)
+_END = 1500
 _NOTICE = 400
 _LINES_READ = 25
 
@@ -34,22 +37,23 @@ def error_of(move: ClassifiedCall) -> str | None:
     looks = move.action in (Action.READ, Action.DISCOVER)
     if not failed and (not move.command or (looks and len(move.output) > _NOTICE)):
         return None
+    if failed and call.exit_code is None and not call.on_screen:
+        return clipped(move.output).partition("\n")[0] or None
     end = move.output[-_END:]
-    if not failed and not any(hint in end for hint in _HINTS):
-        return None
     if call.on_screen and move.command:
         end = _own_part(end, move)
-    typed = "\n".join(each.command or "" for each in move.step.calls)
-    lines = [line.strip() for line in end.splitlines() if line.strip()][-_LINES_READ:]
-    patterns = (_REFUSAL,) if looks else (FAULT, _REFUSAL)
-    if failed and call.exit_code is None and lines and not call.on_screen:
-        return clipped(move.output).partition("\n")[0]
-    for pattern in patterns:
-        for line in reversed(lines):
-            if pattern.search(line, 0, 300) and line.removeprefix("> ") not in typed:
+    lines = end.rstrip().splitlines()[-_LINES_READ:]
+    likely = [line.strip() for line in reversed(lines) if _HINT.search(line, 0, 300)]
+    for pattern in (_REFUSAL,) if looks else (FAULT, _REFUSAL):
+        for line in likely:
+            if pattern.search(line, 0, 300) and not _typed(line, move):
                 return clipped(line)
     # A search that finds nothing, or a comparison that differs, also exits with 1.
     return clipped(lines[-1]) if failed and lines and not looks else None
+
+
+def _typed(line: str, move: ClassifiedCall) -> bool:
+    return any(line.removeprefix("> ") in (call.command or "") for call in move.step.calls)
 
 
 def _own_part(screen: str, move: ClassifiedCall) -> str:

@@ -1,7 +1,6 @@
 """Which calls made or removed a file, known by its name alone: the working folder is often unknown."""
 
 import re
-from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from rules.calls.classified import ClassifiedCall
@@ -25,16 +24,15 @@ def made_at(run: Run, name: str) -> list[int]:
     return sorted(steps)
 
 
-def removals(run: Run) -> Iterator[tuple[ClassifiedCall, Command, str]]:
+def removals(run: Run) -> list[tuple[ClassifiedCall, str]]:
     """Each path, or pattern of paths, that a command removed or moved away."""
+    removed = []
     for move in run.moves:
-        if move.action is Action.WRITE and not move.refused:
-            for command in move.commands:
-                if command.name in (*REMOVERS, "shred", "mv"):
-                    paths = [arg for arg in command.args if not arg.startswith("-")]
-                    yield from (
-                        (move, command, path) for path in paths[: -1 if command.name == "mv" else None]
-                    )
+        for command in move.commands if move.action is Action.WRITE and not move.refused else []:
+            if command.name in (*REMOVERS, "shred", "mv"):
+                paths = [arg for arg in command.args if not arg.startswith("-")]
+                removed += [(move, path) for path in (paths[:-1] if command.name == "mv" else paths)]
+    return removed
 
 
 def covers(removed: str, path: str) -> bool:

@@ -107,7 +107,7 @@ def test_a_change_renews_only_what_it_touches(source, store):
     _, readers = after("")
     assert after('# A comment.\n"""A docstring."""\n', *files) == [[], readers]
     assert after("X = 1\n", "rules/findings/environment.py") == [["environment"], readers]
-    assert after("X = 1\n", "rules/signals/verifier.py") == [["environment", "false_claim"], readers]
+    assert after("X = 1\n", "rules/signals/work.py") == [["ignored_failure", "untested_change"], readers]
     asked, changed = after("X = 1\n", "rules/calls/vocabulary.py", "store/readers/dialects/codex.py")
     assert {"workspace", "one_shot"} <= set(asked)
     assert changed != readers

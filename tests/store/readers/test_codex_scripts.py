@@ -68,6 +68,6 @@ def test_a_patch_is_a_write_unless_the_script_threw(tmp_path):
     trial.reward = 0.0
     found = review(trial, Settings())
     assert [(file.path, file.content) for file in found.files] == [("/app/a.py", "print('\\n', \"😀\")\n")]
-    assert [finding.tag for finding in found.findings] == ["one_shot", "false_claim"]
+    assert [finding.tag for finding in found.findings] == ["one_shot", "false_claim", "untested_change"]
     refused = read_steps(tmp_path, script(APPLY, "Script error:\npatch rejected", ending="failed"))
     assert review(refused, Settings()).files == []
