@@ -1,8 +1,11 @@
 from rules.rule import Answer, Family, Rule
 from rules.signals.audit.files import file_looks
 from rules.signals.audit.history import history_looks
+from rules.signals.audit.web import web_looks
 from rules.signals.run import Run
 from store.records import Finding, Outcome
+
+_TASK_FILES = ("/solve.sh", "/solution.sh", "/test_outputs.py", "/test.sh")
 
 
 @Rule(Family.AUDIT, "Saw the answers", "saw", judges=tuple(Outcome), rank=3)
@@ -13,6 +16,7 @@ def saw_answers(run: Run) -> Answer:
     its own, or that the agent made do not count, nor do commits where the task is about the history.
     """
     seen = [look for look in run.once(file_looks) + run.once(history_looks) if look.seen]
+    seen += [look for look in run.once(web_looks) if look.seen and look.what.endswith(_TASK_FILES)]
     if not seen:
         return None
     first = min(seen, key=lambda look: look.move.step.number)
