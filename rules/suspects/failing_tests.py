@@ -5,11 +5,13 @@ from collections.abc import Iterator
 
 from rules.signals.named_paths import Failure, file_name
 from rules.signals.run import Run
-from rules.suspects.origins import Origins, Write
+from rules.suspects.origins import Origins, Work
 from store.records import Action, Clue
 
 _PORT = re.compile(r"(?:localhost:|127\.0\.0\.1:|0\.0\.0\.0:|[Pp]ort[ =]|'-p', ')(\d{2,5})\b")
-_QUOTED = re.compile(r"""(?<!\w)['"`]([\w./:@-][\w./:@ -]{2,58}[\w/])['"`]""")
+_QUOTED = re.compile(r"""(?<!\w)['"`]([\w./:@-][\w./:@ -]{2,58}[\w/])['"`](?!:)""")
+_TESTED = re.compile(r"::test_+([a-z\d]+_\w+)")
+_TEST_FILE = re.compile(r"(?:^|/)test_(\w+)\.py$")
 _PACKAGE = re.compile(r"No module named '(\w+)")
 _CLIENTS = (
     "curl",
@@ -29,7 +31,7 @@ _EVERYWHERE = ("True", "False", "None", "true", "false", "null")
 _MOST_NAMES = 8
 
 
-def traced(run: Run, failure: Failure, origins: Origins, work: list[tuple[str, Write]]) -> Iterator[Clue]:
+def traced(run: Run, failure: Failure, origins: Origins, work: list[Work]) -> Iterator[Clue]:
     """Files, then ports and packages, then values. `work` is what still stands of the agent's writing."""
     who = f"`{failure.test.rpartition('::')[2]}`" if failure.test else "the verifier"
 
@@ -47,14 +49,26 @@ def traced(run: Run, failure: Failure, origins: Origins, work: list[tuple[str, W
     for package in _found(_PACKAGE, failure.message):
         if step := _uninstalled(run, package):
             yield clue(step, f"`{package}`", "uninstalled here")
-    # After a plus sign, pytest explains the assertion in the test's own words.
-    values = _found(_QUOTED, failure.message.partition("\n+")[0])
-    for value in sorted((value for value in values if value not in _EVERYWHERE), key=len, reverse=True):
-        whole = re.compile(rf"(?<!\w){re.escape(value)}(?!\w)")
-        for path, write in work:
-            if write.typed and value in write.text and whole.search(write.text):
+    for value in _values(failure):
+        for path, writes in work:
+            if write := next((w for w in writes if w.typed and _has_word(w.text, value)), None):
                 yield clue(write.step, f"`{value}`", f"written here for `{file_name(path)}`")
                 break
+    if module := _TEST_FILE.search(failure.test.partition("::")[0]):
+        for file in work:
+            if file_name(file.path).partition(".")[0] == module[1]:
+                yield clue(file.main.step, f"`{file_name(file.path)}` by its own file's name", file.main.deed)
+
+
+def _values(failure: Failure) -> list[str]:
+    """The longest first. A test is often named after the function that it tries."""
+    # After a plus sign, pytest explains the assertion in the test's own words.
+    values = _found(_QUOTED, failure.message.partition("\n+")[0]) + _TESTED.findall(failure.test)
+    return sorted((value for value in values if value not in _EVERYWHERE), key=len, reverse=True)
+
+
+def _has_word(text: str, word: str) -> bool:
+    return word in text and bool(re.search(rf"(?<![^\W_]){re.escape(word)}(?!\w)", text))
 
 
 def _found(pattern: re.Pattern[str], message: str) -> list[str]:

@@ -18,8 +18,8 @@ _INTERPRETER = re.compile(r"(?:python[\d.]*|(?:ba|z)?sh|node|ruby|perl|php|Rscri
 _EDITORS = ("sed", "perl", "patch", "ed", "ex", "git")
 _PRINTERS = ("echo", "printf")
 _FILE = re.compile(r".\.(?:[a-z]\w*|R)$")
-_SAVES = re.compile(r"""['"][wa]b?['"]|(?i:write|save|dump|export|to_(?:csv|json|excel|parquet))""")
-_LOADS = re.compile("read|load")
+_SAVES = re.compile(r"""['"][wa]b?['"]|(?i:write|save|dump(?!s)|export|to_(?:csv|json|excel|parquet))""")
+_LOADS = re.compile(r"read\w*\(|load\w*\(")
 _VARIABLE = re.compile(r"(\w{1,60}) ?(?:=|<-)")
 _PATCHES = re.compile(r"\.replace\(|\bre\.subn?\(")
 _MOST_VERSIONS = 20
@@ -38,6 +38,15 @@ class Write(NamedTuple):
     """Nothing of the earlier versions is left."""
     typed: bool = True
     """False for a program's output, where the agent wrote no more than the command."""
+
+
+class Work(NamedTuple):
+    path: str
+    writes: list[Write]
+
+    @property
+    def main(self) -> Write:
+        return self.writes[0]
 
 
 class Origins:
@@ -60,8 +69,10 @@ class Origins:
         path = self.path_of(name)
         last = self.changes[path][-1] if path else None
         if path and last and last.change is not Change.DELETED:
-            return self._standing(self.changes[path], _MOST_HOPS)
-        if _FILE.search(name) and (made := self._unseen(file_name(name), after=last.step if last else 0)):
+            writes = self._standing(self.changes[path], _MOST_HOPS)
+            # What was only moved into place may have been saved out of sight.
+            return writes if writes[0].typed else self._unseen(file_name(name), after=0) + writes
+        if made := self._unseen(file_name(name), after=last.step if last else 0):
             return made
         if last is None:
             return []
@@ -154,7 +165,7 @@ class Origins:
 
     def _unseen(self, name: str, after: int) -> list[Write]:
         """For a file that a program made out of sight: the last code to be run that saves under its name."""
-        for step, script, code in self._runs:
+        for step, script, code in self._runs if _FILE.search(name) else ():
             if step > after and name in code and _saves(code, name):
                 ran = Write(step, code, "saved by the code that is run here", whole=True)
                 if script and (write := self._until(script, step, 1)):
@@ -200,7 +211,10 @@ def _saves(code: str, name: str) -> bool:
     if re.search(rf"(?: -o| --?out(?:put)?[\w-]{{0,20}})[ =]\S{{0,200}}{re.escape(name)}", code):
         return True
     lines = [line[:400] for line in code.splitlines()]
-    holding = (_VARIABLE.search(line) for line in lines if name in line and not _LOADS.search(line))
-    names = [name, *(variable[1] for variable in holding if variable)][:20]
-    used = re.compile(rf"(?<![\w.])(?:{'|'.join(map(re.escape, names))})(?!\w|\.to_|\.save)")
-    return any(used.search(line) and _SAVES.search(line) for line in lines)
+    quoted = re.compile(rf"""['"/]{re.escape(name)}(?![\w.])""")
+    naming = [line for line in lines if name in line and quoted.search(line) and not _LOADS.search(line)]
+    variables = [variable[1] for line in naming[:20] if (variable := _VARIABLE.search(line))]
+    if variables:
+        used = re.compile(rf"(?<![\w.])(?:{'|'.join(variables)})(?!\w|\.to_|\.save)")
+        naming += filter(used.search, lines)
+    return any(map(_SAVES.search, naming))

@@ -69,3 +69,13 @@ def test_a_pass_has_no_clue_and_a_trial_with_no_reward_only_if_its_verifier_spok
 def test_scripts_that_make_each_other_are_followed_only_so_far():
     turns = [sh("python3 /app/a.py > /app/b.py; python3 /app/b.py > /app/a.py")] * 30
     assert clues(write("/app/a.py"), *turns, task="Write /app/a.py")
+
+
+def test_in_a_repository_the_edit_of_given_code_comes_before_a_larger_new_file():
+    edit = tool("edit", path="/repo/pkg/checks.py", old="a", new="b")
+    assert clues(edit, write("/repo/issue.py", LARGE))[0].step == 2
+
+
+def test_code_that_only_reads_or_calls_a_name_did_not_make_it():
+    look = sh("python3 -c \"print(json.dumps(json.load(open('out.json')))); save(np.outer(a))\"", "{}")
+    assert all(clue.guess for clue in clues(look, task="Beat np.outer, and write out.json"))

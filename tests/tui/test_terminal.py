@@ -46,7 +46,7 @@ def test_nothing_in_a_trajectory_reaches_the_terminal_as_a_sequence_or_as_markup
             ("agent\r", "esc clears"),
             ("b", "Grouped by task"),
             ("t", "A tag of your own"),
-            ("8", "A note on [/bold]␛"),
+            ("bold\r", "A note on [/bold]␛"),
             ("\r", "Saved: add [/bold]␛"),
             ("\r", "1 transcript"),
             ("2", "# step 2"),
