@@ -276,7 +276,8 @@ groups as (
 )
 -- A tag says only how a run ended, so it comes after the groups that say why.
 select row_number() over (
-        order by (explains > 1 and tier <= 2) desc, explains desc, explains = 0 and kind = 'tool', failures desc, strength
+        order by (explains > 1 and tier <= 2) desc, explains desc,
+            case when explains > 0 then tier else (kind = 'tool')::integer end, failures desc, strength
     ) as place,
     kind, title, rule, owner, explains, failures, passes,
     list_sort(coalesce(case when explains > 0 then own_tasks else all_tasks end, [])) as tasks,

@@ -10,6 +10,7 @@ from store.db.database import Store
 from store.db.selection import Selection
 from store.queries.groups import FailureGroup, Grouped, failure_groups
 from store.records import Outcome
+from store.text import one_line
 from store.writing.merges import renew_merges
 from tui.reports.blocks import (
     Block,
@@ -32,6 +33,7 @@ _PREFIXES = {"verifier": "Verifier: ", "tool": "Tool: ", "exception": "Exception
 _COMMON = Heading("Also frequent", "but explaining none of the failures")
 _GROUPS_IN_FULL, _COMMON_IN_FULL = 50, 10
 _CHANGES_LISTED = 8
+_REST_WIDTH = 78
 
 
 class GroupChange(NamedTuple):
@@ -82,13 +84,11 @@ def top_groups(found: Grouped, lines: int) -> list[Block]:
         return []
     common = min(len(found.common), 2, max(lines // 4, lines - len(found.groups) - 1, 0))
     groups = max(lines - common - bool(common), 1)
+    if len(found.groups) + bool(found.ungrouped) > groups > 1:
+        groups -= 1
     entries = listed(found, groups, common)
-    if left := sum(group.explains for group in found.groups[groups:]) + found.ungrouped:
-        if len(found.groups) >= groups > 1:
-            groups -= 1
-            left += found.groups[groups].explains
-            entries = listed(found, groups, common)
-        entries.insert(min(groups, len(found.groups)), Heading("", _rest(found, groups, left)))
+    if rest := _rest(found, groups):
+        entries.insert(min(groups, len(found.groups)), Heading("", rest))
     return [Heading(TITLE, scope(found)), groups_table(entries)]
 
 
@@ -98,8 +98,8 @@ def groups_page(found: Grouped) -> list[Block]:
         return []
     entries = listed(found, _GROUPS_IN_FULL, _COMMON_IN_FULL)
     blocks: list[Block] = [Heading(TITLE, scope(found)), groups_table(entries)]
-    if left := sum(group.explains for group in found.groups[_GROUPS_IN_FULL:]) + found.ungrouped:
-        blocks.append(Paragraph(_rest(found, _GROUPS_IN_FULL, left), Tone.DIM))
+    if rest := _rest(found, _GROUPS_IN_FULL):
+        blocks.append(Paragraph(rest, Tone.DIM))
     return blocks + [group_card(each, found) for each in entries if isinstance(each, FailureGroup)]
 
 
@@ -187,7 +187,9 @@ def _row(group: FailureGroup) -> list[Cell]:
     ]
 
 
-def _rest(found: Grouped, shown: int, left: int) -> str:
-    others = found.groups[shown:]
-    said = [f"{left - found.ungrouped:,} in {formats.counted(len(others), 'other group')}"] * bool(others)
-    return "and " + ", ".join(said + [f"{found.ungrouped:,} in no group"] * bool(found.ungrouped))
+def _rest(found: Grouped, shown: int) -> str:
+    """One line on the failures that the first groups leave."""
+    others = sorted(found.groups[shown:], key=lambda group: -group.explains)
+    left = sum(group.explains for group in others) + found.ungrouped
+    named = [f"{title_of(group)} ({group.explains:,})" for group in others[:10]]
+    return one_line(f"and {left:,} more: {', '.join(named) or 'in no group'}", _REST_WIDTH) if left else ""

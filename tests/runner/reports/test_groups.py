@@ -76,7 +76,7 @@ def test_the_summary_keeps_to_one_screen(db, jobs):
     words = [a + b for a in "abcde" for b in "abcdef"] * 2
     page = lines(summary_report(stored(db, [failure(*each) for each in enumerate(words)])))
     assert 20 <= len(page) <= 23 and max(map(len, page)) <= 80
-    assert page[0].startswith("Pass rates") and any("other groups" in line for line in page)
+    assert page[0].startswith("Pass rates") and any(" more: Verifier" in line for line in page)
 
 
 def test_a_comparison_names_what_grew_and_what_shrank(db):
