@@ -12,28 +12,8 @@ from textual.color import Color
 from textual.theme import BUILTIN_THEMES, Theme
 
 from store.records import Kind, UserError
+from tui.reports.palette import BASICS, COLOURS
 
-# Each role's colour on a dark ground, and on a light one.
-_COLOURS = {
-    "discover": ("#5fafff", "#0a5cc2"),
-    "read": ("#5fd787", "#13772f"),
-    "write": ("#ff6b7a", "#c4202f"),
-    "execute": ("#ffaf4f", "#a85400"),
-    "other": ("#8b93a3", "#6a7280"),
-    "thinking": ("#9aa3c7", "#5d6794"),
-    "cut_off": ("#d7c75f", "#7d6c00"),
-    "harness": ("#8b93a3", "#6a7280"),
-    "final": ("#dfe3ec", "#2b303b"),
-    "good": ("#5fd787", "#13772f"),
-    "bad": ("#ff6b7a", "#c4202f"),
-    "warn": ("#ffd75f", "#8a6100"),
-    "tag": ("#d79bff", "#8632c9"),
-    "match": ("#ffd75f", "#8a6100"),
-    "keyword": ("#c9a0f5", "#8632c9"),
-    "string": ("#a5d68f", "#2c6e1f"),
-    "number": ("#f5b47d", "#a85400"),
-    "name": ("#7fc4ff", "#0a5cc2"),
-}
 CLASSES = (Kind.DISCOVER, Kind.READ, Kind.WRITE, Kind.EXECUTE)
 _ATTRIBUTES = {"bold", "dim", "italic", "underline", "strike", "reverse"}
 # Without colour, these are all that is left of a role.
@@ -49,20 +29,17 @@ _PLAIN_GROUNDS = {
 }
 
 
-def _theme(name: str, ground: str, text: str, panel: str, accent: str) -> Theme:
+def _theme(name: str) -> Theme:
     dark = name == "dark"
-    good, bad, warn = (_COLOURS[role][not dark] for role in ("good", "bad", "warn"))
+    ground, text, panel, accent = (pair[not dark] for pair in BASICS.values())
+    good, bad, warn = (COLOURS[role][not dark] for role in ("good", "bad", "warn"))
     return Theme(
         name, accent, accent=accent, success=good, error=bad, warning=warn,
         foreground=text, background=ground, surface=ground, panel=panel, dark=dark,
     )  # fmt: skip
 
 
-THEMES = [
-    _theme("dark", ground="#14161b", text="#d9dde6", panel="#22262f", accent="#5fd7d7"),
-    _theme("light", ground="#fcfcfa", text="#23272f", panel="#e9ebef", accent="#00707d"),
-    replace(BUILTIN_THEMES["ansi-dark"], name="plain"),
-]
+THEMES = [_theme("dark"), _theme("light"), replace(BUILTIN_THEMES["ansi-dark"], name="plain")]
 
 
 def check_theme(name: str) -> None:
@@ -94,7 +71,7 @@ class Palette:
 def _roles(theme: Theme) -> dict[str, Color]:
     variables = theme.to_color_system().generate()
     base, text, accent = (Color.parse(variables[name]) for name in ("background", "foreground", "primary"))
-    roles = {role: Color.parse(pair[not theme.dark]) for role, pair in _COLOURS.items()}
+    roles = {role: Color.parse(pair[not theme.dark]) for role, pair in COLOURS.items()}
     # The four classes of action carry the grid's colour. The other kinds of step keep quiet.
     tints = {f"{kind}_tint": base.blend(roles[kind], 0.3 if kind in CLASSES else 0.07) for kind in Kind}
     return {

@@ -25,6 +25,7 @@ from runner.cli import (
     paired,
     remove,
     replay,
+    report,
     router,
     samples,
     show,
@@ -64,6 +65,7 @@ app.command(short_help="Count rescues and harms between two jobs or variants.")(
 app.command()(paired.paired)
 app.command(short_help="Try a change from one step of a trial.")(fork.fork)
 app.command()(replay.replay)
+app.command()(report.report)
 app.command()(export.export)
 app.command()(remove.remove)
 app.command()(samples.samples)

@@ -21,7 +21,7 @@ from tui.reports.sides import variant_of, variants
 from tui.reports.study import Study, read_study
 
 
-def comparison_report(store: Store, first: str, second: str) -> Printable:
+def comparison_report(store: Store, first: str, second: str, *, whole: bool = False) -> Printable:
     a, b = find_sides(store, first, second)
     missing = scores.missing(store, a.arms), scores.missing(store, b.arms)
     found = compare_attempts(scores.attempts(store, a.arms), scores.attempts(store, b.arms), missing)
@@ -38,7 +38,7 @@ def comparison_report(store: Store, first: str, second: str) -> Printable:
         if len(pooled := [one_line(variant_of(each.arms[0])) for each in variants(side)]) > 1
     ]
     return Printable(
-        lambda: jobs_page(a, b, found, group_changes(store, found)),
+        lambda: jobs_page(a, b, found, group_changes(store, found), whole=whole),
         lambda: data.comparison(a, b, found, group_changes(store, found)),
         lambda: pair_rows(found.pairs),
         notes,

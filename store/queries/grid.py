@@ -127,6 +127,13 @@ def rows_since(store: Store, revision: int | None) -> list[Row]:
         return _rows(cursor, f"trial_id in ({changed} union select trial_id from stored.labels)")
 
 
+def rows_of(store: Store, job_ids: Sequence[int]) -> list[Row]:
+    """All of them, without jobs."""
+    with store.reading() as cursor:
+        chosen = f"trial_id in (select trial_id from stored.trials where {among('job_id', job_ids)})"
+        return _rows(cursor, chosen if job_ids else "true")
+
+
 def trial_ids(store: Store, paths: Sequence[str] = ()) -> frozenset[int]:
     """The trials found at or below any of the paths; all, without paths."""
     condition, params = Selection(paths=tuple(paths)).where()

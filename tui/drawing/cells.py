@@ -7,19 +7,9 @@ from functools import cache
 from store.records import CELLS, Kind
 from tui.drawing.spans import Span, join
 from tui.drawing.words import spoken
+from tui.reports.palette import GLYPHS
 from tui.theme import CLASSES
 
-GLYPHS = {
-    Kind.DISCOVER: "○",
-    Kind.READ: "≡",
-    Kind.WRITE: "◆",
-    Kind.EXECUTE: "▶",
-    Kind.OTHER: "·",
-    Kind.THINKING: "~",
-    Kind.CUT_OFF: "░",
-    Kind.HARNESS: "!",
-    Kind.FINAL: "■",
-}
 TAGGED = "bold white on tagged"
 FOUND = "bold base on match"
 CURSOR = "bold base on pointer"

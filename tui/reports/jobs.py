@@ -5,9 +5,23 @@ from collections.abc import Sequence
 from rules.analysis import formats, gate, wording
 from rules.analysis.effect import Effect, Shift
 from rules.analysis.jobs import TASK_VERSION, Comparison, Difference, Movement
+from rules.analysis.rates import Score
+from store.records import Attempt, Outcome
 from store.text import one_line
 from tui.reports import effects
-from tui.reports.blocks import Answer, Block, Cell, Column, Heading, Paragraph, Table, Tone, Words, some
+from tui.reports.blocks import (
+    Answer,
+    Block,
+    Cell,
+    Column,
+    Heading,
+    Paragraph,
+    Table,
+    Tone,
+    TrialLink,
+    Words,
+    some,
+)
 from tui.reports.groups import GroupChange, changes_page
 from tui.reports.sides import Side
 
@@ -22,8 +36,11 @@ _TASKS_LISTED = 20
 METHOD = "Paired by task, not forked from one state: a task may have changed by luck alone."
 
 
-def jobs_page(a: Side, b: Side, found: Comparison, changes: Sequence[GroupChange]) -> list[Block]:
-    return [*sides(a, b), *answer(found), *details(found, changes), *changed_tasks(found)]
+def jobs_page(
+    a: Side, b: Side, found: Comparison, changes: Sequence[GroupChange], *, whole: bool
+) -> list[Block]:
+    listed = len(found.tasks) if whole else _TASKS_LISTED
+    return [*sides(a, b), *answer(found), *details(found, changes), *changed_tasks(found, listed)]
 
 
 def sides(a: Side, b: Side) -> list[Block]:
@@ -64,19 +81,28 @@ def details(found: Comparison, changes: Sequence[GroupChange]) -> list[Block]:
     return blocks + Table(Column.named("A", "B", "change", "tasks"), rows).titled("Shifts", note)
 
 
-def changed_tasks(found: Comparison) -> list[Block]:
+def changed_tasks(found: Comparison, listed: int) -> list[Block]:
     rows: list[Sequence[Cell] | Heading] = []
     for shift in (Shift.HARMED, Shift.RESCUED):
-        pairs = [pair for pair in found.pairs if pair.shift is shift]
+        tasks = [(task, task.pair) for task in found.tasks if task.pair and task.pair.shift is shift]
         repeated = bool(found.scored and found.scored.repeated)
         name = Words(wording.shift_name(shift, repeated), effects.FILLS[shift].tone)
-        for pair in pairs[:_TASKS_LISTED]:
+        for task, pair in tasks[:listed]:
             said = Words(wording.pair_name(pair), Tone.WARN) if pair.doubted_rescue else name
-            rows.append([pair.task, said, *(f"{s.passed}/{s.scored}" for s in (pair.before, pair.after))])
-        if len(pairs) > _TASKS_LISTED:
-            rows.append([Words(f"and {len(pairs) - _TASKS_LISTED:,} more", Tone.DIM), name, "", ""])
+            a = _score(pair.before, task.a, passed=shift is Shift.HARMED)
+            rows.append([pair.task, said, a, _score(pair.after, task.b, passed=shift is Shift.RESCUED)])
+        if len(tasks) > listed:
+            rows.append([Words(f"and {len(tasks) - listed:,} more", Tone.DIM), name, "", ""])
     columns = [Column("task", "<"), Column("", "<"), Column("A"), Column("B")]
     return Table(columns, rows).titled("Changed tasks", "passes of scored attempts")
+
+
+def _score(score: Score, attempts: Sequence[Attempt], *, passed: bool) -> Words:
+    """It leads to an attempt that shows the change."""
+    shown = next(
+        (a for a in attempts if a.outcome == (Outcome.PASSED if passed else Outcome.FAILED)), attempts[0]
+    )
+    return Words(f"{score.passed}/{score.scored}", link=TrialLink(shown.trial_id))
 
 
 def _coverage(found: Comparison) -> list[Block]:
