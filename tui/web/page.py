@@ -59,7 +59,7 @@ def front(
 
 
 def trial_pages(trials: Iterable[StoredTrial], count: int, size: int) -> Iterable[str]:
-    """The rest of the file, in at most `size` bytes. Give short trials first: long ones get what they leave."""
+    """The rest of the file, in at most `size` bytes. Long trials come last, and get what is left."""
     size -= len(_END)
     characters = int(size * _CHARACTERS_A_BYTE)
     for left, stored in zip(range(count, 0, -1), trials, strict=False):

@@ -31,7 +31,7 @@ def masked[T](value: T) -> T:
 
 
 def fitted_page(stored: StoredTrial, size: int) -> tuple[list[Block], int]:
-    """The trial, masked, in about so many characters, and how many it took. The longest texts give way first."""
+    """The trial, masked, in about so many characters, and how many it took. Long texts give way first."""
     telling = {s.step for s in stored.suspects} | {step for tag in stored.tags for step in tag.steps[:3]}
     telling |= {step.number for step in stored.trial.steps[-1:]}
     page = trial_page(stored)
