@@ -8,7 +8,7 @@ in the run, and the step is marked as estimated.
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
-from statistics import median
+from statistics import median_low
 from typing import NamedTuple
 
 from rules.calls.classified import ClassifiedCall
@@ -55,13 +55,14 @@ def split_time(run: Run) -> Timing:
     if tail is None:
         return Timing({})
     clear = (span for span in spans if span.replies and not span.calls and not span.blurred)
-    paces = [span.seconds / length_of(span.replies) for span in clear if span.seconds > _INSTANT_S]
-    pace = median(paces) if paces else None
+    paces = sorted(span.seconds / length_of(span.replies) for span in clear if span.seconds > _INSTANT_S)
+    # Whatever a reply takes beyond this goes to the commands, so the median would flatter the model.
+    pace = paces[3 * (len(paces) - 1) // 4] if paces else None
     spent: dict[int, Spent] = defaultdict(Spent)
     for span in spans:
         _share(span, pace, spent)
     unanswered = _share_tail(run, tail, pace, spent) if tail.seconds > 0 else 0
-    return Timing(dict(spent), pace, unanswered)
+    return Timing(dict(spent), median_low(paces) if paces else None, unanswered)
 
 
 def length_of(reply: list[Step]) -> float:

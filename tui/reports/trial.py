@@ -11,6 +11,7 @@ from store.text import one_line
 from tui.reports.blocks import Block, Card, Code, Fact, Fold, Link, Tone, TrialLink, Words
 from tui.reports.decisions import figure, ruling
 from tui.reports.replay import replay_card
+from tui.reports.usage import time_line
 from tui.reports.verdict import failing, outcome_of, plain, reward_dispute, reward_text, step_count, untagged
 
 _FAILED_TESTS = 10
@@ -77,6 +78,7 @@ def _facts(stored: StoredTrial) -> Iterator[tuple[str, str | None]]:
         trial.duration_s is not None and f"{trial.duration_s:,.1f} s",
     )
     yield "Used", _joined(step_count(trial.steps), *used)
+    yield "Time", time_line(review) if trial.steps else None
     yield "Untagged", untagged(stored)
     for cause in dict.fromkeys(review.not_judged.values()):
         rules = (rule for rule, its_cause in review.not_judged.items() if its_cause == cause)

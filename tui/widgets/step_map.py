@@ -114,7 +114,7 @@ class StepMap(Panel):
             for slot, own in zip(slots, seconds, strict=True)
         ]
         now = self._times[self.cursor]
-        figure = f"{duration(now.seconds)} {now.largest_part}" if now.seconds else "-"
+        figure = f"{duration(now.parts[now.largest_part])} {now.largest_part}" if now.seconds else "-"
         if len(longer := f"{figure:{_RIGHT}}run: {self._shares}") <= width - _LEFT - scale.width - 2:
             figure = longer
         return self._chart("time", seconds, inks, figure, slots, scale)

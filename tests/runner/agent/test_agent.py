@@ -42,6 +42,9 @@ async def test_a_run_is_valid_atif_after_every_step_and_is_stored_whole(tmp_path
     assert trial.input_tokens == sum(step.input_tokens for step in trial.steps[2:])
     assert trial.setup["sampling"]["seed"] == 5 and trial.setup["options"]["max_rounds"] == 50
     assert [(f.step, f.path, f.recorded) for f in stored.review.files] == [(4, "/app/done", True)]
+    spent = stored.review.times[3]
+    assert spent.model_s > 0 and spent.command_s > 0
+    assert not any(own.estimated or own.unknown_s for own in stored.review.times.values())
 
 
 LOOK = say(calls=[("bash", {"command": "seq 3000"})])
