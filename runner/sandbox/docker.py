@@ -16,6 +16,7 @@ from typing import Any, Self, override
 from harbor.environments.base import ExecResult, SandboxBuildFailedError
 from harbor.environments.capabilities import EnvironmentCapabilities
 from harbor.environments.docker import COMPOSE_NO_NETWORK_PATH, docker
+from harbor.environments.docker.docker_unix import UnixOps
 from harbor.models.task.config import NetworkMode, NetworkPolicy, TaskOS
 from xxhash import xxh32_hexdigest
 
@@ -164,6 +165,7 @@ class DockerEnvironment(docker.DockerEnvironment):
         """Compose takes seconds to start a container, but serves any that bears its project's label."""
         other = copy.copy(self)
         other.session_id = f"{self.session_id}-copy"
+        other._platform = UnixOps(other)  # Or files would be copied into the original.
         plugged = NetworkMode.PUBLIC in self._switched_modes
         if plugged:
             other._network_policy = NetworkPolicy(network_mode=NetworkMode.PUBLIC)
