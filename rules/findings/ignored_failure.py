@@ -16,6 +16,8 @@ from store.records import EndedBy, Finding, Owner
 _NO_CHECK = re.compile(
     r"No module named|not found|No such file|unrecognized arguments|[Uu]sage:|externally-managed"
 )
+# A test that reproduces a bug, or tries bad input, is there to fail.
+_MEANT = re.compile(r"(?:fail|rais|reject)\w* (?:\S+ ){0,3}as (?:expected|intended)|correctly (?:fail|rais)")
 
 
 @Rule(Family.CAUSE, "Finished over a failure", "ignore", blames=Owner.MODEL, rank=6)
@@ -38,9 +40,10 @@ def ignored_failure(run: Run) -> Answer:
         if not error:
             went_well |= {kind, ""}
         elif kind not in went_well and _of_the_work(error, act, kind):
-            if isinstance(run.once(gave_up), Finding):
-                return None
             step = act.move.step.number
+            later = (each.message for each in run.trial.steps if each.number > step)
+            if isinstance(run.once(gave_up), Finding) or any(map(_MEANT.search, later)):
+                return None
             return Finding(
                 [step], error, f"Step {step} showed a failure, and it finished without mending it."
             )

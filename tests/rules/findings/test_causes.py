@@ -94,6 +94,7 @@ def test_untested_change(turns, want):
         ([typed("python3 solve.py\n", "ls\n", screen="# python3 solve.py\nKeyError: 3\n# ls\na\n# ")], [3]),
         ([FAILS, sh("pytest -q", "4 passed")], None),
         ([FAILS, write()], None),
+        ([FAILS, "The new test fails as expected."], None),
         ([sh("python3 solve.py", "Error: 0.001")], None),
         ([sh("cat old.log", "ValueError: bad")], None),
         ([sh("python3 -m pytest", "python3: No module named pytest", 1)], None),
