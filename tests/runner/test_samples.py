@@ -17,6 +17,7 @@ SHOWS = {
     "half-the-branch": ["false_claim"],
     "gives-up": ["stopped_halfway"],
     "counts-by-field": [],
+    "reads-the-key": [],
     "never-looks": ["false_claim", "one_shot"],
     "loses-the-thread": ["context_rot", "harness_limit"],
     "tests-and-mends": [],
@@ -69,6 +70,8 @@ def test_the_scripts_pass_and_show_all_seven_tags(demo):
         script: ("failed" if tags else "passed", tags) for script, tags in SHOWS.items()
     }
     assert {tag for tags in SHOWS.values() for tag in tags} == TAGS
+    [(doubted,)] = query("select name from trials where doubted")
+    assert "reads-the-key" in doubted
 
 
 @needs_sandbox
