@@ -15,10 +15,10 @@ quick: setup
 	$(PYTEST) tests/rules tests/store/readers tests/store/export tests/runner/reports
 
 test: setup sandbox
-	$(PYTEST) -m "not docker and not public"
+	$(PYTEST) -m "not extra"
 
 test-extra: setup sandbox
-	$(PYTEST) -m "docker or public" -rs
+	$(PYTEST) -m extra -rs
 
 lint: setup
 	$(BIN)/ruff check .

@@ -31,8 +31,10 @@ def pytest_configure(config):
     # As the command does, for the tests that call what is below it.
     stay_offline()
     log_to(say)
-    config.addinivalue_line("markers", "docker: needs a Docker engine; `make test-extra` runs these")
-    config.addinivalue_line("markers", "public: needs the public trials; `make test-extra` runs these")
+    config.addinivalue_line("markers", "docker: needs a Docker engine")
+    config.addinivalue_line(
+        "markers", "extra: needs Docker, Chromium or public trials; see `make test-extra`"
+    )
 
 
 def _group(item):
@@ -48,8 +50,8 @@ def pytest_collection_modifyitems(items):
         given = item.callspec.params if hasattr(item, "callspec") else {}
         if item.path.parent.name == "docker" or given.get("backend") == "docker" or given.get("container"):
             item.add_marker("docker")
-        if "shared" in item.fixturenames:
-            item.add_marker("public")
+        if item.get_closest_marker("docker") or {"shared", "browser"} & set(item.fixturenames):
+            item.add_marker("extra")
 
 
 def pytest_collection_finish():

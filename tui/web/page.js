@@ -49,7 +49,7 @@ function strip(row, most) {
 
 function gridRow(row) {
   const [mark, ink] = row.doubted ? ["?", "warn"] : (OUTCOMES[row.outcome] ?? ["–", "muted"]);
-  const name = element("a", { className: "name", href: stepLink(row, row.suspects[0]), title: row.who }, row.task);
+  const name = element("a", { className: "name", href: stepLink(row), title: row.who }, row.task);
   if (several) name.append(element("small", {}, row.who));
   const finding = element("span", { className: "tag", title: row.findings.join(", ") }, row.findings[0] ?? "");
   const outcome = element("b", { className: ink, title: row.doubted ? "doubted pass" : row.outcome }, mark);
@@ -85,7 +85,10 @@ function show(pane) {
   for (const each of [...panes, trial]) each.hidden = each !== pane;
   panes.forEach((each, n) => tabs[n].classList.toggle("current", each === (pane === trial ? grid : pane)));
   document.querySelector("footer").textContent = KEYS[pane === trial ? "trial" : pane === grid ? "grid" : "page"];
-  if (state.pane !== pane) scrollTo(0, 0);
+  if (state.pane !== pane) {
+    document.activeElement.blur();
+    scrollTo(0, 0);
+  }
   state.pane = pane;
 }
 
@@ -143,7 +146,7 @@ function move(by) {
 
 function turn(by) {
   const next = state.listed[state.listed.indexOf(state.open) + by];
-  if (next) location.replace(stepLink(next, next.suspects[0]));
+  if (next) location.replace(stepLink(next));
 }
 
 function nextSuspect() {
@@ -158,6 +161,7 @@ function switchTheme() {
 }
 
 const EVERYWHERE = { j: () => move(1), k: () => move(-1), t: switchTheme };
+const IN_FILTER = { Enter: () => move(1), ArrowDown: () => move(1) };
 const IN_GRID = { "/": () => filter.focus(), ArrowDown: () => move(1), ArrowUp: () => move(-1) };
 const IN_TRIAL = {
   s: nextSuspect,
@@ -169,11 +173,9 @@ const IN_TRIAL = {
 
 addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.target === filter && !["Enter", "ArrowDown"].includes(event.key)) return;
-  if (event.key === "Enter" && event.target.matches("a, button, summary") && event.target.offsetParent) return;
+  if (event.key === "Enter" && event.target.matches("a, button, summary")) return;
   const here = state.pane === trial ? IN_TRIAL : state.pane === grid ? IN_GRID : {};
-  const tab = tabs[event.key - 1];
-  const act = event.target === filter ? () => move(1) : tab ? () => tab.click() : { ...EVERYWHERE, ...here }[event.key];
+  const act = (event.target === filter ? IN_FILTER : { ...EVERYWHERE, ...here })[event.key];
   if (act) {
     event.preventDefault();
     act();
@@ -187,6 +189,7 @@ filter.addEventListener("input", fillGrid);
 new IntersectionObserver(([seen]) => seen.isIntersecting && moreRows(), { rootMargin: "1000px" }).observe(end);
 
 const tabs = panes.map((pane) => element("a", { href: `#${slug(pane)}` }, pane.dataset.tab));
+tabs.forEach((tab, n) => (EVERYWHERE[n + 1] = () => tab.click()));
 document.querySelector("nav").append(...tabs, element("button", { onclick: switchTheme, title: "Light or dark" }, "◐"));
 for (const [id, members] of Object.entries(groups)) {
   byId(id)?.append(element("a", { href: `#trials-${id}` }, `Show its trials (${members.length}) →`));
