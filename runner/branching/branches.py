@@ -53,7 +53,8 @@ class BranchPlan:
         prefix = self.intervention.prefix
         if not self.parent:
             return None
-        return {"trial": self.parent.harbor_id, "steps": len(prefix), "sha256": digest(prefix)}
+        origin = {"trial": self.parent.harbor_id, "steps": len(prefix), "sha256": digest(prefix)}
+        return origin | ({"agent": self.parent.agent or "another agent"} if self.intervention.adopted else {})
 
 
 @dataclass(slots=True)

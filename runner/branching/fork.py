@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from runner.agent import providers
@@ -11,24 +11,28 @@ from runner.agent.conversation import turns
 from runner.batch.ending import TrialResult
 from runner.batch.progress import Display
 from runner.batch.task_selection import choose_tasks, keep_out_of_tasks, open_suite
+from runner.branching.adopting import adopted
 from runner.branching.branches import BranchPlan, open_branches
-from runner.branching.source import check_forkable, recorded_settings, recorded_spec
+from runner.branching.source import check_forkable, is_ours, recorded_settings, recorded_spec
 from runner.concurrency import all_of
 from runner.experiment.design import Condition, Operation
 from runner.experiment.intervention import Intervention, RestoreError
 from runner.experiment.transcript import FAULT, OPERATION, answered
+from runner.importing.settings import load_settings
 from runner.model_table import provider_listing
 from runner.planning.configuration import experiment_job
 from runner.planning.job import JobFolder, slug
 from runner.planning.spec import Settings, Spec
-from runner.planning.suite import TrialPlan
+from runner.planning.suite import Task, TrialPlan
 from runner.planning.variants import Variant, make_variant
+from runner.playback.script import ADOPTED, script_of
 from store.records import Fork, Source, Step, Stop, Trial, UserError
 from store.text import one_line
 
 _log = logging.getLogger(__name__)
 
 _OF_THE_SERVER = ("base_url", "api_key_name")
+_MORE_ROUNDS = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +45,9 @@ class WhatIf:
     """Those that differ in the treated branch, such as its model or a limit."""
     server: Settings = field(default_factory=dict)
     """Where the trial's own model is served now."""
+    base_model: str | None = None
+    """For another agent's trial, the model of the untouched branch."""
+    network: bool = False
 
     @property
     def speaks(self) -> bool:
@@ -59,14 +66,20 @@ async def fork_trial(
 ) -> tuple[JobFolder, int]:
     """The job, and how many of its pairs were made. `spec.tasks` may say where the task is."""
     check_forkable(trial, spec)
-    prefix, problems = shared_prefix(trial, what_if), list[str]()
-    spec = recorded_spec(trial, spec)
+    spec, problems = recorded_spec(trial, spec), list[str]()
     suite = await open_suite(spec, problems)
-    if not (tasks := [task for task in suite.tasks if task.checksum == trial.task_checksum]):
-        raise UserError(f"{spec.tasks[0]} has changed since {trial.name} ran. Give that version with --task.")
-    [task] = await choose_tasks(tasks[:1], spec, None, problems)
+    [task] = await choose_tasks([_task_of(trial, suite.tasks, spec)], spec, None, problems)
     keep_out_of_tasks([task], spec, db)
-    variants = [suite.check(variant) for variant in _variants(trial, what_if)]
+    if is_ours(trial):
+        if what_if.base_model:
+            raise UserError("--base-model is for another agent's trial. This one records its own model.")
+        start = Intervention(shared_prefix(trial, what_if), network=what_if.network)
+        settings = recorded_settings(trial, what_if.server)
+    else:
+        start = _adopt(trial, task, what_if, db)
+        settings, what_if = _taking_over(trial, what_if, turns(start.prefix))
+    prefix = start.prefix
+    variants = [suite.check(variant) for variant in _variants(trial, settings, what_if)]
     if cause := await suite.refusal(TrialPlan(task, variants[1])):
         raise UserError(f"{trial.name} cannot be forked, as {cause}.")
     if turns(prefix) >= (most := variants[1].options["max_rounds"]):
@@ -74,7 +87,9 @@ async def fork_trial(
             f"All {most} rounds are used by then. Raise --max-rounds, or choose an earlier --step."
         )
     own = {"trial": trial.key, "step": prefix[-1].number, "change": what_if.name, "message": what_if.message}
-    title = f"fork-{slug(trial.name, 32)}-step-{prefix[-1].number}"
+    own |= {"network": True} if what_if.network else {}
+    after = prefix[-1].notes.get(ADOPTED, {}).get("step", 0) if start.adopted else prefix[-1].number
+    title = f"fork-{slug(trial.name, 32)}-step-{after}"
     job = experiment_job(spec, suite, [task], variants, title, own, {})
     faulted = next((step for step in prefix if FAULT in step.notes), None)
     async with open_branches(spec, suite, variants, job, db, problems) as branches:
@@ -90,7 +105,7 @@ async def fork_trial(
             return BranchPlan(folder, attempt, intervention, trial, fork)
 
         async def pair(number: int) -> bool:
-            baseline = await branches.obtain(branch(variants[0], number, Intervention(prefix), None))
+            baseline = await branches.obtain(branch(variants[0], number, start, None))
             if not baseline:
                 return False
             fork = Fork(
@@ -102,12 +117,10 @@ async def fork_trial(
                 fork_step=prefix[-1].number,
                 fault_step=faulted.number if faulted else None,
             )
-            treatment = Intervention(prefix, operation=what_if.operation, message=what_if.message)
+            treatment = replace(start, operation=what_if.operation, message=what_if.message)
             return await branches.obtain(branch(variants[1], number, treatment, fork)) is not None
 
-        _log.info(
-            f"{job.path}: {what_if.name} after step {prefix[-1].number}, beside an untouched continuation"
-        )
+        _log.info(f"{job.path}: {what_if.name} after step {after}, beside an untouched continuation")
         for note in _left_behind(trial, prefix):
             _log.info(f"note: {note}")
         branches.progress.total = 2 * spec.attempts
@@ -118,8 +131,47 @@ async def fork_trial(
     return job, made
 
 
+def _task_of(trial: Trial, tasks: Sequence[Task], spec: Spec) -> Task:
+    if same := [task for task in tasks if task.checksum == trial.task_checksum]:
+        return same[0]
+    if is_ours(trial):
+        raise UserError(f"{spec.tasks[0]} has changed since {trial.name} ran. Give that version with --task.")
+    name = (trial.task or "").rpartition("/")[2]
+    if not (named := [task for task in tasks if task.name.rpartition("/")[2] == name]):
+        raise UserError(f"{spec.tasks[0]} has no task named {one_line(name)}.")
+    if trial.task_checksum:
+        _log.info(f"note: {trial.name} ran on another version of this task: its checksum differs.")
+    return named[0]
+
+
+def _adopt(trial: Trial, task: Task, what_if: WhatIf, db: Path) -> Intervention:
+    if not (instruction := task.path / "instruction.md").is_file():
+        raise UserError(f"{task.name} is no Harbor task of one stage, so {trial.name} cannot be restored.")
+    prefix = adopted(trial, what_if.step, instruction.read_text(errors="replace"))
+    if answered(prefix) and not what_if.speaks:
+        _log.info("That step's reply made no call, so both branches ask for it again.")
+        prefix.pop()
+    script, last = script_of(trial, load_settings(db)), prefix[-1].notes[ADOPTED]["step"]
+    script.steps = [step for step in script.steps if step.number <= last]
+    script.skipped = [note for note in script.skipped if note.step <= last]
+    return Intervention(prefix, adopted=script, network=what_if.network)
+
+
+def _taking_over(trial: Trial, what_if: WhatIf, used_rounds: int) -> tuple[Settings, WhatIf]:
+    """Our agent's settings in both branches, and what is left to differ. A lone -m serves both."""
+    changes = dict(what_if.settings)
+    settings = {"agent": "stepgrid", "model": what_if.base_model or trial.model} | what_if.server
+    if not what_if.base_model:
+        settings |= {name: changes.pop(name) for name in ("model", "base_url") if name in changes}
+    if not settings["model"]:
+        raise UserError(f"{trial.name} does not name its model. Give one with -m.")
+    return settings | {"max_rounds": used_rounds + _MORE_ROUNDS}, replace(what_if, settings=changes)
+
+
 def _left_behind(trial: Trial, prefix: Sequence[Step]) -> Iterator[str]:
-    """What the harness did to the trial after the prefix, and does to neither branch."""
+    """What the trial had after the prefix, and neither branch has."""
+    if not is_ours(trial):
+        yield f"stepgrid's agent goes on in both, not the original agent ({one_line(str(trial.agent))})."
     for step in trial.steps[len(prefix) :]:
         if FAULT in step.notes:
             yield f"The fault at step {step.number} came after the fork, so neither branch has it."
@@ -164,9 +216,9 @@ def _goes_elsewhere(model: str, settings: Settings) -> bool:
     return hosted or not settings.get("base_url")
 
 
-def _variants(trial: Trial, what_if: WhatIf) -> tuple[Variant, Variant]:
+def _variants(trial: Trial, settings: Settings, what_if: WhatIf) -> tuple[Variant, Variant]:
     """The untouched one and the treated one."""
-    settings, changes = recorded_settings(trial, what_if.server), what_if.settings
+    changes = what_if.settings
     if settings["agent"] == "scripted" and "model" in changes:
         changes = {"agent": "stepgrid"} | what_if.server | changes
     elif "model" not in settings and (unknown := changes.keys() - settings.keys()):
@@ -175,5 +227,5 @@ def _variants(trial: Trial, what_if: WhatIf) -> tuple[Variant, Variant]:
         changes = {"context_window": None, "price": what_if.server.get("price")} | changes
         if _goes_elsewhere(changes["model"], settings):
             changes = {"base_url": None, "api_key_name": None, "seed": None, "request": {}} | changes
-    name = trial.variant or settings["agent"]
+    name = (is_ours(trial) and trial.variant) or settings["agent"]
     return make_variant(name, settings), make_variant(f"{name}+{what_if.name}", settings | changes)

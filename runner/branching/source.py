@@ -19,16 +19,17 @@ from runner.planning.variants import SETTINGS, Variant
 from store.records import Source, Trial, UserError
 
 
+def is_ours(trial: Trial) -> bool:
+    return trial.setup.get("agent") in DIRECTED_AGENTS and "task_path" in trial.setup
+
+
 def check_forkable(trial: Trial, spec: Spec) -> None:
-    if trial.setup.get("agent") not in DIRECTED_AGENTS or "task_path" not in trial.setup:
-        raise UserError(
-            f"{trial.name} cannot be forked: only runs of stepgrid's own agents "
-            f"({', '.join(DIRECTED_AGENTS)}) record enough to go on from a step."
-        )
     if trial.running:
         raise UserError(f"{trial.name} is still running. Fork it when it has ended.")
-    if not any(step.source is Source.USER for step in trial.steps):
+    if not any(step.source is Source.USER or step.calls for step in trial.steps):
         raise UserError(f"{trial.name} has no steps to go on from.")
+    if not is_ours(trial):
+        return
     if staged(trial.steps):
         raise UserError(f"{trial.name} ran in several stages, which cannot be restored.")
     if not intact(trial):
@@ -43,6 +44,8 @@ def check_forkable(trial: Trial, spec: Spec) -> None:
 
 def recorded_spec(trial: Trial, spec: Spec) -> Spec:
     """The user's options, with the trial's task, back end and controls where they name none."""
+    if not (spec.tasks or "task_path" in trial.setup):
+        raise UserError(f"{trial.name} does not record where its task is. Say it with --task.")
     path = spec.tasks[0] if spec.tasks else str(trial.setup["task_path"])
     if not Path(path).expanduser().exists():
         raise UserError(f"The task of {trial.name} is not at {path}. Say where it is with --task.")

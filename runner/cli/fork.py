@@ -34,6 +34,10 @@ def fork(
         str | None,
         Option(metavar="URL", help="That model's server. Default: its provider, or the trial's server."),
     ] = None,
+    base_model: Annotated[
+        str | None,
+        Option(metavar="NAME", help="In another agent's trial, the untouched branch's model. Default: -m."),
+    ] = None,
     max_tokens: Annotated[int | None, Option(metavar="N", help="Another limit on one reply.")] = None,
     max_rounds: Annotated[int | None, Option(metavar="N", help="Another limit on replies.")] = None,
     time_limit: Annotated[float | None, Option(metavar="SECONDS", help="Another time limit.")] = None,
@@ -46,7 +50,12 @@ def fork(
     ] = None,
     api_key_name: ApiKeyName = None,
     price: Price = None,
-    task: Annotated[str | None, Option(metavar="PATH", help="Where the task or game is now.")] = None,
+    task: Annotated[
+        str | None, Option("--task", "--tasks", metavar="PATH", help="Where the task or game is now.")
+    ] = None,
+    network: Annotated[
+        bool, Option("--network", help="Give the recorded commands the network that the task allows.")
+    ] = False,
     backend: Annotated[
         str | None, Option("-e", "--env", metavar="NAME", help="The back end. Default: the trial's.")
     ] = None,
@@ -58,7 +67,7 @@ def fork(
     """Go on from one step of a trial with a change, beside an untouched continuation.
 
     The change is any mix of an operation, a message, another model and other limits. With none, the two
-    branches differ only by chance.
+    branches differ only by chance. From another agent's trial, stepgrid's agent goes on in both.
     """
     from runner.batch.interrupts import run_to_the_end
     from runner.branching.fork import WhatIf, fork_trial
@@ -80,7 +89,7 @@ def fork(
     flags |= given(tasks=[task] if task else None, settings=settings, attempts=times, backend=backend)
     spec = make_spec(None, flags)
     server = given(base_url=base_url, api_key_name=api_key_name, price=price_of(price))
-    what_if = WhatIf(step, operation, message, spec.settings, server)
+    what_if = WhatIf(step, operation, message, spec.settings, server, base_model, network)
     store = open_store(db)
     source = load_trial(store, find_trial(store, trial)).trial
     job, made = run_to_the_end(fork_trial(source, what_if, spec, db, show_trials))

@@ -3,12 +3,14 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from runner.agent.agent import ToolAgent
 from runner.agent.conversation import turns
 from runner.experiment.intervention import Director, Intervention, RestoreError
-from runner.experiment.restore import restore
+from runner.experiment.restore import restore, unplugged
 from runner.experiment.transcript import answered, seal
+from runner.playback.script import ADOPTED
 from store.records import Source, Step, Stop, Trial
 
 # BusyBox's find has no -printf.
@@ -25,11 +27,13 @@ class DirectedAgent(ToolAgent):
         prefix = self.mask.restore(list(self.intervention.prefix))
         if not prefix:
             return await super().begin(instruction)
-        if next(step.message for step in prefix if step.source is Source.USER) != instruction:
+        asked = next(step for step in prefix if step.source is Source.USER)
+        if asked.message != instruction and ADOPTED not in asked.notes:
             raise RestoreError("the task's instruction differs from the record")
         try:
-            async with asyncio.timeout(self.seconds_left()):
-                await restore(prefix, self.shell, self.watcher)
+            network = nullcontext() if self.intervention.network else unplugged(self.shell)
+            async with asyncio.timeout(self.seconds_left()), network:
+                await restore(prefix, self.shell, self.watcher, self.intervention.adopted)
         except TimeoutError:
             raise RestoreError("the recorded calls did not finish within the task's time limit") from None
         self.record.steps = list(prefix)

@@ -2,12 +2,15 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from runner.experiment import wording
 from runner.experiment.design import Condition, Operation
 from runner.experiment.transcript import FAULT, OPERATION, as_shown, places
 from store.records import Call, Source, Step, UserError, utc_now
+
+if TYPE_CHECKING:
+    from runner.playback.script import Script
 
 
 class RestoreError(UserError):
@@ -44,6 +47,10 @@ class Intervention:
     """Carried out straight after the prefix, like the message."""
     message: str | None = None
     policy: Policy | None = None
+    adopted: "Script | None" = None
+    """Where the prefix is another agent's, the calls that restore it."""
+    network: bool = True
+    """The prefix's calls may use the network again."""
 
 
 @dataclass(slots=True)

@@ -1,49 +1,90 @@
 """Bringing a fresh sandbox to the state that a record describes."""
 
-import re
-from collections.abc import Sequence
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import replace
 
+from harbor.models.task.config import NetworkMode, NetworkPolicy
+
+from rules.settings import Settings
 from runner.agent.shell import SandboxShell
-from runner.agent.tools import run_call
+from runner.agent.tools import TOOLS
 from runner.agent.watcher import Watcher
 from runner.experiment.intervention import RestoreError
-from runner.experiment.transcript import true_calls
-from store.records import Call, Change, Fidelity, FileChange, Step
+from runner.experiment.transcript import as_happened
+from runner.playback.player import Player
+from runner.playback.probe import probe
+from runner.playback.script import ADOPTED, Script, script_of
+from runner.sandbox.environment import BubblewrapEnvironment
+from store.records import Change, FileChange, Job, Step, Trial
 from store.text import one_line
+
+_log = logging.getLogger(__name__)
 
 type Files = dict[str, FileChange]
 
-_GIT = re.compile(r"\bgit\s")
-_COMMIT = re.compile(r"\b(?=\d{0,39}[a-f])[0-9a-f]{7,40}\b")
 
+async def restore(
+    prefix: Sequence[Step], shell: SandboxShell, watcher: Watcher, adopted: Script | None = None
+) -> None:
+    """Play the recorded calls back. Raises RestoreError unless our own agent's end as recorded.
 
-async def restore(prefix: Sequence[Step], shell: SandboxShell, watcher: Watcher) -> None:
-    """Run the recorded calls again. Raises RestoreError unless the workspace ends as recorded.
-
-    A text file that comes out differently (a random key, a date) is given its recorded content.
+    `adopted` has the calls of another agent. Its record is too thin to hold them to, so they are only noted.
     """
+    trial = Trial("", "", Job("", ""), tools=[tool.name for tool in TOOLS], steps=list(prefix))
+    changes = [change for step in prefix for change in step.changes or ()]
+    script = script_of(as_happened(trial), Settings(), changes)
+    own = {step.number: step for step in script.steps if step.calls[0].own}
+    adopted = adopted or replace(script, steps=[step for step in script.steps if step.number not in own])
+    player = await Player.start(shell, adopted.workdir, None)
+    for planned in adopted.steps:
+        await player.play(planned)
+    for note in [*player.differences, *player.other_files][:1] + adopted.skipped[:1]:
+        _log.info(f"note: The state may not be the recorded one. At step {note.step}, {note.text}")
+    if adopted.steps:
+        await watcher.changes(0)
+    await player.close_terminal()
+    player.differences.clear()
     recorded: Files = {}
     replayed: Files = {}
     for step in prefix:
-        calls = [call for call in true_calls(step) if call.output is not None]
-        if not calls:
+        if ADOPTED in step.notes or all(call.output is None for call in step.calls):
             continue
         if step.changes is None:
             raise RestoreError(f"the record does not say which files step {step.number} changed")
-        for call in calls:
-            await _repeat(call, shell, step.number)
+        if step.number in own:
+            await player.play(own[step.number])
+        for note in player.differences:
+            raise RestoreError(f"at step {note.step}, {note.text}")
         _apply(recorded, step.changes)
         _apply(replayed, await _changes(watcher, step))
-        if differing := [
-            change
-            for path, change in recorded.items()
-            if change.fidelity is Fidelity.EXACT and path in replayed and not _same(change, replayed[path])
-        ]:
-            for change in differing:
-                if change.content is not None:
-                    await shell.write(change.path, change.content.encode())
-            _apply(replayed, await _changes(watcher, step))
+    _check_alike(recorded, replayed)
+
+
+@asynccontextmanager
+async def unplugged(shell: SandboxShell) -> AsyncIterator[None]:
+    """A recorded call that posted or pushed something would do so again."""
+    environment, before = shell.environment, shell.environment.network_policy
+    if isinstance(environment, BubblewrapEnvironment) or before.network_mode is NetworkMode.NO_NETWORK:
+        yield
+        return
+    cure = "--network lets them use it"
+    try:
+        await environment.set_network_policy(NetworkPolicy(network_mode=NetworkMode.NO_NETWORK))
+    except ValueError:
+        raise RestoreError(f"this sandbox cannot keep the recorded calls off the network; {cure}") from None
+    running = (await probe(shell)).pids
+    try:
+        yield
+    except RestoreError as error:
+        raise RestoreError(f"{error} (the recorded calls had no network; {cure})") from None
+    if (await probe(shell)).pids - running:
+        raise RestoreError(f"the recorded calls left processes that would get the network; {cure}")
+    await environment.set_network_policy(before)
+
+
+def _check_alike(recorded: Files, replayed: Files) -> None:
     for path in sorted(recorded.keys() | replayed.keys()):
         if path not in replayed:
             raise RestoreError(f"step {recorded[path].step} changed {one_line(path)}, and did not this time")
@@ -54,25 +95,6 @@ async def restore(prefix: Sequence[Step], shell: SandboxShell, watcher: Watcher)
                 f"{one_line(path)} came out differently at step {recorded[path].step}, "
                 f"and the record does not hold its content ({recorded[path].note or 'deleted'})"
             )
-
-
-async def _repeat(call: Call, shell: SandboxShell, number: int) -> None:
-    again = Call(call.tool, call.arguments)
-    await run_call(again, shell)
-    if (again.status, again.exit_code) != (call.status, call.exit_code):
-        raise RestoreError(
-            f"a call of step {number} was recorded as {_ending(call)}, and is now {_ending(again)}: "
-            + one_line(again.output or "")
-        )
-    # The record does not look inside .git, so the ids that the agent was told are all there is to check.
-    if _GIT.search(call.command or ""):
-        lost = set(_COMMIT.findall(call.output or "")) - set(_COMMIT.findall(again.output or ""))
-        if lost:
-            raise RestoreError(f"step {number} showed the git id {min(lost)}, which is different this time")
-
-
-def _ending(call: Call) -> str:
-    return f"exit code {call.exit_code}" if call.exit_code else call.status.value
 
 
 async def _changes(watcher: Watcher, step: Step) -> list[FileChange]:

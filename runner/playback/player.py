@@ -87,6 +87,11 @@ class Player:
                 self.differences.append(StepNote(step.number, difference))
         await self._check_files(step)
 
+    async def close_terminal(self) -> None:
+        """What was started in it goes on running."""
+        if self.terminal:
+            await self.shell.run(f"kill -KILL {' '.join(pid for pid in self.terminal.pids if pid.isdigit())}")
+
     async def _do(self, planned: PlannedCall) -> str | None:
         """How it went unlike the record, if it did."""
         if planned.own:
@@ -111,7 +116,7 @@ class Player:
         if _GIT.search(call.command or ""):
             lost = set(_COMMIT.findall(call.output or "")) - set(_COMMIT.findall(again.output or ""))
             if lost:
-                return f"showed the git id {min(lost)}, which is different this time"
+                return f"a call showed the git id {min(lost)}, which is different this time"
         return None
 
     async def _command(self, planned: PlannedCall, run: RunCommand) -> str | None:

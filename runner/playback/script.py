@@ -24,6 +24,8 @@ from store.records import Fidelity, FileChange, Source, Status, Step, Trial
 from store.records.replay import StepNote
 from store.text import one_line
 
+ADOPTED = "adopted"
+"""The note on a step that a branch took over from another agent's trial."""
 USUAL_LIMIT_S = 120
 _UNTIMED_LIMIT_S = 600
 _USUAL_WAIT_S = 10
@@ -123,7 +125,7 @@ def script_of(trial: Trial, settings: Settings, files: Sequence[FileChange] = ()
     skipped, started = [], False
     for move in moves:
         step, call = move.step, move.call
-        number, own = top[step.number], step.changes is not None or (ours and not step.notes.get("recorded"))
+        number, own = top[step.number], step.changes is not None or (ours and ADOPTED not in step.notes)
         planned = PlannedCall(move, own, took.get(step.number))
         unanswered = call.output is None and call.status is Status.UNKNOWN and not call.on_screen
         if own:

@@ -133,6 +133,12 @@ def excluded_tasks(store: Store, job_id: int) -> dict[str, list[str]]:
     return dict(store.query(_EXCLUDED, [job_id]))
 
 
+def adopted_from(store: Store, job_id: int) -> list[str]:
+    """The other agents whose trials a job's branches go on from."""
+    sql = "select distinct setup ->> '$.prefix.agent' from stored.trials where job_id = ? order by all"
+    return [agent for (agent,) in store.query(sql, [job_id]) if agent]
+
+
 def actors(store: Store, job_id: int) -> list[tuple[str | None, str | None]]:
     """The agents and models of a job's attempts and branches."""
     sql = "select distinct agent, model from stored.trials where job_id = ? and role != 'oracle' order by all"

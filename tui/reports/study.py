@@ -37,4 +37,6 @@ def read_study(store: Store, job_id: int, operation: str | None = None) -> Study
     if not found:
         raise UserError(f"No pair of {one_line(name)} has a verdict on both sides yet.")
     actors = dict.fromkeys(wording.actor(*actor) for actor in scores.actors(store, job_id))
-    return Study(name, found, list(actors), excluded)
+    others = ", ".join(scores.adopted_from(store, job_id))
+    after = f", going on from a replay: not the original agent, which was {others}" if others else ""
+    return Study(name, found, [actor + after for actor in actors], excluded)

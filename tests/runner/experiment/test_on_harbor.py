@@ -7,6 +7,7 @@ from runner.experiment import wording
 from store.db.database import Store
 from tests.runner.experiment.support import effects, pairs
 from tests.runner.model_server import ModelServer, replies, say, turn_of
+from tests.runner.replay.support import foreign_trial, two_tests
 from tests.runner.sandbox.support import make_task, needs_sandbox
 
 pytestmark = needs_sandbox
@@ -110,3 +111,22 @@ def test_a_trial_does_not_choose_which_key_is_sent(runner, task):
         done = runner("fork", "t__", ok=False, env={"OTHER_KEY": "made-up"})
         assert len(server.requests) == 1
     assert "name it with --api-key-name" in done.stderr
+
+
+def test_our_agent_goes_on_from_another_agents_trial(runner, db, tmp_path):
+    def answer(request):
+        hinted = request["messages"][-1]["content"] == "Tidy up."
+        return bash("rm junk") if hinted else say("Done.")
+
+    task = two_tests(tmp_path)
+    written = ("write_file", {"file_path": "answer", "content": "42\n"})
+    foreign_trial(tmp_path / "job/t", written, "touch junk", "rm answer")
+    runner("import", "job")
+    assert "Say it with --task" in runner("fork", "t", ok=False).stderr
+    with ModelServer(answer) as server:
+        model = ("-m", "tiny", "--base-url", server.url)
+        done = runner("fork", "t", "--task", task, "--step", 3, "--message", "Tidy up.", *model)
+    assert effects(db, "operation = 'message'") == {"rescued": 1}
+    assert "not the original agent" in " ".join(done.stdout.split())
+    sent = json.dumps(server.requests[0]["messages"])
+    assert "touch junk" in sent and "rm answer" not in sent

@@ -45,7 +45,7 @@ async def test_random_text_is_put_back_before_later_steps_use_it(tmp_path):
     [
         (f"touch {RANDOM}", "step 1 changed /app/"),
         (f"echo {RANDOM} | gzip > a.gz", "/app/a.gz came out differently at step 1"),
-        (f"git() {{ echo {RANDOM} | sha1sum; }}; git log", "step 1 showed the git id"),
+        (f"git() {{ echo {RANDOM} | sha1sum; }}; git log", "at step 1, a call showed the git id"),
     ],
 )
 async def test_a_state_that_does_not_come_back(tmp_path, command, cause):
