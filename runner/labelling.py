@@ -11,6 +11,7 @@ from uuid import NAMESPACE_OID, uuid5
 
 from pydantic import TypeAdapter, ValidationError
 
+from rules.own_rules import ALL_RULES
 from rules.registry import RULES, tag_named
 from store.db.database import Store
 from store.export.masking import mask
@@ -88,6 +89,6 @@ def _utc(time: datetime) -> datetime:
 def tag_name(text: str) -> str:
     if not (name := tag_named(text)):
         raise UserError("A tag needs a name.")
-    if name not in RULES and (close := get_close_matches(name, RULES, n=1, cutoff=0.85)):
+    if name not in ALL_RULES and (close := get_close_matches(name, RULES, n=1, cutoff=0.85)):
         raise UserError(f"There is no tag {name}. Did you mean {close[0]}?")
     return name

@@ -5,7 +5,7 @@ from rules.analysis.formats import UNKNOWN, counted, percent, points
 from rules.analysis.harness import ModelResult
 from rules.analysis.rates import ALPHA, Rate, unseen_bound
 from rules.analysis.resampling import Estimate
-from rules.registry import RULES
+from rules.own_rules import ALL_RULES
 
 # Five changes in one direction still come by chance once in 16 times.
 _FEWEST_TELLING_CHANGES = 6
@@ -31,7 +31,7 @@ def actor(agent: str | None, model: str | None) -> str:
 
 def tag_name(tag: str) -> str:
     """A rule's title, or a person's own tag as they wrote it."""
-    return RULES[tag].title.lower() if tag in RULES else tag
+    return ALL_RULES[tag].title.lower() if tag in ALL_RULES else tag
 
 
 def rate_interval(rate: Rate | None) -> str:
