@@ -30,7 +30,7 @@ def write_trial(
         json.dumps({"schema_version": "ATIF-v1.7", "session_id": "s", "agent": agent, "steps": numbered})
     )
     if result.pop("finished", True):
-        result |= {"trial_name": folder.name, "task_name": "task", "agent_info": agent}
+        result = {"task_name": "task"} | result | {"trial_name": folder.name, "agent_info": agent}
         result |= {"verifier_result": {"rewards": {"reward": reward}}} | ({"id": id} if id else {})
         (folder / "result.json").write_text(json.dumps(result))
     return folder
