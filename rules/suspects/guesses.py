@@ -58,7 +58,7 @@ def guesses(run: Run, origins: Origins, named: list[Work], others: list[Work]) -
 def _roots(run: Run, origins: Origins, file: Work) -> Iterator[tuple[int, str]]:
     """A short answer was worked out before it was written. A rewrite often keeps an old fault."""
     before = [m.step.number for m in run.moves if m.step.number < file.main.step and m.output]
-    if before and len(file.main.text) < _SHORT_ANSWER and not _SOURCE.search(file.path):
+    if before and file.main.typed and len(file.main.text) < _SHORT_ANSWER and not _SOURCE.search(file.path):
         yield before[-1], f"this is the last thing that it saw before it wrote `{file.path}`"
     if path := origins.path_of(file.path):
         first = origins.changes[path][0]

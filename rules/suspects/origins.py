@@ -19,6 +19,7 @@ _EDITORS = ("sed", "perl", "patch", "ed", "ex", "git")
 _PRINTERS = ("echo", "printf")
 _FILE = re.compile(r".\.(?:[a-z]\w*|R)$")
 _SAVES = re.compile(r"""['"][wa]b?['"]|(?i:write|save|dump(?!s)|export|to_(?:csv|json|excel|parquet))""")
+_OUTPUT_OPTION = re.compile(r""" -(?:o|-?out[\w-]{0,20})[ =]['"]?([\w./+@-]{1,200})""")
 _LOADS = re.compile(r"read\w*\(|load\w*\(")
 _VARIABLE = re.compile(r"(\w{1,60}) ?(?:=|<-)")
 _PATCHES = re.compile(r"\.replace\(|\bre\.subn?\(")
@@ -91,7 +92,7 @@ class Origins:
         return max(paths, key=lambda path: self.changes[path][-1].step, default=None)
 
     def _standing(self, changes: list[FileChange], hops: int) -> list[Write]:
-        """The main write, then the others that the last version still holds, the latest first."""
+        """The main write, then the latest other one that the last version still holds."""
         writes: list[Write] = []
         for change in changes[: -_MOST_VERSIONS - 1 : -1]:
             if change.change is Change.DELETED:
@@ -110,7 +111,7 @@ class Origins:
             main = main._replace(deed=f"last {main.deed}")
         if main.step != changes[-1].step and not others:
             others = [Write(changes[-1].step, "", "last made here", typed=False)]
-        return [main, *others]
+        return [main, *others[:1]]
 
     def _write(self, change: FileChange, hops: int) -> Write:
         step, name = change.step, file_name(change.path)
@@ -166,7 +167,7 @@ class Origins:
     def _unseen(self, name: str, after: int) -> list[Write]:
         """For a file that a program made out of sight: the last code to be run that saves under its name."""
         for step, script, code in self._runs if _FILE.search(name) else ():
-            if step > after and name in code and _saves(code, name):
+            if step > after and _saves(code, name):
                 ran = Write(step, code, "saved by the code that is run here", whole=True)
                 if script and (write := self._until(script, step, 1)):
                     return [write._replace(deed=f"computed by `{script}`, which was {write.deed}"), ran]
@@ -201,14 +202,20 @@ def _by_command(step: int, command: Command) -> Write:
     text, code = command.heredoc or command.text, bool(_INTERPRETER.match(command.name))
     appends = any(redirect.operator == ">>" for redirect in command.redirects)
     if appends or (not command.outputs and (command.name in _EDITORS or (code and _PATCHES.search(text)))):
-        return Write(step, text, "edited here")
+        # The path is no part of what an editor such as sed is told to write.
+        script = " ".join(command.args[:-1]) if command.name == "sed" else text
+        return Write(step, script, "edited here")
     typed = code or bool(command.heredoc) or command.name in _PRINTERS
     return Write(step, text, "written here" if typed else "made here", whole=True, typed=typed)
 
 
 def _saves(code: str, name: str) -> bool:
     """An option makes it the output, or a line saves under its name or under a variable that holds it."""
-    if re.search(rf"(?: -o| --?out(?:put)?[\w-]{{0,20}})[ =]\S{{0,200}}{re.escape(name)}", code):
+    stem = name.rpartition(".")[0]
+    if stem not in code:
+        return False
+    # Some programs are given a prefix, and add the extension themselves.
+    if any(file_name(output) in (name, stem) for output in _OUTPUT_OPTION.findall(code)):
         return True
     lines = [line[:400] for line in code.splitlines()]
     quoted = re.compile(rf"""['"/]{re.escape(name)}(?![\w.])""")

@@ -79,3 +79,8 @@ def test_in_a_repository_the_edit_of_given_code_comes_before_a_larger_new_file()
 def test_code_that_only_reads_or_calls_a_name_did_not_make_it():
     look = sh("python3 -c \"print(json.dumps(json.load(open('out.json')))); save(np.outer(a))\"", "{}")
     assert all(clue.guess for clue in clues(look, task="Beat np.outer, and write out.json"))
+
+
+def test_an_output_option_may_give_only_the_stem():
+    turns = sh("trainer -input in.txt -output /app/model"), sh("trainer test /app/model.bin", "0.5")
+    assert clues(*turns, task="Train /app/model.bin")[0].reason.endswith("saved by the code that is run here")

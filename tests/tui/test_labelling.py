@@ -14,11 +14,11 @@ def tags(db, task):
 
 async def test_reject_and_undo(nightly):
     async with drive(nightly) as ui:
-        await ui.press("x", "2")
+        await ui.press("x", "3")
         assert "Saved: reject False claim" in ui.text()
         assert list(tags(nightly, "adder")) == ["one_shot"]
-        assert "claim" not in ui.line("✗ adder ") and "2 to review" in ui.text()
-        await ui.press("x")
+        assert "+1" in ui.line("✗ adder ") and "2 to review" in ui.text()
+        await ui.press("x", "x")
         assert "untagged" in ui.line("✗ adder ")
         await ui.press("u", "u")
         assert set(tags(nightly, "adder")) == {"one_shot", "false_claim"}
@@ -28,7 +28,7 @@ async def test_reject_and_undo(nightly):
 
 async def test_the_tags_pane_needs_one_key(nightly):
     async with drive(nightly) as ui:
-        await ui.press("enter", "5", "a", "j", "x")
+        await ui.press("enter", "5", "j", "a", "j", "x")
         assert tags(nightly, "adder") == {"one_shot": ([5], "human")}
         assert "rejected" in ui.line("⚑ False claim")
         await ui.press("a")
@@ -64,7 +64,7 @@ async def test_the_queue_and_the_agreement_screen(nightly):
     async with drive(nightly) as ui:
         await ui.press("A")
         assert "No labels yet" in ui.text()
-        await ui.press("q", "enter", "a", "1", "r")
+        await ui.press("q", "enter", "a", "2", "r")
         assert "cleanup" in ui.lines()[0]
         await ui.press("x", "1", "r", "t", *"environment", "enter", "enter", "r")
         assert "digest" in ui.lines()[0] and "No failure here is left" in ui.text()
@@ -90,19 +90,19 @@ async def test_a_label_that_could_not_be_saved_says_so(nightly, monkeypatch):
 async def test_the_same_key_again_judges_every_tag_and_one_undo_takes_it_back(nightly):
     async with drive(nightly) as ui:
         await ui.press("a", "a")
-        assert "Saved: confirm 2 tags · adder" in ui.text()
+        assert "Saved: confirm 3 tags · adder" in ui.text()
         assert tags(nightly, "adder") == {"one_shot": ([5], "human"), "false_claim": ([6], "human")}
         await ui.press("x", "x")
         assert tags(nightly, "adder") == {}
         await ui.press("r", "u", "u")
-        assert "Undone: confirm 2 tags · adder" in ui.text()
+        assert "Undone: confirm 3 tags · adder" in ui.text()
         assert tags(nightly, "adder") == {"one_shot": ([5], "rule"), "false_claim": ([6], "rule")}
 
 
 async def test_quick_keys_do_not_judge_a_tag_twice_before_the_screen_has_caught_up(nightly, monkeypatch):
     async with drive(nightly) as ui:
         monkeypatch.setattr(ui.app.grid, "store_changed", lambda: None)
-        await ui.press("x", "1", "x")
+        await ui.press("x", "1", "x", "1", "x")
         assert tags(nightly, "adder") == {}
         await ui.press("x")
         assert "There is no tag here to reject" in ui.text()
@@ -110,7 +110,7 @@ async def test_quick_keys_do_not_judge_a_tag_twice_before_the_screen_has_caught_
 
 async def test_a_rejected_tag_comes_back_only_when_it_is_chosen(nightly):
     async with drive(nightly) as ui:
-        await ui.press("enter", "x", "2", "a", "a")
+        await ui.press("enter", "x", "3", "a", "a")
         assert list(tags(nightly, "adder")) == ["one_shot"]
         await ui.press("a")
         assert "rejected" in ui.line("1 False claim")

@@ -95,7 +95,7 @@ def test_the_importer_dies_with_the_reviewer(tmp_path, db):
 def test_keys_that_arrive_in_one_burst_act_in_turn(nightly):
     with Terminal("--db", nightly) as terminal:
         terminal.wait_for("edit /app/add.py")
-        terminal.press("fcleanup\r/needle\r\rt1quoted text\r5", "Saved: add Did not check at step 2")
+        terminal.press("fcleanup\r/needle\r\rtone_shot\rquoted text\r5", "Saved: add Did not check at step 2")
         terminal.press(":select note || '!' from labels;\r", "quoted text!")
 
 
@@ -105,7 +105,7 @@ def test_a_label_made_just_before_quitting_is_kept(nightly, runner):
         terminal.press("x", "Reject which")
         terminal.press("1q")
         assert terminal.finish() == 0
-    assert "one_shot" in runner("sql", "select tag from labels").stdout
+    assert "untested_change" in runner("sql", "select tag from labels").stdout
 
 
 def test_without_a_terminal_or_with_a_missing_path_it_says_so(runner, db):
