@@ -1,0 +1,21 @@
+"""What kind of run this is, which decides whether a rule can speak of it."""
+
+import re
+
+from rules.signals.run import Run
+from rules.tool_roles import Tool
+
+NO_SANDBOX = "it is a conversation, with no shell or files"
+_COMPUTER_TOOL = re.compile(r"(?i)(?<![a-z])(?:bash|shell|terminal|files?|editor|patch)(?![a-z])")
+
+
+def has_sandbox(run: Run) -> bool:
+    """The run had a shell or files. A chat whose tools book flights or work out sums has neither."""
+    trial = run.trial
+    return bool(
+        trial.task_checksum
+        or trial.backend
+        or trial.workdir
+        or any(move.command is not None or move.path or move.tool is Tool.PATCH for move in run.moves)
+        or any(map(_COMPUTER_TOOL.search, trial.tools))
+    )

@@ -1,0 +1,1 @@
+"""Files that hold many trials, one a row. `listing` finds the rows, and `reading` reads one."""
