@@ -2,15 +2,16 @@
 
 import tomllib
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from typing import Any
 
 from rules.tool_roles import Tool
 from store.records import Action, UserError
+from store.records.row_fields import USUAL_FIELDS, RowFields
 
 TOOL_ROLES = tuple(tool.value for tool in Tool if tool not in (Tool.ACT, Tool.UNKNOWN))
-_KEYS = ("pass_threshold", "context_windows", "tools", "programs", "tags")
+_KEYS = ("pass_threshold", "context_windows", "tools", "programs", "rows", "tags")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,7 @@ class Settings:
     """One of TOOL_ROLES, by tool name."""
     programs: Mapping[str, Action] = field(default_factory=dict)
     """The action class of a program in shell commands, by its name."""
+    rows: RowFields = USUAL_FIELDS
 
 
 def parse_settings(text: str) -> Settings:
@@ -46,7 +48,16 @@ def parse_settings(text: str) -> Settings:
             name: Action(one_of(action, list(map(str, Action)), f"[programs] {name!r} has the unknown class"))
             for name, action in _table(document, "programs").items()
         },
+        rows=_row_fields(_table(document, "rows")),
     )
+
+
+def _row_fields(table: dict[str, Any]) -> RowFields:
+    for key, value in table.items():
+        one_of(key, [known.name for known in fields(RowFields)], "[rows] has the unknown setting")
+        if not isinstance(value, str):
+            raise UserError(f'[rows] {key} must be a field\'s name such as "info.score", not {value!r}')
+    return RowFields(**table)
 
 
 def _table(document: dict[str, Any], name: str) -> dict[str, Any]:

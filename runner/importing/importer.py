@@ -25,6 +25,7 @@ from store.writing.groups import regroup_changed
 from store.writing.labels import link_named_labels
 from store.writing.own_tags import apply_tags
 from store.writing.plans import save_plans
+from store.writing.row_jobs import job_keys
 from store.writing.rows import Reading
 from store.writing.saving import Saved, remove_trial_at, save
 from store.writing.sources import SourceState, doubted_copies, known_sources
@@ -99,9 +100,10 @@ def _import(
     adopt_tags(store)
     _keep_rules(store)
     rulebook = _rulebook(store)
-    found_at = {text(found.path): found for found in discover(roots, skip, _recall(store, roots))}
+    finds = discover(roots, skip, _recall(store, roots), rulebook.settings.rows)
+    found_at = {text(found.path): found for found in finds}
     known = known_sources(store, list(found_at))
-    orders, fates = _changed(found_at, known, window)
+    orders, fates = _changed(found_at, known, window, job_keys(store, found_at.values()))
     _log.debug("found %d trials, of which %d are to be read", len(found_at), len(orders))
     report = progress or (lambda done, total: None)
     report(done := 0, len(orders))
@@ -183,15 +185,21 @@ def _keep_rules(store: Store, always: bool = False) -> None:
 
 
 def _changed(
-    found_at: Mapping[str, Found], known: Mapping[str, SourceState], window: int | None
+    found_at: Mapping[str, Found],
+    known: Mapping[str, SourceState],
+    window: int | None,
+    keys: Mapping[str, str],
 ) -> tuple[list[Order], _Fates]:
     """The trials to read, and the others."""
     orders: list[Order] = []
     fates: _Fates = {}
     for path, found in found_at.items():
         stamp, state = f"{readers_version()} {found.stamp}", known.get(path)
+        key = keys.get(found.row.file.path) if found.row else None
+        if key and not tree.source_of(path):
+            stamp += key[-8:]  # A row that has not changed may now be one of another job.
         if not state or state.stamp != stamp or (state.home != path and not tree.exists(state.home)):
-            orders.append(Order(found, stamp, window or (state.given_window if state else None)))
+            orders.append(Order(found, stamp, window or (state.given_window if state else None), key))
         else:
             fates[path] = Saved.UNCHANGED, state.problem
     return orders, fates

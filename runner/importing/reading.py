@@ -30,6 +30,8 @@ class Order(NamedTuple):
     found: Found
     stamp: str
     given_window: int | None
+    job_key: str | None = None
+    """For a row, whose file does not say."""
 
 
 def read_all(orders: Sequence[Order], rulebook: Rulebook) -> Iterator[Reading]:
@@ -83,7 +85,7 @@ def _cost(order: Order) -> int:
 def _read_parcel(orders: Sequence[Order], rulebook: Rulebook) -> list[Reading]:
     trials = [(order, read(order.found)) for order in orders]
     for order, trial in trials:
-        trial.given_window = order.given_window
+        trial.given_window, trial.job.key = order.given_window, order.job_key or trial.job.key
     return [_reading(order, rulebook.rows(trial)) for order, trial in trials]
 
 

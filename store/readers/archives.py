@@ -7,6 +7,7 @@ compressed by itself, and nothing is written to disk.
 import io
 import os
 import posixpath
+import re
 import stat
 import sys
 import tarfile
@@ -19,6 +20,7 @@ from store.readers.compression import (
     LFS_CAUSE,
     LFS_POINTER,
     MAX_BYTES,
+    allowed_unpacked,
     damage,
     is_archive,
     plain_name,
@@ -33,16 +35,14 @@ else:
     from backports import zstd
     from backports.zstd import zipfile
 
-MAX_UNPACKED = 50 * 10**9
-MAX_RATIO = 500
-ANY_RATIO_BELOW = 10**9
 MAX_KEPT = 10**9
 MAX_MEMBERS = 2_000_000
 MAX_NESTING = 2
 MAX_NAME = 1024
 
-_READ = (".json", ".jsonl", ".traj", ".txt")
-_NEVER_READ = ("/episode-", "/node_modules/", "/.git/", "/.venv/", "/._")
+_READ = (".json", ".jsonl", ".ndjson", ".traj", ".txt", ".eval", ".parquet")
+# Terminal-Bench 1 has its steps only in the episodes' prompts and replies.
+_NEVER_READ = re.compile(r"(?<!/agent-logs)/episode-|/debug\.json|/node_modules/|/\.git/|/\.venv/|/\._")
 
 
 class _PastLimit(Exception):
@@ -97,7 +97,7 @@ class Archive:
         try:
             with Path(self.path).open("rb") as file:
                 size = os.fstat(file.fileno()).st_size
-                self._allowed = min(MAX_UNPACKED, max(ANY_RATIO_BELOW, MAX_RATIO * size))
+                self._allowed = allowed_unpacked(size)
                 self._read(file, self.path, 0)
         except _PastLimit as error:
             self._break_off(self.path, f"past the limit of {error}")
@@ -173,7 +173,7 @@ class Archive:
     def _keep(self, member: Member, opened: Callable[[], IO[bytes]], depth: int) -> None:
         inner = member.path.removeprefix(self.path)
         nested = is_archive(member.name) and "/artifacts/" not in inner
-        if not (nested or plain_name(inner).endswith(_READ)) or any(map(inner.__contains__, _NEVER_READ)):
+        if not (nested or plain_name(inner).endswith(_READ)) or _NEVER_READ.search(inner):
             member.refused = "not read from an archive"
         elif nested and depth >= MAX_NESTING:
             member.refused = f"archives are nested past the limit of {MAX_NESTING}"

@@ -7,6 +7,9 @@ from typing import IO
 
 MAX_BYTES = 100_000_000
 """Of one trial's JSON and logs, unpacked."""
+MAX_UNPACKED = 50 * 10**9
+MAX_RATIO = 500
+ANY_RATIO_BELOW = 10**9
 SUFFIXES = (".gz", ".zst", ".zstd", ".bz2", ".xz")
 ARCHIVE = re.compile(r"\.(?:zip|tgz|tbz2?|txz|tzst|tar(?:\.(?:gz|bz2|xz|zstd?))?)(?=/|\Z)", re.IGNORECASE)
 LFS_POINTER = b"version https://git-lfs"
@@ -25,6 +28,10 @@ def archive_stem(name: str) -> str:
 def plain_name(name: str) -> str:
     """The name that the file had before it was compressed."""
     return name.rpartition(".")[0] if name.endswith(SUFFIXES) else name
+
+
+def allowed_unpacked(size: int) -> int:
+    return min(MAX_UNPACKED, max(ANY_RATIO_BELOW, MAX_RATIO * size))
 
 
 def unpacking(file: IO[bytes]) -> IO[bytes] | BufferedIOBase:

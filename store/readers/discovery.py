@@ -6,12 +6,19 @@ from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from pathlib import Path
 
-from store.readers import layout, loose, tree
+from xxhash import xxh3_64_hexdigest
+
+from store.readers import layout, loose, terminal_bench, tree
 from store.readers.compression import MAX_BYTES, is_archive, plain_name
 from store.readers.files import Files, located
+from store.readers.rows.listing import Row
+from store.readers.rows.reading import reports_of
 from store.records import UserError
+from store.records.row_fields import USUAL_FIELDS, RowFields
 
 _NEVER_TRIALS = {".git", ".venv", "node_modules", "__pycache__", "__MACOSX"}
+# Harnesses log each request to the model, with the messages so far.
+_NEVER_TRIALS |= {"llm_completions", "debug.json"}
 _OTHER_ARCHIVES = (".7z", ".rar", ".lz4", ".br", ".zip.001", ".z01")
 _OTHER_ARCHIVE = "packed in a way that is not read; unpack it and import the folder"
 _USUAL_RATIO = 10
@@ -35,17 +42,26 @@ class Found:
     """Its size is a guess."""
     recalled: bool = False
     """Its archive has not changed, and was not opened."""
+    row: Row | None = None
+    """For one of the many trials in a file."""
+    fields: RowFields | None = None
+    """For a file that is one conversation."""
 
 
 def discover(
-    paths: Iterable[str | Path], skip: Skip = lambda path, cause: None, recall: Recall = lambda source: {}
+    paths: Iterable[str | Path],
+    skip: Skip = lambda path, cause: None,
+    recall: Recall = lambda source: {},
+    fields: RowFields = USUAL_FIELDS,
 ) -> Iterator[Found]:
-    """Each trial once, however the paths overlap."""
+    """Each trial once, however the paths overlap. A row stands for its whole file."""
     folders, named = [], []
     # A glob names thousands of files in one folder.
     is_trial = cache(_is_trial)
     for given in paths:
         path = located(given)
+        if not tree.source_of(str(path)):
+            path = Path(tree.row_file_of(str(path)) or path)
         if not (os.path.lexists(path) or tree.source_of(str(path))):
             raise UserError(f"{given}: no such file or folder")
         if trial := _trial_around(path, is_trial):
@@ -54,7 +70,7 @@ def discover(
             folders.append(str(path))
         elif not _describes_job(path):
             named.append(str(path))
-    search = _Search(skip, recall)
+    search = _Search(skip, recall, fields)
     yield from search.logs(named, named=True)
     for folder in folders:
         yield from search.archive(folder) if tree.source_of(folder) else search.walk(folder)
@@ -62,7 +78,7 @@ def discover(
 
 def refusal(path: Path) -> str | None:
     """Why a named path is not searched. `import *` names all sorts, which must not become trials."""
-    if tree.source_of(str(path)):
+    if tree.source_of(str(path)) or tree.row_file_of(str(path)):
         return None
     try:
         path.stat()
@@ -82,7 +98,7 @@ def _trial_around(path: Path, is_trial: Callable[[Path], bool]) -> str | None:
     for depth, folder in reversed(list(enumerate(path.parents[: layout.MAX_DEPTH + 1], 1))):
         first = path.parts[-depth]
         # Artifacts can be a whole workspace, with jobs of its own.
-        own = first in layout.PARTS and (first != "artifacts" or depth <= 4)
+        own = first in (*layout.PARTS, "panes") and (first != "artifacts" or depth <= 4)
         if (own or (depth == 1 and path.is_file())) and is_trial(folder):
             return str(folder)
     return None
@@ -90,7 +106,8 @@ def _trial_around(path: Path, is_trial: Callable[[Path], bool]) -> str | None:
 
 def _is_trial(folder: Path) -> bool:
     try:
-        return layout.is_trial(str(folder), layout.entries(str(folder)))
+        inside = layout.entries(str(folder))
+        return layout.is_trial(str(folder), inside) or terminal_bench.is_trial(str(folder), inside)
     except OSError:
         return False
 
@@ -104,6 +121,7 @@ def _describes_job(path: Path) -> bool:
 class _Search:
     skip: Skip
     recall: Recall
+    fields: RowFields
     seen: set[str] = field(default_factory=set)
     _job_keys: dict[str, str] = field(default_factory=dict)
     _archives: dict[str, list[Found]] = field(default_factory=dict)
@@ -124,6 +142,9 @@ class _Search:
                 continue
             if layout.is_trial(folder, inside):
                 yield _found(folder, layout.trial_files(folder, inside), self._job_key(folder))
+                continue
+            if terminal_bench.is_trial(folder, inside):
+                yield _found(folder, terminal_bench.trial_files(folder))
                 continue
             logs, folders = [], []
             for entry in (inside[name] for name in sorted(inside) if name not in _NEVER_TRIALS):
@@ -157,22 +178,51 @@ class _Search:
 
     def logs(self, paths: Sequence[str], *, named: bool) -> Iterator[Found]:
         """Files outside trial folders. One that another continues or delegates to is part of that trial."""
-        logs, doubts = {}, {}
-        for path in paths:
-            if path not in self.seen:
-                files, format = loose.log_files(path)
-                if format or named or loose.named_as_log(path):
-                    logs[path] = files, {os.path.normpath(files.path(name)) for name in files.entries}
-                elif files.problems:
-                    doubts[path] = next(iter(files.problems)).partition(": ")[2]
+        logs, doubts, conversations = {}, {}, set()
+        for path in dict.fromkeys(paths):
+            if path in self.seen:
+                continue
+            files, format = loose.log_files(path)
+            listing = (
+                None
+                if format
+                else loose.rows_in(files, plain_name(Path(path).name), self.fields, named=named)
+            )
+            if listing and listing.is_one_run:
+                conversations.add(path)
+            elif listing and listing.rows:
+                self.seen.add(path)
+                yield from self._rows(path, listing.rows)
+                if listing.problems:
+                    self.skip(path, "; ".join(listing.problems))
+                continue
+            elif listing and not loose.named_as_log(path):
+                if listing.problems:
+                    doubts[path] = "; ".join(listing.problems)
+                continue
+            logs[path] = files, {os.path.normpath(files.path(name)) for name in files.entries}
         # A file holds all that its parts hold, so the fullest come first and claim theirs.
         for path, (files, parts) in sorted(logs.items(), key=lambda log: -len(log[1][1])):
             if path not in self.seen:
                 self.seen |= {path, *parts}
-                yield _found(path, files)
+                found = _found(path, files)
+                if path in conversations:
+                    found = replace(found, stamp=found.stamp + _stamp_of(self.fields), fields=self.fields)
+                yield found
         for path, cause in doubts.items():
             if path not in self.seen:
                 self.skip(path, cause)
+
+    def _rows(self, path: str, rows: list[Row]) -> Iterator[Found]:
+        """A row's stamp is what it says, so the rows that a file had before it grew are not read again."""
+        folder, settings = path.rpartition("/")[0], _stamp_of(self.fields)
+        for row in rows:
+            stamp = row.digest + settings
+            if row.trial_folder and tree.holds(f"{folder}/{row.trial_folder}", terminal_bench.RESULTS):
+                yield from self.walk(f"{folder}/{row.trial_folder}")
+            else:
+                stamp += reports_of(row).stamp() if row.instance else ""
+                yield Found(f"{path}/{row.member}", stamp, row.length, row=row)
 
     def _listed_archive(self, entry: tree.Entry) -> Iterator[Found]:
         path = str(located(entry.path))
@@ -199,28 +249,32 @@ class _Search:
 
     def _trials_of(self, source: str) -> list[Found]:
         """A trial's stamp is its archive's, with the number of trials, to show that the store lacks none."""
-        state = f"{tree.version(source)} {layout.job_key(os.path.dirname(source))}"  # noqa: PTH120
+        state = f"{tree.version(source)} {layout.job_key(os.path.dirname(source))}{_stamp_of(self.fields)}"  # noqa: PTH120
         known = self.recall(source)
         # The store also remembers trials that have left the archive.
         alike = [path for path, stamp in known.items() if stamp.startswith(state)]
         if alike and all(known[path] == f"{state} {len(alike)}" for path in alike):
             return [Found(path, known[path], 0, packed=True, recalled=True) for path in sorted(alike)]
-        trials, skipped = _opened(source, state)
+        trials, skipped = _opened(source, state, self.fields)
         for path, cause in skipped:
             self.skip(path, cause)
         return trials
 
 
 @lru_cache(maxsize=256)
-def _opened(source: str, state: str) -> tuple[list[Found], list[tuple[str, str]]]:
+def _opened(source: str, state: str, fields: RowFields) -> tuple[list[Found], list[tuple[str, str]]]:
     """Kept for the reviewer, which searches again and again, and would unpack a damaged archive each time."""
     skipped: list[tuple[str, str]] = []
-    trials = list(_Search(lambda *problem: skipped.append(problem), lambda source: {}).walk(source))
+    trials = list(_Search(lambda *problem: skipped.append(problem), lambda source: {}, fields).walk(source))
     problems = tree.archive(source).problems
     if not (trials or skipped or problems):
         skipped.append((source, "an archive with no trial in it"))
     stamp = f"{state} {'damaged' if problems else len(trials)}"
     return [replace(found, stamp=stamp) for found in trials], skipped + problems
+
+
+def _stamp_of(fields: RowFields) -> str:
+    return "" if fields == USUAL_FIELDS else xxh3_64_hexdigest(repr(fields).encode())
 
 
 def _found(path: str, files: Files, job_key: str = "") -> Found:

@@ -145,7 +145,7 @@ class Files:
         return self.head(name, limit) + gap + decode(self._bytes(name, size - limit, limit))
 
     def json(self, name: str, *, identifies: bool = True) -> Json:
-        document = _parse(name, self.whole(name, identifies=identifies))
+        document = parse_json(name, self.whole(name, identifies=identifies))
         if not isinstance(document, dict):
             raise Unreadable(f"{name}: not a JSON object")
         return document
@@ -174,7 +174,7 @@ class Files:
         for number, line in enumerate(source.split("\n"), 1):
             if line.lstrip().startswith(('{"', '{ "')):
                 try:
-                    found.append(_parse(name, line))
+                    found.append(parse_json(name, line))
                 except Unreadable:
                     broken.append(number)
         if broken:
@@ -219,7 +219,7 @@ def _unpack(packed: bytes) -> bytes | str:
         return compression.damage(error)
 
 
-def _parse(name: str, written: bytes | str) -> Any:
+def parse_json(name: str, written: bytes | str) -> Any:
     # Twice as quick, but strict. Real logs also hold NaN, raw control characters and other encodings.
     with suppress(ValueError, RecursionError):
         return msgspec.json.decode(written)

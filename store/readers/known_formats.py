@@ -4,7 +4,7 @@ import re
 
 from store.readers import atif
 from store.readers.format import LogFormat
-from store.readers.native import claude_code, codex, mini_swe_agent, swe_agent
+from store.readers.native import claude_code, codex, gemini_cli, mini_swe_agent, openhands, pi, swe_agent
 
 FORMATS = (
     atif.FORMAT,
@@ -14,6 +14,9 @@ FORMATS = (
     codex.EVENTS,
     mini_swe_agent.FORMAT,
     swe_agent.FORMAT,
+    gemini_cli.FORMAT,
+    pi.FORMAT,
+    openhands.FORMAT,
 )
 
 

@@ -3,20 +3,40 @@
 import re
 from pathlib import Path
 
-from store.readers import swe_bench
-from store.readers.compression import plain_name
+from store.readers import swe_bench, tree
+from store.readers.compression import LFS_CAUSE, LFS_POINTER, plain_name
 from store.readers.files import Files, Unreadable
 from store.readers.format import LogFormat
 from store.readers.known_formats import format_of, named_by_a_format
+from store.readers.native import mini_swe_agent, swe_agent
+from store.readers.rows import streams
+from store.readers.rows.listing import Listing, how_to_name, list_rows
+from store.readers.rows.reading import read_run
 from store.readers.values import text
 from store.records import Trial
+from store.records.row_fields import RowFields
 
-_SUFFIXES = (".traj.json", ".atif.json", ".trajectory.json", ".traj", ".jsonl", ".json")
-NO_TRAJECTORY = "not a trajectory (ATIF, Claude Code, Codex, mini-swe-agent or SWE-agent)"
+_SUFFIXES = (
+    ".traj.json",
+    ".atif.json",
+    ".trajectory.json",
+    ".traj",
+    ".jsonl",
+    ".json",
+    ".ndjson",
+    ".eval",
+    ".parquet",
+)
+NO_TRAJECTORY = (
+    "not a trajectory (ATIF, rows of messages, Inspect, OpenHands, Terminal-Bench 1, Claude Code, Codex, "
+    "Gemini CLI, pi, mini-swe-agent or SWE-agent)"
+)
 _LOG_NAME = re.compile(
     r"(?:\.traj|\.(?:traj|atif)\.json|[./]trajectory\.json|/rollout-\d[^/]*\.jsonl|/[0-9a-f-]{36}\.jsonl)\Z"
 )
-_CONVERSATION = re.compile(r'"role":\s*"(?:assistant|tool)"|"tool_?[cC]alls?(?:_metadata)?":')
+_CONVERSATION = re.compile(r'"(?:role\\?":\s*\\?"(?:assistant|tool)\\?"|tool_?[cC]alls?(?:_metadata)?":)')
+_ROWS = re.compile(r'"(?:role|from|reward|score|eval|is_resolved|simulations|history|call_id)\\?"\s*:')
+_ONE_OBJECT = (mini_swe_agent.FORMAT, swe_agent.FORMAT)
 
 
 def could_be_log(name: str) -> bool:
@@ -49,17 +69,46 @@ def log_files(path: str) -> tuple[Files, LogFormat | None]:
     except Unreadable as error:
         files.note(error)
         return files, None
-    if format := format_of(edges):
+    format = format_of(edges)
+    if format in _ONE_OBJECT and (name.endswith(".jsonl") or edges.startswith("[")):
+        format = None  # Many such logs, as rows.
+    if format:
         format.add_parts(files, name)
-        swe_bench.add_report(files, _stem(file), str(job_folder(file)))
     elif not edges.strip():
         files.note(f"{name}: the file is empty")
-    elif _CONVERSATION.search(edges):
-        files.note(f"{name}: {NO_TRAJECTORY}")
+    if format or swe_bench.is_instance(_stem(file)):
+        swe_bench.add_report(files, _stem(file), str(job_folder(file)))
     return files, format
 
 
-def read_log(path: str, trial: Trial) -> Files:
+def rows_in(files: Files, name: str, fields: RowFields, *, named: bool) -> Listing:
+    """Of a file that is no agent's own log. Settings and the like give no rows and no problem."""
+    path = files.path(name)
+    try:
+        edges = _edges(files, name)
+        if not edges.strip() and not name.endswith(".parquet"):
+            raise Unreadable("the file is empty")
+    except (Unreadable, OSError) as error:
+        return Listing(problems=[getattr(error, "strerror", None) or str(error).removeprefix(f"{name}: ")])
+    expected = named or name.endswith(".eval") or bool(_CONVERSATION.search(edges))
+    listing = list_rows(path, fields) if expected or _ROWS.search(edges) else Listing()
+    if listing.rows or listing.is_one_run or (expected and listing.problems):
+        return listing
+    cure = f"; {how_to_name('messages', listing.fields_seen)}" if listing.fields_seen else ""
+    return Listing(problems=[NO_TRAJECTORY + cure] * expected)
+
+
+def _edges(files: Files, name: str) -> str:
+    """A compressed file of rows may be too large to unpack whole."""
+    if name in files.entries and (name in files.compressed or name.endswith(".parquet")):
+        if tree.read(files.path(name), 0, len(LFS_POINTER)) == LFS_POINTER:
+            raise Unreadable(LFS_CAUSE)
+        return next(streams.chunks(files.path(name)), b"").decode(errors="replace")
+    return files.edges(name)
+
+
+def read_log(path: str, trial: Trial, fields: RowFields | None) -> Files:
+    """With `fields`, the file is known to be one conversation."""
     file = Path(path)
     files, format = log_files(path)
     name = plain_name(file.name)
@@ -68,6 +117,8 @@ def read_log(path: str, trial: Trial) -> Files:
     try:
         if format:
             format.read(files, name, trial)
+        elif fields:
+            read_run(files, name, fields, trial)
         elif not files.problems:
             if name.endswith((".json", ".traj")):
                 files.json(name)

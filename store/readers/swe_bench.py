@@ -21,11 +21,17 @@ _NO_PATCH = "No patch was submitted."
 _LISTS = ("resolved_ids", "empty_patch_ids", "error_ids", "unresolved_ids")
 
 
+def is_instance(name: str) -> bool:
+    return bool(_INSTANCE.fullmatch(name[:200]))
+
+
 def add_report(files: Files, instance: str, job: str) -> None:
     """Beside a log that has its own folder, or where the evaluation left it, up to three folders higher."""
     names = [REPORT] if files.folder.rpartition("/")[2] == instance else []
+    if is_instance(instance) and tree.holds(files.folder, "eval_outputs"):
+        names.append(f"eval_outputs/{instance}/{REPORT}")  # Where OpenHands puts it.
     homes = []
-    for up in ("", "../", "../../") if _INSTANCE.fullmatch(instance[:200]) else ():
+    for up in ("", "../", "../../") if is_instance(instance) else ():
         evaluated = tree.holds(files.folder, f"{up}logs")
         if evaluated:
             names.append(f"{up}logs/{instance}/{REPORT}")
@@ -80,7 +86,7 @@ def read_report(files: Files, instance: str, trial: Trial) -> None:
         _give_verdict(trial, instance, resolved, _remark(report), tests_in(report))
     elif document and not document.keys() & set(_LISTS):
         files.note(f"{name}: holds no verdict on {instance}")
-    elif _INSTANCE.fullmatch(instance[:200]):
+    elif is_instance(instance):
         _read_run_reports(files, instance, trial, document)
 
 

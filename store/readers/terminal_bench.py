@@ -34,7 +34,9 @@ _STOPS = {
 
 
 def is_trial(folder: str, inside: Mapping[str, tree.Entry]) -> bool:
-    return RESULTS in inside and ("panes" in inside or bool(_TRIAL_NAME.search(folder)))
+    if RESULTS not in inside and "panes" not in inside:
+        return False
+    return (RESULTS in inside and "panes" in inside) or bool(_TRIAL_NAME.search(folder))
 
 
 def is_result(row: Json) -> bool:
@@ -60,6 +62,8 @@ def read_trial(files: Files, trial: Trial) -> None:
     read_result(result, trial, files.optional_text(_TEST_PANE, OUTPUT_BYTES).strip())
     run, folder = files.optional_json(_RUN), PurePosixPath(files.folder).parent.parent
     trial.job = Job(text(folder.name), text(str(folder)), name(run.get("uuid")))
+    trial.running = RESULTS not in files
+    trial.task = trial.task or text(PurePosixPath(files.folder).parent.name)
     trial.agent = name(run.get("agent_name")) or trial.agent
     trial.model = name(run.get("model_name")) or trial.model
     if trial.agent == "oracle":

@@ -28,6 +28,12 @@ def source_of(path: str) -> str | None:
     return next(filter(os.path.isfile, sources), None)
 
 
+def row_file_of(path: str) -> str | None:
+    """The file on disk of which the path names one row."""
+    file = path.rpartition("/")[0]
+    return file if os.path.isfile(file) else None  # noqa: PTH113
+
+
 def exists(path: str | os.PathLike[str]) -> bool:
     """A member of a file, be it an archive's or a line, counts as there while the file is."""
     try:

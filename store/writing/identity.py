@@ -9,6 +9,7 @@ from store.db.selection import among
 from store.readers.tree import exists
 from store.records import Job
 from store.writing.jobs import has_left
+from store.writing.row_jobs import ROWS
 from store.writing.rows import Parts, TrialRows
 from store.writing.transcripts import Transcript
 
@@ -33,6 +34,8 @@ class KnownTrial:
         self.exception: str | None = row["exception"]
         self.scored = row["reward"] is not None
         self.job_key = rows.job.key
+        self.row_job = self.job_key if (self.job_key or "").startswith(ROWS) else None
+        """Equal rows are one trial only within this."""
         self.exported_from = rows.exported_from
         self.overwritten = False
         """Its path now holds another run."""
@@ -65,7 +68,7 @@ class TrialIndex:
     def __init__(self, cursor: Cursor, readings: Sequence[TrialRows]) -> None:
         self._by_id: dict[str | None, KnownTrial] = {}
         self._by_path: dict[str, KnownTrial] = {}
-        self._by_digest: dict[str | None, KnownTrial] = {}
+        self._by_digest: dict[tuple[str | None, str | None], KnownTrial] = {}
         self._by_name: dict[tuple[str | None, str], KnownTrial] = {}
         self._deleted: dict[tuple[str | None, str], dict[int, KnownTrial]] = defaultdict(dict)
         self._cut_off: dict[str | None, dict[int, KnownTrial]] = defaultdict(dict)
@@ -75,7 +78,8 @@ class TrialIndex:
             unfinished = not known.scored and (known.running or known.exception == "CancelledError")
             if unfinished and known.job_key and not exists(known.path):
                 self._deleted[known.slot][known.trial_id] = known
-            if known.opening and not (known.harbor_id or known.scored or known.exception) and known.is_gone:
+            open_ended = not (known.harbor_id or known.row_job or known.scored or known.exception)
+            if known.opening and open_ended and known.is_gone:
                 self._cut_off[known.opening][known.trial_id] = known
 
     def add(self, known: KnownTrial) -> None:
@@ -84,13 +88,13 @@ class TrialIndex:
         if known.harbor_id:
             self._by_id[known.harbor_id] = known
         if known.digest:
-            self._by_digest[known.digest] = known
+            self._by_digest[known.row_job, known.digest] = known
         if known.job_key:
             self._by_name[known.job_key, known.name] = known
 
     def remove(self, known: KnownTrial) -> None:
         self._by_id.pop(known.harbor_id, None)
-        self._by_digest.pop(known.digest, None)
+        self._by_digest.pop((known.row_job, known.digest), None)
         self._by_name.pop((known.job_key, known.name), None)
         self._deleted[known.slot].pop(known.trial_id, None)
         self._cut_off[known.opening].pop(known.trial_id, None)
@@ -106,9 +110,14 @@ class TrialIndex:
             return self._by_id[new.harbor_id]
         original = self._by_path.get(new.exported_from or "")
         if original and not new.harbor_id and _is_export_of(new, original):
-            return self._by_digest.get(new.digest) or original
+            return self._by_digest.get((original.row_job, new.digest)) or original
         here = self._by_path.get(new.path)
-        if here and not (here.harbor_id and new.harbor_id) and is_same_run(new, here):
+        if (
+            here
+            and here.row_job == new.row_job
+            and not (here.harbor_id and new.harbor_id)
+            and is_same_run(new, here)
+        ):
             return here
         # Harbor gives the id at the end. Until then, the job's id and the name follow a trial elsewhere.
         namesake = self._by_name.get((new.job_key, new.name))
@@ -119,12 +128,13 @@ class TrialIndex:
             and is_same_run(new, namesake)
         ):
             return namesake
-        return self._by_digest.get(new.digest) or self._grown_from(new)
+        alike = self._by_digest.get((new.row_job, new.digest)) or self._by_digest.get((None, new.digest))
+        return alike or self._grown_from(new)
 
     def displaced(self, new: KnownTrial, matched: KnownTrial | None) -> KnownTrial | None:
         """An unscored trial that gives way: a copy read while half made, or a run since done again."""
         if here := self._by_path.get(new.path):
-            if here is matched or here.scored:
+            if here is matched or here.scored or here.row_job:
                 return None
             retried = (here.running or here.harbor_id) and not here.exported_from
             return here if retried or new.transcript.covers(here.transcript) else None
@@ -201,19 +211,20 @@ def _candidates(cursor: Cursor, readings: Sequence[TrialRows]) -> list[KnownTria
     names += {rows.job.key for rows in readings}
     found = cursor.execute(
         """
-        with names as (select unnest(?::text[])),
+        with names as (select unnest($1::text[])),
         matches as (
             select trial_id, path, harbor_id in (from names) or path in (from names) or digest in (from names)
                 or job_id in (select job_id from stored.jobs where key in (from names))
                     and (name in (from names) or reward is null and (running or exception = 'CancelledError'))
                 as near,
-                harbor_id is null and reward is null and opening in (from names) as alike
+                harbor_id is null and reward is null and opening in (from names)
+                    and job_id not in (select job_id from stored.jobs where starts_with(key, $2)) as alike
             from stored.trials where near or alike
         )
         select trial_id, path, near, s.stamp is null
         from matches left join stored.sources s using (trial_id, path)
         """,
-        [[name for name in names if name]],
+        [[name for name in names if name], ROWS],
     ).fetchall()
     overwritten = {trial_id: lost for trial_id, path, near, lost in found if near or lost or not exists(path)}
     parts = _parts(cursor, list(overwritten), ("tests", "forks"))

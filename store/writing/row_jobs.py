@@ -13,7 +13,8 @@ from store.db.database import Store
 from store.readers import Found
 from store.readers.values import text
 
-PREFIX = "rows:"
+ROWS = "rows:"
+"""How the keys of such jobs begin."""
 
 
 def job_keys(store: Store, found: Iterable[Found]) -> dict[str, str]:
@@ -32,7 +33,7 @@ def job_keys(store: Store, found: Iterable[Found]) -> dict[str, str]:
         with known as (
             select j.key, s.path, split_part(digest, '-', 1) as digest
             from stored.jobs j join stored.trials using (job_id) left join stored.sources s using (trial_id)
-            where starts_with(j.key, '{PREFIX}')
+            where starts_with(j.key, '{ROWS}')
         )
         from known where key in (
             select key from known where digest in (select unnest(string_split(?, ' ')))
@@ -50,7 +51,7 @@ def job_keys(store: Store, found: Iterable[Found]) -> dict[str, str]:
         keys[path] = (
             _written_over({text(each.path) for each in rows}, members[text(path)])
             or next(versions, None)
-            or PREFIX + xxh3_128_hexdigest("".join(sorted(own)).encode())
+            or ROWS + xxh3_128_hexdigest("".join(sorted(own)).encode())
         )
         held[keys[path]] |= own
     return keys

@@ -14,7 +14,9 @@ _FAILED = {"success": False, "error": True, "cancelled": True}
 
 def _read(files: Files, source: str, trial: Trial) -> None:
     messages = _replayed(files.lines(source) if source.endswith(".jsonl") else [files.json(source)])
-    read_document({"agent": {"name": "gemini-cli"}, "steps": list(map(_step, messages))}, files, source, trial)
+    read_document(
+        {"agent": {"name": "gemini-cli"}, "steps": list(map(_step, messages))}, files, source, trial
+    )
     if messages and messages[-1].get("type") == "error":
         trial.stop_detail = content(messages[-1].get("content"))
         trial.stop = stop_of_error(trial.stop_detail)

@@ -47,10 +47,14 @@ def _of_action(event: Json) -> Json:
     response = mapping(about.get("model_response"))
     reply = mapping(next(iter(mappings(response.get("choices"))), {}).get("message"))
     # The model's own arguments. The event's have the harness's defaults and names.
-    written = (call for call in mappings(reply.get("tool_calls")) if call.get("id") == about.get("tool_call_id"))
+    written = (
+        call for call in mappings(reply.get("tool_calls")) if call.get("id") == about.get("tool_call_id")
+    )
     function = next(written, {}).get("function") or {
         "name": about.get("function_name") or _TOOLS.get(action, action),
-        "arguments": {key: value for key, value in arguments.items() if key != "thought" and value is not None},
+        "arguments": {
+            key: value for key, value in arguments.items() if key != "thought" and value is not None
+        },
     }
     said = "" if action == "think" else arguments.get("thought")
     return {
@@ -105,7 +109,9 @@ def _of_sdk(event: Json) -> Json:
 
 def _read(files: Files, source: str, trial: Trial) -> None:
     events = files.lines(source)
-    read_document({"agent": {"name": "openhands"}, "steps": steps_of(messages_of(events))}, files, source, trial)
+    read_document(
+        {"agent": {"name": "openhands"}, "steps": steps_of(messages_of(events))}, files, source, trial
+    )
     models = (text(at(event, "tool_call_metadata", "model_response", "model")) for event in events)
     trial.model = next(filter(None, models), None)
     if events and at(events[-1], "extras", "agent_state") == "error":
@@ -116,7 +122,8 @@ def _read(files: Files, source: str, trial: Trial) -> None:
 FORMAT = LogFormat(
     # The first event's own fields, with no list opened before them as a row's `history` would be.
     mark=re.compile(
-        r'\A\s*+\[?\s*+\{(?=(?:[^"\[{]|"(?:[^"\\]++|\\.)*+"){0,400}?"source":\s*"(?:agent|user|environment)")'
+        r"\A\s*+(?:\[\s*+|(?=[^\n]*+\n\{))"
+        r'\{(?=(?:[^"\[{]|"(?:[^"\\]++|\\.)*+"){0,400}?"source":\s*"(?:agent|user|environment)")'
         r'(?:[^"\[{]|"(?:[^"\\]++|\\.)*+"){0,400}?"(?:(?:action|observation)":\s*"|kind":\s*"\w+Event"|system_prompt":)'
     ),
     names=re.compile(r"openhands\.trajectory\.json"),

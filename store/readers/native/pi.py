@@ -46,7 +46,10 @@ def _message(line: Json) -> Json:
     message = mapping(line.get("message")) if line.get("type") == "message" else {}
     if message.get("role") == "bashExecution":
         # The person ran this, not the agent.
-        message = {"role": "user", "content": f"! {text(message.get('command'))}\n{text(message.get('output'))}"}
+        message = {
+            "role": "user",
+            "content": f"! {text(message.get('command'))}\n{text(message.get('output'))}",
+        }
     return message and message | {"timestamp": line.get("timestamp")}
 
 

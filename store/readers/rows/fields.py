@@ -36,11 +36,15 @@ _NAMES = {
     "tools": "tools tool_defs oai_tools info.oai_tools responses_create_params.tools",
 }
 _PATHS = {what: [path.split(".") for path in names.split()] for what, names in _NAMES.items()}
-WHOLE = {"nodes", "traces"} | {path[0] for key in ("messages", "prompt", "completion") for path in _PATHS[key]}
+WHOLE = {"nodes", "traces"} | {
+    path[0] for key in ("messages", "prompt", "completion") for path in _PATHS[key]
+}
 """Keys whose lists are one run's messages. But `items` and `conversations` may as well list runs."""
 WHOLE -= {"items", "conversations"}
 _WORDS = dict.fromkeys(("true", "yes", "pass", "passed", "success", "resolved", "correct", "c"), 1.0)
-_WORDS |= dict.fromkeys(("false", "no", "fail", "failed", "failure", "unresolved", "incorrect", "i", "n"), 0.0)
+_WORDS |= dict.fromkeys(
+    ("false", "no", "fail", "failed", "failure", "unresolved", "incorrect", "i", "n"), 0.0
+)
 _WORDS["p"] = 0.5
 
 
@@ -85,7 +89,9 @@ def flattened(value: object) -> Json:
             path.append(nodes[place].get("message"))
             parent = count(nodes[place].get("parent"))
             place = parent if parent is not None and parent < place else -1
-        parts = [(number(at(r, "score")), number(at(r, "weight"))) for r in mapping(row.get("rewards")).values()]
+        parts = [
+            (number(at(r, "score")), number(at(r, "weight"))) for r in mapping(row.get("rewards")).values()
+        ]
         known = [part * (1 if weight is None else weight) for part, weight in parts if part is not None]
         row = row | {"messages": path[::-1], "reward": sum(known) if known else None}
     return row
@@ -100,9 +106,13 @@ def conversation_in(row: Json, fields: RowFields) -> list[Json]:
         scored = bool(messages or prompts) and reward_in(row, fields) is not None
         replies = _first(values(row, "completion", fields), "assistant", scored)
         messages = (messages or _first(prompts, "user", bool(replies))) + replies
-    elif (fields.prompt and fields.prompt in row) or not any(role_of(message) == "user" for message in messages):
+    elif (fields.prompt and fields.prompt in row) or not any(
+        role_of(message) == "user" for message in messages
+    ):
         messages = _first(prompts, "user", True) + messages
-    system = row.get("system") or row.get("system_prompt") or at(row, "responses_create_params", "instructions")
+    system = (
+        row.get("system") or row.get("system_prompt") or at(row, "responses_create_params", "instructions")
+    )
     if system and messages and role_of(messages[0]) != "system":
         return [{"role": "system", "content": system}, *messages]
     return messages

@@ -27,9 +27,12 @@ from store.readers.values import Json, at, mapping, name, text
 from store.records import Job
 from store.records.row_fields import USUAL_FIELDS, RowFields
 
-_STOCK_NAMES = re.compile(r"results?|outputs?|rollouts?|traces|trajectories|data|(?:train|test)(?:-\d+-of-\d+)?")
+_STOCK_NAMES = re.compile(
+    r"results?|outputs?|rollouts?|traces|trajectories|data|(?:train|test)(?:-\d+-of-\d+)?"
+)
 _TAU_MODEL = re.compile(r"(?:tool-calling|act|react|few-shot)-(.+)-\d\.\d+_range.*|(.+)-(?:airline|retail)")
 _NEIGHBOURS = ("metadata.json", terminal_bench.METADATA)
+_COULD_BE = {"reward": re.compile(""), "task": re.compile(r"(?i)(?:id|key|name|index|task|problem|case)\Z")}
 _GIVE_UP = 1000
 _NAMED = 3
 _FIELDS_SHOWN = 30
@@ -57,8 +60,10 @@ class Row(NamedTuple):
     """Its place in the stream, or its entry in a zip."""
     length: int
     checksum: int = 0
-    refers_to: str | None = None
-    """What lies beside the file: the folder of a Terminal-Bench trial, or a SWE-bench instance's report."""
+    instance: str | None = None
+    """The SWE-bench instance whose report may give the verdict that the row lacks."""
+    trial_folder: str | None = None
+    """Where Terminal-Bench keeps more of this trial, from the file's folder."""
 
 
 @dataclass(slots=True)
@@ -87,7 +92,11 @@ def describe(file: RowFile, header: Json) -> None:
     """From the object around the rows, or a file beside them."""
     log, tau = mapping(header.get("eval")), mapping(at(header, "info", "agent_info"))
     settings = [header, mapping(header.get("config")), mapping(header.get("metadata"))]
-    models = [log.get("model"), tau.get("llm"), *(each.get("model") or each.get("model_name") for each in settings)]
+    models = [
+        log.get("model"),
+        tau.get("llm"),
+        *(each.get("model") or each.get("model_name") for each in settings),
+    ]
     agents = [tau.get("implementation"), header.get("agent_name"), header.get("agent"), log.get("solver")]
     file.model = next(filter(None, map(name, models)), file.model)
     file.agent = next(filter(None, map(name, agents)), file.agent)
@@ -151,7 +160,7 @@ class _Lister:
             listing.problems.append(f"skipped {'; '.join(passed[:_NAMED])}{more}")
         for what, seen in self._lacking.items():
             if seen:
-                listing.problems.append(f"read with no {what}; {how_to_name(what, seen)}")
+                listing.problems.append(f"read, but no {what} was found: {how_to_name(what, seen)}")
         return listing
 
     def _read_zip(self) -> None:
@@ -174,7 +183,9 @@ class _Lister:
         as_lines = plain_name(file.path).endswith((".jsonl", ".ndjson", ".parquet"))
         whole = WHOLE | {file.fields.messages, file.fields.prompt}
         try:
-            for number, piece in enumerate(pieces(streams.chunks(file.path), named_as_lines=as_lines, whole=whole)):
+            for number, piece in enumerate(
+                pieces(streams.chunks(file.path), named_as_lines=as_lines, whole=whole)
+            ):
                 self._add(piece)
                 if listing.is_one_run or (number > _GIVE_UP and not listing.rows and not piece.key):
                     break
@@ -196,7 +207,9 @@ class _Lister:
         if known:
             self._keys.add(piece.key)
             checksum = xxh32_intdigest(piece.data) if piece.key is not None else 0
-            listing.rows.append(Row(self._file, known[0], hashed(row), piece.start, piece.length, checksum, known[1]))
+            listing.rows.append(
+                Row(self._file, known[0], hashed(row), piece.start, piece.length, checksum, *known[1:])
+            )
         elif piece.key in ("", "items", "conversations") and role_of(value) and not listing.rows:
             listing.is_one_run |= role_of(value) == "assistant"
         else:
@@ -207,14 +220,15 @@ class _Lister:
             if isinstance(value, dict) and (not listing.fields_seen or any(map(messages_in, row.values()))):
                 listing.fields_seen = fields_of(row)
 
-    def _identify(self, row: Json) -> tuple[str, str | None] | None:
-        """Its member, and what it refers to. None if it is no run."""
+    def _identify(self, row: Json) -> tuple[str, str | None, str | None] | None:
+        """Its member, instance and trial folder. None if it is no run."""
         fields = self._file.fields
         if inspect.is_sample(row):
-            return f"{name(row['id'])}_epoch_{name(row['epoch'])}".replace("/", "%2F"), None
+            return f"{name(row['id'])}_epoch_{name(row['epoch'])}".replace("/", "%2F"), None, None
         if terminal_bench.is_result(row):
             trial = (name(row.get("trial_name")) or hashed(row)[:12]).replace("/", "%2F")
-            return trial, f"{name(row['task_id'])}/{trial}"
+            folder = f"{name(row['task_id'])}/{trial}"
+            return trial, None, None if ".." in folder.split("/") else folder
         messages = conversation_in(row, fields)
         if not is_run(row, messages, fields):
             return None
@@ -222,14 +236,17 @@ class _Lister:
             self._file.model = text(match[1] or match[2])
         task, reward = task_in(row, fields), reward_in(row, fields)
         instance = task if reward is None and task and is_instance(task) else None
-        for what, found in (("reward", reward is not None or instance or "test_result" in row), ("task", task)):
+        for what, found in (
+            ("reward", reward is not None or instance or "test_result" in row),
+            ("task", task),
+        ):
             if found:
                 self._lacking.pop(what, None)
-            elif self._lacking.get(what) == "":
+            elif self._lacking.get(what) == "" and any(map(_COULD_BE[what].search, row.keys() - WHOLE)):
                 self._lacking[what] = fields_of(row)
         # With the usual names, so that a change to the setting moves no trial.
         run = [task_in(row, USUAL_FIELDS), named(row, "attempt", USUAL_FIELDS), messages]
-        return hashed(run)[:12], instance
+        return hashed(run)[:12], instance, None
 
     def _number_rows(self) -> None:
         """Two attempts can be alike to the letter, and so can two models' answers."""
@@ -244,4 +261,6 @@ class _Lister:
 
 
 def how_to_name(what: str, seen: str) -> str:
-    return f'its fields are {seen}. In stepgrid.toml beside the store, name one under [rows]: {what} = "FIELD"'
+    return (
+        f'its fields are {seen}. In stepgrid.toml beside the store, name one under [rows]: {what} = "FIELD"'
+    )

@@ -17,8 +17,8 @@ from store.records.row_fields import RowFields
 def reports_of(row: Row) -> Files:
     """The files in which SWE-bench may have left its verdict on the row."""
     files = Files(row.file.path.rpartition("/")[0])
-    if row.refers_to and swe_bench.is_instance(row.refers_to):
-        swe_bench.add_report(files, row.refers_to, files.folder)
+    if row.instance:
+        swe_bench.add_report(files, row.instance, files.folder)
     return files
 
 
@@ -35,8 +35,8 @@ def read_row(row: Row, trial: Trial) -> Files:
         # Both forms of a log hold the same sample, in different bytes.
         trial.harbor_id = trial.harbor_id or (file.run_id and f"{file.run_id}/{text(row.member)}")
         trial.digest = hashed([trial.harbor_id or row.digest, trial.verifier.rewards, len(trial.steps)])
-    elif files.entries and row.refers_to:
-        swe_bench.read_report(files, row.refers_to, trial)
+    elif files.entries and row.instance:
+        swe_bench.read_report(files, row.instance, trial)
         # A verdict is part of the result, so that a report which is deleted takes nothing away.
         trial.digest += "" if trial.reward is None else f"-{trial.reward:g}"
     return files
@@ -46,7 +46,9 @@ def read_run(files: Files, source: str, fields: RowFields, trial: Trial) -> None
     """tau2 can keep each run in a file, under `simulations`, with what they share above."""
     file = RowFile(files.path(source), fields, trial.job)
     if files.folder.endswith("/simulations"):
-        describe(file, Files.of(files.folder.rpartition("/")[0], "results.json").optional_json("results.json"))
+        describe(
+            file, Files.of(files.folder.rpartition("/")[0], "results.json").optional_json("results.json")
+        )
     is_lines = source.endswith((".jsonl", ".ndjson")) and len(lines := files.lines(source)) > 1
     written = lines if is_lines else parse_json(source, files.whole(source))
     _read(flattened(written), file, files, source, trial)
