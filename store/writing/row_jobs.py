@@ -58,7 +58,7 @@ def job_keys(store: Store, found: Iterable[Found]) -> dict[str, str]:
 
 
 def _written_over(paths: set[str], before: dict[str, set[str]]) -> str | None:
-    """In its old place a file may also have been edited, or scored again. With few runs left, it is another."""
+    """In its old place a file may also be edited, or scored again. With few runs left, it is another."""
     shared = [(len(paths & theirs), min(len(paths), len(theirs)), key) for key, theirs in before.items()]
     common, fewer, key = max(shared, default=(0, 1, None))
     return key if 2 * common >= fewer else None

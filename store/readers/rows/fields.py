@@ -9,14 +9,14 @@ from store.readers.values import Json, at, count, mapping, mappings, name, numbe
 from store.records.row_fields import RowFields
 
 _NAMES = {
-    "messages": """messages result.messages conversation conversations traj trajectory history chat chat_history
-        message_history transcript dialogue turns items""",
+    "messages": """messages result.messages conversation conversations traj trajectory history chat
+        chat_history message_history transcript dialogue turns items""",
     "prompt": """prompt responses_create_params.input input responses_create_params.metadata.problem_statement
         question instruction""",
     "completion": "completion response.output output response",
-    "reward": """reward reward_info.reward score resolved is_resolved report.resolved test_result.report.resolved
-        test_result.resolved success passed pass solved correct is_correct total_reward final_reward acc
-        result.reward metrics.reward metadata.reward rewards scores""",
+    "reward": """reward reward_info.reward score resolved is_resolved report.resolved
+        test_result.report.resolved test_result.resolved success passed pass solved correct is_correct
+        total_reward final_reward acc result.reward metrics.reward metadata.reward rewards scores""",
     "task": """instance_id task_id example_id problem_id question_id query_id query_index task_name task_index
         responses_create_params.metadata.instance_id _ng_task_index metadata.instance_id metadata.task_id
         task.key task.id task.data.name task.data.idx""",
@@ -39,8 +39,8 @@ _PATHS = {what: [path.split(".") for path in names.split()] for what, names in _
 WHOLE = {"nodes", "traces"} | {
     path[0] for key in ("messages", "prompt", "completion") for path in _PATHS[key]
 }
-"""Keys whose lists are one run's messages. But `items` and `conversations` may as well list runs."""
-WHOLE -= {"items", "conversations"}
+"""Keys whose lists are one run's messages."""
+WHOLE -= {"items", "conversations"}  # These may as well list runs.
 _WORDS = dict.fromkeys(("true", "yes", "pass", "passed", "success", "resolved", "correct", "c"), 1.0)
 _WORDS |= dict.fromkeys(
     ("false", "no", "fail", "failed", "failure", "unresolved", "incorrect", "i", "n"), 0.0
