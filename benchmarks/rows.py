@@ -1,4 +1,4 @@
-"""Time and memory of importing one file of chat rows, at several sizes. Each is the whole `runner` command."""
+"""Time and memory of importing one file of chat rows, at several sizes, with the `runner` command."""
 
 import argparse
 import json

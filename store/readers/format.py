@@ -18,5 +18,5 @@ class LogFormat:
     """Fills the trial from the named file, or raises Unreadable."""
     add_parts: Callable[[Files, str], None] = lambda files, name: None
     """Lists the other files that belong to a log which lies outside any trial folder."""
-    read_ending: Callable[[str, Trial], None] = lambda edges, trial: None
+    read_ending: Callable[[str, Trial], None] | None = None
     """Takes why the run stopped from the log's two ends, which ATIF made from it has lost."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import PurePosixPath
 
-from store.readers import atif, console_logs, layout, result
+from store.readers import console_logs, layout, result
 from store.readers.files import Files, Unreadable
 from store.readers.format import LogFormat
 from store.readers.known_formats import FORMATS, format_of
@@ -87,7 +87,7 @@ def _read_logs(files: Files, folder: str, part: Trial) -> None:
                 )
             break
     for format, name in logs:
-        if name != used and format is not atif.FORMAT and part.stop in (None, Stop.FINISHED):
+        if name != used and format.read_ending and part.stop in (None, Stop.FINISHED):
             with suppress(Unreadable):
                 format.read_ending(files.edges(name), part)
     for name in (f"{folder}agent/{log}" for log in console_logs.NAMES):

@@ -90,6 +90,7 @@ def read_result(result: Json, trial: Trial, output: str = "") -> None:
     trial.input_tokens = count(result.get("total_input_tokens")) or trial.input_tokens
     trial.output_tokens = count(result.get("total_output_tokens")) or trial.output_tokens
     trial.started_at = moment(result.get("trial_started_at"))
+    trial.agent_started_at = moment(result.get("agent_started_at"))
     trial.duration_s, trial.agent_s = _seconds(result, "trial"), _seconds(result, "agent")
 
 

@@ -98,7 +98,7 @@ class _Chat:
         is_call = kind.endswith("_call")
         step = self._unfinished
         if not step or not (is_call or (kind and not step["tool_calls"] and not step["message"])):
-            step = {"source": "agent", "timestamp": _time(message)}
+            step = {"source": "agent", "timestamp": _time(message), "extra": {}}
             step |= {key: [] for key in ("message", "reasoning_content", "tool_calls", "observation")}
             self.steps.append(step)
         self._unfinished = step
@@ -119,7 +119,7 @@ class _Chat:
             cost = at(usage, "cost", "total") or message.get("cost")
             step["metrics"] = {"prompt_tokens": prompt, "completion_tokens": output, "cost_usd": cost}
         reason = message.get("finish_reason") or message.get("stop_reason") or message.get("stopReason")
-        step["extra"] = {"stop_reason": reason}
+        step["extra"]["stop_reason"] = reason
 
     def _block(self, step: Json, part: object) -> None:
         block = mapping(part)
@@ -162,6 +162,7 @@ class _Chat:
             "is_error": next((flag for flag in flags if isinstance(flag, bool)), None),
             "exit_code": result.get("exit_code", result.get("returncode")),
         }
+        step["extra"]["answered_at"] = _time(result)
         said = said or at(error, "message") or text(error)
         step["observation"].append({"source_call_id": call_id or None, "content": said, "extra": extra})
 

@@ -56,7 +56,10 @@ def _ids(line: Json) -> set[str]:
 
 
 def _read_stream(files: Files, name: str, trial: Trial) -> None:
-    lines = files.lines(name)
+    read_events(files, name, files.lines(name), trial)
+
+
+def read_events(files: Files, name: str, lines: list[Json], trial: Trial) -> None:
     start = next(
         (line for line in lines if line.get("subtype") == "init"), {"type": "system", "subtype": "init"}
     )

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import pytest
 
-from store.readers import archives, discover, files, read
+from store.readers import compression, discover, files, read
 from store.readers.archives import zstd
 from tests.store.readers import logs
 from tests.store.readers.support import (
@@ -158,7 +158,7 @@ def test_no_member_leads_out_of_its_archive(tmp_path):
 
 def test_limits_on_what_is_unpacked(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MAX_BYTES", 10_000)
-    monkeypatch.setattr(archives, "MAX_UNPACKED", 10_000)
+    monkeypatch.setattr(compression, "MAX_UNPACKED", 10_000)
     compress(trial_folder(tmp_path / "t", " " * 20_000) / "agent/trajectory.json")
     assert "trajectory.json.gz: unpacked, it is past the limit" in read_one(tmp_path / "t").problem
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:

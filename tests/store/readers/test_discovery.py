@@ -60,8 +60,9 @@ def test_links_lead_only_to_trials_and_jobs(tmp_path):
     ("written", "cause"), [('{"a": 1}', "not a trajectory"), ("", "empty"), ("{", "cut off")]
 )
 def test_a_named_file_that_is_no_trajectory(tmp_path, written, cause):
-    problem = read_one(save(tmp_path / "notes.json", written)).problem
-    assert problem.startswith("notes.json: ") and cause in problem
+    file, skipped = save(tmp_path / "notes.json", written), {}
+    assert not list(discover([file], skipped.__setitem__))
+    assert cause in skipped[str(file)]
 
 
 def test_a_missing_path_is_named(tmp_path):
