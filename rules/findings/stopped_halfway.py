@@ -2,6 +2,7 @@ from rules.quoting import clipped
 from rules.rule import Answer, Family, NotJudged, Rule
 from rules.signals.claims.sentences import in_another_language
 from rules.signals.run import Run
+from rules.signals.shape import has_sandbox
 from store.records import Claim, EndedBy, Finding, Owner
 
 
@@ -20,6 +21,8 @@ def stopped_halfway(run: Run) -> Answer:
         or last is None
     ):
         return None
+    if not closing.quote and (closing.words or run.moves) and not run.once(has_sandbox):
+        return NotJudged("in a conversation the reply is itself the work, and need not say that it is done")
     if not closing.words and not closing.quote:
         return Finding([last], "(the last reply was empty)", "It stopped without a word.")
     if run.trial.failure_label and not run.moves and not run.trial.tools and not closing.quote:

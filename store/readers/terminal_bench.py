@@ -117,7 +117,7 @@ def _read_episodes(files: Files, trial: Trial) -> None:
 def _read_screen(files: Files, instruction: str, trial: Trial) -> None:
     """Claude Code's stream is on the screen, wrapped at its width and without the spaces at lines' ends."""
     screen = files.optional_text(_AGENT_PANE, 20 * OUTPUT_BYTES)
-    if '{"type":"system"' not in screen:
+    if '\n{"type":"assistant"' not in screen:
         return
     rows = screen.replace("\r\n", "\n").split("\n")
     width, events, parts = max(map(len, rows)), [], list[str]()
@@ -131,5 +131,7 @@ def _read_screen(files: Files, instruction: str, trial: Trial) -> None:
         if row.endswith(('"}', "}}", "]}")) and isinstance(event := parsed("".join(parts)), dict):
             events.append(event)
             parts = []
+    if not any(event.get("subtype") == "init" for event in events):
+        instruction += "\n\n[The first steps are missing: they scrolled off the recorded screen.]"
     asked = {"type": "user", "message": {"role": "user", "content": instruction}}
     claude_code.read_events(files, _AGENT_PANE, [asked, *events], trial)

@@ -31,8 +31,8 @@ _NAMES = {
     "seconds": "duration duration_s result.duration agent_run_time",
     "milliseconds": "total_ms timing.total_ms duration_ms",
     "started": "start_time started_at result.start_time",
-    "stop": """termination_reason result.termination_reason stop_condition stop_reason finish_reason exit_status
-        response.incomplete_details.reason agent_error_kind""",
+    "stop": """termination_reason result.termination_reason stop_condition stop_reason finish_reason
+        exit_status response.incomplete_details.reason agent_error_kind""",
     "tools": "tools tool_defs oai_tools info.oai_tools responses_create_params.tools",
 }
 _PATHS = {what: [path.split(".") for path in names.split()] for what, names in _NAMES.items()}

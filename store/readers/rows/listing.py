@@ -100,7 +100,10 @@ def describe(file: RowFile, header: Json) -> None:
     agents = [tau.get("implementation"), header.get("agent_name"), header.get("agent"), log.get("solver")]
     file.model = next(filter(None, map(name, models)), file.model)
     file.agent = next(filter(None, map(name, agents)), file.agent)
-    if log:
+    if environment := name(header.get("env_id")):
+        # verifiers names a run's folder with a hash alone.
+        file.agent, file.job.name = "verifiers", f"{environment}-{file.job.name}"
+    elif log:
         file.agent, file.backend = file.agent or "inspect", name(at(log, "sandbox", "type"))
         file.run_id = name(log.get("task_id")) or name(log.get("run_id"))
         # A retry writes a new log under the same id, with the samples that had finished.

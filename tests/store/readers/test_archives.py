@@ -112,7 +112,7 @@ def test_what_gives_no_trial_is_named(tmp_path):
         "broken.zip": "PK and no more",
         "empty.json": "",
         "other.7z": "7z",
-        "chat.jsonl": '{"role": "assistant"}',
+        "chat.jsonl": '{"said": [{"role": "assistant"}]}',
         "package.json": "{}",
     }.items():
         save(root / name, written)
