@@ -4,7 +4,7 @@ from rules.rule import UNLESS_PASSED, Answer, Family, Rule
 from rules.signals.claims.judge import announces_work
 from rules.signals.ending.last_steps import main_line
 from rules.signals.run import Run
-from rules.signals.shape import has_sandbox
+from rules.signals.shape import user_ended
 from store.records import Claim, EndedBy, Finding, Owner, Source, Step
 
 _QUOTED = 200
@@ -23,7 +23,7 @@ def cut_reply(run: Run) -> Answer:
         return None
     replies = [step for step in main_line(run.trial) if step.source is Source.AGENT]
     last, words = replies[-1], closing.words.rstrip()
-    if last.calls or (words and run.trial.steps[-1].source is Source.USER and not run.once(has_sandbox)):
+    if last.calls or (words and user_ended(run)):
         return None  # In a conversation, a reply that the user answered was whole.
     if not words:
         how = "holds only reasoning" if last.reasoning.strip() else "came back empty"

@@ -2,7 +2,7 @@ from rules.quoting import clipped
 from rules.rule import Answer, Family, NotJudged, Rule
 from rules.signals.claims.sentences import in_another_language
 from rules.signals.run import Run
-from rules.signals.shape import has_sandbox
+from rules.signals.shape import has_sandbox, user_ended
 from store.records import Claim, EndedBy, Finding, Owner
 
 
@@ -21,12 +21,14 @@ def stopped_halfway(run: Run) -> Answer:
         or last is None
     ):
         return None
-    if not closing.quote and (closing.words or run.moves) and not run.once(has_sandbox):
-        return NotJudged("in a conversation the reply is itself the work, and need not say that it is done")
-    if not closing.words and not closing.quote:
+    if user_ended(run):
+        return NotJudged("the user ended the conversation")
+    if not closing.words and not closing.quote and (not run.moves or run.once(has_sandbox)):
         return Finding([last], "(the last reply was empty)", "It stopped without a word.")
     if run.trial.failure_label and not run.moves and not run.trial.tools and not closing.quote:
         return NotJudged(f"the reply is itself the work, and the verifier calls it {run.trial.failure_label}")
+    if not closing.quote and not run.once(has_sandbox):
+        return NotJudged("in a conversation the reply is itself the work")
     if not closing.quote and in_another_language(closing.words):
         return NotJudged("its last words are in neither English nor Chinese")
     evidence = closing.quote or clipped(closing.words)

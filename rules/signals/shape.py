@@ -4,6 +4,7 @@ import re
 
 from rules.signals.run import Run
 from rules.tool_roles import Tool
+from store.records import Source
 
 NO_SANDBOX = "it is a conversation, with no shell or files"
 _COMPUTER_TOOL = re.compile(r"(?i)(?<![a-z])(?:bash|shell|terminal|files?|editor|patch)(?![a-z])")
@@ -19,3 +20,8 @@ def has_sandbox(run: Run) -> bool:
         or any(move.command is not None or move.path or move.tool is Tool.PATCH for move in run.moves)
         or any(map(_COMPUTER_TOOL.search, trial.tools))
     )
+
+
+def user_ended(run: Run) -> bool:
+    """In a conversation, the user had the last word."""
+    return run.trial.steps[-1].source is Source.USER and not run.once(has_sandbox)
