@@ -36,6 +36,7 @@ def trial(*turns, reward=0.0, task="Do the task.", **fields):
     steps = [reply(task, source=Source.USER), *map(_step, turns)]
     for number, step in enumerate(steps, 1):
         step.number = number
+    fields.setdefault("backend", "docker")
     return Trial("/jobs/a/t", "t", Job("a", "/jobs/a"), steps=steps, reward=reward, **fields)
 
 
