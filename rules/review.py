@@ -17,6 +17,7 @@ from rules.signals.ending.verdict import ending_of
 from rules.signals.messages import messages_of
 from rules.signals.programs import programs_by_step
 from rules.signals.run import Run
+from rules.signals.shape import NO_SANDBOX, has_sandbox
 from rules.signals.timing import split_time
 from rules.suspects.clues import clues_of
 from rules.windows import WindowTable, window_of
@@ -101,6 +102,8 @@ def _ask(rule: Rule, run: Run, outcome: Outcome) -> Answer:
         outcome = Outcome.FAILED if any(t.status == "failed" for t in run.trial.verifier.tests) else outcome
     if outcome not in rule.judges:
         return NotJudged("the outcome is unknown") if outcome is Outcome.UNKNOWN else None
+    if rule.needs_sandbox and not run.once(has_sandbox):
+        return NotJudged(NO_SANDBOX)
     try:
         return rule.judge(run)
     except Exception as error:

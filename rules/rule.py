@@ -45,6 +45,8 @@ class Rule:
     """Unless the finding names an owner of its own."""
     rank: int = 0
     """Of a trial's findings that blame someone, the highest names its owner. A family is listed by it too."""
+    needs_sandbox: bool = False
+    """It speaks of commands or files, so a run that had neither is not judged."""
     id: str = ""
     question: str = ""
     explanation: str = ""

@@ -14,7 +14,7 @@ _SCRATCH = re.compile(
 )
 
 
-@Rule(Family.TAG, "Did not check", "1shot", blames=Owner.MODEL, rank=1)
+@Rule(Family.TAG, "Did not check", "1shot", blames=Owner.MODEL, rank=1, needs_sandbox=True)
 def one_shot(run: Run) -> Answer:
     """Did it change something and stop without looking at the result?
 
