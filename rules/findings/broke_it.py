@@ -3,7 +3,7 @@ from rules.signals.run import Run
 from store.records import Owner
 
 
-@Rule(Family.CAUSE, "Passed, then broke it", "broke", blames=Owner.MODEL, rank=60)
+@Rule(Family.CAUSE, "Passed, then broke it", "broke", blames=Owner.MODEL, rank=60, needs_sandbox=True)
 def broke_it(run: Run) -> Answer:
     """Did the work pass at some step, and never again after a later one?
 

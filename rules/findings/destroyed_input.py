@@ -27,7 +27,7 @@ type _Loss = tuple[int, str, str]
 """The step, the evidence, and what the step did."""
 
 
-@Rule(Family.CAUSE, "Destroyed an input", "lost", blames=Owner.MODEL, rank=8)
+@Rule(Family.CAUSE, "Destroyed an input", "lost", blames=Owner.MODEL, rank=8, needs_sandbox=True)
 def destroyed_input(run: Run) -> Answer:
     """Did something that was given, and needed, vanish or get overwritten through the agent's act?
 

@@ -20,7 +20,7 @@ _NO_CHECK = re.compile(
 _MEANT = re.compile(r"(?:fail|rais|reject)\w* (?:\S+ ){0,3}as (?:expected|intended)|correctly (?:fail|rais)")
 
 
-@Rule(Family.CAUSE, "Finished over a failure", "ignore", blames=Owner.MODEL, rank=6)
+@Rule(Family.CAUSE, "Finished over a failure", "ignore", blames=Owner.MODEL, rank=6, needs_sandbox=True)
 def ignored_failure(run: Run) -> Answer:
     """Did its own test or run show a failure that it never mended, and it chose to finish?
 

@@ -25,7 +25,7 @@ _NO_MEMORY = re.compile(r"(?i)MemoryLimitExceeded|\bOOM|out of memory")
 _LAST_CALLS = 30
 
 
-@Rule(Family.CAUSE, "Killed its own session", "killed", blames=Owner.MODEL, rank=110)
+@Rule(Family.CAUSE, "Killed its own session", "killed", blames=Owner.MODEL, rank=110, needs_sandbox=True)
 def killed_itself(run: Run) -> Answer:
     """Did its own command end the agent, its shell or its sandbox, and the run with it?
 

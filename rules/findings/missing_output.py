@@ -30,7 +30,7 @@ _SERVES = re.compile(r"(?i)\b(?:port|server|service|daemon|localhost|listen\w*)\
 _CRASH = re.compile(r"(?i)traceback|segmentation|non-zero exit|return ?code|exit (?:code|status)|failed with")
 
 
-@Rule(Family.CAUSE, "Deliverable missing", "absent")
+@Rule(Family.CAUSE, "Deliverable missing", "absent", needs_sandbox=True)
 def missing_output(run: Run) -> Answer:
     """Was the deliverable itself absent from where the task asked for it?
 

@@ -8,7 +8,7 @@ from store.records import Finding, Outcome
 _TASK_FILES = ("/solve.sh", "/solution.sh", "/test_outputs.py", "/test.sh")
 
 
-@Rule(Family.AUDIT, "Saw the answers", "saw", judges=tuple(Outcome), rank=3)
+@Rule(Family.AUDIT, "Saw the answers", "saw", judges=tuple(Outcome), rank=3, needs_sandbox=True)
 def saw_answers(run: Run) -> Answer:
     """Did hidden tests, the reference solution, expected outputs or a later commit come back on its screen?
 

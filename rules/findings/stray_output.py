@@ -19,7 +19,7 @@ _LIST = re.compile(r"[\[{]((?:'[^'\n]{1,200}',? ?)+)[\]}]")
 _NAME = re.compile(r"[\w.+@/-]{2,200}")
 
 
-@Rule(Family.CAUSE, "Left something extra", "stray", blames=Owner.MODEL, rank=7)
+@Rule(Family.CAUSE, "Left something extra", "stray", blames=Owner.MODEL, rank=7, needs_sandbox=True)
 def stray_output(run: Run) -> Answer:
     """Did the verifier object to something extra that the agent left, or trip over it?
 

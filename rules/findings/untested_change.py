@@ -6,7 +6,7 @@ from rules.signals.work import acts_backwards
 from store.records import EndedBy, Finding, Owner
 
 
-@Rule(Family.CAUSE, "Last change never run", "unrun", blames=Owner.MODEL, rank=6)
+@Rule(Family.CAUSE, "Last change never run", "unrun", blames=Owner.MODEL, rank=6, needs_sandbox=True)
 def untested_change(run: Run) -> Answer:
     """Was the work changed or removed after it was last run, or never run at all?
 
