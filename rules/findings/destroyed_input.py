@@ -70,7 +70,7 @@ def _missed(run: Run) -> Iterator[tuple[str, str, int]]:
 
 
 def _vanished(run: Run) -> Iterator[_Loss]:
-    missed = {file_name(path): (path, line, index) for path, line, index in _missed(run)}
+    missed = {file_name(path): (path, line, index) for path, line, index in reversed(list(_missed(run)))}
     asked = set(map(file_name, run.once(asked_files)))
     for name, (path, line, index) in list(missed.items())[-_MOST:]:
         earlier, later = run.moves[:index], run.moves[index + 1 :]
@@ -90,7 +90,7 @@ def _vanished(run: Run) -> Iterator[_Loss]:
         # A program that opens a file may clear away its companions, such as a journal.
         openers = [m for m in since if fresh and m.action is Action.EXECUTE and _opens_companion(m, name)]
         for move in (removers or openers)[:1]:
-            if not made_at(run, name):
+            if _given(name, move.step.number + 1, run):
                 yield move.step.number, line, f"made {path} vanish, which was given and later missed"
 
 

@@ -17,7 +17,8 @@ _WITH_EDITS = 4
 _UNCHANGED = 5
 _BUDGETS = (Stop.ROUNDS, Stop.WALL_CLOCK, Stop.COST, Stop.CONTEXT_OVERFLOW)
 _VARYING = re.compile(r"0x[0-9a-f]+|\d+(?:\.\d+)? ?m?s\b|(?<=line )\d+|(?<=:)\d+|\d{4,}|\S*/\S+")
-_WORD = re.compile(r"[^\W\d]\w*")
+_WORD = re.compile(r"(?<![\w-])[^\W\d]+")
+"""Without options and version numbers, which is what a retry varies."""
 _NOT_YET = re.compile(r"(?i)refused|connect|no such file|not ready|still running|unavailable")
 _POLLS = frozenset({"sleep", "wait", "watch", "ps", "pgrep", "nc", "ping"})
 _OPEN = 20

@@ -34,9 +34,8 @@ def stray_output(run: Run) -> Answer:
             if found := _objection(line[:1000], run):
                 return found
     for words in _IN_THE_WAY:
-        if (at := verifier.output.rfind(words)) >= 0 and (
-            found := _obstacle(line_at(verifier.output, at), run)
-        ):
+        at = verifier.output.rfind(words)
+        if at >= 0 and (found := _obstacle(verifier.output, at, run)):
             return found
     return None
 
@@ -73,8 +72,9 @@ def _untraced(names: list[str], line: str) -> Finding | None:
     return Finding([], clipped(line), f"The verifier objects to {names[-1]}.") if names else None
 
 
-def _obstacle(line: str, run: Run) -> Finding | None:
+def _obstacle(log: str, at: int, run: Run) -> Finding | None:
     """Set-up scripts print such lines in passing runs too, so it counts only as an error."""
+    line = line_at(log, at)
     complained = any(line[-60:] in failure.message for failure in run.once(failures))
     if not complained and not re.match(r"(?i)(?:error|fatal)\b", line):
         return None
@@ -85,4 +85,6 @@ def _obstacle(line: str, run: Run) -> Finding | None:
             if steps
             else None
         )
-    return _left([*paths_in(line), *re.findall(r"['‘\"]([^'’\"]+)['’\"]", line)], line, run)
+    # git lists the files below its complaint.
+    listed = re.findall(r"\n\s+(\S+)(?=\r?\n)", log[at : at + 1000]) if line.endswith(":") else []
+    return _left([*listed, *paths_in(line), *re.findall(r"['‘\"]([^'’\"]+)['’\"]", line)], line, run)

@@ -60,7 +60,7 @@ def _own_part(screen: str, move: ClassifiedCall) -> str:
     """One screen shows all of a step's commands. This one's output ends where the next is typed."""
     calls = move.step.calls
     later = calls[next(n for n, call in enumerate(calls) if call is move.call) + 1 :]
-    following = next((call.command.strip() for call in later if (call.command or "").strip()), "")
+    following = next(filter(None, ((call.command or "").strip() for call in later)), "")
     own = after_echo(screen, move.command or "")
     if not following:
         return own

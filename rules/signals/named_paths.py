@@ -16,6 +16,7 @@ _NO_PATH = re.compile(r"(?i)e\.g|i\.e|node\.js|.*\.(?:com|org|net|io|edu)(?:/.*)
 _MARKED = re.compile(r"\nE  +(\S.*)")
 _COMPLAINT = re.compile(r"(?i)error|fail|fatal|missing|not found|no such|not exist|mismatch|expected|refused")
 _LONGEST = 4000
+_TASK_EDGE = 20_000
 _MOST_FAILURES = 30
 _MOST_LINES = 60
 
@@ -42,7 +43,9 @@ def file_name(path: str) -> str:
 def task_text(run: Run) -> str:
     """What the user said before the agent's first reply."""
     told = takewhile(lambda step: step.source is not Source.AGENT, run.trial.steps)
-    return "\n".join(step.message for step in told if step.source is Source.USER)[-10 * _LONGEST :]
+    text = "\n".join(step.message for step in told if step.source is Source.USER)
+    # The middle of a very long task is data.
+    return text if len(text) <= 2 * _TASK_EDGE else f"{text[:_TASK_EDGE]}\n{text[-_TASK_EDGE:]}"
 
 
 def task_paths(run: Run) -> list[str]:
