@@ -81,7 +81,7 @@ def browser():
 def test_clicks_and_keys_lead_to_a_step_and_nothing_runs_or_loads(browser, store, tmp_path):
     from playwright.sync_api import expect
 
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=30_000)
     (file := tmp_path / "report.html").write_text(written(store), encoding="utf-8")
     page, requests, errors = browser.new_page(color_scheme="light"), [], []
     page.on("request", lambda request: requests.append(request.url.partition("#")[0]))
