@@ -3,8 +3,7 @@ import re
 from rules.quoting import line_at
 from rules.rule import Answer, Family, NotJudged, Rule
 from rules.signals.run import Run
-from store.records import Finding, Outcome
-from store.records.trial import TESTS_RAN
+from store.records import TESTS_RAN, Finding, Outcome
 
 _NONE_RAN = re.compile(
     r"[Nn]o tests? (?:ran|to run|(?:were |files )?found)|\[no test files\]"
@@ -35,5 +34,5 @@ def empty_verdict(run: Run) -> Answer:
         return NotJudged("no test ran, and no other trial of this task version here ran any")
     evidence = line_at(tail, said.end() - 1) if said else f"{verifier.tests[0].name}: skipped"
     return Finding(
-        [], evidence, "It passed with no test run, though other trials of this task version ran some."
+        [], evidence, "The verifier ran no test, though other trials of this task version ran some."
     )

@@ -39,7 +39,7 @@ def fetch_trials(cursor: Cursor, ids: Sequence[int]) -> list[StoredTrial]:
         "suspects": f"from suspects where {wanted} order by rank",
         "replay": f"from stored.replays where {wanted}",
         "labels": f"from stored.labels where {wanted} order by created_at",
-        "standing": f"select trial_id, job_id, claim, owner from trials where {wanted}",
+        "standing": f"select trial_id, job_id, claim, owner, doubted from trials where {wanted}",
         "trials": f"select t.*, job from stored.trials t join stored.jobs job using (job_id) where {wanted}",
     }
     parts: dict[int, dict[str, list[_Row]]] = defaultdict(lambda: defaultdict(list))

@@ -22,6 +22,7 @@ from store.records.scores import Arm, Attempt, Branch
 from store.records.server_errors import stop_of_error
 from store.records.tool_errors import Refusal, is_well_formed, refusal_of
 from store.records.trial import (
+    TESTS_RAN,
     Call,
     Crash,
     Job,
@@ -36,7 +37,8 @@ from store.records.trial import (
 )
 
 __all__ = [
-    "CELLS", "PATTERN_KEYS", "Action", "Arm", "Attempt", "Branch", "Call", "Cell", "Change", "Claim", "Clue",
+    "CELLS", "PATTERN_KEYS", "TESTS_RAN",
+    "Action", "Arm", "Attempt", "Branch", "Call", "Cell", "Change", "Claim", "Clue",
     "Crash", "EndedBy", "ErrorLine", "Fidelity", "FileChange", "Finding", "Fork", "Job", "Judgement",
     "KeptAnswer", "Kind", "Label", "LiveRun", "Outcome", "OwnTag", "Owner", "Refresh", "Refusal", "Review",
     "Role", "Source", "StandingTag", "Status", "Step", "Stop", "StoredTrial", "Suspect", "TestResult",

@@ -88,4 +88,5 @@ class StoredTrial:
     labels: list[Label]
     suspects: list[Suspect] = field(default_factory=list)
     """At most three, the likeliest first, after corrections."""
+    doubted: bool = False
     replay: Replay | None = None

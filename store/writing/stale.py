@@ -7,8 +7,7 @@ from store.db.database import Cursor, Store
 from store.db.schema import append
 from store.db.selection import among
 from store.queries.trials import fetch_trials
-from store.records import StoredTrial
-from store.records.trial import TESTS_RAN
+from store.records import TESTS_RAN, StoredTrial
 from store.writing.rows import HISTORY, TrialRows, parts_of
 from store.writing.saving import replace_trials
 

@@ -23,7 +23,7 @@ def title(stored: StoredTrial, width: int) -> list[Span]:
     """The facts that do not fit are left out whole."""
     trial = stored.trial
     outcome = outcome_of(stored)
-    mark = outcome_mark(outcome)
+    mark = outcome_mark("doubted" if stored.doubted else outcome)
     facts = [
         f"owner: {stored.owner}" if stored.owner else None,
         trial.role if trial.role is not Role.ATTEMPT else None,

@@ -11,7 +11,7 @@ _OUTCOMES: dict[str, Span] = {
     Outcome.FAILED: Span("✗", "bold bad"),
     Outcome.ERRORED: Span("⚠", "bold warn"),
     Outcome.UNKNOWN: Span("?", "muted"),
-    "doubted": Span("!", "bold warn"),
+    "doubted": Span("≈", "bold warn"),
     "running": Span("◌", "bold accent"),
 }
 

@@ -8,6 +8,8 @@ from store.records import Outcome, Step, StoredTrial, TestResult, Trial
 
 
 def outcome_of(stored: StoredTrial) -> str:
+    if stored.doubted:
+        return "passed, doubted"
     return "running" if stored.trial.running else stored.review.outcome
 
 
