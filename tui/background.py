@@ -36,6 +36,7 @@ class ForkRequest:
     max_tokens: int | None = None
     max_rounds: int | None = None
     times: int = 1
+    tasks: str | None = None
 
 
 type Listener = Callable[[News], object]
@@ -55,3 +56,6 @@ class Background(Protocol):
 
     def fork(self, request: ForkRequest, tell: Listener) -> None:
         """Go on from a step with a change, beside an untouched continuation."""
+
+    def replay(self, trial_id: int, tasks: str | None, tell: Listener) -> None:
+        """Do the trial's calls again, and store a verdict on each state. `tasks` is where its task is."""

@@ -46,6 +46,7 @@ KEYS: dict[str, list[BindingType]] = {
         key("K", "neighbour(-1)", "Previous trial"),
         key("p", "toggle_summary", "Hide or show the summary"),
         key("f", "fork", "Fork this run at this step", "fork"),
+        key("R", "replay", "Replay this run in the background, and grade every step", "replay"),
     ],
     "Workspace": [
         key("d", "toggle_diff", "Switch between the diff and the whole file", "diff/file"),

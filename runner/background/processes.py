@@ -45,6 +45,9 @@ class Processes:
     def fork(self, request: ForkRequest, tell: Listener) -> None:
         self._start("fork", asdict(request), tell)
 
+    def replay(self, trial_id: int, tasks: str | None, tell: Listener) -> None:
+        self._start("replay", {"trial_id": trial_id, "tasks": tasks}, tell)
+
     def close(self) -> None:
         for child in self._children:
             if child.stdin:

@@ -57,6 +57,7 @@ def fork(
     operation: str | None,
     message: str | None,
     times: int,
+    tasks: str | None,
     **changes: Any,
 ) -> None:
     from runner.batch.interrupts import run_to_the_end
@@ -67,7 +68,8 @@ def fork(
     tell(WorkState.WORKING, f"Forking trial {trial_id} after step {step}")
     name = f"fork-{trial_id}-step-{step}-{time.strftime('%Y%m%d-%H%M%S')}"
     settings = {key: value for key, value in changes.items() if value is not None}
-    spec = make_spec(None, {"settings": settings, "attempts": times, "job_name": name})
+    fields = {"settings": settings, "attempts": times, "job_name": name, "tasks": [tasks] if tasks else []}
+    spec = make_spec(None, fields)
     what_if = WhatIf(step, Operation(operation) if operation else None, message, settings)
     run_to_the_end(fork_trial(load_trial(store, trial_id).trial, what_if, spec, store.path))
     counts = store.query(
@@ -78,6 +80,28 @@ def fork(
         tell(WorkState.DONE, f"{name}: {effects}.", counts[0][2])
     else:
         tell(WorkState.FAILED, f"A branch of {name} has no verdict.")
+
+
+def replay(store: Store, trial_id: int, tasks: str | None) -> None:
+    from runner.batch.interrupts import run_to_the_end
+    from runner.planning.spec import Spec
+    from runner.replay.job import ReplayJob, Request
+    from tui.reports.replay import findings_of
+
+    async def work() -> None:
+        await job.plan([trial_id])
+        await job.run(lambda done, total: tell(WorkState.WORKING, f"{doing}: {done} of {total} steps"))
+
+    tell(WorkState.WORKING, doing := f"Replaying trial {trial_id}")
+    job = ReplayJob(store, Spec(tasks=[tasks] if tasks else []), Request(again=True))
+    run_to_the_end(work())
+    for entry in job.entries:
+        if done := entry.replay:
+            tell(
+                WorkState.DONE, f"Replay of trial {trial_id}, {done.status}: {', '.join(findings_of(done))}."
+            )
+        else:
+            tell(WorkState.FAILED, f"Trial {trial_id} was not replayed: {entry.problem}")
 
 
 def _patiently[T](work: Callable[[], T]) -> T:
@@ -119,7 +143,7 @@ def main() -> None:
     stay_offline()
     log_to(lambda line: print(f"\nlog\t{json.dumps(line)}", flush=True), int(level))
     threading.Thread(target=_end_with_reviewer, daemon=True).start()
-    tasks: dict[str, Callable[..., None]] = {"follow": follow, "fork": fork}
+    tasks: dict[str, Callable[..., None]] = {"follow": follow, "fork": fork, "replay": replay}
     try:
         tasks[task](Store(Path(db)), **json.loads(arguments))
     except (UserError, OSError) as error:

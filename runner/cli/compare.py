@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from runner.cli.options import DEFAULT_DB, DbOption
+from runner.cli.options import DEFAULT_DB, DbOption, Regraded
 from runner.cli.output import print_report, say
 from store.records import UserError
 
@@ -41,6 +41,7 @@ def compare(
             help=f"Exit with {REGRESSION_EXIT} if B is worse beyond chance, or too incomplete to tell.",
         ),
     ] = False,
+    regraded: Regraded = False,
     format: Annotated[
         Style, typer.Option("--format", help="How to print the result. csv prints the pairs themselves.")
     ] = Style.TABLE,
@@ -51,6 +52,8 @@ def compare(
         raise UserError("Give two jobs or variants, or one experiment, or --pairs FILE.")
     if operation is not None and (pairs or b is not None):
         raise UserError("--operation applies to an experiment in the store: runner compare EXPERIMENT.")
+    if regraded and b is None:
+        raise UserError("--regraded applies to two jobs or variants: runner compare A B.")
 
     from runner.reports import compare as reports
 
@@ -65,7 +68,7 @@ def compare(
         if b is None:
             report = reports.experiment_report(store, find_experiment(store, a), operation)
         else:
-            report = reports.comparison_report(store, a, b)
+            report = reports.comparison_report(store, a, b, regraded=regraded)
     print_report(report, format)
     if report.objections and fail_on_regression:
         for objection in report.objections:

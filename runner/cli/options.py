@@ -40,6 +40,9 @@ TagOption = Annotated[
     list[str] | None, typer.Option("--tag", metavar="TAG", help="Only trials with this tag.")
 ]
 TaskOption = Annotated[list[str] | None, typer.Option("--task", metavar="NAME", help="Only this task.")]
+Regraded = Annotated[
+    bool, typer.Option("--regraded", help="Count a replay's reward in place of the recorded one.")
+]
 BaseUrl = Annotated[
     str | None,
     typer.Option(metavar="URL", help="An OpenAI-compatible server of your own. Default: $OPENAI_BASE_URL."),

@@ -98,7 +98,7 @@ def replay(
         if kept := sum(bool(entry.replay) for entry in job.entries):
             say(f"Already replayed: {kept}. --again repeats them.")
         if job.waiting and not dry_run:
-            with progress_bar("trials") as progress:
+            with progress_bar("steps") as progress:
                 await job.run(progress)
 
     run_to_the_end(work())

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from runner.cli.compare import REGRESSION_EXIT
-from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption, JobOption
+from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption, JobOption, Regraded
 from runner.cli.output import print_report, say
 from runner.reports.sections import Section
 
@@ -37,6 +37,7 @@ def summary(
             help=f"Exit with {REGRESSION_EXIT} on doubted, or a finding such as environment. Repeatable.",
         ),
     ] = None,
+    regraded: Regraded = False,
     format: FormatOption = Format.TABLE,
     db: DbOption = DEFAULT_DB,
 ) -> None:
@@ -47,8 +48,8 @@ def summary(
 
     store = open_store(db)
     job_ids = find_jobs(store, [*(jobs or ()), *(job or ())])
-    sections = list(Section) if full else [*(show or ()), *[Section.RATES] * bool(k)]
-    report = summary_report(store, job_ids, k, sections, fail_on or ())
+    sections = list(Section) if full else [*(show or ()), *[Section.RATES] * bool(k or regraded)]
+    report = summary_report(store, job_ids, k, sections, fail_on or (), regraded)
     print_report(report, format, recap=False)
     if report.objections:
         say("\n".join(report.objections))

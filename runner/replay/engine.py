@@ -37,13 +37,14 @@ class Replayer:
     differences: list[StepNote] = field(default_factory=list)
     skipped: list[StepNote] = field(default_factory=list)
 
-    async def run(self) -> None:
+    async def run(self, progress: Callable[[int], None]) -> None:
         steps = self.script.steps
         async with self.open_sandbox() as live:
             player = await self._player(live)
             start, graded = await probe(player.shell), None
             for done in range(len(steps) + 1):
                 if done:
+                    progress(done)
                     with timed(_log, f"step {steps[done - 1].number}"):
                         await player.play(steps[done - 1])
                 if self.recorded and done < len(steps):

@@ -100,22 +100,26 @@ class ReplayJob:
         return [entry for entry in self.entries if not (entry.replay or entry.problem)]
 
     async def run(self, progress: Callable[[int, int], None]) -> None:
-        """Each replay is stored as it ends, so the same command goes on after a kill."""
-        waiting, done = self.waiting, 0
+        """Each replay is stored as it ends, so a killed command can go on. Progress is in steps."""
+        waiting = self.waiting
+        total, done = sum(entry.steps + 1 for entry in waiting), dict[int, int]()
+
+        def reached(entry: Entry, steps: int) -> None:
+            done[entry.trial_id] = steps
+            progress(sum(done.values()), total)
 
         async def one(entry: Entry) -> None:
-            nonlocal done
             try:
-                entry.replay = await self._replay(entry)
+                entry.replay = await self._replay(entry, partial(reached, entry))
             except Exception as error:  # Each back end has errors of its own, and they cost only this trial.
                 _log.debug("The replay of %s failed", entry.name, exc_info=True)
                 entry.problem = one_line(str(error).partition("\n\n")[0] or repr(error), 400)
-            progress(done := done + 1, len(waiting))
+            reached(entry, entry.steps + 1)
 
-        progress(0, len(waiting))
+        progress(0, total)
         await for_each(waiting, one, self.spec.concurrency)
 
-    async def _replay(self, entry: Entry) -> Replay:
+    async def _replay(self, entry: Entry, progress: Callable[[int], None]) -> Replay:
         assert entry.task
         [stored] = await asyncio.to_thread(list, load_trials(self.store, [entry.trial_id]))
         trial, request = stored.trial, self.request
@@ -127,7 +131,7 @@ class ReplayJob:
             request.with_solution and entry.task.has_oracle,
             _command_limit(trial),
         )
-        await replayer.run()
+        await replayer.run(progress)
         replay = Replay(
             faithfulness(trial, replayer.grades[-1]),
             replayer.grades,

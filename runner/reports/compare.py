@@ -9,6 +9,7 @@ from runner.reports import data
 from runner.reports.naming import find_sides
 from runner.reports.pairs_file import pair_rows, read_pairs
 from runner.reports.printable import Printable
+from runner.reports.regraded import marked_regraded
 from store.db.database import Store
 from store.queries import scores
 from store.records import UserError
@@ -21,10 +22,14 @@ from tui.reports.sides import variant_of, variants
 from tui.reports.study import Study, read_study
 
 
-def comparison_report(store: Store, first: str, second: str, *, whole: bool = False) -> Printable:
+def comparison_report(
+    store: Store, first: str, second: str, *, whole: bool = False, regraded: bool = False
+) -> Printable:
     a, b = find_sides(store, first, second)
     missing = scores.missing(store, a.arms), scores.missing(store, b.arms)
-    found = compare_attempts(scores.attempts(store, a.arms), scores.attempts(store, b.arms), missing)
+    found = compare_attempts(
+        scores.attempts(store, a.arms, regraded), scores.attempts(store, b.arms, regraded), missing
+    )
     if not found.scored and not found.crashed:
         causes = [
             f"{len(tasks):,} {cause} ({one_line(some(tasks, 1))})" for cause, tasks in found.excluded.items()
@@ -37,13 +42,14 @@ def comparison_report(store: Store, first: str, second: str, *, whole: bool = Fa
         for text, side in ((first, a), (second, b))
         if len(pooled := [one_line(variant_of(each.arms[0])) for each in variants(side)]) > 1
     ]
-    return Printable(
+    report = Printable(
         lambda: jobs_page(a, b, found, group_changes(store, found), whole=whole),
         lambda: data.comparison(a, b, found, group_changes(store, found)),
         lambda: pair_rows(found.pairs),
         notes,
         gate.objections(found.regressed, gate.gaps(found)),
     )
+    return marked_regraded(report, store, [arm.job_id for arm in (*a.arms, *b.arms)]) if regraded else report
 
 
 def experiment_report(store: Store, job_id: int, operation: str | None = None) -> Printable:

@@ -7,6 +7,7 @@ from rules.analysis.harness import ModelResult, compare_harnesses
 from runner.reports import data
 from runner.reports.gate import objections
 from runner.reports.printable import Printable
+from runner.reports.regraded import marked_regraded
 from runner.reports.sections import Section
 from store.db.database import Store
 from store.db.selection import Selection
@@ -34,19 +35,20 @@ def summary_report(
     k: int | None = None,
     sections: Collection[Section] = (),
     fail_on: Sequence[str] = (),
+    regraded: bool = False,
 ) -> Printable:
     """For these jobs, or with none for all. With no sections, the page is an overview on one screen."""
     jobs = [job for job in scores.job_kinds(store) if not job_ids or job.job_id in job_ids]
     selection = Selection(job_ids=tuple(job.job_id for job in jobs))
     failing = objections(store, selection.job_ids, fail_on)
-    found = totals(store, selection.job_ids, pool=not sections)
+    found = totals(store, selection.job_ids, pool=not sections, regraded=regraded)
     variants = [describe(arm, k) for arm in found.arms]
     notes = [] if jobs else [_EMPTY]
     if k and variants and not any(variant.repeats for variant in variants):
         notes.append(f"No task has {k} scored attempts, so there is no pass@{k}.")
 
     def benchmarks() -> dict[scores.JobKind, list[ModelResult]]:
-        return {job: _benchmark(store, job.job_id, variants) for job in jobs if job.harnesses}
+        return {job: _benchmark(store, job.job_id, variants, regraded) for job in jobs if job.harnesses}
 
     pages: dict[Section, Callable[[], Iterable[Block]]] = {
         Section.RATES: lambda: rates_page(variants, found.others, jobs),
@@ -85,8 +87,13 @@ def summary_report(
         )
 
     rows = [variant.row() for variant in variants]
-    return Printable(page, json, lambda: (COLUMNS, rows), notes, failing)
+    report = Printable(page, json, lambda: (COLUMNS, rows), notes, failing)
+    return marked_regraded(report, store, selection.job_ids) if regraded else report
 
 
-def _benchmark(store: Store, job_id: int, variants: Sequence[VariantRates]) -> list[ModelResult]:
-    return compare_harnesses(scores.attempts(store, [v.arm for v in variants if v.arm.job_id == job_id]))
+def _benchmark(
+    store: Store, job_id: int, variants: Sequence[VariantRates], regraded: bool
+) -> list[ModelResult]:
+    return compare_harnesses(
+        scores.attempts(store, [v.arm for v in variants if v.arm.job_id == job_id], regraded)
+    )

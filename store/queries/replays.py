@@ -53,3 +53,26 @@ def backends_of(store: Store, trial_ids: Sequence[int]) -> set[str | None]:
 
 def are_games(store: Store, trial_ids: Sequence[int]) -> bool:
     return any(str(backend).startswith("alfworld") for backend in backends_of(store, trial_ids))
+
+
+def with_regrades(trials: str) -> str:
+    """SQL for a table of trials in which a replay's reward stands, where it can, for the recorded one."""
+    return f"""(
+        select t.* replace (
+            coalesce(regraded, t.reward) as reward,
+            case when regraded is null then outcome when grades[-1].passed then 'passed' else 'failed' end
+                as outcome
+        ) from {trials} t left join stored.replays using (trial_id)
+    )"""
+
+
+def regrades(store: Store, job_ids: Sequence[int]) -> tuple[int, int]:
+    """How many of the jobs' attempts have a regraded reward, and how many have another than the recorded."""
+    [(regraded, changed)] = store.query(
+        f"""
+        select count(regraded), count(regraded) filter (regraded is distinct from reward)
+        from stored.trials join stored.replays using (trial_id)
+        where role = 'attempt' and {among("job_id", job_ids)}
+        """
+    )
+    return regraded, changed

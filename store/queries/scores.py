@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from store.db.database import Store
+from store.queries.replays import with_regrades
 from store.records import Arm, Attempt, Branch
 
 _ATTEMPTS = """
@@ -11,7 +12,7 @@ select trial_id, task, outcome, running, agent, agent_version, model, variant, t
     time_limit_s, nullif(n_steps, 0), input_tokens, output_tokens, cost_usd, duration_s, agent_s,
     failure_label, setup ->> 'harness', setup ->> 'category', tags, exception, context_window, setup,
     trial_id in (select trial_id from trials where doubted)
-from stored.trials
+from {}
 left join (select trial_id, list(tag) as tags from tags group by all) using (trial_id)
 where role = 'attempt' and ({})
 order by trial_id
@@ -96,11 +97,12 @@ def arms(store: Store) -> dict[Arm, tuple[int, int, int]]:
     return {Arm(*row[:5]): (row[5], row[6], row[7]) for row in rows}
 
 
-def attempts(store: Store, chosen: Sequence[Arm]) -> list[Attempt]:
+def attempts(store: Store, chosen: Sequence[Arm], regraded: bool = False) -> list[Attempt]:
     if not chosen:
         return []
     values = [value for arm in chosen for value in (arm.job_id, arm.variant, arm.agent, arm.model)]
-    sql = _ATTEMPTS.format(" or ".join(f"({_IN_ARM})" for _ in chosen))
+    trials = with_regrades("stored.trials") if regraded else "stored.trials"
+    sql = _ATTEMPTS.format(trials, " or ".join(f"({_IN_ARM})" for _ in chosen))
     return [Attempt(*row) for row in store.query(sql, values)]
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from store.db.database import Store
 from store.db.selection import among
+from store.queries.replays import with_regrades
 from store.records import Arm
 
 _ARM = "job_id, job, variant, agent, model"
@@ -113,10 +114,11 @@ class Totals:
     unreadable: list[Ranked]
 
 
-def totals(store: Store, job_ids: Sequence[int], *, pool: bool = False) -> Totals:
+def totals(store: Store, job_ids: Sequence[int], *, pool: bool = False, regraded: bool = False) -> Totals:
     """One reading, so that a running batch cannot skew the counts."""
+    trials = with_regrades("trials") if regraded else "trials"
     tables = f"""
-        with chosen as not materialized (from trials where {among("job_id", job_ids)}),
+        with chosen as not materialized (from {trials} where {among("job_id", job_ids)}),
         attempts as not materialized (from chosen where role = 'attempt'),
         planned as (
             select p.*, name as job from stored.planned_arms p join stored.jobs using (job_id)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from rules.analysis.formats import counted
 from rules.analysis.replay import statuses
-from store.records import StoredTrial
+from store.records import Step, StoredTrial
 from store.records.replay import Faithfulness, Grade, Replay
 from store.text import one_line
-from tui.reports.blocks import Block, Card, Code, Fact, Tone, Words
+from tui.reports.blocks import Block, Card, Code, Fact, Paragraph, Tone, Words
 
 MARKS = {"passed": Words("█", Tone.GOOD), "failed": Words("·", Tone.BAD), "error": Words("·", Tone.BAD)}
 UNKNOWN = Words("?", Tone.DIM)
@@ -35,15 +35,16 @@ class Row(NamedTuple):
     note: str
 
 
-def chart_rows(replay: Replay, steps: Sequence[int]) -> list[Row]:
+def chart_rows(replay: Replay, steps: Sequence[Step]) -> list[Row]:
     """The whole task, then its tests: those that broke, those that never passed, and the rest."""
     grades = replay.grades
     numbers = [grade.step for grade in grades]
-    standing = [bisect_right(numbers, step) - 1 for step in steps]
+    standing = [bisect_right(numbers, step.parent or step.number) - 1 for step in steps]
 
     def row(name: str, results: list[str | None]) -> Row:
         marks = [MARKS.get(result or "", UNKNOWN) for result in results]
-        return Row(name, [marks[n] if n >= 0 else UNKNOWN for n in standing], _history(numbers, results))
+        note = "" if replay.last_only else _history(numbers, results)
+        return Row(name, [marks[n] if n >= 0 else UNKNOWN for n in standing], note)
 
     found = [statuses(grade.tests) for grade in grades]
     names = dict.fromkeys(name for each in reversed(found) for name in each)
@@ -125,11 +126,13 @@ def replay_card(stored: StoredTrial) -> Iterator[Card]:
         return
     blocks: list[Block] = [Fact(text, label) for label, text in facts_of(replay)]
     if not replay.last_only:
-        blocks.append(Code(_chart(replay, [step.number for step in stored.trial.steps]), whole=True))
+        blocks.append(
+            Code(_chart(replay, [step for step in stored.trial.steps if step.parent is None]), whole=True)
+        )
     yield Card(Words("Tests at every step", TONES[replay.status], bold=True), blocks)
 
 
-def _chart(replay: Replay, steps: list[int]) -> str:
+def _chart(replay: Replay, steps: list[Step]) -> str:
     """A long trial has a column for every few steps, which shows the last of them."""
     each = -(-len(steps) // _CHART_WIDTH) or 1
     shown = steps[::-each][::-1]
@@ -138,8 +141,8 @@ def _chart(replay: Replay, steps: list[int]) -> str:
     width, wide = max(map(len, names)), max(1, min(3, _CHART_WIDTH // max(len(shown), 1)))
     ruler = ""
     for n, step in enumerate(shown):
-        if len(ruler) <= n * wide and (wide == 3 or n == 0 or (step if each == 1 else n) % 5 == 0):
-            ruler = f"{ruler:<{n * wide}}{step} "
+        if len(ruler) <= n * wide and (wide == 3 or n == 0 or (step.number if each == 1 else n) % 5 == 0):
+            ruler = f"{ruler:<{n * wide}}{step.number} "
     lines = [f"{'after step':<{max(width, 10)}}  {ruler}".rstrip()]
     for name, row in zip(names, rows, strict=False):
         marks = "".join(mark.text * wide for mark in row.marks)
@@ -147,3 +150,11 @@ def _chart(replay: Replay, steps: list[int]) -> str:
     if more := len(rows) - len(names):
         lines.append(f"and {counted(more, 'more test')}, in the view verdict_tests")
     return "\n".join([*lines, LEGEND])
+
+
+def regrade_notice(regraded: int, changed: int) -> Paragraph:
+    return Paragraph(
+        f"Regraded: {counted(regraded, 'trial')} counted by a replay's reward, {changed} with another "
+        "than was recorded. Findings and groups still follow the recorded rewards.",
+        Tone.WARN,
+    )

@@ -23,6 +23,8 @@ class ScreenContext:
     """Those of the trials in the grid."""
     held: str | None = None
     """Why the store cannot be read now."""
+    tasks_folder: str = ""
+    """Where the user last said that other agents' tasks are."""
     working: dict[object, str] = field(default_factory=dict)
     """The latest news of each piece of work in the background."""
 

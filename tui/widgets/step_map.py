@@ -1,4 +1,4 @@
-"""A trial's row as a map, with the context, time and money that each step used drawn beneath it."""
+"""A trial's row as a map, with each step's context, time, money and replayed verdicts drawn beneath it."""
 
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
@@ -6,9 +6,12 @@ from itertools import accumulate
 
 from rules.analysis.formats import dollars, duration, short_amount, time_shares
 from store.records import StoredTrial, cells_of
+from store.records.replay import Replay
 from store.records.timing import Spent
 from tui.drawing.cells import Scale, strip
+from tui.drawing.replay import verdict_rows
 from tui.drawing.spans import Span, Spans
+from tui.reports.replay import Row, chart_rows
 from tui.widgets.base import Panel
 
 _BARS = "▁▂▃▄▅▆▇"
@@ -39,6 +42,8 @@ class StepMap(Panel):
         self._seconds: list[float] = []
         self._costs: list[float] = []
         self._shares = ""
+        self._replay: Replay | None = None
+        self._verdicts: list[Row] = []
         self._window: int | None = None
         self._first: int | None = None
 
@@ -56,6 +61,8 @@ class StepMap(Panel):
         self._costs = [max(step.cost_usd or 0, 0) for step in steps]
         self._shares = time_shares(Spent.sum(self._times))
         self._window = stored.review.context_window
+        self._replay = replay = stored.replay
+        self._verdicts = chart_rows(replay, steps) if replay else []
         self.redraw()
 
     def point_at(self, step: int) -> None:
@@ -92,6 +99,9 @@ class StepMap(Panel):
             costs = [sum(self._costs[slot.start : slot.stop]) for slot in slots]
             figure = dollars(self._costs[self.cursor] or None)
             rows.append(self._chart("cost", costs, ["faint"] * len(slots), figure, slots, scale))
+        if self._replay:
+            most = max(self.app.size.height // 5 - 2, 2)
+            rows += verdict_rows(self._replay, self._verdicts, slots, scale, most)
         return rows
 
     def _input_row(self, slots: list[range], scale: Scale) -> Spans:

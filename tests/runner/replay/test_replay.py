@@ -5,6 +5,9 @@ import pytest
 
 from rules.analysis.replay import statuses
 from runner.importing import import_paths, open_store
+from runner.reports.compare import comparison_report
+from runner.reports.summary import summary_report
+from store.queries.summary import totals
 from store.queries.trials import load_trial
 from store.readers import Found, read
 from store.writing.saving import remove_jobs
@@ -60,6 +63,15 @@ async def test_a_regrade_and_the_work_after_a_pass(tmp_path):
     stored = await replayed(tmp_path, last_only=True)
     assert (stored.replay.status, stored.replay.other_task) == ("unconfirmed", True)
     assert (rewards(stored), stored.replay.regraded, stored.trial.reward) == ({4: 1}, 1, 0)
+    store = open_store(tmp_path / "stepgrid.duckdb")
+    assert [totals(store, [1], regraded=regraded).arms[0].passed for regraded in (False, True)] == [0, 1]
+    foreign_trial(tmp_path / "other/u", "ls")
+    import_paths(store, [tmp_path / "other"])
+    report = comparison_report(store, "other", "job", regraded=True)
+    assert (report.json()["overall"]["rescued"], report.json()["regraded"]["changed"]) == (1, 1)
+    assert report.page()[0].text.startswith("Regraded: 1 trial")
+    assert summary_report(store, regraded=True).json()["regraded"] == {"trials": 1, "changed": 1}
+    remove_jobs(store, [2])
     replay = (await replayed(tmp_path)).replay
     assert (replay.passed_from, replay.wasted_steps, replay.wasted_tokens) == (2, 3, 2 * 5010)
 

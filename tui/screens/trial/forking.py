@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from store.records import Trial
 from tui.background import ForkRequest
 from tui.drawing.spans import Span
 from tui.screens.base import ReviewScreen
@@ -27,11 +26,6 @@ _QUESTIONS = {
     "times": "How many pairs?",
 }
 _MOST = {"max_tokens": 10**9, "max_rounds": 10**6, "times": 1000}
-
-
-def can_fork(trial: Trial) -> bool:
-    """Only our own runs record where their task is, and enough to go on from a step."""
-    return "task_path" in trial.setup and bool(trial.steps) and not trial.running
 
 
 def ask_for_fork(screen: ReviewScreen, request: ForkRequest) -> None:

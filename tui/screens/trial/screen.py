@@ -15,8 +15,9 @@ from tui.keys import KEYS
 from tui.screens.grid.screen import GridScreen
 from tui.screens.labelling import LabellingScreen, Subject
 from tui.screens.trial.findings import FindingSection, overruled
-from tui.screens.trial.forking import ask_for_fork, can_fork
+from tui.screens.trial.forking import ask_for_fork
 from tui.screens.trial.panes import NAMES, Panes
+from tui.screens.trial.replaying import can_go_again, start_replay, with_tasks
 from tui.screens.trial.verifier import FailedTestSection
 from tui.screens.trial.view_model import ViewModel, load_view_model
 from tui.widgets.base import Panel
@@ -259,11 +260,15 @@ class TrialScreen(LabellingScreen):
             self.turn_to(row.trial_id, grid.step_number)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "fork" or can_fork(self.model.stored.trial)
+        return action not in ("fork", "replay") or can_go_again(self.model.stored.trial)
 
     def action_fork(self) -> None:
         if (number := self.model.number(self.step)) is not None:
-            ask_for_fork(self, ForkRequest(self.trial_id, number))
+            request = partial(ForkRequest, self.trial_id, number)
+            with_tasks(self, self.model.stored.trial, lambda tasks: ask_for_fork(self, request(tasks=tasks)))
+
+    def action_replay(self) -> None:
+        start_replay(self, self.model.stored)
 
     def action_back(self) -> None:
         if self.panes.workspace.pager.has_focus:
