@@ -86,7 +86,7 @@ class ReplayJob:
                 _check(stored.trial)
                 entry.task = task = finder.task_of(stored.trial)
                 entry.other_task = stored.trial.task_checksum not in (None, task.checksum)
-                script = self._script(stored)
+                script = self.script(stored)
                 entry.steps, entry.skipped = len(script.steps), len(script.skipped)
                 if stored.replay and self.request.met_by(stored.replay, task):
                     entry.replay = stored.replay
@@ -124,8 +124,8 @@ class ReplayJob:
         [stored] = await asyncio.to_thread(list, load_trials(self.store, [entry.trial_id]))
         trial, request = stored.trial, self.request
         replayer = Replayer(
-            self._script(stored),
-            partial(self._sandbox, entry.task),
+            self.script(stored),
+            partial(self.sandbox, entry.task),
             self._settings.pass_threshold,
             Grade(0, trial.reward, False, trial.verifier.tests) if request.last_only else None,
             request.with_solution and entry.task.has_oracle,
@@ -148,11 +148,11 @@ class ReplayJob:
         await asyncio.to_thread(save_replay, self.store, entry.trial_id, replay, breakage(replay))
         return replay
 
-    def _script(self, stored: StoredTrial) -> Script:
+    def script(self, stored: StoredTrial) -> Script:
         return script_of(as_happened(stored.trial), self._settings, stored.review.files)
 
     @asynccontextmanager
-    async def _sandbox(self, task: Task) -> AsyncIterator[TaskSandbox]:
+    async def sandbox(self, task: Task) -> AsyncIterator[TaskSandbox]:
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             config = self._suite.trial_config(
                 TrialPlan(task, Variant("oracle", "oracle")), Path(folder, "replay")

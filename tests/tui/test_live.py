@@ -7,7 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from runner.bundled import SAMPLES
+from runner.importing import import_paths
 from store.db.database import Store
+from tests.runner.replay.support import foreign_trial, two_tests
 from tests.runner.sandbox.support import needs_sandbox
 from tests.tui.driving import drive
 from tests.tui.made_up import bash, imported, step, write_nightly, write_trial
@@ -142,3 +144,17 @@ async def test_a_reload_lets_the_load_under_way_end_and_only_the_latest_waits(ni
             ui.app.grid.reload(lambda n=n: n, shown.append, "test")
         await ui.settle()
         assert shown == [0, 3]
+
+
+@needs_sandbox
+async def test_one_key_replays_the_trial_and_charts_its_tests(db, tmp_path):
+    task = two_tests(tmp_path)
+    foreign_trial(tmp_path / "job/t", "echo 42 > answer", "touch junk", tests="PASSED FAILED")
+    import_paths(Store(db, create=True), [tmp_path / "job"])
+    async with drive(db, live=True) as ui:
+        await ui.press("enter", "R")
+        ui.app.screen.dismiss(str(task))
+        await ui.until(lambda: ("tidy" in ui.text() and "faithful" in ui.text()) or ui.notices())
+        assert not ui.notices()
+        assert "passed, then broke at step 3" in ui.line(" task ")
+        assert re.search(r"█+·+ +tidy", ui.line(" tests "))
