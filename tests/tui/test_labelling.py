@@ -66,7 +66,7 @@ async def test_the_queue_and_the_agreement_screen(nightly):
         assert "No labels yet" in ui.text()
         await ui.press("q", "enter", "a", "2", "r")
         assert "cleanup" in ui.lines()[0]
-        await ui.press("x", "1", "r", "t", *"environment", "enter", "enter", "r")
+        await ui.press("x", "3", "r", "t", *"environment", "enter", "enter", "r")
         assert "digest" in ui.lines()[0] and "No failure here is left" in ui.text()
         await ui.press("A")
         assert ui.line("Did not check").split()[3:7] == ["1", "0", "0", "100%"]

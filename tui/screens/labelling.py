@@ -131,7 +131,7 @@ class LabellingScreen(ReviewScreen):
         # Causes and audit findings come last, so that the tags are in view at once.
         later = [rule.id for rule in ALL_RULES.values() if rule.family in (Family.CAUSE, Family.AUDIT)]
         choices = [
-            Choice(tag, [Span(tag_title(tag), "tag") if tag else Span("A tag of your own…")], tag)
+            Choice(tag, [Span(tag_title(tag), "tag") if tag else Span("A tag of your own…")], tag, also=tag)
             for tag in (*(tag for tag in ALL_RULES if tag not in later), *own, "", *later)
         ]
         self.app.push_screen(Picker(question, choices), chosen)
