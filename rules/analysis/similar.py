@@ -29,6 +29,6 @@ def merge_similar(messages: Sequence[str]) -> list[str]:
     merged = list(messages)
     for start in range(0, len(messages), _AT_ONCE):
         alike = (vectors[start : start + _AT_ONCE] @ columns).toarray() >= _ALIKE
-        for n in np.flatnonzero(alike.any(axis=1)):
+        for n in np.flatnonzero(alike.any(axis=1)).tolist():
             merged[start + n] = messages[leaders[alike[n].argmax()]]
     return merged

@@ -18,14 +18,14 @@ _TONES = {
 }
 _PAGE_WIDTH, _NAMES_WIDTH, _JOB_WIDTH = 80, 36, 8
 _TESTS_LISTED = 30
-_JOBS_NAMED = 4
+_JOBS_NAMED, _MARKS = 4, 20
 
 
 def tasks_page(matrix: TaskMatrix) -> list[Block]:
     if not matrix.tasks:
         return []
-    jobs, many = _jobs(matrix, _PAGE_WIDTH)
-    names = [Paragraph(f"job {job_id}: {matrix.jobs[job_id]}", Tone.DIM) for job_id in jobs if not many]
+    jobs = matrix.jobs if _fits(matrix, _PAGE_WIDTH) else {}
+    names = [Paragraph(f"job {job_id}: {name}", Tone.DIM) for job_id, name in jobs.items()]
     blocks = [Heading("Tasks", statuses(matrix)), *names, *legend(matrix), tasks_table(matrix)]
     blocks += tests_table(matrix.tests[:_TESTS_LISTED]).titled(*TESTS)
     if rest := matrix.tests[_TESTS_LISTED:]:
@@ -39,33 +39,32 @@ def statuses(matrix: TaskMatrix) -> str:
 
 
 def legend(matrix: TaskMatrix, width: int = _PAGE_WIDTH) -> list[Block]:
-    jobs, many = _jobs(matrix, width)
-    if many:
-        which = f"the last {len(jobs)} of " * (len(jobs) < len(matrix.jobs)) + f"{len(matrix.jobs):,} jobs"
-        said = [
-            f"A mark for each of {which}, the oldest first.",
-            "✓ passed, ~ some passed, ✗ failed, ! broken, · not scored",
+    if _fits(matrix, width):
+        return [
+            Paragraph("Passes of scored attempts. ! marks a broken environment, which is left out.", Tone.DIM)
         ]
-    else:
-        said = ["Passes of scored attempts. ! marks a broken environment, which is left out."]
+    jobs = "job" if len(matrix.jobs) <= _MARKS else f"of the last {_MARKS} jobs that ran the task"
+    said = (
+        f"A mark for each {jobs}, the oldest first:",
+        "✓ passed, ~ some passed, ✗ failed, ! broken, · no score",
+    )
     return [Paragraph(line, Tone.DIM) for line in said]
 
 
-def _jobs(matrix: TaskMatrix, width: int) -> tuple[list[int], bool]:
-    """The latest jobs that fit, and whether they are too many for a column each."""
-    room = max(width - _NAMES_WIDTH, 10)
-    return list(matrix.jobs)[-(room - _JOB_WIDTH) :], len(matrix.jobs) * _JOB_WIDTH > room
+def _fits(matrix: TaskMatrix, width: int) -> bool:
+    """There is room for a column for each job."""
+    return _NAMES_WIDTH + len(matrix.jobs) * _JOB_WIDTH <= width
 
 
 def tasks_table(matrix: TaskMatrix, width: int = _PAGE_WIDTH) -> Table:
-    """A column for each job. Where there are many, a mark for each."""
-    jobs, many = _jobs(matrix, width)
+    fits = _fits(matrix, width)
 
     def cells(row: TaskRow) -> list[Cell]:
-        tallies = [row.jobs.get(job_id) for job_id in jobs]
-        return [_score(row.total), "".join(map(_mark, tallies))] if many else [*map(_score, tallies)]
+        jobs = matrix.jobs if fits or len(matrix.jobs) <= _MARKS else sorted(row.jobs)[-_MARKS:]
+        tallies = map(row.jobs.get, jobs)
+        return [*map(_score, tallies)] if fits else [_score(row.total), "".join(map(_mark, tallies))]
 
-    columns = [Column("all"), Column("jobs")] if many else [Column(f"job {n}") for n in jobs]
+    columns = [Column(f"job {n}") for n in matrix.jobs] if fits else [Column("all"), Column("jobs")]
     return Table(
         [Column("task", "<", clip=True), Column("", "<"), *columns],
         [[row.task, Words(row.status, _TONES[row.status]), *cells(row)] for row in matrix.tasks],
