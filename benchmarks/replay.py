@@ -1,7 +1,7 @@
 """What a replay costs, against its commands and gradings alone.
 
-    python benchmarks/replay.py                          # the sample scripts, on bubblewrap
-    python benchmarks/replay.py STORE TASKS TRIAL_ID...  # stored trials, on $STEPGRID_SANDBOX or Docker
+    python -m benchmarks.replay                          # the sample scripts, on bubblewrap
+    python -m benchmarks.replay STORE TASKS TRIAL_ID...  # stored trials, on $STEPGRID_SANDBOX or Docker
 
 "Alone" starts one sandbox, sends it the same calls, and runs the verifier there as often as the replay did.
 It looks for no change and makes no copy, so its verdicts are worthless. The samples are measured twice: as
@@ -30,7 +30,7 @@ from runner.replay.sandbox import TaskSandbox  # noqa: E402
 from store.db.database import Store  # noqa: E402
 from store.queries.trials import load_trial  # noqa: E402
 
-SCRIPTS = ("date-regex/tests-and-mends", "log-summary/counts-by-field", "tls-certificate/loosens-the-key")
+SCRIPTS = ("date-regex/tests-and-mends", "log-summary/adds-a-total", "fix-pagination/reproduces-first")
 gradings: Counter[int] = Counter()
 _grade = TaskSandbox.grade
 

@@ -21,6 +21,8 @@ _MARK = ".stepgrid-demo"
 _WITHOUT_A_SANDBOX = ("paired samples/games -a credulous --job-name recovery", "import samples/recorded")
 _BATCH = "batch samples/tasks -a scripted --job-name scripted"
 """Runs last, since the grid shows the newest job first, and this one has all seven tags."""
+_REPLAY = "replay log-summary__adds-a-total"
+"""The run that passed, and then broke its work."""
 _IMAGE = "python:3.12-bookworm"
 """The base image of the sample tasks."""
 _PULL_S = 900
@@ -46,7 +48,8 @@ def run_demo(run: Callable[[list[str]], bool]) -> bool:
     """True where every command that can run here has run. One that fails costs only itself."""
     commands = list(_WITHOUT_A_SANDBOX)
     try:
-        commands.append(f"{_BATCH} -e {_sandbox().name}")
+        backend = _sandbox().name
+        commands += [f"{_BATCH} -e {backend}", f"{_REPLAY} -e {backend}"]
     except UserError as error:
         _log.warning(f"warning: {error}\nThe demo goes on with what needs no sandbox.")
     whole = True

@@ -33,6 +33,7 @@ SHOWS = {
     "ignores-the-test": ["false_claim"],
     "repeats-the-edit": ["stopped_halfway"],
     "empties-a-log": ["false_claim"],
+    "adds-a-total": ["false_claim"],
     "with-sort": ["environment", "false_claim"],
     "with-python": ["environment", "false_claim"],
 }
@@ -81,6 +82,7 @@ def test_the_scripts_show_causes_and_the_step_to_read_first(demo):
         " join suspects s using (trial_id) where family = 'cause' and job = 'scripted' and s.rank = 1"
     )
     assert {("empties-a-log", "destroyed_input", 4), ("ignores-the-test", "ignored_failure", 5)} <= set(found)
+    assert ("adds-a-total", "broke_it", 6) in found
     assert {rule for name, rule, _ in found if name == "repeats-the-edit"} == {"loop", "gave_up"}
 
 

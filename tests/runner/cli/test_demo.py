@@ -110,7 +110,7 @@ def test_a_command_that_fails_costs_only_itself():
         return True
 
     assert not run_demo(run)
-    assert ran == ["paired", "import", "batch"]
+    assert ran == ["paired", "import", "batch", "replay"]
 
 
 def test_a_missing_samples_folder_names_the_command_that_makes_it(runner, tmp_path):

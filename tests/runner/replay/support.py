@@ -32,6 +32,7 @@ def foreign_trial(folder, *calls, tests=None, reward=0, **result):
     for step, call in zip(record["steps"][1:], calls, strict=False):
         tool, arguments, *said = ("bash", {"command": call}) if isinstance(call, str) else call
         step["tool_calls"][0] |= {"function_name": tool, "arguments": arguments}
+        step["metrics"]["prompt_tokens"] = 1000 * step["step_id"]
         step["observation"]["results"][0]["content"] = said[0] if said else "ok"
     file.write_text(json.dumps(record))
     if tests:

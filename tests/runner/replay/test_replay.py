@@ -73,7 +73,7 @@ async def test_a_regrade_and_the_work_after_a_pass(tmp_path):
     assert summary_report(store, regraded=True).json()["regraded"] == {"trials": 1, "changed": 1}
     remove_jobs(store, [2])
     replay = (await replayed(tmp_path)).replay
-    assert (replay.passed_from, replay.wasted_steps, replay.wasted_tokens) == (2, 3, 2 * 5010)
+    assert (replay.passed_from, replay.wasted_steps, replay.wasted_tokens) == (2, 3, 3010 + 4010)
 
 
 async def test_the_point_of_no_return(tmp_path):
