@@ -11,14 +11,16 @@ import duckdb
 
 from benchmarks.importing import cost_of
 
-_WORDS = [f"{random.Random(number).getrandbits(24):x}" for number in range(5000)]
+_VOCABULARY = [f"{random.Random(number).getrandbits(24):06x}" for number in range(5000)]
+_TEXT = " ".join(random.Random(0).choices(_VOCABULARY, k=500_000))
 
 
 def made_up_row(number: int, chance: random.Random) -> dict[str, object]:
     """About 20 kB: a prompt, 4 to 16 shell calls with their output, and a closing reply."""
 
     def words(count: int) -> str:
-        return " ".join(chance.choices(_WORDS, k=count))
+        start = 7 * chance.randrange(499_000)
+        return _TEXT[start : start + 7 * count - 1]
 
     messages: list[dict[str, object]] = [{"role": "user", "content": words(150)}]
     for turn in range(chance.randint(4, 16)):

@@ -21,6 +21,7 @@ from store.readers.values import Json, mappings, parsed, text
 EDGE_BYTES = 128_000
 LEFT_OUT = "bytes left out …]"
 _LIMIT = f"{MAX_BYTES / 1e6:,.0f} MB a trial"
+_TOO_LARGE = f"unpacked, it is past the limit of {_LIMIT}"
 
 
 class Unreadable(Exception):
@@ -203,20 +204,20 @@ class Files:
 
     def _unpacked(self, name: str) -> bytes:
         packed = self._stored(name, 0, min(self.size(name), MAX_BYTES + 1))
-        data = _unpack(packed) if len(packed) <= MAX_BYTES else packed
-        if isinstance(data, str) or len(data) > MAX_BYTES:
-            cause = data if isinstance(data, str) else f"unpacked, it is past the limit of {_LIMIT}"
-            raise Unreadable(f"{self.compressed[name]}: {cause}")
+        data = _unpack(packed) if len(packed) <= MAX_BYTES else _TOO_LARGE
+        if isinstance(data, str):
+            raise Unreadable(f"{self.compressed[name]}: {data}")
         return data
 
 
 @lru_cache(maxsize=1)
 def _unpack(packed: bytes) -> bytes | str:
-    """Up to just past the limit, or why it cannot be unpacked. A file is asked for several times running."""
+    """The content, or why it cannot be unpacked. A file is asked for several times running."""
     try:
-        return compression.unpacking(io.BytesIO(packed)).read(MAX_BYTES + 1)
+        data = compression.unpacking(io.BytesIO(packed)).read(MAX_BYTES + 1)
     except Exception as error:
         return compression.damage(error)
+    return data if len(data) <= MAX_BYTES else _TOO_LARGE
 
 
 def parse_json(name: str, written: bytes | str) -> Any:

@@ -117,7 +117,9 @@ def is_run(row: Json, messages: list[Json], fields: RowFields) -> bool:
     if has_reply(messages):
         return True
     ended = reward_in(row, fields) is not None or any(field_values(row, "error", fields))
-    return ended and (bool(messages) or any(not row.get(key, True) for key in WHOLE))
+    if not ended or any(has_reply(messages_in(value)) for value in row.values()):
+        return False  # The replies, if any, are under a name that the user must give.
+    return bool(messages or (task_in(row, fields) and any(not row.get(key, True) for key in WHOLE)))
 
 
 def fields_of(row: Json) -> str:
@@ -204,8 +206,11 @@ class _Lister:
             value = parse_json(piece.place, piece.data)
             row = flattened(value)
             known = self._identify(row)
-        except (Unreadable, RecursionError) as error:
+        except Unreadable as error:
             passed.append(text(str(error)).partition(" at line ")[0])
+            return
+        except Exception as error:  # A shape that no reader foresaw must cost only this row.
+            passed.append(f"{piece.place}: could not be read ({type(error).__name__})")
             return
         if known:
             self._keys.add(piece.key)

@@ -7,11 +7,11 @@ import json
 import os
 import threading
 from collections.abc import Iterator
-from functools import partial
+from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import IO
+from typing import IO, cast
 
 from store.readers import compression, tree
 from store.readers.files import Unreadable
@@ -41,9 +41,8 @@ def _text(path: str) -> Iterator[bytes]:
     with opened(path) as file:
         allowed = compression.allowed_unpacked(file.seek(0, os.SEEK_END))
         file.seek(0)
-        stream = compression.unpacking(file)
-        first = stream.read(_CHUNK)
-        parts: Iterator[bytes] = chain([first], iter(partial(stream.read, _CHUNK), b""))
+        parts = _blocks(cast(io.BufferedIOBase, compression.unpacking(file)))
+        parts = chain([first := next(parts)], parts)
         if (encoding := json.detect_encoding(first)) != "utf-8":
             parts = (part.encode() for part in codecs.iterdecode(parts, encoding, "replace"))
         for part in parts:
@@ -52,13 +51,30 @@ def _text(path: str) -> Iterator[bytes]:
             yield part
 
 
+def _blocks(stream: io.BufferedIOBase) -> Iterator[bytes]:
+    """A compressed file that is still being written breaks off. What came before the break counts."""
+    block = bytearray()
+    try:
+        while part := stream.read1(_CHUNK):
+            block += part
+            if len(block) >= _CHUNK:
+                yield bytes(block)
+                block.clear()
+    except EOFError:
+        if b"\n" in block:
+            yield bytes(block)
+        raise
+    yield bytes(block)
+
+
 def _parquet(path: str) -> Iterator[bytes]:
     """One line of JSON a row."""
     import duckdb  # Import workers need it for nothing else.
 
     config = {"threads": 1, "autoinstall_known_extensions": False, "enable_external_file_cache": False}
-    with duckdb.connect(config=config) as connection, NamedTemporaryFile(prefix="stepgrid-") as copy:  # type: ignore[arg-type]
+    with duckdb.connect(config=config) as connection, ExitStack() as stack:  # type: ignore[arg-type]
         if tree.source_of(path):
+            copy = stack.enter_context(NamedTemporaryFile(prefix="stepgrid-"))
             copy.write(opened(path).read())
             copy.flush()
             path = copy.name

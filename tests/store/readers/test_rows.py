@@ -12,6 +12,7 @@ from store.records import Stop
 from store.records.row_fields import RowFields
 from tests.store.readers.rows import chat, row
 from tests.store.readers.support import calls_of, read_all, read_one, save, save_lines
+from tests.store.readers.test_other_harnesses import EVENTS
 
 ASKED = {"role": "user", "content": "List the files."}
 RESPONSES = [
@@ -132,6 +133,31 @@ def test_a_broken_row_costs_only_itself(tmp_path, damage):
 def test_a_list_that_is_cut_off_keeps_its_whole_rows(tmp_path):
     trials, problems = skipped_in(save(tmp_path / "cut.json", json.dumps([row("a"), row("b")])[:-20]))
     assert [trial.task for trial in trials] == ["a"] and "cut off in row 2" in problems
+
+
+def test_a_compressed_file_that_is_cut_off_keeps_its_whole_rows(tmp_path):
+    lines = "".join(json.dumps(row(task)) + "\n" for task in "ab")
+    (tmp_path / "rows.jsonl.gz").write_bytes(gzip.compress(lines.encode())[:-4])
+    trials, problems = skipped_in(tmp_path)
+    assert [(trial.task, trial.problem) for trial in trials] == [("a", None), ("b", None)]
+    assert problems == "cut off"
+
+
+def test_a_value_of_any_type_anywhere_costs_no_other_row(tmp_path):
+    chance = random.Random(2)
+
+    def spoiled(value):
+        if chance.random() < 0.08:
+            return chance.choice([None, 3, True, "", "x", "[1]", [], [[]], {}, {"type": []}, 1e999, "\ud800"])
+        if isinstance(value, dict):
+            return {key: spoiled(item) for key, item in value.items()}
+        return [*map(spoiled, value)] if isinstance(value, list) else value
+
+    forms = [chat(), BLOCKS, MARKUP, RESPONSES, CALLS_AS_TEXT, EVENTS]
+    more = {"error": "E: x", "tools": [{"name": "t"}], "usage": {"input_tokens": 1}, "model": "m"}
+    rows = [spoiled(row(number, messages=chance.choice(forms), **more)) for number in range(400)]
+    file = save_lines(tmp_path / "rows.jsonl", [row("first"), *map(json.dumps, rows), row("last")])
+    assert read_all(file)[-1].task == "last" and "could not be read" not in skipped_in(file)[1]
 
 
 def test_a_file_sorted_while_it_is_read_gives_the_right_rows(tmp_path):
