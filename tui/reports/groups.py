@@ -113,7 +113,7 @@ def group_card(group: FailureGroup, found: Grouped) -> Card:
     command = f"runner show {group.example}" + ("" if group.step is None else f" --step {group.step}")
     example = Words(command, Tone.ACCENT, link=TrialLink(group.example, group.step))
     facts: list[list[Cell]] = [
-        [Words("tasks", Tone.DIM), some(group.tasks, 6)],
+        [Words("tasks", Tone.DIM), some(group.tasks)],
         [Words("example", Tone.DIM), example],
         [Words("reason", Tone.DIM), group.reason or ""],
         [Words("evidence", Tone.DIM), group.evidence],
