@@ -17,6 +17,7 @@ def has_sandbox(run: Run) -> bool:
         trial.task_checksum
         or trial.backend
         or trial.workdir
+        or (trial.verifier.tests and trial.verifier.output)
         or any(move.command is not None or move.path or move.tool is Tool.PATCH for move in run.moves)
         or any(map(_COMPUTER_TOOL.search, trial.tools))
     )

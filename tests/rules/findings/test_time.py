@@ -3,13 +3,12 @@
 import json
 import random
 from datetime import datetime, timedelta
-from types import SimpleNamespace
 
 import pytest
 
 from rules.review import review
 from rules.settings import Settings
-from store.readers.reading import read
+from store.readers import Found, read
 from store.records import Crash, Stop
 from store.records.timing import Spent
 from tests.rules.trials import reply, reviewed, sh, tool, typed
@@ -54,7 +53,7 @@ def imported(folder, steps, zone=0):
     (folder / "agent/trajectory.json").write_text(json.dumps({"steps": list(steps)}, default=str))
     timing = {"started_at": at(zone), "finished_at": at(zone + 140)}
     (folder / "result.json").write_text(json.dumps({"agent_execution": timing}, default=str))
-    return review(read(SimpleNamespace(path=str(folder))), Settings())
+    return review(read(Found(str(folder), "", 0)), Settings())
 
 
 @pytest.mark.parametrize("zone", [0, -5.5 * 3600])
