@@ -6,6 +6,7 @@ import msgspec
 import tomlkit
 
 from rules.settings import Settings, parse_settings
+from runner.files import utf8_text
 from runner.importing.settings import SETTINGS_NAME, load_settings, tables_beside
 from runner.importing.tag_tables import check_name, read_tables, table_of, tag_of
 from store.db.database import Store
@@ -18,19 +19,22 @@ def add_tag(store: Store, name: str, tag: OwnTag) -> Path:
     check_name(name)
     file, added = store.path.with_name(SETTINGS_NAME), {name: tag_of(table_of(tag))}
     if tables := tables_beside(store.path):
-        before, start = tables.text, "\n" if tables.text.endswith("\n") else "\n\n" * bool(tables.text)
-        known = {*tables.tags, *tomlkit.parse(before).get("tags", ())}
+        kept, before = tables.tags, utf8_text(file.read_bytes(), file)
+        start = "\n" if before.endswith("\n") else "\n\n" * bool(before)
     else:
         # A new file takes the place of the settings that the store has kept, so it must repeat them.
         kept, before, start = kept_tags(store), "", _changed(load_settings(store.path))
-        known, added = set(kept), kept | added
-    if name in known:
+        added = kept | added
+    if name in kept:
         raise UserError(f"There is a tag {name} already. Choose another title, or edit {file}.")
     text = start + "\n".join(_table(*each) for each in added.items())
     after = read_tables(before + text)
+    try:
+        parse_settings(after.text)
+    except UserError as error:
+        raise UserError(f"The tag cannot be added to {file}: {error}") from None
     if after.tags.get(name) != tag:
-        raise UserError(f"No tag can be added at the end of {file}. Write each tag there as [tags.NAME].")
-    parse_settings(after.text)
+        raise UserError(f"{file} has a tag {name} already, with a mistake. Mend it, or choose another title.")
     crlf = tables and b"\r\n" in file.read_bytes()
     with file.open("a", encoding="utf-8", newline="\r\n" if crlf else "\n") as stream:
         stream.write(text)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
@@ -14,7 +15,7 @@ from runner.agent.model import ContextOverflowError, ModelError, ServerDownError
 from runner.agent.spending import BUDGET, Budget, Price, cost_at
 from runner.judge.prompt import BYTES_A_TOKEN, MaskedRun, checked, prompt
 from runner.model_table import listed_price, listed_window
-from store.db.database import Store
+from store.db.database import Store, StoreBusy
 from store.db.selection import Selection
 from store.queries.own_tags import kept_tags
 from store.queries.trials import load_trials
@@ -164,11 +165,20 @@ class Asking:
                 raise
             except ModelError as error:  # Nothing is stored, so the next command asks again.
                 return KeptAnswer(run.trial_id, reason=str(error), found=None, made_by=self._model)
-            keep_reply(self._store, run.trial_id, digest, kept)
+            await self._keep(run.trial_id, digest, kept)
         text, cut = json.loads(kept)
         answer = checked(text, run, self._model, cut)
         save_answers(self._store, name, [answer], self._versions[name])
         return answer
+
+    async def _keep(self, trial_id: int, digest: str, reply: str) -> None:
+        """A reply is paid for, so it waits for a held store."""
+        while True:
+            try:
+                return keep_reply(self._store, trial_id, digest, reply)
+            except StoreBusy as busy:
+                logging.getLogger(__name__).warning(f"waiting: {busy}")
+                await asyncio.sleep(10)
 
     async def _reply(self, client: Client, question: str, run: MaskedRun) -> tuple[str, bool]:
         """Only the server can count tokens. A prompt that it refuses is made shorter."""

@@ -15,6 +15,9 @@ from store.writing.losses import losses, restore_lost
 from store.writing.rows import Reading, TrialRows
 from store.writing.sources import doubt_copies
 
+_BESIDE_REVIEW = ("answers", "replies", "replays")
+"""Tables that a new review leaves alone, and that go with their trial."""
+
 
 class Saved(StrEnum):
     NEW = "new"
@@ -80,7 +83,7 @@ def _remove(store: Store, condition: str) -> int:
     with store.writing() as cursor:
         found = cursor.execute(f"select trial_id from stored.trials where {condition}")
         ids = [row[0] for row in found.fetchall()]
-        _delete(cursor, ids, ("trials", "sources", "answers", "replies", "replays", *PART_TABLES))
+        _delete(cursor, ids, ("trials", "sources", *_BESIDE_REVIEW, *PART_TABLES))
         cursor.execute(f"update stored.labels set trial_id = null where {among('trial_id', ids)}")
         _drop_empty_jobs(cursor)
         _next_revision(cursor)
@@ -143,6 +146,7 @@ class _Placing:
 
     def _hand_over(self, old: int, heir: int, same_run: bool) -> None:
         """A half-made copy's labels go to the whole trial. Another run's labels do not."""
+        _delete(self._cursor, [old], _BESIDE_REVIEW)
         for table, trial_id in (("sources", heir), ("labels", heir if same_run else None)):
             self._cursor.execute(
                 f"update stored.{table} set trial_id = ? where trial_id = ?", [trial_id, old]

@@ -89,6 +89,8 @@ def _chosen(listing: GridListing, width: int, toggle: Toggle) -> Spans:
             [Span("in ", "muted"), Span(", ".join(path.rpartition("/")[2] for path in view.paths), "accent")]
         )
     hint = [Span(" esc", "accent"), Span(" clears ", "muted")] if chips else []
+    if view.search or (view.sql and view.query is not None):
+        hint[:0] = [Span(" #", "accent"), Span(" keeps as a tag ", "muted")]
     if view.sort != "task":
         chips.append([Span("sorted by ", "muted"), Span(view.sort, "accent")])
     if view.grouping is Grouping.TASK:
