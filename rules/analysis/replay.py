@@ -37,9 +37,10 @@ def concluded(replay: Replay, trial: Trial) -> Replay:
     else:
         # A call that went another way can explain a failure, but hardly a pass.
         same_run = last.passed or not (replay.difference or replay.skipped)
-        trusted = same_run and (replay.status is Faithfulness.UNCONFIRMED or replay.other_task)
+        mended = replay.other_task and bool(last.tests)
+        trusted = same_run and (replay.status is Faithfulness.UNCONFIRMED or mended)
     replay = replace(replay, regraded=last.reward if trusted and last.steady else None)
-    if replay.status is Faithfulness.DIVERGED or replay.last_only or last.reward is None:
+    if replay.status is Faithfulness.DIVERGED or not trusted or replay.last_only or last.reward is None:
         return replay
     if last.passed:
         return _with_waste(replay, trial, _last_run([grade.passed for grade in grades], grades).step)

@@ -38,7 +38,14 @@ def replay(
         int | None, Option("-l", "--n-tasks", metavar="N", min=1, help="Only the first N, by name.")
     ] = None,
     concurrency: Annotated[
-        int | None, Option("-n", "--n-concurrent", metavar="N", min=1, help="At once. Default: one a core.")
+        int | None,
+        Option(
+            "-n",
+            "--n-concurrent",
+            metavar="N",
+            min=1,
+            help="At once. Default: one a core, and 4 sandboxes at most.",
+        ),
     ] = None,
     backend: Annotated[
         str | None, Option("-e", "--env", metavar="NAME", help="The back end. Default: docker if it answers.")
@@ -75,19 +82,19 @@ def replay(
 
     if last and solution:
         raise UserError("The point of no return needs every state. Leave out --last or --solution.")
-    store, at_once = open_store(db), concurrency or os.cpu_count() or 1
+    store, cores = open_store(db), os.cpu_count() or 1
     trial_ids = trials_meant(store, names)
     if are_games(store, trial_ids):
         if not (by_game := episodes_by_game(store, trial_ids)[:n_tasks]):
             raise UserError(f"{names[0]} holds no ALFWorld episode with a verdict.")
         if dry_run:
             return print_rows(("games", "episodes"), [(len(by_game), sum(map(len, by_game)))], format)
-        return _confirm_games(store, by_game, Path(tasks[0]) if tasks else None, at_once, format)
+        return _confirm_games(store, by_game, Path(tasks[0]) if tasks else None, concurrency or cores, format)
 
     from runner.replay.job import ReplayJob, Request
 
     flags = given(
-        tasks=tasks, backend=backend, concurrency=at_once, allow_env=allow_env,
+        tasks=tasks, backend=backend, concurrency=concurrency or min(cores, 4), allow_env=allow_env,
         backend_options=values(backend_options, "--ek"), verifier_env=pairs(verifier_env, "--ve"),
         controls=given(allow_host_access=allow_host_access, timeout_multiplier=timeout_multiplier),
     )  # fmt: skip

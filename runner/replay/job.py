@@ -2,12 +2,15 @@
 
 import asyncio
 import logging
+import os
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from harbor.utils.env import resolve_env_vars
 
 from rules.analysis.replay import breakage, concluded, faithfulness
 from rules.settings import Settings
@@ -23,6 +26,7 @@ from runner.replay.engine import Replayer
 from runner.replay.sandbox import TaskSandbox
 from runner.replay.tasks import TaskFinder, backend_for, network_leak
 from runner.suites.harbor.suite import HarborSuite
+from runner.variables import Mask
 from store.db.database import Store
 from store.queries.trials import load_trials
 from store.records import StoredTrial, Trial, UserError
@@ -144,7 +148,9 @@ class ReplayJob:
             next(iter(replayer.differences), None),
             replayer.skipped,
         )
-        replay = concluded(replay, trial)
+        allowed = ((name, os.environ.get(name, "")) for name in self.spec.allow_env)
+        mask = Mask.of([*resolve_env_vars(self.spec.verifier_env).items(), *allowed])
+        replay = mask.hide(concluded(replay, trial))
         await asyncio.to_thread(save_replay, self.store, entry.trial_id, replay, breakage(replay))
         return replay
 

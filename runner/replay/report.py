@@ -48,6 +48,8 @@ def closing_lines(entries: Sequence[Entry]) -> Iterator[str]:
         yield f"{counted(len(entries), 'trial')}: {', '.join(parts)}."
     if other := [entry.name for entry, _ in done if entry.other_task]:
         yield f"On another version of the task than they ran on (its checksum differs): {some(other)}."
+    if any(replay.difference and replay.status != "faithful" and not replay.network for _, replay in done):
+        yield "The recorded commands had no network. Where they need it and you trust them, give --network."
     if changed := sum(replay.regraded not in (None, entry.reward) for entry, replay in done):
         yield f"Regraded to another reward: {changed}. summary and compare use these with --regraded."
     if done:

@@ -16,7 +16,13 @@ from harbor.models.verifier.result import VerifierResult
 from harbor.trial.errors import VerifierTimeoutError
 from harbor.trial.single_step import SingleStepTrial
 from harbor.verifier.factory import VerifierFactory
-from harbor.verifier.verifier import RewardFileEmptyError, RewardFileNotFoundError, VerifierOutputParseError
+from harbor.verifier.verifier import (
+    AddTestsDirError,
+    DownloadVerifierDirError,
+    RewardFileEmptyError,
+    RewardFileNotFoundError,
+    VerifierOutputParseError,
+)
 
 from runner.sandbox.environment import BubblewrapEnvironment
 from runner.sandbox.snapshots import OpenCopy, Snapshots
@@ -112,6 +118,8 @@ class TaskSandbox(SingleStepTrial):
             reward = reward_of(result.rewards or {})
         except VerifierTimeoutError:
             problem = f"the verifier took over {self._verifier_timeout_sec:g} s"
+        except (AddTestsDirError, DownloadVerifierDirError):
+            problem = "the sandbox was in no state to take the tests"
         except _NO_REWARD:
             pass
         names = (f"verifier/{path.name}" for path in self.paths.verifier_dir.iterdir())

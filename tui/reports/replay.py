@@ -98,7 +98,8 @@ def findings_of(replay: Replay) -> Iterator[str]:
 
 
 def facts_of(replay: Replay) -> Iterator[tuple[str, str]]:
-    yield "Replay", f"{replay.status}: {_MEANINGS[replay.status]} ({replay.backend})"
+    where = f"{replay.backend}, {'with' if replay.network else 'no'} network"
+    yield "Replay", f"{replay.status}: {_MEANINGS[replay.status]} ({where})"
     if replay.other_task:
         yield "Task", "another version than the trial ran on (its checksum differs)"
     yield "Found", ", ".join(findings_of(replay))
