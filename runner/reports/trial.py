@@ -66,6 +66,7 @@ def _as_json(stored: StoredTrial, steps: list[_Reviewed]) -> dict[str, object]:
         "tags": [asdict(tag) for tag in stored.tags if tag.family in (Family.TAG, Family.OWN)],
         "not_judged": review.not_judged,
         "time": asdict(Spent.sum(review.times.values())) if review.times else None,
+        "replay": asdict(stored.replay) if stored.replay else None,
         "labels": [asdict(label) for label in stored.labels],
         "steps": [_step_json(review, *item) for item in steps],
     }

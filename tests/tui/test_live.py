@@ -157,4 +157,4 @@ async def test_one_key_replays_the_trial_and_charts_its_tests(db, tmp_path):
         await ui.until(lambda: ("tidy" in ui.text() and "faithful" in ui.text()) or ui.notices())
         assert not ui.notices()
         assert "passed, then broke at step 3" in ui.line(" task ")
-        assert re.search(r"█+·+ +tidy", ui.line(" tests "))
+        assert re.search(r"▇+·+ +tidy", ui.line(" tests "))

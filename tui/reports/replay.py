@@ -12,9 +12,9 @@ from store.records.replay import Faithfulness, Grade, Replay
 from store.text import one_line
 from tui.reports.blocks import Block, Card, Code, Fact, Paragraph, Tone, Words
 
-MARKS = {"passed": Words("█", Tone.GOOD), "failed": Words("·", Tone.BAD), "error": Words("·", Tone.BAD)}
+MARKS = {"passed": Words("▇", Tone.GOOD), "failed": Words("·", Tone.BAD), "error": Words("·", Tone.BAD)}
 UNKNOWN = Words("?", Tone.DIM)
-LEGEND = "█ passes  · fails  ? not known"
+LEGEND = "▇ passes  · fails  ? not known"
 TONES = {
     Faithfulness.FAITHFUL: Tone.GOOD,
     Faithfulness.DIVERGED: Tone.BAD,
@@ -97,14 +97,15 @@ def findings_of(replay: Replay) -> Iterator[str]:
             yield "no reference solution passes this task"
 
 
-def facts_of(replay: Replay) -> Iterator[tuple[str, str]]:
+def facts_of(replay: Replay, recorded: float | None) -> Iterator[tuple[str, str]]:
     where = f"{replay.backend}, {'with' if replay.network else 'no'} network"
     yield "Replay", f"{replay.status}: {_MEANINGS[replay.status]} ({where})"
     if replay.other_task:
         yield "Task", "another version than the trial ran on (its checksum differs)"
     yield "Found", ", ".join(findings_of(replay))
-    if replay.regraded is not None:
-        yield "Regraded", f"reward {replay.regraded:g}"
+    if (reward := replay.grades[-1].reward) not in (None, recorded):
+        doubt = ", too doubtful for rates to use" * (replay.regraded is None)
+        yield "Regraded", f"reward {reward:g}{doubt}"
     if replay.wasted_steps:
         tokens = replay.wasted_tokens is not None and f"{replay.wasted_tokens:,} tokens"
         seconds = replay.wasted_s is not None and f"{replay.wasted_s:,.0f} s"
@@ -125,7 +126,7 @@ def facts_of(replay: Replay) -> Iterator[tuple[str, str]]:
 def replay_card(stored: StoredTrial) -> Iterator[Card]:
     if not (replay := stored.replay):
         return
-    blocks: list[Block] = [Fact(text, label) for label, text in facts_of(replay)]
+    blocks: list[Block] = [Fact(text, label) for label, text in facts_of(replay, stored.trial.reward)]
     if not replay.last_only:
         blocks.append(
             Code(_chart(replay, [step for step in stored.trial.steps if step.parent is None]), whole=True)

@@ -9,6 +9,7 @@ from store.records import Clue, StoredTrial
 from store.text import one_line
 from tui.drawing.sections import Fixed, Section, folded
 from tui.drawing.spans import INDENT, Line, Span, Spans, join, line, lines, text_in
+from tui.reports.replay import facts_of
 from tui.reports.verdict import failing, reward_dispute, reward_text
 
 # pytest pads its headings to 80 columns, which would wrap.
@@ -83,6 +84,12 @@ def verifier_sections(stored: StoredTrial) -> list[Section]:
             for test in others
         ]
         sections.append(Fixed([*listed, Line()]))
+    if replay := stored.replay:
+        facts = facts_of(replay, trial.reward)
+        told = (
+            Line([Span(f"{label:9}", "muted"), Span(one_line(text, 400))], hang=9) for label, text in facts
+        )
+        sections.append(Fixed([*told, Line()]))
     if verifier.output.strip():
         sections.append(OutputSection([Span("The verifier's output", "bold")], verifier.output, keep=300))
     elif not verifier.tests:
