@@ -36,6 +36,8 @@ def fetch_trials(cursor: Cursor, ids: Sequence[int]) -> list[StoredTrial]:
     wanted = among("trial_id", ids)
     queries = {table: f"from stored.{table} where {wanted}" for table in PART_TABLES} | {
         "tags": f"select *, rule as tag from findings where {wanted} order by weight desc, steps, rule",
+        "own": f"select *, rule as tag from answers semi join stored.own_tags using (rule) "
+        f"where found and {wanted}",
         "suspects": f"from suspects where {wanted} order by rank",
         "replay": f"from stored.replays where {wanted}",
         "labels": f"from stored.labels where {wanted} order by created_at",
@@ -73,7 +75,7 @@ def _stored(parts: dict[str, list[_Row]]) -> StoredTrial:
         "kinds": [step["kind"] for step in steps.values()],
         "actions": [[call["action"] for call in step["calls"]] for step in steps.values()],
         "limit": row["limit_hit"],
-        "findings": parts["findings"],
+        "findings": parts["findings"] + parts["own"],
         "clues": parts["clues"],
         "messages": parts["messages"],
         "files": parts["files"],

@@ -12,6 +12,7 @@ from runner.importing.tag_writer import add_tag
 from store.db.database import Store
 from store.queries import timed_sql
 from store.queries.own_tags import matches
+from store.queries.trials import load_trial
 from store.records import OwnTag, UserError
 from store.writing import own_tags
 from tests.jobs import write_trial
@@ -55,6 +56,7 @@ def test_past_and_future_trials_are_tagged_and_one_change_applies_one_tag(store,
     assert [row[:2] for row in settled(store, changed + wait)] == [("a", "forced_pip"), ("b", "wait")]
     assert [tag.title for tag in asked] == ["Forced pip"]
     assert store.query("select owner from trials where name = 'a'") == [("environment",)]
+    assert "forced_pip" in [found.tag for found in load_trial(store, 1).review.findings]
     settled(store, FORCED)
     import_paths(store, [write_trial(tmp_path / "next/d", commands=[PIP])])
     assert [row[0] for row in store.query(f"{OWN} order by all")] == ["a", "b", "d"]
