@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from store.records import Finding, Source, TestResult, Trial
-from store.records.replay import Faithfulness, Grade, Replay
+from store.records import Faithfulness, Finding, Grade, Replay, Source, TestResult, Trial
 
 _NAMED_TESTS = 5
 

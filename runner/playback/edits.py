@@ -3,6 +3,7 @@
 import posixpath
 import shlex
 from dataclasses import dataclass
+from itertools import chain
 
 from rules.calls.operations import ApplyPatch, DeleteFile, EditFile, EditLines, FileOperation, WriteFile
 from rules.calls.patches import FilePatch, Replacement, read_patch
@@ -81,7 +82,8 @@ def replaced(text: str, edit: Replacement) -> str:
     for end in "\n", "\r\n":
         if (old := edit.old.replace("\n", end)) in text:
             return text.replace(old, edit.new.replace("\n", end), -1 if edit.everywhere else 1)
-    return patched(text, [Replacement(*(side.removesuffix("\n") + "\n" for side in (edit.old, edit.new)))])
+    old, new = (side.removesuffix("\n") + "\n" for side in (edit.old, edit.new))
+    return patched(text, [Replacement(old, new)])
 
 
 def patched(text: str, hunks: list[Replacement]) -> str:
@@ -100,7 +102,7 @@ def patched(text: str, hunks: list[Replacement]) -> str:
 def _find(lines: list[str], wanted: list[str], start: int) -> int:
     for trim in str, str.rstrip, str.strip:
         have, want = list(map(trim, lines)), list(map(trim, wanted))
-        for at in (*range(start, len(have)), *range(start)):
+        for at in chain(range(start, len(have)), range(start)):
             if have[at] == want[0] and have[at : at + len(want)] == want:
                 return at
     raise EditError(f"the text to replace is not in the file: {one_line(''.join(wanted), 80)}")

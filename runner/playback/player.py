@@ -24,8 +24,7 @@ from runner.playback.edits import EditError, Editor
 from runner.playback.probe import SCRATCH
 from runner.playback.script import PlannedCall, PlannedStep
 from runner.playback.terminal import Terminal, as_typed
-from store.records import Call, Change, FileChange
-from store.records.replay import StepNote
+from store.records import Call, Change, FileChange, StepNote
 from store.text import one_line
 
 _INLINE_BYTES = 48_000

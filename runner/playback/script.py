@@ -20,8 +20,7 @@ from rules.settings import Settings
 from rules.signals.ending.last_steps import main_line
 from rules.tool_roles import Tool
 from runner.agent.tools import TOOLS
-from store.records import Fidelity, FileChange, Source, Status, Step, Trial
-from store.records.replay import StepNote
+from store.records import Fidelity, FileChange, Source, Status, Step, StepNote, Trial
 from store.text import one_line
 
 ADOPTED = "adopted"

@@ -13,7 +13,7 @@ from runner.playback.player import Player
 from runner.playback.probe import probe
 from runner.playback.script import USUAL_LIMIT_S, Script
 from runner.replay.sandbox import TaskSandbox
-from store.records.replay import Grade, StepNote
+from store.records import Grade, StepNote
 
 _log = logging.getLogger(__name__)
 

@@ -29,8 +29,7 @@ from runner.suites.harbor.suite import HarborSuite
 from runner.variables import Mask
 from store.db.database import Store
 from store.queries.trials import load_trials
-from store.records import StoredTrial, Trial, UserError
-from store.records.replay import Grade, Replay
+from store.records import Grade, Replay, StoredTrial, Trial, UserError
 from store.text import one_line
 from store.writing.replays import save_replay
 

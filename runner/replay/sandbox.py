@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Self
 
 from harbor.models.agent.context import AgentContext
-from harbor.models.task.config import NetworkMode, NetworkPolicy
-from harbor.models.task.verifier_mode import VerifierEnvironmentMode, resolve_task_verifier_mode
+from harbor.models.task.config import NetworkMode, NetworkPolicy, VerifierEnvironmentMode
+from harbor.models.task.verifier_mode import resolve_task_verifier_mode
 from harbor.models.trial.config import TrialConfig
 from harbor.models.verifier.result import VerifierResult
 from harbor.trial.errors import VerifierTimeoutError
@@ -28,10 +28,9 @@ from runner.sandbox.environment import BubblewrapEnvironment
 from runner.sandbox.snapshots import OpenCopy, Snapshots
 from runner.suites.harbor.suite import forget_logger
 from store.readers.files import Files
-from store.readers.result import reward_of
+from store.readers.result import reward_of, rewards_in
 from store.readers.verifier import add_verifier
-from store.records import Verifier
-from store.records.replay import Grade
+from store.records import Grade, Verifier
 
 _OFFLINE = NetworkPolicy(network_mode=NetworkMode.NO_NETWORK)
 _NO_REWARD = (RewardFileEmptyError, RewardFileNotFoundError, VerifierOutputParseError)
@@ -115,7 +114,7 @@ class TaskSandbox(SingleStepTrial):
         reward = problem = None
         try:
             result = await (self._verify_apart() if self._separate else self._verify_here(busy))
-            reward = reward_of(result.rewards or {})
+            reward = reward_of(rewards_in(result.rewards))
         except VerifierTimeoutError:
             problem = f"the verifier took over {self._verifier_timeout_sec:g} s"
         except (AddTestsDirError, DownloadVerifierDirError):

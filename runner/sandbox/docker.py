@@ -165,7 +165,8 @@ class DockerEnvironment(docker.DockerEnvironment):
         """Compose takes seconds to start a container, but serves any that bears its project's label."""
         other = copy.copy(self)
         other.session_id = f"{self.session_id}-copy"
-        other._platform = UnixOps(other)  # Or files would be copied into the original.
+        # Or files would be copied into the original.
+        other._platform = UnixOps(other)  # type: ignore[assignment]
         plugged = NetworkMode.PUBLIC in self._switched_modes
         if plugged:
             other._network_policy = NetworkPolicy(network_mode=NetworkMode.PUBLIC)

@@ -18,6 +18,7 @@ from store.records.findings import (
 from store.records.forks import Fork, LiveRun, Refresh
 from store.records.labels import Judgement, Label, StandingTag, StoredTrial, Suspect, Verdict, utc_now
 from store.records.own_tags import PATTERN_KEYS, KeptAnswer, OwnTag
+from store.records.replay import Faithfulness, Grade, Replay, StepNote
 from store.records.scores import Arm, Attempt, Branch
 from store.records.server_errors import stop_of_error
 from store.records.tool_errors import Refusal, is_well_formed, refusal_of
@@ -37,11 +38,10 @@ from store.records.trial import (
 )
 
 __all__ = [
-    "CELLS", "PATTERN_KEYS", "TESTS_RAN",
-    "Action", "Arm", "Attempt", "Branch", "Call", "Cell", "Change", "Claim", "Clue",
-    "Crash", "EndedBy", "ErrorLine", "Fidelity", "FileChange", "Finding", "Fork", "Job", "Judgement",
-    "KeptAnswer", "Kind", "Label", "LiveRun", "Outcome", "OwnTag", "Owner", "Refresh", "Refusal", "Review",
-    "Role", "Source", "StandingTag", "Status", "Step", "Stop", "StoredTrial", "Suspect", "TestResult",
-    "Trial", "UserError", "Verdict", "Verifier", "cells_of", "is_well_formed", "refusal_of", "stop_of_error",
-    "utc_now",
+    "CELLS", "PATTERN_KEYS", "TESTS_RAN", "Action", "Arm", "Attempt", "Branch", "Call", "Cell", "Change",
+    "Claim", "Clue", "Crash", "EndedBy", "ErrorLine", "Faithfulness", "Fidelity", "FileChange", "Finding",
+    "Fork", "Grade", "Job", "Judgement", "KeptAnswer", "Kind", "Label", "LiveRun", "Outcome", "OwnTag",
+    "Owner", "Refresh", "Refusal", "Replay", "Review", "Role", "Source", "StandingTag", "Status", "Step",
+    "StepNote", "Stop", "StoredTrial", "Suspect", "TestResult", "Trial", "UserError", "Verdict", "Verifier",
+    "cells_of", "is_well_formed", "refusal_of", "stop_of_error", "utc_now",
 ]  # fmt: skip

@@ -3,8 +3,7 @@
 import msgspec
 
 from store.db.database import Store
-from store.records import Finding, KeptAnswer
-from store.records.replay import Replay
+from store.records import Finding, KeptAnswer, Replay
 from store.writing.answers import replace_answers, touch
 
 BROKE_IT = "broke_it"

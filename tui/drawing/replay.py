@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from store.records.replay import Replay
+from store.records import Replay
 from tui.drawing.cells import Scale
 from tui.drawing.spans import Span, Spans
 from tui.reports.replay import TONES, Row, findings_of

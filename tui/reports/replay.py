@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from rules.analysis.formats import counted
 from rules.analysis.replay import statuses
-from store.records import Step, StoredTrial
-from store.records.replay import Faithfulness, Grade, Replay
+from store.records import Faithfulness, Grade, Replay, Step, StoredTrial
 from store.text import one_line
 from tui.reports.blocks import Block, Card, Code, Fact, Paragraph, Tone, Words
 
@@ -107,8 +106,8 @@ def facts_of(replay: Replay, recorded: float | None) -> Iterator[tuple[str, str]
         doubt = ", too doubtful for rates to use" * (replay.regraded is None)
         yield "Regraded", f"reward {reward:g}{doubt}"
     if replay.wasted_steps:
-        tokens = replay.wasted_tokens is not None and f"{replay.wasted_tokens:,} tokens"
-        seconds = replay.wasted_s is not None and f"{replay.wasted_s:,.0f} s"
+        tokens = "" if replay.wasted_tokens is None else f"{replay.wasted_tokens:,} tokens"
+        seconds = "" if replay.wasted_s is None else f"{replay.wasted_s:,.0f} s"
         spent = filter(None, [counted(replay.wasted_steps, "step"), tokens, seconds])
         yield "Wasted", f"{', '.join(spent)} after it passed for good"
     if replay.difference:
