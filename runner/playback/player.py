@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from typing import Self
 
+from rules.calls.arguments import TYPED_KEYS, text_of
 from rules.calls.operations import (
     ApplyPatch,
     DeleteFile,
@@ -175,7 +176,10 @@ class Player:
         ids = [str(value) for key, value in move.call.arguments.items() if key.lower().endswith("id")]
         named = [n for n, said in enumerate(self._jobs) if any(name and name in said for name in ids)]
         job = f"{SCRATCH}/job-{max(named, default=len(self._jobs) - 1)}"
-        keys = as_typed(move.operation.text) if isinstance(move.operation, TypeKeys) else ""
+        typed = (
+            move.operation.text if isinstance(move.operation, TypeKeys) else text_of(move.call, TYPED_KEYS)
+        )
+        keys = as_typed(typed or "")
         if planned.kills or keys == "\x03":
             await self.shell.run(f"kill -{'KILL' if planned.kills else 'INT'} -- -$(< {job})")
         elif keys:

@@ -133,7 +133,8 @@ class TaskSandbox(SingleStepTrial):
     async def _verify_apart(self) -> VerifierResult:
         if not self.agent_environment.auto_mounting:
             _empty(self.paths.artifacts_dir)
-        await self._collect_artifacts_phased(artifacts_dir=self.paths.artifacts_dir)
+        with self.agent_environment.with_default_user(None):
+            await self._collect_artifacts_phased(artifacts_dir=self.paths.artifacts_dir)
         return await self._run_separate_verifier(
             key="trial",
             timeout_sec=self._verifier_timeout_sec,
