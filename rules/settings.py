@@ -7,8 +7,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from rules.tool_roles import Tool
-from store.records import Action, UserError
-from store.records.row_fields import USUAL_FIELDS, RowFields
+from store.records import USUAL_FIELDS, Action, RowFields, UserError
 
 TOOL_ROLES = tuple(tool.value for tool in Tool if tool not in (Tool.ACT, Tool.UNKNOWN))
 _KEYS = ("pass_threshold", "context_windows", "tools", "programs", "rows", "tags")

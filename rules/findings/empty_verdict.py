@@ -15,7 +15,7 @@ _ALL_SKIPPED = re.compile(r"Ran (\d+) tests? in \S+\s+OK \(skipped=\1\)")
 _TAIL = 5000
 
 
-@Rule(Family.AUDIT, "Passed with no test run", "empty", judges=(Outcome.PASSED,), rank=2)
+@Rule(Family.AUDIT, "Passed with no test run", "empty", judges=(Outcome.PASSED,), rank=2, needs_sandbox=True)
 def empty_verdict(run: Run) -> Answer:
     """Did it pass with no test run, or all skipped, where other trials of this task version ran some?
 
