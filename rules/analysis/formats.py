@@ -1,6 +1,6 @@
 """Numbers as text: counts, shares, tokens, money and time."""
 
-from store.records.timing import Spent
+from store.records import Spent
 
 UNKNOWN = "-"
 

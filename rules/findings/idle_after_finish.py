@@ -1,8 +1,8 @@
 from rules.analysis.formats import duration
-from rules.rule import Answer, Family, Outcome, Rule
+from rules.rule import Answer, Family, Rule
 from rules.signals.run import Run
 from rules.signals.timing import split_time
-from store.records import Finding, Owner
+from store.records import Finding, Outcome, Owner
 
 
 @Rule(

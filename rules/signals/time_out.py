@@ -7,8 +7,7 @@ from rules.rule import NotJudged
 from rules.signals.ending.verdict import BROKEN_OFF
 from rules.signals.run import Run
 from rules.signals.timing import Timing, split_time
-from store.records import Stop
-from store.records.timing import Spent
+from store.records import Spent, Stop
 
 _SHORTEST_LIMIT_S = 300
 """A shorter run that breaks off with no word why is not taken for a time-out."""

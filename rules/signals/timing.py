@@ -17,8 +17,7 @@ from rules.signals.ending.last_steps import main_line
 from rules.signals.programs import is_quick, is_wait
 from rules.signals.run import Run
 from rules.tool_roles import Tool
-from store.records import Claim, Source, Step, Stop
-from store.records.timing import Spent
+from store.records import Claim, Source, Spent, Step, Stop
 
 _CHARACTERS_A_TOKEN = 3.5
 _REQUEST_TOKENS = 100

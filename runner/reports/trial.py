@@ -6,8 +6,7 @@ from dataclasses import asdict
 from rules.rule import Family
 from rules.workspace import files_at
 from runner.reports.printable import Printable
-from store.records import Action, Kind, Review, Step, StoredTrial, UserError
-from store.records.timing import Spent
+from store.records import Action, Kind, Review, Spent, Step, StoredTrial, UserError
 from store.text import one_line
 from tui.reports.trial import step_card, trial_page
 from tui.reports.workspace import workspace_page

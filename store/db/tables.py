@@ -2,8 +2,7 @@
 
 from dataclasses import fields
 
-from store.records import FileChange
-from store.records.timing import Spent
+from store.records import FileChange, Spent
 
 PART_TABLES = ("steps", "calls", "files", "times", "tests", "findings", "clues", "messages", "forks")
 TIME_COLUMNS = [field.name for field in fields(Spent)]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from store.db.database import Store
 from store.db.selection import Selection
-from store.records.timing import Spent
+from store.records import Spent
 
 _AMOUNTS = ("input_tokens", "output_tokens", "cost_usd")
 

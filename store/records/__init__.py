@@ -22,6 +22,7 @@ from store.records.replay import Faithfulness, Grade, Replay, StepNote
 from store.records.row_fields import USUAL_FIELDS, RowFields
 from store.records.scores import Arm, Attempt, Branch
 from store.records.server_errors import stop_of_error
+from store.records.timing import Spent
 from store.records.tool_errors import Refusal, is_well_formed, refusal_of
 from store.records.trial import (
     TESTS_RAN,
@@ -77,6 +78,7 @@ __all__ = [
     "Role",
     "RowFields",
     "Source",
+    "Spent",
     "StandingTag",
     "Status",
     "Step",

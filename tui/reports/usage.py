@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from rules.analysis.formats import amount, counted, dollars, duration, time_shares
 from store.queries.usage import UsageRow, UsageTotals
-from store.records import Review
-from store.records.timing import Spent
+from store.records import Review, Spent
 from tui.reports.blocks import Bar, Block, Cell, Column, Heading, Paragraph, Plot, Table, Tone, Words
 
 _PROGRAMS = 10

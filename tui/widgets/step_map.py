@@ -5,8 +5,7 @@ from functools import partial
 from itertools import accumulate
 
 from rules.analysis.formats import dollars, duration, short_amount, time_shares
-from store.records import Replay, StoredTrial, cells_of
-from store.records.timing import Spent
+from store.records import Replay, Spent, StoredTrial, cells_of
 from tui.drawing.cells import Scale, strip
 from tui.drawing.replay import verdict_rows
 from tui.drawing.spans import Span, Spans

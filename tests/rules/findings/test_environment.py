@@ -76,8 +76,8 @@ def test_a_broken_verifier_or_a_lost_sandbox(name, reward):
 
 def test_a_verifier_that_started_and_left_no_reward_whatever_the_exception():
     fields = {"reward": None, "verifier": Verifier(started=True)}
-    assert tags(*WORK, crash=Crash("AgentTimeoutError"), **fields) == {
-        "harness_limit": [3],
+    assert tags(*WORK[:-1], crash=Crash("AgentTimeoutError"), **fields) == {
+        "harness_limit": [2],
         "environment": [],
     }
     assert reviewed(*WORK, crash=Crash("CancelledError"), **fields).untagged == "it was cancelled"

@@ -9,8 +9,7 @@ import pytest
 from rules.review import review
 from rules.settings import Settings
 from store.readers import Found, read
-from store.records import Crash, Stop
-from store.records.timing import Spent
+from store.records import Crash, Spent, Stop
 from tests.rules.trials import reply, reviewed, sh, tool, typed
 
 START = datetime(2026, 1, 1)
