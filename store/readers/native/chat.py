@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from store.readers.values import Json, at, content, count, identifier, mapping, mappings, parsed, text, total
 
 _AGENT = ("assistant", "gpt", "ai", "model", "agent")
-_RESULT = ("tool", "function", "toolResult", "tool_result", "observation", "environment", "ipython")
+_RESULT = ("tool", "function", "toolresult", "tool_result", "observation", "environment", "ipython")
 _KINDS = (*_AGENT, *_RESULT, "user", "human", "system", "message", "reasoning")
 _CALL_BLOCKS = ("tool_use", "server_tool_use", "mcp_tool_use", "toolCall")
 _THOUGHT_BLOCKS = ("thinking", "reasoning", "redacted_thinking")
@@ -32,7 +32,7 @@ def role_of(message: object) -> str:
     if kind == "reasoning" or kind.endswith("_call"):
         return "assistant"
     role = text(message.get("role")) or (text(message.get("from")) if "value" in message else "")
-    role = role or (kind if kind in _KINDS and "content" in message else "")
+    role = role.strip().lower() or (kind if kind in _KINDS and "content" in message else "")
     return "assistant" if role in _AGENT else "tool" if role in _RESULT else role
 
 

@@ -56,13 +56,18 @@ def values(row: Json, what: str, fields: RowFields) -> list[Any]:
 
 
 def named(row: Json, what: str, fields: RowFields) -> str | None:
-    return next(filter(None, map(name, values(row, what, fields))), None)
+    return next(filter(None, map(_name, values(row, what, fields))), None)
+
+
+def _name(value: object) -> str | None:
+    """A table with a gap in a column of ids writes 12 as 12.0."""
+    return name(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def task_in(row: Json, fields: RowFields) -> str | None:
     """In verifiers' rows, `task` names the whole set. Elsewhere, `id` may name the run."""
     last = ("id",) if "completion" in row and "id" in row else ("task", "id", "sample_id", "idx", "index")
-    return named(row, "task", fields) or next(filter(None, (name(row.get(key)) for key in last)), None)
+    return named(row, "task", fields) or next(filter(None, (_name(row.get(key)) for key in last)), None)
 
 
 def score(value: object) -> float | None:

@@ -54,6 +54,7 @@ def skipped_in(path, **options):
     "written",
     [
         row(7, 1),
+        row(7.0, 1, messages=[each | {"role": each["role"].title()} for each in chat()]),
         {"task_id": 7, "trial": 0, "reward": 1.0, "traj": chat()},
         {"query_index": 7, "success": True, "conversation": json.dumps(BLOCKS)},
         {"id": "7", "score": "pass", "conversations": MARKUP},
