@@ -31,7 +31,7 @@ class DirectedAgent(ToolAgent):
         if asked.message != instruction and ADOPTED not in asked.notes:
             raise RestoreError("the task's instruction differs from the record")
         try:
-            network = nullcontext() if self.intervention.network else unplugged(self.shell)
+            network = nullcontext() if self.intervention.network else unplugged(self.shell, self.watcher)
             async with asyncio.timeout(self.seconds_left()), network:
                 await restore(prefix, self.shell, self.watcher, self.intervention.adopted)
         except TimeoutError:

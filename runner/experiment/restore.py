@@ -63,7 +63,7 @@ async def restore(
 
 
 @asynccontextmanager
-async def unplugged(shell: SandboxShell) -> AsyncIterator[None]:
+async def unplugged(shell: SandboxShell, watcher: Watcher) -> AsyncIterator[None]:
     """A recorded call that posted or pushed something would do so again."""
     environment, before = shell.environment, shell.environment.network_policy
     if isinstance(environment, BubblewrapEnvironment) or before.network_mode is NetworkMode.NO_NETWORK:
@@ -74,6 +74,7 @@ async def unplugged(shell: SandboxShell) -> AsyncIterator[None]:
         await environment.set_network_policy(NetworkPolicy(network_mode=NetworkMode.NO_NETWORK))
     except ValueError:
         raise RestoreError(f"this sandbox cannot keep the recorded calls off the network; {cure}") from None
+    await watcher.changes(0)  # Docker rewrites /etc/hosts at each switch, which is no step's doing.
     running = (await probe(shell)).pids
     try:
         yield
@@ -82,6 +83,7 @@ async def unplugged(shell: SandboxShell) -> AsyncIterator[None]:
     if (await probe(shell)).pids - running:
         raise RestoreError(f"the recorded calls left processes that would get the network; {cure}")
     await environment.set_network_policy(before)
+    await watcher.changes(0)
 
 
 def _check_alike(recorded: Files, replayed: Files) -> None:
