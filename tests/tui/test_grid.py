@@ -36,8 +36,9 @@ async def test_the_cursor_lands_where_a_run_went_wrong_until_a_column_is_chosen(
     async with drive(nightly) as ui:
         assert at(ui) == ("adder", 5)
         await ui.press("j", "j")
-        assert at(ui) == ("cleanup", 2)
-        assert "tidyup: command not found" in ui.text()
+        assert at(ui) == ("cleanup", 3)
+        await ui.press("w")
+        assert at(ui) == ("cleanup", 2) and "tidyup: command not found" in ui.text()
         await ui.press("0", "l", "k")
         assert at(ui) == ("backup", 2)
         assert "2 calls ▶○" in ui.text()
@@ -195,8 +196,8 @@ async def test_tags_that_do_not_fit_are_counted_not_cut(nightly):
         row = ui.app.grid.table.trial
         for name in ("first_of_my_own", "second_of_my_own", "third_of_my_own"):
             save_label(ui.app.context.store, Label(row.key, row.digest, Verdict.ADD, name, steps=[2]))
-        await ui.until(lambda: len(ui.app.grid.table.trial.tags) == 5)
-        assert re.search(r"\w✓? \+[1-4]\b", ui.line("✗ adder ")) and "…" not in ui.line("✗ adder ")
+        await ui.until(lambda: len(ui.app.grid.table.trial.tags) == len(row.tags) + 3)
+        assert re.search(r"\w✓? \+5\b", ui.line("✗ adder ")) and "…" not in ui.line("✗ adder ")
 
 
 async def test_the_wheel_and_the_scrollbar_go_through_a_long_list(tmp_path, db):
