@@ -61,7 +61,7 @@ async def test_the_workspace_follows_the_step_beside_the_transcript(nightly):
 
 async def test_enter_on_a_tag_goes_to_its_step_and_the_grid_follows(nightly):
     async with drive(nightly) as ui:
-        await ui.press("0", "enter", "5", "j", "enter")
+        await ui.press("0", "enter", "5", "j", "j", "enter")
         assert "6 of 6" in ui.text() and "▎■ step 6" in ui.text()
         await ui.press("escape")
         assert ui.app.grid.step_number == 6
