@@ -4,7 +4,7 @@ from rules.analysis.formats import duration
 from rules.rule import UNLESS_PASSED, Answer, Family, Rule
 from rules.signals.programs import is_quick, is_wait, programs_by_step
 from rules.signals.run import Run
-from rules.signals.time_out import TimeOut, longest, time_out
+from rules.time_out import TimeOut, longest, time_out
 from store.records import Finding, Owner
 
 

@@ -1,8 +1,8 @@
 from rules.analysis.formats import duration
 from rules.rule import UNLESS_PASSED, Answer, Family, Rule
 from rules.signals.run import Run
-from rules.signals.time_out import TimeOut, longest, time_out
 from rules.signals.timing import length_of
+from rules.time_out import TimeOut, longest, time_out
 from store.records import Finding, Owner
 
 _STALLED = 5
