@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from runner.agent.model import ContextOverflowError, Message, Reply, ToolSpec
 from store.records import Call, UserError
@@ -14,23 +14,19 @@ from store.records import Call, UserError
 CHARACTERS_A_TOKEN = 4
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-
-class ScriptedCall(_Strict):
+class ScriptedCall(BaseModel, extra="forbid"):
     tool: str
     arguments: dict[str, Any] = {}
 
 
-class ScriptedReply(_Strict):
+class ScriptedReply(BaseModel, extra="forbid"):
     message: str = ""
     reasoning: str = ""
     calls: list[ScriptedCall] = []
     finish_reason: str = "stop"
 
 
-class ScriptFile(_Strict):
+class ScriptFile(BaseModel, extra="forbid"):
     context_window: int | None = None
     replies: list[ScriptedReply]
 

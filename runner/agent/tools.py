@@ -4,7 +4,7 @@ import shlex
 from abc import ABC, abstractmethod
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ValidationError
 
 from runner.agent.model import UNPARSED, ToolSpec
 from runner.agent.shell import Ran, SandboxShell
@@ -43,9 +43,7 @@ Word = Annotated[str, AfterValidator(lambda text: _fits_a_command_line(text, _WO
 PathWord = Annotated[str, AfterValidator(lambda text: _fits_a_command_line(text, _PATH_BYTES))]
 
 
-class _Request(BaseModel, ABC):
-    model_config = ConfigDict(extra="forbid")
-
+class _Request(BaseModel, ABC, extra="forbid"):
     @abstractmethod
     async def run(self, shell: SandboxShell) -> Ran: ...
 

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
-from pydantic import AliasChoices, AliasPath, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AliasChoices, AliasPath, BaseModel, Field, model_validator
 from pydantic_core import from_json
 
 from runner.agent.model import REFUSED, UNPARSED, Message, Receipt, Reply, ToolSpec
@@ -23,9 +24,7 @@ class _Function(BaseModel):
     arguments: str | dict[str, Any] | None = None
 
 
-class _ToolCall(BaseModel):
-    model_config = ConfigDict(extra="allow")
-
+class _ToolCall(BaseModel, extra="allow"):
     function: _Function
 
 
@@ -35,9 +34,7 @@ class _Part(BaseModel):
     thinking: "str | list[_Part] | None" = None
 
 
-class _Said(BaseModel):
-    model_config = ConfigDict(extra="allow")
-
+class _Said(BaseModel, extra="allow"):
     content: str | list[_Part] | None = None
     refusal: str | None = None
     reasoning: str | None = None
@@ -108,13 +105,7 @@ def request_of(
         ]
     }
     if tools:
-        request["tools"] = [
-            {
-                "type": "function",
-                "function": {"name": t.name, "description": t.description, "parameters": t.parameters},
-            }
-            for t in tools
-        ]
+        request["tools"] = [{"type": "function", "function": asdict(tool)} for tool in tools]
     return request
 
 

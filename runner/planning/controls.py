@@ -4,7 +4,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import BaseModel, NonNegativeInt, PositiveFloat, PositiveInt
 
 from store.records import UserError
 
@@ -44,9 +44,7 @@ REACH_OUTSIDE = frozenset({
 """These open the user's files or the network to a sandbox."""
 
 
-class Controls(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
+class Controls(BaseModel, extra="forbid", allow_inf_nan=False):
     timeout_multiplier: PositiveFloat = 1.0
     agent_timeout_multiplier: PositiveFloat | None = None
     verifier_timeout_multiplier: PositiveFloat | None = None

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
+from pydantic import BaseModel, Field, PositiveInt, ValidationError
 
 from runner.files import utf8_text
 from runner.planning.controls import Controls
@@ -24,9 +24,7 @@ _SECRET_NAME = re.compile(
 _TABLE_OF_VARIABLES = re.compile(r"(?<![a-z])env(_vars|ironment_variables)?$", re.IGNORECASE)
 
 
-class Spec(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Spec(BaseModel, extra="forbid"):
     tasks: list[str] = []
     datasets: list[str] = []
     registry: str | None = None

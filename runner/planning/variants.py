@@ -10,15 +10,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    NonNegativeFloat,
-    NonNegativeInt,
-    PositiveFloat,
-    PositiveInt,
-)
+from pydantic import BaseModel, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from runner.agent import providers
 from runner.agent.endpoint import Endpoint, Sampling
@@ -36,16 +28,6 @@ _TAKE_NO_MODEL = ("scripted", "careful", "credulous")
 _NEED_AN_ENDPOINT = ("stepgrid", "one-reply", "react")
 _SENT_BY_US = ("model", "messages", "tools", "stream")
 _SAMPLING = ("temperature", "top_p", "max_tokens", "seed", "thinking")
-_OF_THE_MODEL = (
-    "model",
-    "base_url",
-    "api_key_name",
-    "context_window",
-    "retries",
-    "request",
-    "price",
-    *_SAMPLING,
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,10 +88,8 @@ class Variant:
         return replace(self, endpoint=replace(self.endpoint, sampling=replace(sampling, seed=seed)))
 
 
-class _Known(BaseModel):
+class _Known(BaseModel, extra="allow", allow_inf_nan=False, coerce_numbers_to_str=True):
     """The settings that are ours. Any other is an option of the agent."""
-
-    model_config = ConfigDict(extra="allow", allow_inf_nan=False, coerce_numbers_to_str=True)
 
     agent: str
     model: str | None = None
@@ -131,6 +111,7 @@ class _Known(BaseModel):
 
 
 SETTINGS = tuple(_Known.model_fields)
+_OF_THE_MODEL = set(SETTINGS) - {"agent", "time_limit", "router", "fault", "fault_at"}
 
 
 def expand(spec: Spec, defaults: Settings) -> list[Variant]:
@@ -170,7 +151,7 @@ def make_variant(name: str, settings: Settings, serve: bool = False) -> Variant:
     if known.agent in _NEED_AN_ENDPOINT or (known.agent == "terminus-2" and (serve or _ours_to_reach(known))):
         endpoint = _endpoint(known, serve)
         return Variant(name, known.agent, known.model, endpoint, options, known.time_limit, live)
-    given = known.model_dump(include=set(_OF_THE_MODEL) - {"model", "price"}, exclude_unset=True)
+    given = known.model_dump(include=_OF_THE_MODEL - {"model", "price"}, exclude_unset=True)
     return Variant(name, known.agent, known.model, None, options | given, known.time_limit, live)
 
 
