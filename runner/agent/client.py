@@ -54,11 +54,8 @@ class Client(ABC):
     async def __aenter__(self) -> Self:
         return self
 
-    async def __aexit__(self, *_: object) -> None:
-        await self.close()
-
-    @abstractmethod
-    async def close(self) -> None: ...
+    async def __aexit__(self, *_: object) -> None:  # noqa: B027
+        """LiteLLM keeps its connections for the next run. A client that has its own closes them here."""
 
     @abstractmethod
     async def _send(

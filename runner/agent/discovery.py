@@ -81,7 +81,7 @@ async def _list_for(endpoint: Endpoint, provider: str | None) -> dict[str, Liste
 
 async def _at_provider(endpoint: Endpoint) -> Endpoint:
     provider = str(endpoint.provider)
-    if providers.needs_key(provider) and not endpoint.key() and not endpoint.on_loopback:
+    if provider not in providers.KEYLESS and not endpoint.key() and not endpoint.on_loopback:
         raise AccessError(
             f"{endpoint.place} wants a key, and {endpoint.key_name} is not set. --api-key-name names another."
         )

@@ -43,9 +43,6 @@ class HostedModel(Client):
         super().__init__(endpoint)
         _set_up()
 
-    async def close(self) -> None:
-        """LiteLLM keeps its connections for the next run."""
-
     def _smaller_limits(self, limit: int) -> Iterator[int]:
         while (limit := limit // 2) >= _SHORTEST_REPLY:
             yield limit

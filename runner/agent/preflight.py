@@ -48,11 +48,9 @@ async def preflight(endpoint: Endpoint, tools: list[ToolSpec], note: Callable[[s
 def _parser_fault(reply: Reply) -> str | None:
     if reply.encoded_twice:
         return "encodes the arguments of tool calls twice"
-    markup = (
-        None
-        if reply.calls or reply.cut_off(None)
-        else stranded_call(reply.message.strip() or reply.reasoning)
-    )
+    if reply.calls or reply.cut_off(None):
+        return None
+    markup = stranded_call(reply.message.strip() or reply.reasoning)
     return markup and f"passes tool calls on as text ({one_line(markup, 80)})"
 
 

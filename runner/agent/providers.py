@@ -16,7 +16,7 @@ OLLAMA = "ollama_chat"
 """LiteLLM's plain `ollama` is the text completion API, which has no tools."""
 CLOUDS = ("bedrock", "sagemaker", "vertex_ai")
 """These find their credentials by their own means."""
-_KEYLESS = (OLLAMA, "hosted_vllm", "lm_studio", "llamafile", *CLOUDS)
+KEYLESS = (OLLAMA, "hosted_vllm", "lm_studio", "llamafile", *CLOUDS)
 _ALIASES = {"ollama": OLLAMA, "together": "together_ai"}
 _IN_HARBOR = {OLLAMA: "ollama", "together_ai": "together"}
 # LiteLLM puts these in each provider's words. Others go into the request as they are, and never reach
@@ -43,12 +43,8 @@ def key_variable(provider: str) -> str:
     return _first_set(names) or names[0]
 
 
-def needs_key(provider: str) -> bool:
-    return provider not in _KEYLESS
-
-
 def has_key(provider: str) -> bool:
-    return not needs_key(provider) or bool(_first_set([key_variable(provider)]))
+    return provider in KEYLESS or bool(_first_set([key_variable(provider)]))
 
 
 def moved_to(provider: str) -> str:

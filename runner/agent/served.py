@@ -44,7 +44,7 @@ class ServedModel(Client):
             ),
         )
 
-    async def close(self) -> None:
+    async def __aexit__(self, *_: object) -> None:
         await self._client.close()
 
     async def reply(
