@@ -5,14 +5,13 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 from uuid import UUID, uuid4
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from runner.files import write_json
 from runner.variables import FINGERPRINT, fingerprint
@@ -25,7 +24,10 @@ _LOCK = ".lock"
 type Facts = Mapping[str, Any]
 
 
-class _Manifest(BaseModel):
+class JobFolder(BaseModel):
+    """All but the path is kept in the folder's manifest."""
+
+    path: Path = Field(default=Path(), exclude=True)
     id: str
     started_at: datetime
     fixed: dict[str, Any]
@@ -33,31 +35,15 @@ class _Manifest(BaseModel):
     growing: dict[str, Any] = {}
     """May gain entries, as when tasks are added, but none may change."""
 
-
-@dataclass(slots=True)
-class JobFolder:
-    path: Path
-    _manifest: _Manifest = field(repr=False)
-
     @classmethod
-    def at(cls, path: Path, fixed: Facts, growing: Facts, job_id: str | None = None) -> Self:
+    def at(cls, path: Path, fixed: Facts, growing: Facts, job_id: str | None = None) -> "JobFolder":
         """The job that is there, if it was made the same way, or else a new one. Nothing is written yet."""
         path = path.expanduser().resolve()
-        manifest = _read(path) or _Manifest(
-            id=job_id or str(uuid4()), started_at=datetime.now(UTC), fixed=_plain(fixed)
-        )
-        job = cls(path, manifest)
-        job._refuse_changes(manifest.fixed, _plain(fixed))
+        job = _read(path) or cls(id=job_id or str(uuid4()), started_at=datetime.now(UTC), fixed=_plain(fixed))
+        job.path = path
+        job._refuse_changes(job.fixed, _plain(fixed))
         job._grow(growing)
         return job
-
-    @property
-    def id(self) -> str:
-        return self._manifest.id
-
-    @property
-    def started_at(self) -> datetime:
-        return self._manifest.started_at
 
     @property
     def seed(self) -> int:
@@ -73,7 +59,7 @@ class JobFolder:
         except Timeout:
             raise UserError(f"{busy} Wait for it, or give another --job-name.") from None
         try:
-            if (_read(self.path) or self._manifest).id != self.id:
+            if (_read(self.path) or self).id != self.id:
                 raise UserError(f"{busy} Run the command again.")
             self.remember({})
             yield
@@ -83,7 +69,7 @@ class JobFolder:
     def remember(self, facts: Facts) -> None:
         """Add what only became known later, such as the server's context window."""
         self._grow(facts)
-        write_json(self.path / MANIFEST, self._manifest.model_dump(mode="json"))
+        write_json(self.path / MANIFEST, self.model_dump(mode="json"))
 
     def trial(self, task: str, label: str, number: int = 1, *more: str) -> Path:
         """The same folder at every resume. Back ends name sandboxes after it, so no two jobs share a name."""
@@ -91,7 +77,7 @@ class JobFolder:
         return self.path / f"{slug(task.split('/')[-1], 28)}__{slug(label, 16)}-{number}-{unique}"
 
     def _grow(self, facts: Facts) -> None:
-        known, new = self._manifest.growing, _plain(facts)
+        known, new = self.growing, _plain(facts)
         self._refuse_changes(new | known, known | new)
         known.update(new)
 
@@ -117,9 +103,9 @@ def _plain(facts: Facts) -> dict[str, Any]:
     return dict(json.loads(json.dumps(facts, default=str)))
 
 
-def _read(path: Path) -> _Manifest | None:
+def _read(path: Path) -> JobFolder | None:
     try:
-        manifest = _Manifest.model_validate_json((path / MANIFEST).read_bytes())
+        manifest = JobFolder.model_validate_json((path / MANIFEST).read_bytes())
     except FileNotFoundError:
         if any(not entry.name.startswith(".") for entry in path.glob("*")):
             raise UserError(f"{path} holds files and is no job of ours. Give another --job-name.") from None

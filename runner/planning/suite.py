@@ -70,15 +70,12 @@ class TrialPlan:
 
 
 class Suite(Protocol):
+    tasks: list[Task]
+    defaults: Settings
+    """The settings that hold unless the user gives others. `agent` is one."""
+
     @property
     def backend(self) -> str: ...
-
-    @property
-    def tasks(self) -> list[Task]: ...
-
-    @property
-    def defaults(self) -> Settings:
-        """The settings that hold unless the user gives others. `agent` is one."""
 
     def check(self, variant: Variant) -> Variant:
         """The variant with every default filled in. Raises UserError where it cannot run."""
