@@ -15,11 +15,11 @@ For games: react (the default), careful or credulous."""
 
 
 @with_run_options(
-    model="base_url",
-    attempts="concurrency job_name jobs_dir",
-    registry="include exclude n_tasks",
-    skip_broken="api_key_name temperature top_p max_tokens seed thinking request context_window retries "
-    "max_cost price serve serve_args max_rounds time_limit agent_options allow_env backend backend_options",
+    model="base_url attempts concurrency job_name jobs_dir",
+    dry_run="datasets registry include exclude n_tasks failed_in shard",
+    vary="scripts oracle skip_broken api_key_name temperature top_p max_tokens seed thinking request "
+    "context_window retries max_cost price serve serve_args max_rounds time_limit agent_options allow_env "
+    "backend backend_options",
 )
 def batch(
     tasks: Annotated[
@@ -34,29 +34,7 @@ def batch(
     ] = None,
     agent: Annotated[list[str] | None, Option("-a", "--agent", metavar="NAME", help=_AGENTS)] = None,
     model: Annotated[list[str] | None, Option("-m", "--model", metavar="NAME", help=MODEL_HELP)] = None,
-    attempts: Annotated[
-        int | None,
-        Option("-k", "--n-attempts", metavar="N", min=1, help="For each task and variant. Default: 1."),
-    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Say what would run, and run nothing.")] = False,
-    dataset: Annotated[
-        list[str] | None,
-        Option("-d", "--dataset", metavar="NAME[@VERSION]", help="A Harbor dataset, to download."),
-    ] = None,
-    registry: Annotated[
-        str | None,
-        Option(
-            "--registry",
-            "--registry-path",
-            "--registry-url",
-            metavar="FILE|URL",
-            help="In place of Harbor's list of datasets.",
-        ),
-    ] = None,
-    failed_in: Annotated[
-        str | None, Option(metavar="JOB", help="Only the tasks that failed or errored in this job.")
-    ] = None,
-    shard: Annotated[str | None, Option(metavar="I/N", help="Run part I of N.")] = None,
     harness: Annotated[
         list[str] | None,
         Option(metavar="NAME|FILE", help="light, balanced, strict or a template. Default: the three."),
@@ -75,20 +53,6 @@ def batch(
     vary: Annotated[
         list[str] | None, Option(metavar="KEY=A,B", help="One variant for each value of a setting.")
     ] = None,
-    scripts: Annotated[
-        Path | None,
-        Option(metavar="DIR", help="For -a scripted. Default: scripts, beside the tasks' folder."),
-    ] = None,
-    oracle: Annotated[
-        bool | None,
-        Option(
-            "--oracle/--no-oracle",
-            help="Check each task version with its reference solution first. Default: on.",
-        ),
-    ] = None,
-    skip_broken: Annotated[
-        bool, Option("--skip-broken", help="Leave out the tasks that fail that check.")
-    ] = False,
     db: DbOption = DEFAULT_DB,
     format: FormatOption = Format.TABLE,
     *,
@@ -111,11 +75,7 @@ def batch(
         if name in settings:
             raise UserError(f"{name} is both set and varied. Give all of its values to --vary.")
         axes[name] = [*axes.get(name, ()), *_listed(text)]
-    flags |= given(
-        tasks=[*(tasks or ()), *(paths or ())], datasets=dataset, registry=registry, failed_in=failed_in,
-        settings=settings, matrix=axes, attempts=attempts, scripts=scripts, oracle=oracle,
-        skip_broken=skip_broken or None, shard=shard,
-    )  # fmt: skip
+    flags |= given(tasks=[*(tasks or ()), *(paths or ())], settings=settings, matrix=axes)
     spec = make_spec(config, flags)
 
     async def work() -> bool:

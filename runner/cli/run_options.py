@@ -1,4 +1,4 @@
-"""The options that batch, paired and fork share. Most are also options of `harbor run`."""
+"""The options from which batch, paired and fork choose. Most are also options of `harbor run`."""
 
 import inspect
 import shlex
@@ -25,6 +25,21 @@ def _option(flags: str, kind: Any, metavar: str | None, help: str, **limits: Any
 
 # By their names in a spec.
 _OF_THE_JOB = {
+    "attempts": _option("-k --n-attempts", int, "N", "For each task and variant. Default: 1.", min=1),
+    "datasets": _option("-d --dataset", _MANY, "NAME[@VERSION]", "A Harbor dataset, to download."),
+    "registry": _option(
+        "--registry --registry-path --registry-url", str, "FILE|URL", "In place of Harbor's list of datasets."
+    ),
+    "failed_in": _option("", str, "JOB", "Only the tasks that failed or errored in this job."),
+    "shard": _option("", str, "I/N", "Run part I of N."),
+    "scripts": _option("", Path, "DIR", "For -a scripted. Default: scripts, beside the tasks' folder."),
+    "oracle": _option(
+        "--oracle/--no-oracle",
+        bool,
+        None,
+        "Check each task version with its reference solution first. Default: on.",
+    ),
+    "skip_broken": _option("--skip-broken", bool, None, "Leave out the tasks that fail that check."),
     "include": _option("-i --include-task-name", _MANY, "GLOB", "Only the tasks with such names."),
     "exclude": _option("-x --exclude-task-name", _MANY, "GLOB", "Leave such tasks out."),
     "n_tasks": _option("-l --n-tasks", int, "N", "Only the first N tasks, by name.", min=1),
