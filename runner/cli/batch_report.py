@@ -38,16 +38,12 @@ def print_results(batch: Batch, format: Format) -> None:
         count, ending = counts[attempt.variant.name], batch.endings.get(folder)
         count.update(["trials", ending.outcome(batch.pass_mark).value if ending else "not_run"])
         count["tokens"] += ending.input_tokens + ending.output_tokens if ending else 0
-    columns = ["trials", *(outcome.value for outcome in Outcome), "not_run", "tokens"]
+    columns = ["trials", *(outcome.value for outcome in Outcome), "not_run"]
     rows = [
-        (
-            batch.plan.job.path.name,
-            name,
-            *(count[column] or (None if column == "tokens" else 0) for column in columns),
-        )
+        (batch.plan.job.path.name, name, *(count[column] for column in columns), count["tokens"] or None)
         for name, count in counts.items()
     ]
-    print_rows(["job", "variant", *columns], rows, format)
+    print_rows(["job", "variant", *columns, "tokens"], rows, format)
     if any(count[Outcome.PASSED] for count in counts.values()):
         _say_what_is_doubted(batch)
     if spent := batch.budget.spent:

@@ -58,7 +58,9 @@ class Export:
         if format is not ExportFormat.ATIF:
             done = self._table(ViewExport(self.store, view or View.TRIALS, ids, self.masked), format)
         elif self.target and not one_file:
-            done = self._folder(ids, self.target)
+            with progress_bar("exporting") as progress:
+                written = write_folder(self._counted(ids, progress), self.target, masked=self.masked)
+            done = counted(written, "trial")
         else:
             done = self._trajectory(ids)
         if self.target:
@@ -90,11 +92,6 @@ class Export:
             with draft_of(self.target.resolve()) as draft:
                 draft.write_text(text)
         return "1 trial"
-
-    def _folder(self, ids: list[int], folder: Path) -> str:
-        with progress_bar("exporting") as progress:
-            written = write_folder(self._counted(ids, progress), folder, masked=self.masked)
-        return counted(written, "trial")
 
     def _counted(self, ids: list[int], progress: Callable[[int, int], None]) -> Iterator[StoredTrial]:
         for done, stored in enumerate(load_trials(self.store, ids), 1):

@@ -20,13 +20,13 @@ NoteOption = Annotated[str, typer.Option("--note", metavar="TEXT", help="Why.")]
 @app.command()
 def confirm(trial: TrialArgument, tag: TagArgument, note: NoteOption = "", db: DbOption = DEFAULT_DB) -> None:
     """Say that a tag is right."""
-    _give(db, trial, Verdict.CONFIRM, note, tag=tag)
+    _give(db, Label(trial, None, Verdict.CONFIRM, tag, note=note))
 
 
 @app.command()
 def reject(trial: TrialArgument, tag: TagArgument, note: NoteOption = "", db: DbOption = DEFAULT_DB) -> None:
     """Say that a tag is wrong."""
-    _give(db, trial, Verdict.REJECT, note, tag=tag)
+    _give(db, Label(trial, None, Verdict.REJECT, tag, note=note))
 
 
 @app.command()
@@ -40,7 +40,7 @@ def add(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Add one of the seven tags, or a tag of your own."""
-    _give(db, trial, Verdict.ADD, note, tag=tag, steps=step)
+    _give(db, Label(trial, None, Verdict.ADD, tag, steps=sorted(set(step or ())), note=note))
 
 
 @app.command()
@@ -51,7 +51,7 @@ def claim(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Change what the agent is taken to have claimed."""
-    _give(db, trial, Verdict.CLAIM, note, claim=claim)
+    _give(db, Label(trial, None, Verdict.CLAIM, claim=claim, note=note))
 
 
 @app.command()
@@ -135,21 +135,13 @@ def import_(
     _report(stored, said + f" {waiting} wait for their trials." * bool(waiting))
 
 
-def _give(
-    db: Path,
-    trial: str,
-    verdict: Verdict,
-    note: str,
-    tag: str | None = None,
-    claim: Claim | None = None,
-    steps: list[int] | None = None,
-) -> None:
+def _give(db: Path, label: Label) -> None:
     from runner.importing import open_store
     from runner.labelling import tag_name
     from store.writing.typed_labels import save_typed
 
-    tag = None if tag is None else tag_name(tag)
-    label = Label(trial, None, verdict, tag, claim, sorted(set(steps or [])), note)
+    if label.tag is not None:
+        label.tag = tag_name(label.tag)
     if save_typed(open_store(db), label):
         say(f"Saved label {label.label_id[:8]}.")
     else:
