@@ -13,7 +13,6 @@ from rules.analysis.formats import counted
 from runner.batch.progress import Display
 from runner.batch.task_selection import choose_tasks, keep_out_of_tasks, open_suite
 from runner.branching.branches import open_branches
-from runner.branching.estimate import estimate
 from runner.branching.paired_task import TaskExperiment
 from runner.concurrency import for_each
 from runner.experiment import wording
@@ -74,7 +73,7 @@ class PairedRun:
         """The calls depend on how long the runs turn out, so there is a row for each of several lengths."""
         longest = self.variant.options["max_rounds"]
         lengths = sorted({longest, *(length for length in _LENGTHS if length < longest)})
-        return [(n, *(len(self.tasks) * calls for calls in estimate(self.design, n))) for n in lengths]
+        return [(n, *(len(self.tasks) * calls for calls in self.design.model_calls(n))) for n in lengths]
 
     def _described(self) -> dict[str, Any]:
         facts = {"tasks": len(self.tasks), "wording": wording.VERSION, "decisions": DECISIONS}

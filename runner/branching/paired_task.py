@@ -10,7 +10,7 @@ from runner.branching.branches import Branches, BranchPlan
 from runner.concurrency import all_of
 from runner.experiment.design import EARLIEST_FAULT, Condition, Design, Operation, fault_action
 from runner.experiment.intervention import Fault, Intervention, with_fault
-from runner.experiment.transcript import actions, places, staged
+from runner.experiment.transcript import places, staged
 from runner.planning.suite import TrialPlan
 from store.records import Fork, Trial
 
@@ -31,7 +31,7 @@ class TaskExperiment:
         """`described` is the account of the whole experiment that each factual run carries."""
         folder = self._folder("factual")
         factual = await self.branches.obtain(BranchPlan(folder, self.attempt))
-        action = fault_action(actions(factual.steps)) if factual and not staged(factual.steps) else None
+        action = fault_action(len(places(factual.steps))) if factual and not staged(factual.steps) else None
         if not action:
             self.excluded = NO_FACTUAL if not factual else STAGED if staged(factual.steps) else TOO_SHORT
             self.branches.progress.total -= self.design.runs_a_task - 1

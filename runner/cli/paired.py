@@ -66,13 +66,12 @@ def paired(
 
     if len(agent or ()) > 1 or len(model or ()) > 1:
         raise UserError("An experiment has one agent and one model. Give each a command of its own.")
-    design = Design((), (), ()).widened(
-        Design(
-            _chosen("--condition", conditions, Condition, tuple(Condition)) or Design().conditions,
-            _chosen("--delay", delays, _delay, Design().delays) or Design().delays,
-            _chosen("--operation", operations, Operation, tuple(Operation)) or Design().operations,
-        )
+    design = Design(
+        _chosen("--condition", conditions, Condition, tuple(Condition)) or Design().conditions,
+        _chosen("--delay", delays, _delay, Design().delays) or Design().delays,
+        _chosen("--operation", operations, Operation, tuple(Operation)) or Design().operations,
     )
+    design = design.widened(design)  # In order, and each value once.
     settings = given(agent=agent and agent[0], model=model and model[0], temperature=temperature, seed=seed)
     spec = make_spec(None, flags | given(tasks=tasks, settings=settings | flags.get("settings", {})))
 

@@ -54,6 +54,19 @@ class Design:
         """The factual run is also the baseline of `clean`."""
         return len({*self.conditions, Condition.CLEAN}) + self.pairs_a_task
 
+    def model_calls(self, length: int) -> tuple[int, int]:
+        """For one task, if every run takes `length` turns of one action each.
+
+        First with prefixes restored from the record, then if both branches of every pair ran from the start.
+        """
+        fault = fault_action(length)
+        if fault is None:
+            return length, length
+        faulted = sum(condition is not Condition.CLEAN for condition in self.conditions)
+        after_forks = sum(max(length - fault - delay, 0) for delay in self.delays)
+        treated = len(self.conditions) * len(self.operations) * after_forks
+        return length + faulted * (length - fault) + treated, 2 * self.pairs_a_task * length
+
     def widened(self, other: "Design") -> "Design":
         return Design(
             tuple(c for c in Condition if c in (*self.conditions, *other.conditions)),

@@ -16,13 +16,8 @@ OPERATION = "operation"
 _SEAL = "transcript_sha256"
 
 
-def actions(steps: Sequence[Step]) -> int:
-    """The agent's own actions, without the harness's queries."""
-    return len(places(steps))
-
-
 def places(steps: Sequence[Step]) -> list[tuple[int, int]]:
-    """For each action, the index of its step and its index among that step's calls."""
+    """For each of the agent's own actions, the index of its step and its index among that step's calls."""
     return [
         (index, position)
         for index, step in enumerate(steps)

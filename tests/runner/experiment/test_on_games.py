@@ -10,7 +10,6 @@ import pytest
 from harbor.models.trajectories import Trajectory
 from harbor.models.trial.result import TrialResult
 
-from runner.branching.estimate import estimate
 from runner.experiment import wording
 from runner.experiment.design import Design
 from store.db.database import Store
@@ -195,7 +194,7 @@ def test_a_dry_run_estimates_and_writes_nothing(runner, tmp_path):
     assert rows[1] == {"turns_a_run": 25, "model_calls": 8 * 358, "without_shared_prefixes": 8 * 800}
     assert "Server: vllm serve tiny" in runner("paired", GAMES, "-m", "tiny", "--serve", "--dry-run").stderr
     assert list(tmp_path.iterdir()) == []
-    assert estimate(Design(), 7).shared == 7
+    assert Design().model_calls(7)[0] == 7
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from rules.analysis.router.evaluation import CIR, look_up
 from rules.analysis.router.model import Policies, Thresholds, load_router
 from runner.experiment.design import Condition
 from runner.experiment.intervention import Decision, Fault, Intervention
-from runner.experiment.transcript import actions, digest
+from runner.experiment.transcript import digest, places
 from runner.router.live import RouterPolicy
 from runner.suites.alfworld.games import Game
 from store.db.database import Store
@@ -64,7 +64,7 @@ class AtCandidates:
     due: set
 
     def decide(self, shown):
-        return self.watch.decide(shown) if actions(shown) in self.due else Decision(False)
+        return self.watch.decide(shown) if len(places(shown)) in self.due else Decision(False)
 
 
 async def test_a_live_run_limited_to_the_candidate_steps_equals_the_look_up(rooms, db, tmp_path):
