@@ -24,18 +24,11 @@ type Object = dict[str, object]
 def summary(
     found: Totals, variants: Sequence[VariantRates], benchmarks: Mapping[JobKind, Sequence[ModelResult]]
 ) -> Object:
-    rankings = {
-        "tags": found.tags,
-        "owners": found.owners,
-        "errors": found.errors,
-        "untagged": found.untagged,
-        "not_judged": found.not_judged,
-        "unreadable": found.unreadable,
-    }
+    rankings = ("tags", "owners", "errors", "untagged", "not_judged", "unreadable")
     return {
         "variants": [dict(zip(COLUMNS, variant.row(), strict=True)) for variant in variants],
         "other_trials": [other._asdict() for other in found.others],
-        **{name: [ranked._asdict() for ranked in ranking] for name, ranking in rankings.items()},
+        **{name: [ranked._asdict() for ranked in getattr(found, name)] for name in rankings},
         "harness_reports": [
             {"job_id": job.job_id, "job": job.name, **_model(model)}
             for job, models in benchmarks.items()

@@ -16,6 +16,10 @@ TRIAL_FIELDS = (
     "agent_version", "model", "variant", "given_window", "time_limit_s", "reward", "failure_label",
     "input_tokens", "output_tokens", "cost_usd", "started_at", "duration_s", "agent_s", "problem",
 )  # fmt: skip
+_REVIEW_FIELDS = (
+    "outcome", "ended_by", "claim", "claim_step", "claim_quote", "last_check", "context_window", "untagged",
+    "not_judged",
+)  # fmt: skip
 _DETAILS = (
     "exported_from",
     "tools",
@@ -58,6 +62,7 @@ class Reading:
 def rows_of(trial: Trial, review: Review, *, rules_version: str, oracle_failed: bool) -> TrialRows:
     numbers = [step.number for step in trial.steps]
     columns = {name: getattr(trial, name) for name in TRIAL_FIELDS} | {
+        **{name: getattr(review, name) for name in _REVIEW_FIELDS},
         **dict.fromkeys(HISTORY),
         "key": trial.key,
         "opening": _opening(trial),
@@ -65,16 +70,7 @@ def rows_of(trial: Trial, review: Review, *, rules_version: str, oracle_failed: 
         "oracle_failed": oracle_failed,
         "exception": trial.crash.type if trial.crash else None,
         "setup": _json(trial.setup),
-        "outcome": review.outcome,
-        "ended_by": review.ended_by,
         "limit_hit": review.limit,
-        "claim": review.claim,
-        "claim_step": review.claim_step,
-        "claim_quote": review.claim_quote,
-        "last_check": review.last_check,
-        "context_window": review.context_window,
-        "untagged": review.untagged,
-        "not_judged": review.not_judged,
         "n_steps": len(numbers),
         "cells": cells_of(trial, review),
         "step_numbers": None if numbers == list(range(1, len(numbers) + 1)) else numbers,
