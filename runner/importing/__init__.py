@@ -1,7 +1,6 @@
 """From files to the store: find, read, review, save."""
 
-from runner.importing.importer import import_paths
-from runner.importing.result import ImportResult, Problem, Progress
+from runner.importing.importer import ImportResult, Problem, Progress, import_paths
 from runner.importing.sync import catch_up, open_store
 
 __all__ = ["ImportResult", "Problem", "Progress", "catch_up", "import_paths", "open_store"]

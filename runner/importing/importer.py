@@ -3,7 +3,8 @@
 import logging
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import batched, chain
 from pathlib import Path
@@ -12,7 +13,6 @@ from rules.own_rules import ALL_RULES
 from runner.importing.own_tags import adopt_tags
 from runner.importing.postponed import Request, postpone
 from runner.importing.reading import Order, on_all_cores, parcels, read_all
-from runner.importing.result import ImportResult, Problem, Progress
 from runner.importing.rulebook import Rulebook
 from runner.importing.settings import adopt_settings
 from runner.importing.versions import readers_version, rules_version
@@ -52,6 +52,25 @@ _INSIDE = ("/agent/", "/steps/", "/artifacts/trajectory.json")
 
 type _Fates = dict[str, tuple[Saved, str | None]]
 """By path: what became of the trial there, and its problem."""
+
+
+type Progress = Callable[[int, int], None]
+"""Called with the number of trials done, and the number to do."""
+
+
+@dataclass(slots=True)
+class Problem:
+    path: str
+    cause: str
+
+
+@dataclass(slots=True)
+class ImportResult:
+    found: int = 0
+    new: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    problems: list[Problem] = field(default_factory=list)
 
 
 def import_paths(

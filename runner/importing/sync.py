@@ -3,10 +3,9 @@
 import logging
 from pathlib import Path
 
-from runner.importing.importer import import_now, renew_findings
+from runner.importing.importer import Progress, import_now, renew_findings
 from runner.importing.own_tags import tag_mistakes
 from runner.importing.postponed import postponed
-from runner.importing.result import Progress
 from store.db.database import Store, StoreBusy, Unwritable
 from store.writing.labels import drain_inbox
 from store.writing.typed_labels import check_waiting
