@@ -9,8 +9,14 @@ from importlib.metadata import version
 from pathlib import Path
 
 from runner.bundled import copy_samples
-from runner.sandbox import Backend, choose_backend
-from runner.sandbox.backends import BUBBLEWRAP, DOCKER, SANDBOX_VARIABLE, docker_succeeds
+from runner.sandbox.backends import (
+    BUBBLEWRAP,
+    DOCKER,
+    SANDBOX_VARIABLE,
+    Backend,
+    choose_backend,
+    docker_succeeds,
+)
 from store.records import UserError
 
 _log = logging.getLogger(__name__)

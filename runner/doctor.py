@@ -19,8 +19,7 @@ from rules.analysis.formats import counted
 from runner.agent import providers
 from runner.agent.endpoint import Endpoint
 from runner.batch.vllm import find_vllm
-from runner.sandbox import choose_backend
-from runner.sandbox.backends import BUBBLEWRAP, DOCKER, SANDBOX_VARIABLE
+from runner.sandbox.backends import BUBBLEWRAP, DOCKER, SANDBOX_VARIABLE, choose_backend
 from store.db.database import Store
 from store.records import UserError
 

@@ -28,7 +28,7 @@ async def open_suite(spec: Spec, problems: list[str]) -> Suite:
 
 
 async def _harbor_suite(spec: Spec, problems: list[str]) -> Suite:
-    from runner.sandbox import choose_backend
+    from runner.sandbox.backends import choose_backend
     from runner.suites.harbor.suite import HarborSuite
     from runner.suites.harbor.tasks import find_tasks, list_dataset
 

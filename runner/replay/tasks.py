@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from runner.planning.suite import Task
-from runner.sandbox import Backend, choose_backend
-from runner.sandbox.backends import BUBBLEWRAP, SANDBOX_VARIABLE
+from runner.sandbox.backends import BUBBLEWRAP, SANDBOX_VARIABLE, Backend, choose_backend
 from runner.suites.harbor.tasks import find_tasks, load_task
 from store.db.database import Store
 from store.queries.replays import backends_of

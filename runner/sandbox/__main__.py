@@ -2,7 +2,7 @@
 
 import sys
 
-from runner.sandbox import choose_backend
+from runner.sandbox.backends import choose_backend
 from store.records import UserError
 
 if __name__ == "__main__":

@@ -4,13 +4,9 @@ import os
 import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from runner.sandbox.bubblewrap import find_bubblewrap
 from store.records import UserError
-
-if TYPE_CHECKING:
-    from harbor.models.trial.config import EnvironmentConfig
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,12 +15,10 @@ class Backend:
     import_path: str | None = None
     """None for the back ends that Harbor knows by name."""
 
-    def config(self, options: Mapping[str, object] | None = None) -> "EnvironmentConfig":
+    def environment(self, options: Mapping[str, object]) -> dict[str, object]:
         """The `environment` of a Harbor trial. The options go to the back end unchanged."""
-        from harbor.models.trial.config import EnvironmentConfig
-
         which = {"import_path": self.import_path} if self.import_path else {"type": self.name}
-        return EnvironmentConfig.model_validate({**which, "kwargs": dict(options or {})})
+        return {**which, "kwargs": dict(options)}
 
 
 BUBBLEWRAP = Backend("bubblewrap", "runner.sandbox.environment:BubblewrapEnvironment")

@@ -42,9 +42,6 @@ class SandboxLostError(SandboxError):
 class CommandTimeoutError(RuntimeError):
     """Worded as Harbor's Docker back end words it, which agents rely on."""
 
-    def __init__(self, seconds: float) -> None:
-        super().__init__(f"Command timed out after {seconds} seconds")
-
 
 @dataclass(frozen=True, slots=True)
 class Done:
@@ -117,7 +114,7 @@ class Sandbox:
             try:
                 done = await asyncio.wait_for(answer, timeout)
             except TimeoutError:
-                raise CommandTimeoutError(timeout or 0) from None
+                raise CommandTimeoutError(f"Command timed out after {timeout or 0} seconds") from None
             finally:
                 del self._waiting[number]
                 if answer.cancelled():

@@ -21,8 +21,7 @@ from runner.files import write_json
 from runner.planning.spec import Settings, Spec, validated
 from runner.planning.suite import Task, TrialPlan
 from runner.planning.variants import Variant
-from runner.sandbox import Backend
-from runner.sandbox.backends import BUBBLEWRAP
+from runner.sandbox.backends import BUBBLEWRAP, Backend
 from runner.sandbox.core import SandboxLostError
 from runner.sandbox.refusal import why_refused
 from runner.suites.harbor.agents import agent_config, checked
@@ -117,7 +116,7 @@ class HarborSuite:
         )
 
     def _environment(self) -> EnvironmentConfig:
-        fields = self.sandbox.config(self.spec.backend_options).model_dump(exclude_unset=True)
+        fields = self.sandbox.environment(self.spec.backend_options)
         return validated(EnvironmentConfig, fields | self.spec.controls.section("environment"), "The options")
 
     def _mask(self, trial: Trial) -> Mask:

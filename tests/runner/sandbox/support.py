@@ -7,10 +7,11 @@ import pytest
 from harbor.environments.factory import EnvironmentFactory
 from harbor.models.task.task import Task
 from harbor.models.trial.config import AgentConfig, TaskConfig, TrialConfig
+from harbor.models.trial.config import EnvironmentConfig as TrialEnvironmentConfig
 from harbor.models.trial.paths import TrialPaths
 from harbor.trial.trial import Trial
 
-from runner.sandbox import choose_backend
+from runner.sandbox.backends import choose_backend
 from store.records import UserError
 
 
@@ -49,7 +50,7 @@ def new_environment(task_folder, scratch, backend, **settings):
     paths = TrialPaths(scratch / "trial")
     paths.mkdir()
     return EnvironmentFactory.create_environment_from_config(
-        choose_backend(backend).config().model_copy(update=settings),
+        TrialEnvironmentConfig(**choose_backend(backend).environment({})).model_copy(update=settings),
         environment_dir=task.paths.environment_dir,
         environment_name=task.name,
         session_id=f"test-{uuid4().hex[:8]}",
@@ -74,7 +75,7 @@ async def run_trial(task_folder, scratch, backend="bubblewrap", **agent):
         task=TaskConfig(path=task_folder),
         trials_dir=scratch / "trials",
         agent=AgentConfig(**agent),
-        environment=choose_backend(backend).config(),
+        environment=TrialEnvironmentConfig(**choose_backend(backend).environment({})),
     )
     result = await (await Trial.create(config)).run()
     return result, config.trials_dir / config.trial_name

@@ -5,8 +5,9 @@ import subprocess
 import sys
 
 import pytest
+from harbor.models.trial.config import EnvironmentConfig as TrialEnvironmentConfig
 
-from runner.sandbox import choose_backend
+from runner.sandbox.backends import choose_backend
 from store.records import UserError
 from tests.runner.sandbox.support import needs_sandbox
 
@@ -66,8 +67,11 @@ def test_asking_for_a_dead_docker_is_an_error(tmp_path):
 
 
 def test_harbors_own_back_ends_pass_through_with_their_options():
-    config = choose_backend("gke").config({"region": "somewhere"})
+    config = TrialEnvironmentConfig(**choose_backend("gke").environment({"region": "somewhere"}))
     assert (config.type.value, config.kwargs) == ("gke", {"region": "somewhere"})
-    assert choose_backend("mine.boxes:Box").config().import_path == "mine.boxes:Box"
+    assert (
+        TrialEnvironmentConfig(**choose_backend("mine.boxes:Box").environment({})).import_path
+        == "mine.boxes:Box"
+    )
     with pytest.raises(UserError, match=r"no back end named 'dokcer'.*bubblewrap.*modal"):
         choose_backend("dokcer")
