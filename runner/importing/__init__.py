@@ -2,5 +2,3 @@
 
 from runner.importing.importer import ImportResult, Problem, Progress, import_paths
 from runner.importing.sync import catch_up, open_store
-
-__all__ = ["ImportResult", "Problem", "Progress", "catch_up", "import_paths", "open_store"]

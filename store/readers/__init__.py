@@ -2,5 +2,3 @@
 
 from store.readers.discovery import Found, discover
 from store.readers.reading import read
-
-__all__ = ["Found", "discover", "read"]

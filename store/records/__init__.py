@@ -38,13 +38,3 @@ from store.records.trial import (
     Trial,
     Verifier,
 )
-
-__all__ = [
-    "CELLS", "PATTERN_KEYS", "TESTS_RAN", "USUAL_FIELDS", "Action", "Arm", "Attempt", "Branch", "Call",
-    "Cell", "Change", "Claim", "Clue", "Crash", "EndedBy", "ErrorLine", "Faithfulness", "Fidelity",
-    "FileChange", "Finding", "Fork", "Grade", "Job", "Judgement", "KeptAnswer", "Kind", "Label", "LiveRun",
-    "Outcome", "OwnTag", "Owner", "Refresh", "Refusal", "Replay", "Review", "Role", "RowFields", "Source",
-    "Spent", "StandingTag", "Status", "Step", "StepNote", "Stop", "StoredTrial", "Suspect", "TestResult",
-    "Trial", "UserError", "Verdict", "Verifier", "cells_of", "is_well_formed", "refusal_of", "stop_of_error",
-    "utc_now",
-]  # fmt: skip

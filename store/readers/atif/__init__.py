@@ -19,5 +19,3 @@ FORMAT = LogFormat(
     read=_read,
     add_parts=add_referenced,
 )
-
-__all__ = ["FORMAT", "read_document"]
