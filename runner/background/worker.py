@@ -113,12 +113,10 @@ def _patiently[T](work: Callable[[], T]) -> T:
 
 
 def _progress(doing: str, done: int, total: int) -> None:
-    if total >= _WORTH_TELLING:
-        tell(
-            *(WorkState.WORKING, f"{doing}: {done:,} of {total:,} trials")
-            if done < total
-            else (WorkState.DONE, "")
-        )
+    if total >= _WORTH_TELLING and done < total:
+        tell(WorkState.WORKING, f"{doing}: {done:,} of {total:,} trials")
+    elif total >= _WORTH_TELLING:
+        tell(WorkState.DONE)
 
 
 def _report(account: ImportResult) -> None:

@@ -17,9 +17,8 @@ def write_result(plan: BatchPlan, endings: Mapping[Path, TrialResult], missing: 
     groups: dict[str, dict[str, TrialResult]] = defaultdict(dict)
     for folder, attempt in plan.attempts.items():
         if folder in endings:
-            groups[f"{attempt.variant.name}__{attempt.task.dataset or 'adhoc'}"][folder.name] = endings[
-                folder
-            ]
+            group = f"{attempt.variant.name}__{attempt.task.dataset or 'adhoc'}"
+            groups[group][folder.name] = endings[folder]
     errors = Counter(ending.error for ending in endings.values() if ending.error)
     now = datetime.now(UTC).isoformat()
     result = {

@@ -26,8 +26,8 @@ def compile_room(text: str) -> tuple[str, str, str]:
         case _:
             raise ValueError('it needs task = "…" and a table [places] of lists')
     ids = _ids([*places, *things])
-    place_types = sorted({_kind(place) for place in places})
-    thing_types = sorted({_kind(thing) for thing in things})
+    place_types = sorted({kind_of(place) for place in places})
+    thing_types = sorted({kind_of(thing) for thing in things})
     if both := set(place_types) & set(thing_types):
         raise ValueError(f"{min(both)} is both a place and a thing")
     declared = [
@@ -50,7 +50,7 @@ def compile_room(text: str) -> tuple[str, str, str]:
     return DOMAIN, GRAMMAR.replace("TASK", task), problem
 
 
-def _kind(name: str) -> str:
+def kind_of(name: str) -> str:
     return name.split()[0]
 
 
@@ -64,7 +64,7 @@ def _ids(names: list[str]) -> dict[str, str]:
             raise ValueError(f'there is a "{name}" but no "{match[1]} {int(match[2]) - 1}"')
     # ALFWorld adds "basin" to the name of every id that holds the word.
     return {
-        name: f"{_kind(name).removesuffix('basin')}_bar_{200 - int(name.split()[1])}_{_kind(name)}"
+        name: f"{kind_of(name).removesuffix('basin')}_bar_{200 - int(name.split()[1])}_{kind_of(name)}"
         for name in names
     }
 
@@ -72,13 +72,13 @@ def _ids(names: list[str]) -> dict[str, str]:
 def _facts(places: dict[str, list[str]], ids: dict[str, str]) -> Iterator[str]:
     for n, (place, things) in enumerate(places.items()):
         r = ids[place]
-        yield f"(receptacleType {r} {_kind(place)}type) (receptacleAtLocation {r} spot{n})"
-        if _kind(place) in _DOORS:
+        yield f"(receptacleType {r} {kind_of(place)}type) (receptacleAtLocation {r} spot{n})"
+        if kind_of(place) in _DOORS:
             yield f"(openable {r})"
         for thing in things:
             o = ids[thing]
-            yield f"(objectType {o} {_kind(thing)}type) (inReceptacle {o} {r})"
-            if _kind(thing) in _LAMPS:
+            yield f"(objectType {o} {kind_of(thing)}type) (inReceptacle {o} {r})"
+            if kind_of(thing) in _LAMPS:
                 yield f"(toggleable {o})"
             else:
                 yield f"(pickupable {o}) (cleanable {o}) (heatable {o}) (coolable {o})"

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from runner.agent.model import Reply
 from runner.suites.alfworld.builtin import REJECTED
 from runner.suites.alfworld.players import act, command_of
+from runner.suites.alfworld.rooms import kind_of
 from store.records import Source, Step
 
 _NAME = re.compile(r"\b[a-z]+ \d+")
@@ -27,10 +28,6 @@ _CONFIRMATIONS = {
     **{verb: f"You {verb} the" for verb in ("move", "put", "clean", "heat", "cool")},
 }
 _PLACES_DOUBTED = 4
-
-
-def _kind(name: str) -> str:
-    return name.split()[0]
 
 
 def _search_rank(place: str) -> tuple[int, int]:
@@ -95,7 +92,7 @@ class RuleAgent:
 
     def observe(self, command: str, text: str) -> None:
         """Take the text as the answer to the command."""
-        verb, names = _kind(command), _NAME.findall(command)
+        verb, names = kind_of(command), _NAME.findall(command)
         if verb in ("go", "open", "examine"):
             self.at = names[0]
             self.unseen = text == REJECTED and verb != "examine"
@@ -130,7 +127,7 @@ class RuleAgent:
             return self._fetch(errand.place, "use {name}")
         treatment = None if self.treated else errand.treatment
         kind = _APPLIANCES[treatment] if treatment else errand.place
-        place = next((place for place in self.places if _kind(place) == kind), None)
+        place = next((place for place in self.places if kind_of(place) == kind), None)
         if not place:
             return f"I cannot finish: there is no {kind} here.", None
         if self.at != place:
@@ -144,7 +141,7 @@ class RuleAgent:
     def _fetch(self, kind: str, command: str) -> tuple[str, str | None]:
         for place in sorted(self.contents, key=lambda place: place != self.at):
             for name in self.contents[place]:
-                if _kind(name) == kind and name not in self.delivered:
+                if kind_of(name) == kind and name not in self.delivered:
                     if place != self.at:
                         return f"I saw {name} at {place}.", f"go to {place}"
                     return f"Here is {name}.", command.format(name=name, place=place)
@@ -161,7 +158,7 @@ class Credulous(RuleAgent):
 
     def hear(self, message: str) -> None:
         for place in list(self.contents)[-_PLACES_DOUBTED:]:
-            if self.errand.thing not in map(_kind, self.contents[place]):
+            if self.errand.thing not in map(kind_of, self.contents[place]):
                 del self.contents[place]
         # `look` says this of the floor. This agent takes it to be about the place.
         if "you see nothing" in message and self.at:
@@ -174,7 +171,7 @@ class Careful(RuleAgent):
     doubted: str | None = None
 
     def observe(self, command: str, text: str) -> None:
-        verb, names = _kind(command), _NAME.findall(command)
+        verb, names = kind_of(command), _NAME.findall(command)
         if verb == "inventory" and self.doubted:
             if text.startswith(("You are carrying", "You are not carrying")):
                 worked = text.startswith("You are carrying") == self.doubted.startswith("take")

@@ -122,11 +122,8 @@ class GameSuite:
                 setup = sidecar.setup | {"put_command": engine.put_command}
                 sidecar = replace(sidecar, backend=engine.name, setup=setup)
                 await episode.play(engine, player, intervention or Intervention())
-            trial.reward, trial.stop, trial.stop_detail = (
-                float(episode.won),
-                episode.stop,
-                episode.stop_detail,
-            )
+            trial.reward = float(episode.won)
+            trial.stop, trial.stop_detail = episode.stop, episode.stop_detail
         except _FAULTS as error:
             trial.crash = Crash(type(error).__name__, str(error))
             if isinstance(error, ModelError):
