@@ -29,7 +29,7 @@ from runner.planning.spec import Spec
 from runner.planning.suite import Suite, TrialPlan
 from runner.planning.variants import Variant
 from store.db.database import Store
-from store.queries.experiments import scored_paths
+from store.queries.batches import scored_paths
 from store.readers import Found, read
 from store.records import Fork, Role, Trial, UserError
 from store.sidecar import SIDECAR, Sidecar

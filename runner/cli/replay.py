@@ -77,7 +77,7 @@ def replay(
     from runner.cli.progress import progress_bar
     from runner.importing import open_store
     from runner.planning.spec import make_spec
-    from store.queries.experiments import episodes_by_game
+    from store.queries.batches import episodes_by_game
     from store.queries.replays import are_games, trials_meant
 
     if last and solution:

@@ -1,9 +1,12 @@
-"""What a batch asks the store about earlier runs."""
+"""What batches, experiments and replays ask the store about earlier runs."""
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
 
 from store.db.database import Store
+from store.db.selection import among
 
 
 def failed_tasks(store: Store, job_id: int) -> set[str]:
@@ -45,3 +48,21 @@ def replaced_jobs(store: Store, folder: str, key: str) -> list[int]:
     """The jobs that were in the folder before this one."""
     query = "select job_id from stored.jobs where path = ? and key is distinct from ? order by 1"
     return [job_id for (job_id,) in store.query(query, [folder, key])]
+
+
+def episodes_by_game(store: Store, trial_ids: Sequence[int]) -> list[list[int]]:
+    """The ids of the scored episodes, game by game in the order of their names."""
+    rows = store.query(
+        f"""
+        select list(trial_id order by trial_id) from trials
+        where {among("trial_id", trial_ids)} and starts_with(backend, 'alfworld') and reward is not null
+        group by task, task_checksum order by task
+        """
+    )
+    return [ids for (ids,) in rows]
+
+
+def scored_paths(store: Store, job_folder: Path) -> set[str]:
+    """The folders in this job whose stored trial has a verdict."""
+    sql = "select path from trials where starts_with(path, ?) and reward is not null"
+    return {path for (path,) in store.query(sql, [f"{job_folder}/"])}
