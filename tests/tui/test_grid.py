@@ -217,11 +217,11 @@ async def test_the_wheel_and_the_scrollbar_go_through_a_long_list(tmp_path, db):
 @pytest.mark.parametrize("size", [(80, 24), (160, 24), (200, 60)])
 async def test_the_preview_gives_the_tags_reason_at_any_size(nightly, size):
     async with drive(nightly, size) as ui:
-        assert "Step 5 made its last change" in ui.line("Did not check: ")
+        assert "Last change never run: Step 5 changed" in ui.line("Suspect 1")
 
 
 async def test_a_match_in_the_verifiers_output_opens_there(nightly):
-    async with drive(nightly) as ui:
+    async with drive(nightly, (100, 24)) as ui:
         await ui.press("/")
         await ui.answer("short test summary")
         assert tasks(ui) == ["adder"] and "0 steps, 1 trial by name or verifier output" in ui.text()
@@ -244,7 +244,7 @@ async def test_a_few_failures_among_many_passes_get_room_for_their_tags(tmp_path
     steps = [step(bash("tidyup", "bash: tidyup: command not found", 127)), *[step(bash("ls"))] * 60]
     imported(db, write_trial(tmp_path / "job", "lone", [*steps, step(message="The task is complete.")]))
     async with drive(db) as ui:
-        assert "Made-up tool or path +1" in ui.line("✗ lone ")
+        assert "Stuck in a loop +2" in ui.line("✗ lone ")
 
 
 async def test_a_run_gets_narrow_cells_before_it_loses_a_step(tmp_path, db):
