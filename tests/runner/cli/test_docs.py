@@ -1,7 +1,8 @@
-"""The commands, queries and links in README.md and docs/."""
+"""The commands, output, queries and links in README.md and docs/."""
 
 import re
 import shlex
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -9,6 +10,8 @@ import pytest
 import typer
 from markdown_it import MarkdownIt
 
+from docs import command_reference
+from rules.registry import RULES
 from runner.cli.main import app
 from store.db.database import Store
 from store.queries.user_sql import UserQuery
@@ -23,15 +26,12 @@ SHELL = ("sh", "bash", "")
 STAND_INS = {
     "TRIAL": "log-summary__loses-the-thread",
     "TASKS": "samples/tasks",
-    "GAMES": "samples/games",
-    "N": "2",
     "jobs/nightly": "jobs/scripted",
     "nightly": "scripted",
     "nightly-41": "matrix:careful",
     "nightly-42": "recovery",
     "matrix:short": "matrix:careful",
     "matrix:long": "matrix:credulous",
-    "recovery-demo": "recovery",
 }
 # These need a terminal, the official engine or a download, or make the folder itself. Each has its own tests.
 ONLY_PARSED = {"view", "replay", "demo", "samples", "install-vllm"}
@@ -47,6 +47,10 @@ NEED_MORE = {
 }
 
 
+RUNNER = typer.main.get_command(app)
+
+
+@cache
 def tokens(page):
     return MarkdownIt("gfm-like", {"linkify": False}).parse(page.read_text())
 
@@ -69,6 +73,12 @@ def commands(page):
     return [line for block in blocks(page, *SHELL) for line in commands_in(block)]
 
 
+def sessions(page):
+    """Each command of the page's `console` blocks, with the output that is shown under it."""
+    parts = (part for block in blocks(page, "console") for part in re.split(r"(?m)^\$ ", block)[1:])
+    return [part.split("\n", 1) for part in parts]
+
+
 def words_of(line):
     """The arguments of `runner`, without comments, redirections and pipes."""
     words = shlex.split(line, comments=True)[1:]
@@ -77,7 +87,7 @@ def words_of(line):
 
 def resolve(words):
     """The command that the first words name, and the other words."""
-    command = typer.main.get_command(app)
+    command = RUNNER
     while words and hasattr(command, "commands") and not words[0].startswith("-"):
         assert words[0] in command.commands, f"there is no command {words[0]}"
         command, words = command.commands[words[0]], words[1:]
@@ -108,6 +118,11 @@ def runnable(page):
     return found
 
 
+def first_seen_on(page):
+    earlier = {tuple(words_of(line)) for other in PAGES[: PAGES.index(page)] for line in runnable(other)}
+    return [line for line in runnable(page) if tuple(words_of(line)) not in earlier]
+
+
 def each_page(having=lambda page: True):
     return pytest.mark.parametrize(
         "page", [page for page in PAGES if having(page)], ids=lambda page: page.name
@@ -121,7 +136,7 @@ def examples(demo):
         (folder / "query.sql").write_text("from trials")
         for line in (
             "cp stepgrid.duckdb theirs.duckdb",
-            "runner batch samples/games -a careful -a credulous --job-name matrix",
+            "runner batch samples/games -a careful -a credulous --job-name matrix -l 2",
             "runner label reject log-summary__never-looks one_shot --note 'It did look.'",
             "runner compare recovery --format csv > pairs.csv",
             "runner export --trial 1 -o run.atif.json",
@@ -148,12 +163,38 @@ def test_commands_in_the_text_exist(page):
 
 
 @needs_sandbox
-@each_page(runnable)
-def test_commands_run_on_the_samples(page, examples, tmp_path):
+@each_page(first_seen_on)
+def test_commands_run_on_the_samples(page, examples):
     """In the page's order, so that one may use what another made. Batches are cut down to one task."""
-    with restored(examples) as folder:
-        for line in runnable(page):
-            shell(re.sub("^runner (batch|paired)", r"\g<0> -l 1", line), folder, XDG_CACHE_HOME=str(tmp_path))
+    for line in first_seen_on(page):
+        line = re.sub("^runner (batch|paired)", r"\g<0> -l 1", line)
+        line = re.sub("^runner remove", r"\g<0> --db theirs.duckdb", line)  # Later pages need the job.
+        shell(line, examples)
+
+
+@needs_sandbox
+def test_the_tutorial_and_the_readme_show_real_output(tmp_path):
+    """`…` stands for lines that are left out, and the widths of columns may differ."""
+    for line, shown in sessions(ROOT / "docs/tutorial.md") + sessions(ROOT / "README.md"):
+        printed = " ".join(shell(line, tmp_path, COLUMNS="100").stdout.split())
+        for passage in re.split("(?m)^…$", shown):
+            assert " ".join(passage.split()) in printed, f"`{line}` does not print:\n{passage}"
+
+
+def test_the_command_reference_is_current():
+    written = command_reference.PAGE.read_text(encoding="utf-8")
+    assert written == command_reference.page(), "Run `python -m docs.command_reference`."
+
+
+def test_every_rule_and_column_is_named(db):
+    def named(*pages):
+        return {span.content for page in pages for span in spans(ROOT / "docs" / page, "code_inline")}
+
+    assert set(RULES) - named("rules.md", "diagnosis.md") == set()
+    columns = Store(db, create=True).query(
+        "select table_name, column_name from duckdb_columns() where schema_name = 'main' and not internal"
+    )
+    assert columns and {name for row in columns for name in row} - named("sql.md") == set()
 
 
 @needs_sandbox
@@ -169,7 +210,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
-@each_page()
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_resolve(page):
     broken = []
     for span in spans(page, "link_open", "image"):
