@@ -19,7 +19,7 @@ _SHOWN = 20
 
 def replay(
     names: Annotated[
-        list[str], typer.Argument(metavar="JOB|TRIAL...", help="Jobs or trials: names, ids or folders.")
+        list[str], typer.Argument(metavar="JOB|TRIAL", help="Jobs or trials: names, ids or folders.")
     ],
     tasks: Annotated[
         list[str] | None,
