@@ -1,6 +1,7 @@
 """Every rule, by id. The rule `x` is the function `x` in `findings/x.py`."""
 
 import ast
+import re
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -8,11 +9,13 @@ from pathlib import Path
 import rules.rule
 from rules.rule import Family, Rule
 
+_UP_TO_THE_CODE = re.compile(r'^@Rule\(.*?""".*?"""', re.MULTILINE | re.DOTALL)
+
 
 def _declared(file: Path) -> Rule:
     """Only the `@Rule(...)` line is run. The file and all that it imports are loaded when it first judges."""
-    name, body = file.stem, ast.parse(file.read_bytes()).body
-    [function] = (node for node in body if isinstance(node, ast.FunctionDef) and node.name == name)
+    name, [head] = file.stem, _UP_TO_THE_CODE.findall(file.read_text(encoding="utf-8"))
+    [function] = (node for node in ast.parse(head).body if isinstance(node, ast.FunctionDef))
     rule: Rule = eval(ast.unparse(function.decorator_list[0]), vars(rules.rule))
     question, _, explanation = (ast.get_docstring(function) or "").partition("\n")
     rule = replace(rule, id=name, question=question, explanation=" ".join(explanation.split()))

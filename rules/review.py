@@ -9,7 +9,7 @@ from rules.calls.classified import ClassifiedCall, classify_calls
 from rules.calls.commands import strongest
 from rules.registry import RULES
 from rules.rule import FAILURES, Answer, Family, NotJudged, Rule
-from rules.settings import Settings
+from rules.settings import Settings, outcome_of
 from rules.signals.checks import last_check
 from rules.signals.claims.closing import closing_of
 from rules.signals.ending.last_steps import finish_calls, main_line
@@ -88,12 +88,6 @@ def review(
         causes = result.not_judged
         result.untagged = ending.cause or causes.get("false_claim") or causes.get("stopped_halfway")
     return result
-
-
-def outcome_of(trial: Trial, settings: Settings) -> Outcome:
-    if trial.reward is not None:
-        return Outcome.PASSED if trial.reward >= settings.pass_threshold else Outcome.FAILED
-    return Outcome.ERRORED if trial.crash else Outcome.UNKNOWN
 
 
 def _ask(rule: Rule, run: Run, outcome: Outcome) -> Answer:

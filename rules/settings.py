@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from rules.tool_roles import Tool
-from store.records import USUAL_FIELDS, Action, RowFields, UserError
+from store.records import USUAL_FIELDS, Action, Outcome, RowFields, Trial, UserError
 
 TOOL_ROLES = tuple(tool.value for tool in Tool if tool not in (Tool.ACT, Tool.UNKNOWN))
 _KEYS = ("pass_threshold", "context_windows", "tools", "programs", "rows", "tags")
@@ -24,6 +24,12 @@ class Settings:
     programs: Mapping[str, Action] = field(default_factory=dict)
     """The action class of a program in shell commands, by its name."""
     rows: RowFields = USUAL_FIELDS
+
+
+def outcome_of(trial: Trial, settings: Settings) -> Outcome:
+    if trial.reward is not None:
+        return Outcome.PASSED if trial.reward >= settings.pass_threshold else Outcome.FAILED
+    return Outcome.ERRORED if trial.crash else Outcome.UNKNOWN
 
 
 def parse_settings(text: str) -> Settings:

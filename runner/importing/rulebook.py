@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from rules.registry import RULES
-from rules.review import outcome_of, review
-from rules.settings import Settings
+from rules.settings import Settings, outcome_of
 from runner.importing.versions import unchanged_rules
 from runner.model_table import listed_window
 from store.records import Action, EndedBy, Kind, Outcome, Review, StoredTrial, Trial
@@ -25,6 +24,8 @@ class Rulebook:
     """The keys of the passes that ran no test, where another trial of the task version did."""
 
     def rows(self, trial: Trial, earlier: Review | None = None, unchanged: Collection[str] = ()) -> TrialRows:
+        from rules.review import review  # Slow to load, and most commands find nothing to review.
+
         oracle_failed = self._oracle_failed(trial)
         try:
             tested = trial.key in self.tested_elsewhere

@@ -5,7 +5,13 @@ nullable or has a default needs an edit to `schema.sql` or `views.sql` alone.
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+
+import duckdb
+import msgspec
+from platformdirs import user_cache_path
+from xxhash import xxh3_64_hexdigest
 
 from store.db.schema import FORMAT_VERSION, Catalog, Cursor, script, table_statements
 from store.records import UserError
@@ -43,7 +49,7 @@ def is_current(cursor: Cursor, path: Path) -> bool:
     """People may add tables and views of their own. Ours must be exactly as we define them."""
     catalog = Catalog.of(cursor, "store")
     if (scripts := _scripts()) not in _catalogs:
-        _catalogs[scripts] = _today(cursor)
+        _catalogs[scripts] = _kept_catalog(cursor, scripts)
     return _version(cursor, catalog, path) == FORMAT_VERSION and catalog.includes(_catalogs[scripts])
 
 
@@ -116,6 +122,20 @@ def _selection(cursor: Cursor, table: str, source: str | None) -> str:
         for name, kind, _, _, default, _ in cursor.execute(f"describe {_TODAY}.{table}").fetchall()
     ]
     return f"select {', '.join(columns)} from {source}"
+
+
+def _kept_catalog(cursor: Cursor, scripts: str) -> Catalog:
+    """Today's, from the user's cache. Beside the store, a stranger could have forged it."""
+    kept = (
+        user_cache_path("stepgrid") / "catalogs" / xxh3_64_hexdigest((duckdb.__version__ + scripts).encode())
+    )
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode(kept.read_bytes(), type=Catalog)
+    catalog = _today(cursor)
+    with suppress(OSError):
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        kept.write_bytes(msgspec.json.encode(catalog))
+    return catalog
 
 
 def _today(cursor: Cursor) -> Catalog:

@@ -114,6 +114,12 @@ def test_a_change_renews_only_what_it_touches(source, store):
     assert store.query("select tag from tags") == [("false_claim",)]
 
 
+def test_a_store_that_is_up_to_date_opens_without_the_review(store):
+    code = "open_store(Path(sys.argv[1])); print(json.dumps(list(sys.modules)))"
+    imports = "import json, sys; from pathlib import Path; from runner.importing import open_store"
+    assert "rules.review" not in python(f"{imports}; {code}", store.path)
+
+
 def test_listing_the_rules_loads_nothing_heavy():
     loaded = python("import json, sys, rules.registry; print(json.dumps(list(sys.modules)))")
     assert "rules.registry" in loaded

@@ -3,7 +3,8 @@ import shutil
 from dataclasses import replace
 
 from rules.registry import RULES
-from runner.importing import import_paths, importer, open_store, reading, rulebook
+from rules.review import review
+from runner.importing import import_paths, importer, open_store, reading
 from runner.importing import sync as catching_up
 from store.queries.trials import load_trial
 from store.records import Label, Verdict
@@ -78,14 +79,13 @@ def test_a_given_window_reaches_unchanged_trials_and_stays(store, tmp_path):
 
 
 def test_a_fault_in_the_rules_costs_only_that_trials_tags(store, tmp_path, monkeypatch):
-    review = rulebook.review
 
     def faulty(trial, *rest, **more):
         if trial.name == "a" and trial.steps:
             raise IndexError("odd")
         return review(trial, *rest, **more)
 
-    monkeypatch.setattr(rulebook, "review", faulty)
+    monkeypatch.setattr("rules.review.review", faulty)
     import_paths(store, [write_trial(tmp_path / "job" / name) for name in "ab"])
     first, second = load_trial(store, 1), load_trial(store, 2)
     assert (len(first.trial.steps), first.review.outcome) == (3, "failed")
