@@ -17,8 +17,8 @@ from store.readers import Found, read
 from store.records import UserError
 from store.writing.rows import Reading, TrialRows
 
-# Workers save waiting, but spend CPU on starting and on passing rows. A smaller import takes seconds anyway.
-_PARALLEL_BYTES = 200 * 2**20
+# Starting workers and passing their rows back takes as long as importing this much.
+_PARALLEL_BYTES = 20 * 2**20
 # What a trial costs beyond its size, in bytes that take as long.
 _TRIAL_BYTES = 20_000
 _PARCEL_BYTES = 4 * 2**20
@@ -44,8 +44,9 @@ def read_all(orders: Sequence[Order], rulebook: Rulebook) -> Iterator[Reading]:
 def on_all_cores[P, R](work: Callable[[P], R], pieces: Iterable[P], cost: int) -> Iterator[R]:
     """The results in order. `cost` is that of all the work, in bytes of files that take as long to import."""
     _collect_rarely()
-    workers = min(os.cpu_count() or 1, _MOST_WORKERS)
-    if workers == 1 or cost < _PARALLEL_BYTES or multiprocessing.current_process().daemon:
+    workers = min(_usable_cores(), _MOST_WORKERS)
+    saved = cost - cost / workers
+    if saved <= _PARALLEL_BYTES or multiprocessing.current_process().daemon:
         yield from map(work, pieces)
         return
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=_start_worker)
@@ -62,6 +63,11 @@ def on_all_cores[P, R](work: Callable[[P], R], pieces: Iterable[P], cost: int) -
         raise UserError("A worker was killed, perhaps for memory. Run the command again to go on.") from error
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _usable_cores() -> int:
+    """A job on a shared machine may be held to a few of them."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def parcels[T](items: Iterable[T], weight: Callable[[T], int], most: int) -> Iterator[list[T]]:
