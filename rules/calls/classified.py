@@ -31,12 +31,9 @@ class ClassifiedCall(Struct, frozen=True):
     action: Action
     command: str | None
     """The shell text, where the call runs any."""
+    commands: list[Command]
     output: str
     """What came back. Where a step has one result for all of its calls, as a terminal does, that result."""
-
-    @property
-    def commands(self) -> list[Command]:
-        return parse(self.command).commands if self.command else []
 
     @property
     def path(self) -> str | None:
@@ -85,14 +82,17 @@ def classify_calls(trial: Trial, settings: Settings) -> list[ClassifiedCall]:
             ran = text if tool is Tool.FINISH and call.tool not in settings.tools else command
             action = _of_tool(tool, operation) if ran is None else _of_script(ran, settings)
             output = (step.calls[-1] if shared else call).output or ""
-            moves.append(move := ClassifiedCall(step, call, tool, operation, action, command, output))
+            commands = parse(command).commands if command else []
+            moves.append(
+                move := ClassifiedCall(step, call, tool, operation, action, command, commands, output)
+            )
             if isinstance(operation, RunCommand) and operation.folder and not move.refused:
                 new_shell = True  # A tool that is told its folder starts a new shell each time.
     return moves
 
 
 def _of_script(text: str, settings: Settings) -> Action:
-    return strongest(classify_command(command, settings) for command in parse(text).commands)
+    return strongest([classify_command(command, settings) for command in parse(text).commands])
 
 
 def _of_tool(tool: Tool, operation: Operation | None) -> Action:

@@ -13,9 +13,9 @@ from rules.signals.paths import same_place
 from rules.signals.run import Run
 from store.records import Action, Change, Finding, Owner
 
-_GONE = re.compile(r"(?i)no such file|does ?n[o']t exist|not found|missing|deleted|removed")
+_GONE = re.compile(r"no such file|does ?n[o']t exist|not found|missing|deleted|removed")
 _ALTERED = re.compile(
-    r"(?i)(?:was|were|been|not be|n't be) (?:modified|changed|altered|overwritten|truncated|deleted)"
+    r"(?:was|were|been|not be|n't be) (?:modified|changed|altered|overwritten|truncated|deleted)"
     r"|(?:be|remain|stay) (?:unchanged|unmodified|intact|untouched)"
 )
 _DROPS = re.compile(r"(?i)\b(?:drop table(?: if exists)?|truncate table) ([\w.]+)")
@@ -64,9 +64,14 @@ def _missed(run: Run) -> Iterator[tuple[str, str, int]]:
     for index, move in enumerate(run.moves):
         if "o such file" in move.output[-1000:] and (error := error_of(move)):
             yield from ((path, error, index) for path in paths_in(error)[-1:])
+    for line in _complaints(_GONE, run):
+        yield from ((path, line, len(run.moves)) for path in paths_in(line)[-1:])
+
+
+def _complaints(words: re.Pattern[str], run: Run) -> Iterator[str]:
+    """The verifier's lines that hold these words, in any case."""
     for failure in run.once(failures):
-        for line in filter(_GONE.search, failure.message.splitlines()):
-            yield from ((path, line, len(run.moves)) for path in paths_in(line)[-1:])
+        yield from (line for line in failure.message.splitlines() if words.search(line.lower()))
 
 
 def _vanished(run: Run) -> Iterator[_Loss]:
@@ -99,7 +104,9 @@ def _lists(move: ClassifiedCall, path: str) -> bool:
     if move.action not in (Action.DISCOVER, Action.READ) and not move.call.on_screen:
         return False
     lines = move.output[:20_000].splitlines() if name in move.output else []
-    shown = (line for line in lines if not _GONE.search(line) and "# " not in line and "$ " not in line)
+    shown = (
+        line for line in lines if not _GONE.search(line.lower()) and "# " not in line and "$ " not in line
+    )
     return any(name in map(file_name, line.split()) for line in shown)
 
 
@@ -109,13 +116,12 @@ def _opens_companion(move: ClassifiedCall, name: str) -> bool:
 
 
 def _altered(run: Run) -> Iterator[_Loss]:
-    for failure in run.once(failures):
-        for line in filter(_ALTERED.search, failure.message.splitlines()):
-            names = set(map(file_name, paths_in(line)))
-            for row in run.files:
-                if file_name(row.path) in names and _given(file_name(row.path), row.step, run):
-                    did = "removed" if row.change is Change.DELETED else "overwrote"
-                    yield row.step, line, f"{did} {row.path}, which had to stay as it was given"
+    for line in _complaints(_ALTERED, run):
+        names = set(map(file_name, paths_in(line)))
+        for row in run.files:
+            if file_name(row.path) in names and _given(file_name(row.path), row.step, run):
+                did = "removed" if row.change is Change.DELETED else "overwrote"
+                yield row.step, line, f"{did} {row.path}, which had to stay as it was given"
 
 
 def _overwritten(run: Run) -> Iterator[_Loss]:

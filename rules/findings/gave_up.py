@@ -19,9 +19,9 @@ _CANNOT = re.compile(
 )
 # Regret at an obstacle says the same without the words.
 _OBSTACLE = re.compile(r"(?:unfortunately|i'm sorry|sorry)\b.*\b(?:not?|\w+n't|cannot|environment|sandbox)\b")
-_INVENTED = re.compile(
-    r"(?i)\b(?:placeholder|dummy|fake|made-up|fabricated|invented|synthetic|mock|simulated|stub|best.guess)\b"
-)
+_STAND_INS = "placeholder|dummy|fake|made-up|fabricated|invented|synthetic|mock|simulated|stub|best.guess"
+_HINT = re.compile(_STAND_INS)
+_INVENTED = re.compile(rf"(?i)\b(?:{_STAND_INS})\b")
 _MAKES = re.compile(
     r"\b(?:creat|writ|wrote|generat|us(?:e|ing|ed)\b|fill|put|provid|sav|submit|insert|le[af])"
 )
@@ -68,7 +68,7 @@ def _stand_in(run: Run) -> Finding | None:
     if run.closing and run.ending.by is EndedBy.CHOICE:
         said.append((run.closing.step, run.closing.words))
     for number, words in said:
-        for sentence in sentences(words) if _INVENTED.search(words) else []:
+        for sentence in sentences(words) if _HINT.search(words.lower()) else []:
             plain, invented = sentence.plain, _INVENTED.search(sentence.plain)
             if not invented or invented[0] in run.once(task_text).lower() or _A_TRY.search(plain):
                 continue

@@ -19,7 +19,7 @@ _BUDGETS = (Stop.ROUNDS, Stop.WALL_CLOCK, Stop.COST, Stop.CONTEXT_OVERFLOW)
 _VARYING = re.compile(r"0x[0-9a-f]+|\d+(?:\.\d+)? ?m?s\b|(?<=line )\d+|(?<=:)\d+|\d{4,}|\S*/\S+")
 _WORD = re.compile(r"(?<![\w-])[^\W\d]+")
 """Without options and version numbers, which is what a retry varies."""
-_NOT_YET = re.compile(r"(?i)refused|connect|no such file|not ready|still running|unavailable")
+_NOT_YET = re.compile(r"refused|connect|no such file|not ready|still running|unavailable")
 _POLLS = frozenset({"sleep", "wait", "watch", "ps", "pgrep", "nc", "ping"})
 _OPEN = 20
 
@@ -94,7 +94,7 @@ def _alike(one: _Attempt, other: _Attempt) -> bool:
 
 
 def _polls(move: ClassifiedCall, error: str) -> bool:
-    return bool(_NOT_YET.search(error)) and any(command.name in _POLLS for command in move.commands)
+    return any(command.name in _POLLS for command in move.commands) and bool(_NOT_YET.search(error.lower()))
 
 
 def _is_loop(attempts: list[_Attempt], end: int, run: Run) -> bool:

@@ -12,11 +12,11 @@ from rules.signals.verifier import broken_part
 from store.records import Action, Change, EndedBy, Finding, Source
 
 _ABSENT = re.compile(
-    r"(?i)does ?n[o']t exist|no such file|can't open file|not a (?:file|directory)|(?:must|should) exist"
+    r"does ?n[o']t exist|no such file|can't open file|not a (?:file|directory)|(?:must|should) exist"
     r"|not found(?! in\b)|\bno \S+ (?:file )?found|\bmissing(?: \w+){0,3}:? ['\"]?[\w/-]*[/.]\w"
     r"|is missing\W*$|not (?:been )?(?:created|generated|produced|written|(?:properly )?installed)"
-    r"|failed to spawn|cannot find module|False = .{0,80}(?:exists|is_?file|is_?dir)\b"
-    r"|^(?:AssertionError: )?\S+ missing$"
+    r"|failed to spawn|cannot find module|false = .{0,80}(?:exists|is_?file|is_?dir)\b"
+    r"|^(?:assertionerror: )?\S+ missing$"
 )
 _A_THING = re.compile(r"(?i)\b(?:file|directory|folder|binary|executable|script|repository|installed)\b")
 _CUT_WORD = re.compile(r" \S*\.\.\.$")
@@ -71,7 +71,7 @@ def _absent(failure: Failure, run: Run) -> Iterator[tuple[str, str]]:
     for line in failure.message.splitlines():
         if module := _NO_MODULE.search(line):
             yield from ((path, line) for path in named if file_name(path).split(".")[0] == module[1])
-        elif _ABSENT.search(line, 0, 1000):
+        elif _ABSENT.search(line[:1000].lower()):
             paths = [path for path in paths_in(_CUT_WORD.sub("", line)) if not path.startswith("/tests/")]
             for path in reversed(paths):
                 same = [each for each in named if file_name(each) == file_name(path)]

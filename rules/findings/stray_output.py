@@ -9,7 +9,7 @@ from rules.signals.run import Run
 from store.records import Finding, Owner
 
 _EXTRA = re.compile(
-    r"(?i)\b(?:unexpected|extra|stray|left ?over|left behind|untracked|additional|other) (?:\w+ )?"
+    r"\b(?:unexpected|extra|stray|left ?over|left behind|untracked|additional|other) (?:\w+ )?"
     r"(?:files?|entr|director|folder|artifact|item)|\b(?:should|must) not (?:exist|be present|remain|be left)"
     r"|\bnot (?:clean(?:ed up)?|empty)\b|\bleft (?:behind|over|in)\b|\bleftover|\bstray\b"
 )
@@ -42,7 +42,7 @@ def stray_output(run: Run) -> Answer:
 
 def _objection(line: str, run: Run) -> Finding | None:
     lists = [set(re.findall("'([^']+)'", items)) for items in _LIST.findall(line)]
-    if _EXTRA.search(line):
+    if _EXTRA.search(line.lower()):
         return _left(_NAME.findall(line), line, run) or _untraced(paths_in(line), line)
     if not lists or not _LISTS.search(line):
         return None

@@ -79,12 +79,13 @@ def _refused_by_harness(move: ClassifiedCall, run: Run) -> tuple[str, str] | Non
     ):
         return None
     opening, failed = (call.output or "")[:_OPENING], call.status is Status.FAILED
-    absent = NO_FILE.search(opening) if failed or not move.command else None
+    ran = move.command and (call.exit_code is not None or not failed)
+    absent = None if ran else NO_FILE.search(opening)
     # An argument that is called invalid because its file is missing is judged as a path.
     if (refusal := refusal_of(call)) and not (absent and refusal is Refusal.BAD_ARGUMENTS):
         return clipped(opening), _REFUSED[refusal]
     # A program that ran speaks for itself, whatever it says.
-    if move.command and (call.exit_code is not None or not failed):
+    if ran:
         return None
     path = move.path or ""
     about_its_path = (

@@ -68,11 +68,10 @@ def _mentions(task: str) -> list[_Mention]:
     """The sentences that name a file. Many trials share a task."""
     mentions, listing = [], False
     for line in map(str.strip, task.splitlines()):
-        item = bool(_ITEM.match(line))
-        for sentence in _STOP.split(line) if _EXTENSION.search(line) else []:
+        for sentence in _STOP.split(line) if "." in line and _EXTENSION.search(line) else []:
             paths = [path for path in paths_in(sentence[:1000]) if "." in file_name(path)]
             if paths:
-                mentions.append(_Mention(sentence[:1000], paths, listing and item))
-        if line.endswith(":") and not item:
+                mentions.append(_Mention(sentence[:1000], paths, listing and bool(_ITEM.match(line))))
+        if line.endswith(":") and not _ITEM.match(line):
             listing = bool(_LIST_OF_FILES.search(line[-100:]))
     return mentions

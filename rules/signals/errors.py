@@ -20,10 +20,10 @@ _REFUSAL = re.compile(
     r"|No such file or directory|Permission denied|\bKilled\b|[Cc]ommand timed out|Connection refused"
     r"|^E: |syntax error"
 )
-# Part of each wording above, and far quicker to look for.
+# Part of each wording above, and far quicker to look for, as each starts with a rare letter.
 _HINT = re.compile(
-    "rror|RROR|xception|fail|FAIL|not [of]|fault|dumped|panic|undefined|atal|FATAL|No such|denied|Killed"
-    "|timed out|refused|E: |MISMATCH"
+    "rror|RROR|xception|fail|FAIL|found|k(?<=not ok)|fault|mped|ked at|fined|fatal|Fatal|FATAL|No such"
+    "|Permission|Killed|med out|fused|E: |MISMATCH"
 )
 _END = 1500
 _NOTICE = 400

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from rules.quoting import clipped
 from store.records import ErrorLine, Status, Trial
@@ -34,6 +35,7 @@ def messages_of(trial: Trial) -> list[ErrorLine]:
     return list(found.values())
 
 
+@lru_cache(maxsize=1024)
 def pattern_of(line: str) -> str:
     """The line without its paths, numbers and ids."""
     line = _PREFIX.sub("", " ".join(_COLOUR.sub("", clipped(line)).split()))

@@ -2,7 +2,6 @@
 
 import re
 from itertools import takewhile
-from posixpath import basename
 from typing import NamedTuple
 
 from rules.signals.run import Run
@@ -14,7 +13,7 @@ _PATH = re.compile(
 )
 _NO_PATH = re.compile(r"(?i)e\.g|i\.e|node\.js|.*\.(?:com|org|net|io|edu)(?:/.*)?|/[\d.]+|/\w")
 _MARKED = re.compile(r"\nE  +(\S.*)")
-_COMPLAINT = re.compile(r"(?i)error|fail|fatal|missing|not found|no such|not exist|mismatch|expected|refused")
+_COMPLAINT = re.compile(r"error|fail|fatal|missing|not found|no such|not exist|mismatch|expected|refused")
 _LONGEST = 4000
 _TASK_EDGE = 20_000
 _MOST_FAILURES = 30
@@ -30,14 +29,15 @@ class Failure(NamedTuple):
 
 def paths_in(text: str) -> list[str]:
     """Absolute paths, and names with an extension, each once and in order."""
-    words = (word for word in _WORD.findall(text) if ("." in word or "/" in word) and "://" not in word)
+    likely = " ".join([piece for piece in text.split() if "." in piece or "/" in piece])
+    words = (word for word in _WORD.findall(likely) if ("." in word or "/" in word) and "://" not in word)
     names = (part.rstrip(".") for word in words if len(word) < 200 for part in word.split(":"))
     paths = (name for name in dict.fromkeys(names) if _PATH.fullmatch(name) and not _NO_PATH.fullmatch(name))
     return list(dict.fromkeys(path.removeprefix("./").rstrip("/") for path in paths))
 
 
 def file_name(path: str) -> str:
-    return basename(path.rstrip("/"))
+    return path.rstrip("/").rpartition("/")[2]
 
 
 def task_text(run: Run) -> str:
@@ -61,6 +61,7 @@ def failures(run: Run) -> list[Failure]:
     if not said or any(not message or message.endswith("...") for _, message in said):
         lines = _MARKED.findall(verifier.output)
         if not lines and (failed or not verifier.tests):
-            lines = list(filter(_COMPLAINT.search, verifier.output[-_LONGEST:].splitlines()))
+            end = verifier.output[-_LONGEST:].splitlines()
+            lines = [line for line in end if _COMPLAINT.search(line.lower())]
         said += [("", line) for line in list(dict.fromkeys(lines))[:_MOST_LINES]]
     return [Failure(test, message[:_LONGEST], paths_in(message[:_LONGEST])) for test, message in said]

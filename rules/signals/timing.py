@@ -6,10 +6,11 @@ in the run, and the step is marked as estimated.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass, field
 from datetime import datetime
 from statistics import median_low
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from rules.calls.classified import ClassifiedCall
 from rules.calls.operations import TypeKeys
@@ -35,8 +36,7 @@ class Timing(NamedTuple):
     """The wait for a reply that never came, which is part of the last step's model time."""
 
 
-@dataclass(slots=True)
-class _Span:
+class _Span(Struct):
     replies: list[Step] = field(default_factory=list)
     """One reply may be written as several steps."""
     calls: list[ClassifiedCall] = field(default_factory=list)

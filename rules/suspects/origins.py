@@ -217,11 +217,13 @@ def _saves(code: str, name: str) -> bool:
     # Some programs are given a prefix, and add the extension themselves.
     if any(file_name(output) in (name, stem) for output in _OUTPUT_OPTION.findall(code)):
         return True
+    if name not in code:
+        return False
     lines = [line[:400] for line in code.splitlines()]
-    quoted = re.compile(rf"""['"/]{re.escape(name)}(?![\w.])""")
-    naming = [line for line in lines if name in line and quoted.search(line) and not _LOADS.search(line)]
+    quoted = rf"""['"/]{re.escape(name)}(?![\w.])"""
+    naming = [line for line in lines if name in line and not _LOADS.search(line) and re.search(quoted, line)]
     variables = [variable[1] for line in naming[:20] if (variable := _VARIABLE.search(line))]
-    if variables:
-        used = re.compile(rf"(?<![\w.])(?:{'|'.join(variables)})(?!\w|\.to_|\.save)")
-        naming += filter(used.search, lines)
+    for variable in set(variables):
+        used = rf"(?<![\w.]){variable}(?!\w|\.to_|\.save)"
+        naming += [line for line in lines if variable in line and re.search(used, line)]
     return any(map(_SAVES.search, naming))

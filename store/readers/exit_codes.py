@@ -38,12 +38,17 @@ def is_code_key(key: str) -> bool:
     return bool(_KEY.fullmatch(key))
 
 
+@lru_cache(maxsize=1024)
+def _harness_speaks_in(key: str) -> bool:
+    return not _NOT_THE_HARNESS.search(key)
+
+
 def code_in_fields(fields: Json, *, nested: bool, depth: int = 0) -> int | None:
     for key, value in fields.items():
         if value is not None and is_code_key(key) and (code := integer(value)) is not None:
             return None if depth and code == NOT_ENDED else code
     for key, value in fields.items() if nested and depth < _MAX_DEPTH else ():
-        if isinstance(value, dict) and not _NOT_THE_HARNESS.search(key):
+        if isinstance(value, dict) and _harness_speaks_in(key):
             code = code_in_fields(value, nested=True, depth=depth + 1)
             if code is not None:
                 return code

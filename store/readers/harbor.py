@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from store.readers import console_logs, layout, result
 from store.readers.files import Files, Unreadable
 from store.readers.format import LogFormat
-from store.readers.known_formats import FORMATS, format_of
+from store.readers.known_formats import FORMATS, format_of, named_by_a_format
 from store.readers.native import claude_code, codex
 from store.readers.stages import add_stage, stage_folders
 from store.readers.timing import align_start
@@ -66,7 +66,7 @@ def _read_logs(files: Files, folder: str, part: Trial) -> None:
         (name, len(folder + place))
         for place in _LOG_FOLDERS
         for name in names
-        if name.startswith(folder + place)
+        if name.startswith(folder + place) and named_by_a_format(name.removeprefix(folder + place))
     ]
     logs = [
         (format, name) for format in FORMATS for name, start in placed if format.names.fullmatch(name, start)

@@ -26,8 +26,9 @@ _ABSENT = (
     r"|does ?n[o']t exist|unknown)"
 )
 _UNFIT = r"(?:invalid|unknown|unrecogni[sz]ed|unexpected|unsupported|undefined|malformed|illegal|bad|wrong)"
+# The long patterns search lowered text, which is several times quicker than ignoring case.
 _NO_TOOL = re.compile(
-    rf"(?i)\b(?:(?:{_UNFIT}|unavailable|non-?existent|no such"
+    rf"\b(?:(?:{_UNFIT}|unavailable|non-?existent|no such"
     r"|(?:could ?n[o']t|cannot|can't) find(?: a| the)?)"
     r" (?:custom )?(?:tool|function)\b(?! (?:call )?(?:arg|param|input))|unsupported (?:custom tool )?call"
     rf"|no (?:tool|function) (?:named|called|with|found)|(?:tool|function)(?: named)?:? (?:\S+ )?{_ABSENT}"
@@ -37,12 +38,12 @@ _NO_TOOL = re.compile(
 _ARGUMENT = r"(?:arg(?:ument)?|param(?:eter)?|field|propert(?:y|ie))s?\b"
 # Only a harness speaks of a tool's input, so this may answer a shell command too.
 _BY_HARNESS = re.compile(
-    rf"(?i)InputValidation|validation (?:failed|errors?) for|\bparams(?:/\w+)? must |\b(?:tool|function)\b"
+    rf"inputvalidation|validation (?:failed|errors?) for|\bparams(?:/\w+)? must |\b(?:tool|function)\b"
     rf"(?: call)? (?:{_ARGUMENT}|input)|\btool\b[^\n]{{0,40}}\b(?:invalid|malformed|validation)"
     rf"|{_UNFIT} {_ARGUMENT} for|error parsing tool"
 )
 _BY_TOOL = re.compile(
-    rf"(?i)\b(?:{_UNFIT}|missing|required|no|extra|additional) (?:\S+ ){{0,2}}{_ARGUMENT}"
+    rf"\b(?:{_UNFIT}|missing|required|no|extra|additional) (?:\S+ ){{0,2}}{_ARGUMENT}"
     rf"|\b{_ARGUMENT}:? (?:\S+ )?(?:is |are |was |were )?(?:required|missing|{_UNFIT}|must"
     r"|not (?:valid|a|allowed))"
     rf"|\b{_UNFIT} (?:json|input|type|value|enum|action|command|patch|hunk|url)\b"
@@ -59,7 +60,7 @@ _NAMED = re.compile(
 _AS_IN_CODE = re.compile(r"_|[a-z][A-Z]")
 # The call was well formed. Policy, a missing key or the state of a file stood in its way.
 _WELL_FORMED = re.compile(
-    r"(?i)must be (?:with)?in(?:side)? |outside (?:of )?the|is ignored by|permission|denied|approval|policy"
+    r"must be (?:with)?in(?:side)? |outside (?:of )?the|is ignored by|permission|denied|approval|policy"
     r"|api.?key|credential|authenticat|authori[sz]|log.?in\b|\bdisabled|not (?:enabled|configured)|temporar"
     r"|already exists|number of lines|out of range|must be read|must be unique"
     r"|to replace not found|no replacement|failed to find (?:expected|context)"
@@ -76,11 +77,12 @@ def refusal_of(call: Call) -> Refusal | None:
     if not (failed or one_line or _LABEL.match(opening)) or "Traceback" in opening:
         return None
     runs_code = call.command is not None or "code" in call.arguments
+    lowered = opening.lower()
     if not failed and (runs_code or _shows_text(call)):
         refusal = _amid_text(call, opening, one_line, runs_code)
-    elif _NO_TOOL.search(opening) and (not runs_code or call.tool in opening):
+    elif _NO_TOOL.search(lowered) and (not runs_code or call.tool in opening):
         refusal = Refusal.NO_TOOL
-    elif _BY_HARNESS.search(opening) if runs_code else _names_an_argument(opening, failed):
+    elif _BY_HARNESS.search(lowered) if runs_code else _names_an_argument(lowered, failed):
         refusal = Refusal.BAD_ARGUMENTS
     else:
         refusal = None
@@ -89,7 +91,7 @@ def refusal_of(call: Call) -> Refusal | None:
 
 def is_well_formed(refusal: str) -> bool:
     """The words refuse a call for something other than its form."""
-    return bool(_WELL_FORMED.search(refusal))
+    return bool(_WELL_FORMED.search(refusal.lower()))
 
 
 def _shows_text(call: Call) -> bool:
@@ -102,24 +104,25 @@ def _amid_text(call: Call, opening: str, one_line: bool, runs_code: bool) -> Ref
     if call.status is Status.OK:
         return None
     first = opening.partition("\n")[0]
-    if call.tool in first and "tool" in first.lower():
-        if _NO_TOOL.search(first):
+    lowered = first.lower()
+    if call.tool in first and "tool" in lowered:
+        if _NO_TOOL.search(lowered):
             return Refusal.NO_TOOL
-        if _BY_HARNESS.search(first):
+        if _BY_HARNESS.search(lowered):
             return Refusal.BAD_ARGUMENTS
     if runs_code or not one_line:
         return None
     named = _NAMED.match(first)
     name = (named["name"] or named["missing"]) if named else ""
     own = name in call.arguments or _AS_IN_CODE.search(name)
-    return Refusal.BAD_ARGUMENTS if own or (_LABEL.match(first) and _BY_TOOL.search(first)) else None
+    return Refusal.BAD_ARGUMENTS if own or (_LABEL.match(first) and _BY_TOOL.search(lowered)) else None
 
 
-def _names_an_argument(opening: str, failed: bool) -> bool:
-    if _NAMED.match(opening):
+def _names_an_argument(lowered: str, failed: bool) -> bool:
+    if _NAMED.match(lowered):
         return True
-    if failed or _LABEL.match(opening):
-        return bool(_BY_HARNESS.search(opening) or _BY_TOOL.search(opening))
+    if failed or _LABEL.match(lowered):
+        return bool(_BY_HARNESS.search(lowered) or _BY_TOOL.search(lowered))
     # With no sign of an error, the refusal must be the reply's first words.
-    said = _BY_TOOL.search(opening)
-    return said is not None and said.start() <= len("The ") and not opening.lower().startswith("no ")
+    said = _BY_TOOL.search(lowered)
+    return said is not None and said.start() <= len("The ") and not lowered.startswith("no ")

@@ -67,10 +67,8 @@ class Task:
 
     def asks_for(self, path: str) -> bool:
         """It is the agent's to write."""
-        making = re.compile(
-            rf"{_MAKING}(?: (?!so\b|until\b|that\b|make\b)\S+){{0,5}} \S*{re.escape(basename(path))}"
-        )
-        return any(making.search(sentence) for sentence in self.about(path))
+        making = rf"{_MAKING}(?: (?!so\b|until\b|that\b|make\b)\S+){{0,5}} \S*{re.escape(basename(path))}"
+        return any(re.search(making, sentence) for sentence in self.about(path))
 
     def names(self, path: str) -> bool:
         return basename(path) in self.text
