@@ -3,13 +3,11 @@
 import os
 import subprocess
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import duckdb
 from textual.app import ComposeResult, SuspendNotSupported
-from textual.message import Message
 from textual.screen import Screen
 from textual.worker import Worker, get_current_worker
 
@@ -27,15 +25,6 @@ from tui.widgets.pager import Pager
 
 WIDE = 140
 _TALL = 36
-
-
-@dataclass
-class Loaded[T](Message, bubble=False):
-    """A worker's result, on its way to the UI thread."""
-
-    worker: Worker[Any]
-    done: Callable[[T], object]
-    result: T
 
 
 def title_bar(name: str, remark: str = "", id: str | None = None) -> Panel:
@@ -132,13 +121,13 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         """
 
         def run() -> None:
-            worker = get_current_worker()
+            finish = partial(self.call_later, self._deliver, get_current_worker())
             try:
-                self.post_message(Loaded(worker, done, work()))
+                finish(done, work())
             except StoreBusy as busy:
-                self.post_message(Loaded(worker, held_up, str(busy)))
+                finish(held_up, str(busy))
             except (UserError, OSError, duckdb.Error) as error:
-                self.post_message(Loaded(worker, self.app.warn, str(error)))
+                finish(self.app.warn, str(error))
 
         def held_up(holder: str) -> None:
             self._queued[group] = partial(self.load, work, done, group)
@@ -165,11 +154,11 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     def loading_now(self, group: str) -> bool:
         return group in self._workers
 
-    def on_loaded(self, message: Loaded[Any]) -> None:
-        if self._workers.get(group := message.worker.group) is message.worker:
+    def _deliver(self, worker: Worker[Any], done: Callable[[Any], object], result: object) -> None:
+        if self._workers.get(group := worker.group) is worker:
             del self._workers[group]
             queued = self._queued.pop(group, None)
-            message.done(message.result)
+            done(result)
             if queued and not self.loading_now(group):
                 queued()
 
