@@ -21,7 +21,7 @@ from tui.screens.grid.screen import GridScreen
 from tui.screens.grid.view_state import ShowInGrid
 from tui.screens.help import Command, HelpScreen, commands
 from tui.screens.label_writer import LabelWriter
-from tui.screens.store_watch import StoreWatch
+from tui.screens.store_watch import WATCH_EVERY_S, StoreWatch
 from tui.theme import THEMES, Palette
 from tui.widgets.dialogs import Choice, Picker, Prompt
 from tui.widgets.typeahead import Typeahead
@@ -75,7 +75,7 @@ class Reviewer(ReviewApp, inherit_bindings=False):
 
     def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, self._repaint, immediate=True)
-        self.store_watch.start()
+        self.set_interval(WATCH_EVERY_S, self.store_watch.tick)
 
     def on_grid_screen_complete(self) -> None:
         """Start what can wait until the grid is loaded."""
@@ -178,23 +178,16 @@ class Reviewer(ReviewApp, inherit_bindings=False):
             self.context.background.follow([path], self.grid.listener())
             return path
 
-        def answered(typed: str | None) -> None:
-            if typed and typed.strip():
+        def answered(typed: str) -> None:
+            if typed.strip():
                 self._back_to(self.grid)
                 self.grid.load(partial(follow, typed.strip()), self.grid.widen, "import")
 
-        self.push_screen(
-            Prompt("Import and follow", "a job folder, a trial folder or a trajectory file"), answered
-        )
+        self.ask(Prompt("Import and follow", "a job folder, a trial folder or a trajectory file"), answered)
 
     def action_palette(self) -> None:
         themes = [
             Choice[Command](partial(setattr, self, "theme", name), [Span(f"Theme: {name}")])
             for name in dict.fromkeys([*(theme.name for theme in THEMES), *self.available_themes])
         ]
-        picker = Picker("Commands", [*commands(self.screen), *themes])
-        self.push_screen(picker, self._obey)
-
-    def _obey(self, command: Command | None) -> None:
-        if command:
-            self.call_later(command)
+        self.ask(Picker("Commands", [*commands(self.screen), *themes]), self.call_later)

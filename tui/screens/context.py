@@ -1,6 +1,6 @@
 """All that a screen knows of the app: what the screens share, and the messages by which they ask it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +12,7 @@ from tui.background import Background, News
 from tui.drawing.spans import Span, Spans, fit
 from tui.screens.label_writer import LabelWriter
 from tui.widgets.base import ThemedApp
+from tui.widgets.dialogs import Dialog
 
 
 @dataclass(slots=True)
@@ -38,6 +39,10 @@ class ReviewApp(ThemedApp, inherit_bindings=False):
 
     def warn(self, message: str) -> None:
         self.notify(visible(message), severity="error", timeout=12, markup=False)
+
+    def ask[T](self, dialog: Dialog[T], answered: Callable[[T], object]) -> None:
+        """`answered` is not called if the question is cancelled."""
+        self.push_screen(dialog, lambda answer: None if answer is None else answered(answer))
 
 
 @dataclass

@@ -84,10 +84,9 @@ class LabellingScreen(ReviewScreen):
         if (subject := self._settled_subject()) is None:
             return
 
-        def judge(tags: Sequence[RowTag] | None) -> None:
-            if tags:
-                label = subject.label(Verdict(verdict))
-                self.context.labels.save(subject.name, *(label(tag.tag) for tag in tags))
+        def judge(tags: Sequence[RowTag]) -> None:
+            label = subject.label(Verdict(verdict))
+            self.context.labels.save(subject.name, *(label(tag.tag) for tag in tags))
 
         standing, rejected = subject.open_to(Verdict(verdict), self.context.labels.verdicts(subject.key))
         if not standing and not rejected:
@@ -96,7 +95,7 @@ class LabellingScreen(ReviewScreen):
             judge(standing or rejected)
         else:
             choices = _tag_choices(standing, rejected, _JUDGING_KEYS[Verdict(verdict)])
-            self.app.push_screen(Picker(f"{verdict.capitalize()} which tag?", choices), judge)
+            self.app.ask(Picker(f"{verdict.capitalize()} which tag?", choices), judge)
 
     def action_add_tag(self) -> None:
         if (subject := self._settled_subject()) is None:
@@ -114,18 +113,16 @@ class LabellingScreen(ReviewScreen):
     def choose_tag(self, question: str, add: Callable[[str, str], None]) -> None:
         """`add` is given the tag and a note."""
 
-        def chosen(tag: str | None) -> None:
-            if tag == "":
-                self.app.push_screen(Prompt("Name the tag", "such as wrong_arguments"), named)
-            elif tag:
-                self.app.push_screen(Prompt(f"A note on {tag_title(tag)}", "optional"), partial(noted, tag))
+        def chosen(tag: str) -> None:
+            if tag:
+                prompt = Prompt(f"A note on {tag_title(tag)}", "optional")
+                self.app.ask(prompt, lambda note: add(tag, note.strip()))
+            else:
+                self.app.ask(Prompt("Name the tag", "such as wrong_arguments"), named)
 
-        def named(name: str | None) -> None:
-            chosen(tag_named(name or "") or None)
-
-        def noted(tag: str, note: str | None) -> None:
-            if note is not None:
-                add(tag, note.strip())
+        def named(name: str) -> None:
+            if tag := tag_named(name):
+                chosen(tag)
 
         own = sorted(tag for tag in self.context.tags if tag not in ALL_RULES)
         # Causes and audit findings come last, so that the tags are in view at once.
@@ -134,18 +131,17 @@ class LabellingScreen(ReviewScreen):
             Choice(tag, [Span(tag_title(tag), "tag") if tag else Span("A tag of your own…")], tag, also=tag)
             for tag in (*(tag for tag in ALL_RULES if tag not in later), *own, "", *later)
         ]
-        self.app.push_screen(Picker(question, choices), chosen)
+        self.app.ask(Picker(question, choices), chosen)
 
     def action_change_claim(self) -> None:
         if (subject := self._settled_subject()) is None:
             return
 
-        def chosen(claim: Claim | None) -> None:
-            if claim:
-                self.context.labels.save(subject.name, subject.label(Verdict.CLAIM)(claim=claim))
+        def chosen(claim: Claim) -> None:
+            self.context.labels.save(subject.name, subject.label(Verdict.CLAIM)(claim=claim))
 
         choices = [Choice(claim, [Span(spoken(claim))], meaning) for claim, meaning in _CLAIMS.items()]
-        self.app.push_screen(Picker("What did the agent claim?", choices), chosen)
+        self.app.ask(Picker("What did the agent claim?", choices), chosen)
 
     def action_undo(self) -> None:
         self.context.labels.undo()

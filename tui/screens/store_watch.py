@@ -12,7 +12,7 @@ from store.records import UserError
 from store.writing.labels import drain_inbox
 from tui.screens.base import ReviewScreen, review_screens
 
-_EVERY_S = 0.5
+WATCH_EVERY_S = 0.5
 _ANYWAY_S = 5.0
 
 
@@ -23,9 +23,6 @@ class StoreWatch:
         self._seen: Version | None = None
         self._stamp: object = None
         self._due = 0.0
-
-    def start(self) -> None:
-        self._screen.app.set_interval(_EVERY_S, self.tick)
 
     def tick(self) -> None:
         if not self._screen.loading_now("watch"):

@@ -108,13 +108,12 @@ class CompareScreen(ReviewScreen):
         self.reload(partial(options, self.store), self._show)
 
     def _show(self, found: list[Option]) -> None:
-        rows = self._rows
-        keys = [
-            (option.job_id, option.name, isinstance(option.opens, Side)) for option in (*rows.options, *found)
-        ]
-        old, new = keys[: len(rows.options)], keys[len(rows.options) :]
-        if old and old[rows.cursor] in new:
-            cursor = new.index(old[rows.cursor])
+        def key(option: Option) -> object:
+            return option.job_id, option.name, isinstance(option.opens, Side)
+
+        rows, keys = self._rows, [*map(key, found)]
+        if rows.options and (was := key(rows.options[rows.cursor])) in keys:
+            cursor = keys.index(was)
         else:
             cursor = next((n for n, option in enumerate(found) if option.job_id == self._start), 0)
         self._loaded = True
@@ -142,13 +141,9 @@ class CompareScreen(ReviewScreen):
             return [Span(name), Span(f"  {option.note}", "muted")]
 
         choices = [Choice(option, label(option), option.figure) for option in self._rows.options]
-        self.app.push_screen(
-            Picker("Choose B" if self._rows.first else "Choose A", choices, typed=True), self._take
-        )
+        self.app.ask(Picker("Choose B" if self._rows.first else "Choose A", choices, typed=True), self._take)
 
-    def _take(self, option: Option | None) -> None:
-        if option is None:
-            return
+    def _take(self, option: Option) -> None:
         if option in self._rows.options:
             self._rows.move_to(self._rows.options.index(option))
         chosen, first = option.opens, self._rows.first

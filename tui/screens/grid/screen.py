@@ -226,19 +226,14 @@ class GridScreen(LabellingScreen):
         self.go_to_unreviewed(self)
 
     def action_search(self) -> None:
-        def start(text: str | None) -> None:
-            if text is not None:
-                shown = self.table.listing.places
-                self._search.start(
-                    text, [*shown, *(row.trial_id for row in self.catalog.rows if row.trial_id not in shown)]
-                )
-                self.set_view(
-                    replace(self.view, search=text, hits={}, searching=self._search.running), from_top=True
-                )
+        def start(text: str) -> None:
+            shown = self.table.listing.places
+            hidden = (row.trial_id for row in self.catalog.rows if row.trial_id not in shown)
+            self._search.start(text, [*shown, *hidden])
+            view = replace(self.view, search=text, hits={}, searching=self._search.running)
+            self.set_view(view, from_top=True)
 
-        self.app.push_screen(
-            Prompt("Search", "text in messages, commands, outputs and the verifier's output"), start
-        )
+        self.app.ask(Prompt("Search", "text in messages, commands, outputs and the verifier's output"), start)
 
     def action_keep_tag(self) -> None:
         from tui.screens.keeping import offer_to_keep
@@ -259,25 +254,23 @@ class GridScreen(LabellingScreen):
     def _found(self, hits: Hits) -> None:
         self.set_view(replace(self.view, hits=hits, searching=self._search.running))
 
-    def _toggle(self, facet: Facet | None) -> None:
-        if facet:
-            self.set_view(self.view.toggled(facet))
+    def _toggle(self, facet: Facet) -> None:
+        self.set_view(self.view.toggled(facet))
 
     def action_filter(self) -> None:
         picker = Picker[Facet]("Filter: choose to add or remove", [], typed=True)
-        self.app.push_screen(picker, self._toggle)
+        self.app.ask(picker, self._toggle)
         self.load(partial(filters, self.table.listing, self.view), picker.offer, "filter")
 
     def action_cycle_outcome(self) -> None:
         self.set_view(self.view.with_next_outcomes())
 
     def action_sort(self) -> None:
-        def sort(name: str | None) -> None:
-            if name:
-                self.set_view(replace(self.view, sort=name), from_top=True)
+        def sort(name: str) -> None:
+            self.set_view(replace(self.view, sort=name), from_top=True)
 
         choices = [Choice(name, [Span(name)], "now" * (name == self.view.sort)) for name in SORTS]
-        self.app.push_screen(Picker("Sort by", choices), sort)
+        self.app.ask(Picker("Sort by", choices), sort)
 
     def action_group(self) -> None:
         self.set_view(self.view.with_next_grouping())

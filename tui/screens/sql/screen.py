@@ -151,16 +151,12 @@ class SqlScreen(ReviewScreen):
             self.editor.focus()
 
     def action_examples(self) -> None:
-        def chosen(sql: str | None) -> None:
-            if sql:
-                self.editor.replace(
-                    f"{sql};", (0, 0), self.editor.document.end, maintain_selection_offset=False
-                )
-                self.action_run()
+        def chosen(sql: str) -> None:
+            self.editor.replace(f"{sql};", (0, 0), self.editor.document.end, maintain_selection_offset=False)
+            self.action_run()
 
-        self.app.push_screen(
-            Picker("Examples", [Choice(sql, [Span(name)]) for name, sql in EXAMPLES.items()]), chosen
-        )
+        choices = [Choice(sql, [Span(name)]) for name, sql in EXAMPLES.items()]
+        self.app.ask(Picker("Examples", choices), chosen)
 
     def on_rows_moved(self) -> None:
         self._status.redraw()

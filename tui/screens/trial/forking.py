@@ -32,14 +32,14 @@ def ask_for_fork(screen: ReviewScreen, request: ForkRequest) -> None:
     def start(request: ForkRequest) -> None:
         screen.in_background(partial(screen.context.background.fork, request))
 
-    def chosen(change: str | None) -> None:
+    def chosen(change: str) -> None:
         if change in _QUESTIONS:
-            screen.app.push_screen(Prompt(_QUESTIONS[change]), partial(answered, change))
-        elif change:
+            screen.app.ask(Prompt(_QUESTIONS[change]), partial(answered, change))
+        else:
             start(replace(request, operation=change))
 
-    def answered(field: str, text: str | None) -> None:
-        if not (text := (text or "").strip()):
+    def answered(field: str, text: str) -> None:
+        if not (text := text.strip()):
             return
         answer: Any = text
         if most := _MOST.get(field):
@@ -55,4 +55,4 @@ def ask_for_fork(screen: ReviewScreen, request: ForkRequest) -> None:
     choices = [Choice(change, [Span(change.replace("_", " "))], does) for change, does in _CHANGES.items()]
     choices.append(Choice("times", [Span(f"pairs: {request.times}")], "repeat the fork", key="p"))
     question = f"Fork after step {request.step}: {2 * request.times} runs of the agent"
-    screen.app.push_screen(Picker(question, choices), chosen)
+    screen.app.ask(Picker(question, choices), chosen)

@@ -213,12 +213,11 @@ class TrialScreen(LabellingScreen):
         return "file on show" if self.panes.active == "workspace" else self.panes.active
 
     def action_search(self) -> None:
-        def start(text: str | None) -> None:
-            if text is not None:
-                self._search = text
-                self._light(seek=True, leave=True)
+        def start(text: str) -> None:
+            self._search = text
+            self._light(seek=True, leave=True)
 
-        self.app.push_screen(Prompt(f"Search the {self._searched}"), start)
+        self.app.ask(Prompt(f"Search the {self._searched}"), start)
 
     def _light(self, *, seek: bool, leave: bool = False) -> None:
         """Light the search's matches. `seek` scrolls to one in this step, and `leave` to one elsewhere."""
