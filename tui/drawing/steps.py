@@ -28,7 +28,8 @@ class StepSection:
         return self.stored.trial.steps[self.index]
 
     def lines(self, unfolded: bool) -> list[Line]:
-        return [Line(self.heading(), ground="panel"), *self.tags(), *self.body(unfolded), Line()]
+        thought, said, did = self.parts(unfolded)
+        return [Line(self.heading(), ground="panel"), *self.tags(), *thought, *said, *did, Line()]
 
     def heading(self) -> list[Span]:
         step, review = self.step, self.stored.review
@@ -64,9 +65,6 @@ class StepSection:
             for tag in self.stored.tags
             if self.step.number in tag.steps and not any(s.reason.endswith(tag.reason) for _, s in ranked)
         ]
-
-    def body(self, unfolded: bool, *, calls_first: bool = False) -> list[Line]:
-        return [shown for part in self.parts(unfolded)[:: -1 if calls_first else 1] for shown in part]
 
     def parts(self, unfolded: bool) -> tuple[list[Line], list[Line], list[Line]]:
         """What the step thought, said and did."""

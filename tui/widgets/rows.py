@@ -72,10 +72,8 @@ class Rows(ScrollView, Themed, can_focus=True, inherit_bindings=False):
         self.refresh()
 
     def move_to(self, index: int) -> None:
-        before, self.cursor = (
-            self.cursor,
-            self._nearest(index, 1 if index >= self.cursor else -1, self.length),
-        )
+        before = self.cursor
+        self.cursor = self._nearest(index, 1 if index >= before else -1, self.length)
         self.refresh_line(before)
         self.refresh_line(self.cursor)
         self._reveal()

@@ -124,7 +124,8 @@ class RowSection:
 
     def _body(self, step: StepSection, unfolded: bool, dim: bool) -> list[list[Span]]:
         # What each side did goes first: that is what is being compared.
-        source = [*step.body(unfolded, calls_first=True), *step.tags()]
+        thought, said, did = step.parts(unfolded)
+        source = [*did, *said, *thought, *step.tags()]
         wrapped = (_grounded(row, each.ground) for each in source for row in wrap(each, half(self.width)))
         rows = list(islice(wrapped, _MOST_ROWS + 1))
         if len(rows) > _MOST_ROWS:

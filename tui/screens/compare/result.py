@@ -9,13 +9,14 @@ from tui.drawing.spans import Span, Spans
 from tui.keys import KEYS
 from tui.reports.blocks import Block, Paragraph, Tone
 from tui.screens.base import ReviewScreen, title_bar
-from tui.screens.compare.widgets import Report, ResultRows, panel_rows, plain
+from tui.screens.compare.tasks import TaskRows
+from tui.screens.compare.widgets import Report, TableRows, panel_rows, plain
 from tui.widgets.base import Panel
 
 _WAITING: list[Block] = [Paragraph("Comparing…", Tone.DIM)]
 
 
-class ResultScreen[Result, List: ResultRows](ReviewScreen):
+class ResultScreen[Result, List: TableRows | TaskRows](ReviewScreen):
     """A wide screen shows the list and the report together; a narrow one, whichever has the focus."""
 
     BINDINGS = KEYS["Compare"]

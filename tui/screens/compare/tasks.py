@@ -11,7 +11,7 @@ from store.records import Attempt
 from tui.drawing.spans import Span, Spans, clip, fit_name
 from tui.drawing.words import outcome_mark
 from tui.reports.experiment import place
-from tui.screens.compare.widgets import ResultRows
+from tui.widgets.rows import Rows
 
 _MARKS = {
     Shift.HARMED: Span("▼", "bold bad"),
@@ -59,7 +59,7 @@ def pair_entry(pair: Pair) -> PairEntry:
     return PairEntry(pair.task, pair.shift, wording.pair_name(pair), left, right, setting, setting)
 
 
-class TaskRows(ResultRows):
+class TaskRows(Rows):
     def __init__(self, left: str, right: str, note: str) -> None:
         super().__init__()
         self.entries: Sequence[PairEntry] = ()

@@ -48,14 +48,7 @@ class Report(Pager):
             self.show([Fixed(lines)], keep_place=True)
 
 
-class ResultRows(Rows):
-    """A list with column titles, which the screen draws above it."""
-
-    def titles(self, width: int) -> Spans:
-        raise NotImplementedError
-
-
-class TableRows(ResultRows):
+class TableRows(Rows):
     """A short table with a cursor, one line a row."""
 
     def __init__(self) -> None:
