@@ -111,8 +111,7 @@ def estimate_cells(found: Estimate, half: int) -> list[Cell]:
     ]
 
 
-def effects_table(title: str, rows: Sequence[tuple[str, Effect] | Heading], *, brief: bool = False) -> Table:
-    """A brief table leaves the interval to its plot, which makes room for the stacked bars."""
+def effects_table(title: str, rows: Sequence[tuple[str, Effect] | Heading]) -> Table:
     effects = [row[1] for row in rows if isinstance(row[1], Effect)]
     half = reach(effect.estimate for effect in effects)
     up, down = ("better", "worse") if any(effect.repeated for effect in effects) else ("rescued", "harmed")
@@ -122,17 +121,10 @@ def effects_table(title: str, rows: Sequence[tuple[str, Effect] | Heading], *, b
         name += f" ({effect.doubted_rescues:,} doubted)" * bool(effect.doubted_rescues)
         return [name, count(effect.pairs), *changes, stacked(effect), *estimate_cells(effect.estimate, half)]
 
-    table = Table(
-        [
-            Column(title, "<"),
-            Column("n"),
-            Column(up),
-            Column(down),
-            Plot("outcomes"),
-            *estimate_columns(half),
-        ],
-        [row if isinstance(row, Heading) else cells(*row) for row in rows],
-    )
-    return (
-        table.only([n for n, column in enumerate(table.columns) if column != _INTERVAL]) if brief else table
-    )
+    columns = [Column(title, "<"), *map(Column, ("n", up, down)), Plot("outcomes"), *estimate_columns(half)]
+    return Table(columns, [row if isinstance(row, Heading) else cells(*row) for row in rows])
+
+
+def brief(table: Table) -> Table:
+    """A brief table leaves the interval to its plot, which makes room for the stacked bars."""
+    return table.only([n for n, column in enumerate(table.columns) if column != _INTERVAL])

@@ -131,12 +131,10 @@ def _outcomes(name: str, variant: VariantRates, *, harbor: bool = False) -> list
     t, rate = variant.totals, variant.rate
     return [
         f"  {name}",
-        *(
-            count(t.passed, Tone.GOOD),
-            count(t.failed, Tone.BAD),
-            count(t.errored, Tone.WARN),
-            count(t.unknown),
-        ),
+        count(t.passed, Tone.GOOD),
+        count(t.failed, Tone.BAD),
+        count(t.errored, Tone.WARN),
+        count(t.unknown),
         Words(formats.percent(variant.coverage), Tone.DIM if variant.coverage == 1 else Tone.WARN),
         Words(formats.percent(rate.share if rate else None), Tone.STRONG),
         Words(wording.rate_interval(rate), Tone.DIM),

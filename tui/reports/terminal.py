@@ -90,9 +90,7 @@ def _block(block: Block, width: int, full: bool) -> list[Row]:
         case Fold(_, blocks, instead):
             return draw(blocks if full else instead, width, full=full)
         case Fact(text, None):
-            return [
-                [Words("  " * text.startswith("  ") + one_line(text, maxsize if full else _LONGEST_TEXT))]
-            ]
+            return [[Words(_safe(text, maxsize if full else _LONGEST_TEXT))]]
         case Fact(text, label):
             rest = Code(text, "") if full and (len(text) > _LONGEST_TEXT or "\n" in text) else Code("")
             return [
@@ -111,8 +109,8 @@ def _code(code: Code, full: bool) -> list[Row]:
     return [[Words(line)] for line in lines]
 
 
-def _safe(text: str) -> str:
-    return "  " * text.startswith("  ") + one_line(text, _LONGEST_TEXT)
+def _safe(text: str, longest: int = _LONGEST_TEXT) -> str:
+    return "  " * text.startswith("  ") + one_line(text, longest)
 
 
 def _wrap(text: str, width: int) -> list[str]:

@@ -41,17 +41,14 @@ def fit_page(name: str, fit: Fit, material: Material) -> list[Block]:
     else:
         weighed = f"At --harm-weight {router.models.harm_weight:g}"
         answer = Answer(f'CIR is "never". {weighed}, no setting gains under faults while {limit}.', Tone.WARN)
-    table = Table(
-        [Column("", "<"), *map(Column, ("net gain under faults", "clean harms", "refreshes"))],
-        [[POLICY_NAMES[key], *map(count, tally)] for key, tally in fit.tallies.items()],
-    )
+    counts: list[list[Cell]] = [[POLICY_NAMES[key], *map(count, tally)] for key, tally in fit.tallies.items()]
     return [
         title(name, material, "fitted on"),
         answer,
         *notes(material),
         *_rules(router),
         Heading("Out of fold", f"{formats.counted(rows, 'candidate step')} in {FOLDS} folds of tasks"),
-        table,
+        Table(Column.named("net gain under faults", "clean harms", "refreshes"), counts),
         Paragraph(
             "The thresholds were chosen on these counts, so they are no evidence of a gain. "
             "`runner router eval` measures it on other tasks.",
@@ -89,9 +86,9 @@ def details(study: RouterStudy) -> list[Block]:
     ]  # fmt: skip
     return [
         Heading("Paired differences", "on the same episodes"),
-        Table([Column("", "<"), Column("n"), *effects.estimate_columns(half)], differences),
+        Table([*Column.named("n"), *effects.estimate_columns(half)], differences),
         Heading("Harm to clean runs", f"the limit in training was {formats.percent(limit)}"),
-        Table([Column("", "<"), *map(Column, ("harmed", "tasks", "share", "95% bound"))], harms)
+        Table(Column.named("harmed", "tasks", "share", "95% bound"), harms)
         if harms
         else Paragraph("Unknown: the experiment has no clean pairs.", Tone.WARN),
         *_rules(study.router),
@@ -126,8 +123,7 @@ def lines(results: Mapping[str, Mapping[str, Result]]) -> list[Line]:
     return found
 
 
-def policies_table(rows: Sequence[Line], *, brief: bool = False) -> Table:
-    """A brief table leaves the interval to its plot."""
+def policies_table(rows: Sequence[Line]) -> Table:
     half = effects.reach(row[1].effect.estimate for row in rows if isinstance(row[1], Result))
 
     def cells(name: str, result: Result) -> list[Cell]:
@@ -143,12 +139,8 @@ def policies_table(rows: Sequence[Line], *, brief: bool = False) -> Table:
             *effects.estimate_cells(effect.estimate, half),
         ]
 
-    titles = map(Column, ("passed", "acted", "▲", "▼"))
-    table = Table(
-        [Column("", "<"), *titles, *effects.estimate_columns(half)],
-        [row if isinstance(row, Heading) else cells(*row) for row in rows],
-    )
-    return table.only([0, 1, 2, 3, 4, 5, 7, 8]) if brief else table
+    columns = [*Column.named("passed", "acted", "▲", "▼"), *effects.estimate_columns(half)]
+    return Table(columns, [row if isinstance(row, Heading) else cells(*row) for row in rows])
 
 
 def _rule_text(rule: Rule) -> str:

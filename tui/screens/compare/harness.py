@@ -1,7 +1,6 @@
 """A harness benchmark: the heat map, and each pair of harnesses to open."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from rules.analysis import wording
 from rules.analysis.effect import Effect
@@ -16,16 +15,11 @@ from tui.screens.compare.result import ResultScreen
 from tui.screens.compare.widgets import TableRows
 
 
-class _Match(NamedTuple):
-    model: ModelResult
-    duel: Duel
-
-
 class HarnessScreen(ResultScreen[list[ModelResult], TableRows]):
     def __init__(self, job: Side) -> None:
         super().__init__(TableRows())
         self._job = job
-        self._matches: dict[int, _Match] = {}
+        self._matches: dict[int, tuple[ModelResult, Duel]] = {}
 
     def read(self) -> list[ModelResult]:
         job_id = self._job.arms[0].job_id
@@ -43,9 +37,9 @@ class HarnessScreen(ResultScreen[list[ModelResult], TableRows]):
         for model in result:
             rows.append(Heading(model_name(model), wording.harness_advice(model)))
             for duel in model.duels:
-                self._matches[len(rows)] = _Match(model, duel)
+                self._matches[len(rows)] = model, duel
                 rows.append((f"  {duel.first} → {duel.second}", duel.effect))
-        self.rows.take(effects.effects_table("", rows, brief=True), self.rows.cursor)
+        self.rows.take(effects.brief(effects.effects_table("", rows)), self.rows.cursor)
         self.report.take(details(result))
 
     def on_rows_chosen(self) -> None:
