@@ -10,6 +10,7 @@ from enum import Enum, auto
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
+from rules.analysis.effect import grouped
 from rules.calls.classified import ClassifiedCall, classify_calls
 from rules.calls.operations import EditFile, ReadFile, RunSearch, WriteFile
 from rules.settings import Settings
@@ -152,9 +153,7 @@ def _compared(ours: Sequence[_StepKey], theirs: Sequence[_StepKey]) -> Iterator[
 
 
 def _read(stored: StoredTrial, workdir: str | None, settings: Settings) -> Iterator[_StepKey]:
-    changes: dict[int, list[FileChange]] = {}
-    for change in stored.review.files:
-        changes.setdefault(change.step, []).append(change)
+    changes = grouped(stored.review.files, lambda change: change.step)
     moves = iter(classify_calls(stored.trial, settings))
     for at, (step, kind) in enumerate(zip(stored.trial.steps, stored.review.kinds, strict=True)):
         made = changes.get(step.number, []) if len(step.calls) == 1 else []

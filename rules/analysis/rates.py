@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from math import comb, sqrt
-from statistics import NormalDist
+from statistics import NormalDist, median_high
 from typing import NamedTuple
 
 ALPHA = 0.05
@@ -77,13 +77,8 @@ def _effective_size(tasks: Mapping[Score, int], share: float, total: int) -> flo
 
 def usual_attempts(tasks: Mapping[Score, int]) -> int:
     """The most scored attempts that at least half of the scored tasks have."""
-    scored = sorted(((score.scored, n) for score, n in tasks.items() if score.scored), reverse=True)
-    left = sum(n for _, n in scored) / 2
-    for attempts, n in scored:
-        left -= n
-        if left <= 0:
-            return attempts
-    return 0
+    attempts = [score.scored for score, n in tasks.items() if score.scored for _ in range(n)]
+    return median_high(attempts) if attempts else 0
 
 
 def repeats(tasks: Mapping[Score, int], k: int) -> Repeats | None:

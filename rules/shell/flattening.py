@@ -10,7 +10,7 @@ def flatten(
     background: bool = False,
 ) -> list[Command]:
     commands: list[Command] = []
-    for item, (fallback, detached) in zip(body, _fates(body), strict=True):
+    for item, (fallback, detached) in zip(body, fates(body), strict=True):
         fallback, detached = guarded or fallback or item.negated, background or detached
         if isinstance(item, Block):
             inside = within | {item.nest}
@@ -25,12 +25,12 @@ def flatten(
     return commands
 
 
-def _fates(body: list[Command | Block]) -> list[tuple[bool, bool]]:
+def fates(body: list[Command | Block]) -> list[tuple[bool, bool]]:
     """For each item, whether an `||` follows in its list, and whether that list ends in `&`."""
-    fates, fallback, detached = [], False, False
+    found, fallback, detached = [], False, False
     for item in reversed(body):
         if item.after is Join.NEXT or item.after is Join.BACKGROUND:
             fallback, detached = False, item.after is Join.BACKGROUND
         fallback = fallback or item.after is Join.OR
-        fates.append((fallback, detached))
-    return fates[::-1]
+        found.append((fallback, detached))
+    return found[::-1]

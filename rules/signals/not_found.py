@@ -50,13 +50,12 @@ NO_FILE = re.compile(
     r"(?i)(?:\b(?:file|path|directory)(?: at)?(?::? \S+)?|/\S+) (?:was |is )?(?:does not exist|not found"
     r"|doesn't exist)|no such (?:file|directory)|no file was found|ENOENT|ENOTDIR|FileNotFoundError"
 )
-_OWN_NOTES = r"(?:^|/)(?:MEMORY|memory/\d{4}-[\w-]+)\.md$"
-OWN_NOTES = re.compile(_OWN_NOTES)
+OWN_NOTES = re.compile(r"(?:^|/)(?:MEMORY|memory/\d{4}-[\w-]+)\.md$")
 # Reading one of these asks whether it exists: settings, logs, the system's files, and notes for agents.
 MAY_BE_ABSENT = re.compile(
     r"^/(?:proc|sys|etc|run|var/(?:log|run))/|^(?:~|\$HOME|/root|/home/\w+)/\."
     r"|(?:^|/)(?:\.env|\.\w+(?:ignore|rc))$"
-    rf"|(?:^|/)(?:(?:AGENTS|CLAUDE|GEMINI|QWEN)\.md)$|{_OWN_NOTES}"
+    rf"|(?:^|/)(?:(?:AGENTS|CLAUDE|GEMINI|QWEN)\.md)$|{OWN_NOTES.pattern}"
 )
 
 

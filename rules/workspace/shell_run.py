@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from rules.shell import Block, Command, Join, Nest
+from rules.shell.flattening import fates
 from rules.workspace.path_context import PathContext
 from rules.workspace.redirects import deliver, open_streams, silences
 from rules.workspace.simple_commands import (
@@ -34,7 +35,8 @@ def run_list(shell: ShellState, items: list[Item], context: Inherited) -> Comple
             pipelines[-1].append(item)
         else:
             pipelines.append([item])
-    proven, detached = _proven(pipelines, context.hint), _detached(pipelines)
+    proven = _proven(pipelines, context.hint)
+    detached = [background for _, background in fates([stages[-1] for stages in pipelines])]
     status: bool | None = True
     output = EMPTY
     for n, stages in enumerate(pipelines):
@@ -77,15 +79,6 @@ def _proven(pipelines: list[list[Item]], hint: bool | None) -> int:
             if pipelines[start][0].before is not Join.AND:
                 break
     return start
-
-
-def _detached(pipelines: list[list[Item]]) -> list[bool]:
-    flags, detached = [], False
-    for stages in reversed(pipelines):
-        if stages[-1].after in (Join.NEXT, Join.BACKGROUND):
-            detached = stages[-1].after is Join.BACKGROUND
-        flags.append(detached)
-    return flags[::-1]
 
 
 def _pipeline(shell: ShellState, stages: list[Item], context: Inherited) -> Completion:
