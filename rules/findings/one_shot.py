@@ -3,7 +3,7 @@ from posixpath import basename
 
 from rules.quoting import clipped
 from rules.rule import Answer, Family, NotJudged, Rule
-from rules.signals.checks import Deed, Does
+from rules.signals.checks import Activity, Impact
 from rules.signals.run import Run
 from rules.tool_roles import Tool
 from store.records import EndedBy, Finding, Owner
@@ -24,16 +24,16 @@ def one_shot(run: Run) -> Answer:
     # A game answers every move, so no move in it goes unseen.
     if run.ending.by is not EndedBy.CHOICE or any(move.tool is Tool.ACT for move in run.moves):
         return None
-    unchecked: dict[Does, Deed] = {}
-    for deed in run.since_check:
-        if deed.does is not Does.REMOVAL:
-            unchecked.setdefault(deed.does, deed)
-        elif not _clears_scratch(deed, run):
-            unchecked.setdefault(Does.WRITE, deed)
-    change = unchecked.get(Does.WRITE) or unchecked.get(Does.SILENT_RUN)
+    unchecked: dict[Impact, Activity] = {}
+    for activity in run.since_check:
+        if activity.impact is not Impact.REMOVAL:
+            unchecked.setdefault(activity.impact, activity)
+        elif not _clears_scratch(activity, run):
+            unchecked.setdefault(Impact.WRITE, activity)
+    change = unchecked.get(Impact.WRITE) or unchecked.get(Impact.SILENT_RUN)
     if change is None:
         return None
-    ran = Does.SILENT_RUN in unchecked
+    ran = Impact.SILENT_RUN in unchecked
     if ran and all(move.call.output is None for move in run.moves):
         return NotJudged("no call's result was recorded")
     step = change.move.step.number
@@ -41,7 +41,7 @@ def one_shot(run: Run) -> Answer:
     return Finding([step], clipped(change.text), f"Step {step} made its last change, and {after}.")
 
 
-def _clears_scratch(removal: Deed, run: Run) -> bool:
+def _clears_scratch(removal: Activity, run: Run) -> bool:
     """By its name, or because the agent's own work made it. Without a name, the paths came down a pipe."""
     paths = [path.rstrip("/") for path in removal.removed]
     return not paths or any(_SCRATCH.search(path) or basename(path) in run.file_names for path in paths)

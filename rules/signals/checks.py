@@ -20,7 +20,7 @@ from rules.tool_roles import Tool
 from store.records import Action, Change, Status
 
 
-class Does(Enum):
+class Impact(Enum):
     CHECK = auto()
     WRITE = auto()
     SILENT_RUN = auto()
@@ -28,8 +28,8 @@ class Does(Enum):
     REMOVAL = auto()
 
 
-class Deed(NamedTuple):
-    does: Does
+class Activity(NamedTuple):
+    impact: Impact
     move: ClassifiedCall
     text: str
     """The command or the path."""
@@ -39,7 +39,7 @@ class Deed(NamedTuple):
 class LastCheck(NamedTuple):
     step: int | None
     """None where the agent never looked at its work."""
-    since: list[Deed]
+    since: list[Activity]
     """What it did afterwards, the latest first."""
 
 
@@ -59,15 +59,15 @@ _RUNS_SCRIPTS = re.compile(r"python|(?:ba)?sh$|node$|ruby$|perl$|Rscript$")
 
 
 def last_check(moves: list[ClassifiedCall], settings: Settings) -> LastCheck:
-    since: list[Deed] = []
-    for deed in _deeds_backwards(moves, settings):
-        if deed.does is Does.CHECK:
-            return LastCheck(deed.move.step.number, since)
-        since.append(deed)
+    since: list[Activity] = []
+    for activity in _activities_backwards(moves, settings):
+        if activity.impact is Impact.CHECK:
+            return LastCheck(activity.move.step.number, since)
+        since.append(activity)
     return LastCheck(None, since)
 
 
-def _deeds_backwards(moves: list[ClassifiedCall], settings: Settings) -> Iterator[Deed]:
+def _activities_backwards(moves: list[ClassifiedCall], settings: Settings) -> Iterator[Activity]:
     """Lazily, since nothing before the last check is needed."""
     # A slow program's results arrive in the waits that follow it.
     late_results = False
@@ -79,32 +79,34 @@ def _deeds_backwards(moves: list[ClassifiedCall], settings: Settings) -> Iterato
         elif move.tool not in (Tool.FINISH, Tool.PLAN):
             if move.command:
                 yield from _of_shell(move, late_results, sources, settings)
-            elif deed := _of_tool(move, late_results):
-                yield deed
+            elif activity := _of_tool(move, late_results):
+                yield activity
             late_results = late_results and move.action is Action.OTHER
 
 
-def _of_tool(move: ClassifiedCall, late_results: bool) -> Deed | None:
+def _of_tool(move: ClassifiedCall, late_results: bool) -> Activity | None:
     call, path, operation = move.call, move.path, move.operation
     if move.action is Action.EXECUTE:
         shown = late_results or shows_results(move)
         code = operation.text if isinstance(operation, RunCode) else ""
-        return Deed(Does.CHECK if shown else Does.SILENT_RUN, move, code or call.tool)
+        return Activity(Impact.CHECK if shown else Impact.SILENT_RUN, move, code or call.tool)
     if call.status is Status.FAILED or OWN_NOTES.search(path or ""):
         return None
     if move.action is Action.WRITE:
         patched = read_patch(operation.text) if isinstance(operation, ApplyPatch) else []
         paths = tuple(file.path for file in patched) or (path or call.tool,)
         removes = REMOVING_TOOL.search(call.tool) or {file.change for file in patched} == {Change.DELETED}
-        return Deed(Does.REMOVAL, move, paths[0], paths) if removes else Deed(Does.WRITE, move, paths[0])
+        if removes:
+            return Activity(Impact.REMOVAL, move, paths[0], paths)
+        return Activity(Impact.WRITE, move, paths[0])
     # Of a subagent whose steps are not recorded, the report is all that can be seen.
     reported = move.tool is Tool.DELEGATE and call.subagent is None and bool(call.output)
-    return Deed(Does.CHECK, move, call.tool) if reported or move.action is not Action.OTHER else None
+    return Activity(Impact.CHECK, move, call.tool) if reported or move.action is not Action.OTHER else None
 
 
 def _of_shell(
     move: ClassifiedCall, late_results: bool, sources: _Sources, settings: Settings
-) -> Iterator[Deed]:
+) -> Iterator[Activity]:
     script = parse(move.command or "")
     alone = len(script.commands) == 1
     if (alone and move.call.exit_code in (126, 127)) or never_ran(move):
@@ -118,10 +120,10 @@ def _of_shell(
         if can_show and code not in shows:
             shows[code] = late_results or shows_results(move, code)
         shown = can_show and shows[code]
-        does = _of_command(command, code, shown, bool(move.output), settings)
-        if does and (does is Does.CHECK or ran or not refused):
+        impact = _of_command(command, code, shown, bool(move.output), settings)
+        if impact and (impact is Impact.CHECK or ran or not refused):
             targets = tuple(arg for arg in command.args if not arg.startswith("-"))
-            yield Deed(does, move, command.text or move.command or "", targets)
+            yield Activity(impact, move, command.text or move.command or "", targets)
 
 
 def started(commands: list[Command], output: str) -> list[Command]:
@@ -148,7 +150,9 @@ def _code_of(command: Command, sources: _Sources) -> str:
     )
 
 
-def _of_command(command: Command, code: str, shown: bool, answered: bool, settings: Settings) -> Does | None:
+def _of_command(
+    command: Command, code: str, shown: bool, answered: bool, settings: Settings
+) -> Impact | None:
     keeps_only_errors = all(r.descriptor == "2" for r in command.redirects if r.writes_file)
     action = (classify_program if keeps_only_errors else classify_command)(command, settings)
     if action is Action.OTHER or _HOUSEKEEPING.match(command.opening):
@@ -156,24 +160,24 @@ def _of_command(command: Command, code: str, shown: bool, answered: bool, settin
     if command.name in REMOVERS or (
         command.name == "find" and not {"-delete", "rm"}.isdisjoint(command.args)
     ):
-        return Does.REMOVAL
+        return Impact.REMOVAL
     if action is Action.WRITE:
         passes_results_on = command.name == "tee" and command.before is Join.PIPE and shown
-        return None if passes_results_on or command.opening.startswith("git diff") else Does.WRITE
+        return None if passes_results_on or command.opening.startswith("git diff") else Impact.WRITE
     if action is not Action.EXECUTE:
         # A filter at the end of a pipe shows only what the program before it gave.
-        return None if command.before is Join.PIPE else Does.CHECK
+        return None if command.before is Join.PIPE else Impact.CHECK
     if installs(command):
         # What an installer prints is about the installer, not about the work.
-        return Does.WRITE
-    return Does.CHECK if shown or runs_tests(command) else _of_silent_code(code, answered)
+        return Impact.WRITE
+    return Impact.CHECK if shown or runs_tests(command) else _of_silent_code(code, answered)
 
 
-def _of_silent_code(code: str, answered: bool) -> Does | None:
+def _of_silent_code(code: str, answered: bool) -> Impact | None:
     """The code tells what its own words mean: a test prints "OK" only if all held, a patch in any case."""
     reports = answered and ("print(" in code or "PASS" in code)
     if _CODE_WRITES.search(code):
-        return Does.CHECK if reports and "assert" in code and "replace(" not in code else Does.WRITE
+        return Impact.CHECK if reports and "assert" in code and "replace(" not in code else Impact.WRITE
     if _CODE_REMOVES.search(code):
         return None
-    return Does.CHECK if reports and _CODE_TESTS.search(code) else Does.SILENT_RUN
+    return Impact.CHECK if reports and _CODE_TESTS.search(code) else Impact.SILENT_RUN

@@ -8,7 +8,7 @@ from typing import cast
 
 from rules.calls.classified import ClassifiedCall
 from rules.settings import Settings
-from rules.signals.checks import Deed
+from rules.signals.checks import Activity
 from rules.signals.claims.closing import Closing
 from rules.signals.ending.verdict import Ending
 from rules.signals.names import first_named, given_names, installed_by, started_by
@@ -21,7 +21,7 @@ class Run:
     trial: Trial
     settings: Settings
     moves: list[ClassifiedCall]
-    since_check: list[Deed]
+    since_check: list[Activity]
     """What the agent did after it last looked at its work, the latest first."""
     ending: Ending
     closing: Closing | None
