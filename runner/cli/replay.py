@@ -68,9 +68,9 @@ def replay(
     db: DbOption = DEFAULT_DB,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Do recorded trials' calls again in a sandbox, and run the verifier after each change.
+    """Do a trial's calls again, and grade every step.
 
-    No model is asked. ALFWorld episodes are sent to the official engine, whose every answer and verdict must
+    They run in a sandbox, with no model. ALFWorld episodes go to the official engine, whose answers must
     equal the record.
     """
     from runner.batch.interrupts import run_to_the_end
