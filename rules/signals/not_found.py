@@ -98,8 +98,10 @@ def missing_in_own_words(output: str) -> list[tuple[str, str]]:
     end = output[-_END_READ:]
     if not _HINT.search(end):
         return []
+    likely = "\n".join([line for line in end.split("\n") if _HINT.search(line.lower())])
     found = (
-        (said["after"] or said["before"], line_at(end, said.start())) for said in _OWN_WORDING.finditer(end)
+        (said["after"] or said["before"], line_at(likely, said.start()))
+        for said in _OWN_WORDING.finditer(likely)
     )
     return [(path, line) for path, line in found if not _NO_PATH.search(line)]
 
