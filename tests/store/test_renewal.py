@@ -1,6 +1,9 @@
 import logging
+import os
 import shutil
 from dataclasses import replace
+
+import pytest
 
 from rules.registry import RULES
 from rules.review import review
@@ -124,6 +127,12 @@ def test_workers_renew_a_large_store(store, tmp_path, monkeypatch):
     monkeypatch.setattr(importer, "_RENEWED_AT_ONCE", 1)
     (tmp_path / "stepgrid.toml").write_text("pass_threshold = 0")
     assert open_store(store.path).query("select outcome from trials") == [("passed",)] * 3
+
+
+@pytest.mark.parametrize(("cores", "megabytes"), [(1, 1000), (2, 30), (8, 10)])
+def test_no_worker_starts_unless_it_shortens_the_wait(monkeypatch, cores, megabytes):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(cores), raising=False)
+    assert list(reading.on_all_cores(lambda _: os.getpid(), [1], megabytes * 2**20)) == [os.getpid()]
 
 
 def test_a_trial_that_was_written_meanwhile_is_not_put_back(store, tmp_path):
