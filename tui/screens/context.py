@@ -42,7 +42,12 @@ class ReviewApp(ThemedApp, inherit_bindings=False):
 
     def ask[T](self, dialog: Dialog[T], answered: Callable[[T], object]) -> None:
         """`answered` is not called if the question is cancelled."""
-        self.push_screen(dialog, lambda answer: None if answer is None else answered(answer))
+
+        def closed(answer: T | None) -> None:
+            if answer is not None:
+                answered(answer)
+
+        self.push_screen(dialog, closed)
 
 
 @dataclass
