@@ -33,6 +33,14 @@ STAND_INS = {
     "matrix:short": "matrix:careful",
     "matrix:long": "matrix:credulous",
 }
+# These cut the costly commands down. The pages share one store, so `remove` gets a copy.
+ADDED = {
+    "batch": "-l 1",
+    "paired": "-l 1 --delay 1",
+    "export": "--task tls-certificate",
+    "report": "granite-4.0-350m",
+    "remove": "--db theirs.duckdb",
+}
 # These need a terminal, the official engine or a download, or make the folder itself. Each has its own tests.
 ONLY_PARSED = {"view", "replay", "demo", "samples", "install-vllm"}
 NEED_MORE = {
@@ -165,11 +173,10 @@ def test_commands_in_the_text_exist(page):
 @needs_sandbox
 @each_page(first_seen_on)
 def test_commands_run_on_the_samples(page, examples):
-    """In the page's order, so that one may use what another made. Batches are cut down to one task."""
+    """In the page's order, so that one may use what another made."""
     for line in first_seen_on(page):
-        line = re.sub("^runner (batch|paired)", r"\g<0> -l 1", line)
-        line = re.sub("^runner remove", r"\g<0> --db theirs.duckdb", line)  # Later pages need the job.
-        shell(line, examples)
+        name = words_of(line)[0]
+        shell(line.replace(name, f"{name} {ADDED.get(name, '')}", 1), examples)
 
 
 @needs_sandbox
