@@ -66,4 +66,6 @@ async def test_a_slow_query_is_cancelled_and_frees_the_store(nightly):
         await ui.press("escape")
         assert "cancelled" in ui.text()
         await ui.press("escape", "x", "1")
-        assert "Saved: reject Did not check · adder" in ui.text() and "once the store" not in ui.text()
+        assert (
+            "Saved: reject Last change never run · adder" in ui.text() and "once the store" not in ui.text()
+        )
