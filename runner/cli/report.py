@@ -1,5 +1,6 @@
 """`runner report`."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -31,6 +32,7 @@ def report(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Write one masked file that a colleague can open offline."""
+    gc.set_threshold(100_000)  # The pages are millions of objects, with no cycles.
     from runner.importing import open_store
     from runner.reports.web import first_page, scope_of, web_page
     from store.export.target import check_target, draft_of

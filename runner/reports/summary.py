@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import asdict
+from functools import cache
 
 from rules.analysis.harness import ModelResult, compare_harnesses
 from runner.reports import data
@@ -41,19 +42,19 @@ def summary_report(
     jobs = [job for job in scores.job_kinds(store) if not job_ids or job.job_id in job_ids]
     selection = Selection(job_ids=tuple(job.job_id for job in jobs))
     failing = objections(store, selection.job_ids, fail_on)
-    found = totals(store, selection.job_ids, pool=not sections, regraded=regraded)
-    variants = [describe(arm, k) for arm in found.arms]
+    found = cache(lambda: totals(store, selection.job_ids, pool=not sections, regraded=regraded))
+    variants = cache(lambda: [describe(arm, k) for arm in found().arms])
     notes = [] if jobs else [_EMPTY]
-    if k and variants and not any(variant.repeats for variant in variants):
+    if k and variants() and not any(variant.repeats for variant in variants()):
         notes.append(f"No task has {k} scored attempts, so there is no pass@{k}.")
 
     def benchmarks() -> dict[scores.JobKind, list[ModelResult]]:
-        return {job: _benchmark(store, job.job_id, variants, regraded) for job in jobs if job.harnesses}
+        return {job: _benchmark(store, job.job_id, variants(), regraded) for job in jobs if job.harnesses}
 
     pages: dict[Section, Callable[[], Iterable[Block]]] = {
-        Section.RATES: lambda: rates_page(variants, found.others, jobs),
+        Section.RATES: lambda: rates_page(variants(), found().others, jobs),
         Section.GROUPS: lambda: groups_page(read_groups(store, selection)),
-        Section.TAGS: lambda: failures_page(found),
+        Section.TAGS: lambda: failures_page(found()),
         Section.TASKS: lambda: tasks_page(task_matrix(store, selection)),
         Section.AUDIT: lambda: audit_page(
             audit.passes(store, selection.job_ids), audit.audited(store, selection.job_ids)
@@ -75,19 +76,18 @@ def summary_report(
             notes.extend([] if blocks else [f"These jobs have nothing to show under {', '.join(sections)}."])
             return blocks
         more = [each for each in Section if each is not Section.HARNESS or any(job.harnesses for job in jobs)]
-        return overview_page(found, variants, jobs, read_groups(store, selection), more)
+        return overview_page(found(), variants(), jobs, read_groups(store, selection), more)
 
     def json() -> data.Object:
         return (
-            data.summary(found, variants, benchmarks())
+            data.summary(found(), variants(), benchmarks())
             | data.groups(read_groups(store, selection))
             | data.tasks(task_matrix(store, selection))
             | {"usage": asdict(usage(store, selection))}
-            | {"audit": [found._asdict() for found in audit.audited(store, selection.job_ids)]}
+            | {"audit": [each._asdict() for each in audit.audited(store, selection.job_ids)]}
         )
 
-    rows = [variant.row() for variant in variants]
-    report = Printable(page, json, lambda: (COLUMNS, rows), notes, failing)
+    report = Printable(page, json, lambda: (COLUMNS, [each.row() for each in variants()]), notes, failing)
     return marked_regraded(report, store, selection.job_ids) if regraded else report
 
 

@@ -16,7 +16,7 @@ from tui.reports.palette import BASICS, COLOURS, GLYPHS
 from tui.web.shortening import fitted_page, masked, private
 
 # Real trials' text packs to well under half its length. More would fit, but masking it takes the time.
-_CHARACTERS_A_BYTE = 1.8
+_CHARACTERS_A_BYTE = 1.3
 _END = "</body></html>\n"
 
 

@@ -12,8 +12,8 @@ from store.records import StoredTrial
 from tui.reports.blocks import Block, Card, Code, Fact, Fold, Paragraph, Tone, TrialLink
 from tui.reports.trial import trial_page
 
-_HOMES = re.compile(r"(/home/|/Users/|:\\{1,2}Users\\{1,2})[\w.@-]+")
-_OWN_HOME = re.compile(re.escape(str(Path.home())) + r"\b" if len(Path.home().parts) > 2 else "(?!)")
+_HOMES = re.compile(r"(/(?:home|Users)/|:\\{1,2}Users\\{1,2})[\w.@-]+")
+_OWN_HOME = str(Path.home())
 # Masking sees this much beyond a cut, so that it knows a secret that the cut would split.
 _MARGIN = 160
 _SHORTEST = 80
@@ -22,7 +22,11 @@ _TELLING_STEPS_GET = 6
 
 @lru_cache(maxsize=4096)
 def private(text: str) -> str:
-    return _OWN_HOME.sub("~", _HOMES.sub(rf"\1{MASK}", mask(text)))
+    text = mask(text)
+    if "/home/" in text or "Users" in text:
+        text = _HOMES.sub(rf"\1{MASK}", text)
+    # A home such as /root names nobody, and is usually the sandbox's.
+    return text.replace(f"{_OWN_HOME}/", "~/") if _OWN_HOME.count("/") > 1 else text
 
 
 def masked[T](value: T) -> T:
