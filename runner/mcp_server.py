@@ -118,14 +118,7 @@ def _trial(store: Store, name: str | int) -> StoredTrial:
 
 
 def _page(report: Printable) -> str:
-    return "\n\n".join([markdown(_masked(list(report.page()))), *map(mask, report.notes)])
-
-
-def _masked(value: Any) -> Any:
-    """Blocks are named tuples, all the way down to their text."""
-    if isinstance(value, tuple | list):
-        return getattr(value, "_make", list)(map(_masked, value))
-    return mask(value) if isinstance(value, str) else value
+    return "\n\n".join([markdown(mask_all(list(report.page()))), *map(mask, report.notes)])
 
 
 def _paged(text: str, page: int) -> str:

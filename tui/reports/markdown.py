@@ -109,7 +109,8 @@ def _table(table: Table, anchors: set[Link]) -> str:
     ]
     for row in table.rows:
         if isinstance(row, Heading):
-            lines.append([f"**{_text(row.text)}** {_text(row.note)}".strip(), *[""] * (len(columns) - 1)])
+            title = row.text and f"**{_text(row.text)}**"
+            lines.append([f"{title} {_text(row.note)}".strip(), *[""] * (len(columns) - 1)])
         else:
             lines.append([_cell(row[n], anchors) for n in columns])
     # A backslash before a bar would undo the bar's escape, and end the cell inside its code span.

@@ -45,7 +45,7 @@ def mask_all(value: Any) -> Any:
     if isinstance(value, str):
         return mask(value)
     if isinstance(value, list | tuple):
-        return [mask_all(item) for item in value]
+        return getattr(value, "_make", list)(map(mask_all, value))  # A named tuple stays one.
     if isinstance(value, dict):
         label = value.get("name") or value.get("key")
         return {
