@@ -222,7 +222,7 @@ def _saves(code: str, name: str) -> bool:
     lines = [line[:400] for line in code.splitlines()]
     quoted = rf"""['"/]{re.escape(name)}(?![\w.])"""
     naming = [line for line in lines if name in line and not _LOADS.search(line) and re.search(quoted, line)]
-    variables = [variable[1] for line in naming[:20] if (variable := _VARIABLE.search(line))]
+    variables = [match[1] for line in naming[:20] if (match := _VARIABLE.search(line))]
     for variable in set(variables):
         used = rf"(?<![\w.]){variable}(?!\w|\.to_|\.save)"
         naming += [line for line in lines if variable in line and re.search(used, line)]
