@@ -2,6 +2,7 @@
 
 import getpass
 import json
+import shlex
 import sys
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from typer.testing import CliRunner
 from runner.cli.main import app, main
 from runner.importing import import_paths
 from store.db.database import Store
+from tests.forkserver import INSTALLED
 from tests.jobs import write_trial
 from tests.runner.cli.support import shell
 
@@ -61,7 +63,8 @@ def test_show_loads_nothing_of_the_reviewer_or_a_batch(runner, store):
     [("runner sum", "summary"), ("runner label wi", "withdraw"), ("runner sql --format j", "json")],
 )
 def test_bash_completes(tmp_path, typed, offered):
-    line = f"""runner --show-completion > script; . ./script
+    # The shell is known by the command's parent process, which a forked stand-in lacks.
+    line = f"""{shlex.quote(str(INSTALLED))} --show-completion > script; . ./script
         COMP_WORDS=({typed}); COMP_CWORD={typed.count(" ")}; _runner_completion runner; echo $COMPREPLY"""
     assert shell(line, tmp_path).stdout.split() == [offered]
 
