@@ -70,7 +70,7 @@ def label(terminal: Terminal) -> float:
     """Tag the failure under the cursor, wait until the header has one fewer to review, and undo it."""
     waiting = int(re.findall(rb" ([\d,]+) to review", terminal.written)[-1].replace(b",", b""))
     terminal.press("t", "A tag of your own")
-    terminal.press("7", "A note on")
+    terminal.press("environment\r", "A note on")
     took = timed(partial(terminal.press, "\r", f" {waiting - 1:,} to review"))
     terminal.press("u", "Undone")
     return took
