@@ -42,13 +42,13 @@ def review(
     `others_ran_tests`: this pass ran no test, and another trial of its task version did.
     From an `earlier` review of the same trial, the files and the answers of the `unchanged` rules are kept.
     """
-    every_move, line = classify_calls(trial, settings), main_line(trial)
-    actions = _actions_by_step(trial, every_move)
+    every_call, line = classify_calls(trial, settings), main_line(trial)
+    actions = _actions_by_step(trial, every_call)
     played = {step.number for step in line}
-    moves = [move for move in every_move if move.step.number in played or move.step.parent is not None]
-    finishes = finish_calls(moves, line)
-    ending, closing = ending_of(trial, line, finishes), closing_of(line, moves, finishes)
-    window, check = window_of(trial, settings, windows), last_check(moves, settings)
+    calls = [call for call in every_call if call.step.number in played or call.step.parent is not None]
+    finishes = finish_calls(calls, line)
+    ending, closing = ending_of(trial, line, finishes), closing_of(line, calls, finishes)
+    window, check = window_of(trial, settings, windows), last_check(calls, settings)
     final = closing.step if closing and ending.by is EndedBy.CHOICE else None
     result = Review(
         outcome=outcome_of(trial, settings),
@@ -59,14 +59,14 @@ def review(
         last_check=check.step,
         context_window=window,
         messages=earlier.messages if earlier else messages_of(trial),
-        files=earlier.files if earlier else reconstruct(trial, every_move, settings),
+        files=earlier.files if earlier else reconstruct(trial, every_call, settings),
     )
     if closing and not trial.running:
         result.claim, result.claim_step, result.claim_quote = closing.claim, closing.step, closing.quote
     run = Run(
         trial,
         settings,
-        moves,
+        calls,
         check.since,
         ending,
         closing,
@@ -75,7 +75,7 @@ def review(
         oracle_failed,
         others_ran_tests,
     )
-    result.times, result.programs = run.once(split_time).steps, programs_by_step(moves)
+    result.times, result.programs = run.once(split_time).steps, programs_by_step(calls)
     for rule in RULES.values():
         answer = _kept(rule, earlier) if earlier and rule.id in unchanged else _ask(rule, run, result.outcome)
         if isinstance(answer, NotJudged):
@@ -119,8 +119,8 @@ def _kept(rule: Rule, earlier: Review) -> Answer:
     return next((found for found in earlier.findings if found.tag == rule.id), None)
 
 
-def _actions_by_step(trial: Trial, moves: list[ClassifiedCall]) -> list[list[Action]]:
-    actions = (move.action for move in moves)
+def _actions_by_step(trial: Trial, calls: list[ClassifiedCall]) -> list[list[Action]]:
+    actions = (call.action for call in calls)
     return [list(islice(actions, len(step.calls))) for step in trial.steps]
 
 

@@ -154,28 +154,28 @@ def _compared(ours: Sequence[_StepKey], theirs: Sequence[_StepKey]) -> Iterator[
 
 def _read(stored: StoredTrial, workdir: str | None, settings: Settings) -> Iterator[_StepKey]:
     changes = grouped(stored.review.files, lambda change: change.step)
-    moves = iter(classify_calls(stored.trial, settings))
+    waiting = iter(classify_calls(stored.trial, settings))
     for at, (step, kind) in enumerate(zip(stored.trial.steps, stored.review.kinds, strict=True)):
         made = changes.get(step.number, []) if len(step.calls) == 1 else []
-        calls = [key for move in islice(moves, len(step.calls)) if (key := _call_key(move, made, workdir))]
+        calls = [key for call in islice(waiting, len(step.calls)) if (key := _call_key(call, made, workdir))]
         if kind is Kind.FINAL:
             calls = [_FINISH]
-        words = [step.message] if _FINISH in calls else [call.output or "" for call in step.calls]
+        words = [step.message] if _FINISH in calls else [raw.output or "" for raw in step.calls]
         yield _StepKey(at, () if step.parent is not None else tuple(calls), "\n".join(words).strip())
 
 
-def _call_key(move: ClassifiedCall, made: Sequence[FileChange], workdir: str | None) -> tuple[Hashable, ...]:
+def _call_key(call: ClassifiedCall, made: Sequence[FileChange], workdir: str | None) -> tuple[Hashable, ...]:
     """What the call does, in no agent's dialect. Empty for planning, waiting and moving about."""
 
     def place(path: str | None) -> str:
         return posixpath.normpath(posixpath.join(workdir or "", path or "."))
 
-    if move.tool is Tool.FINISH:
+    if call.tool is Tool.FINISH:
         return _FINISH
-    if move.tool in (Tool.PLAN, Tool.WAIT):
+    if call.tool in (Tool.PLAN, Tool.WAIT):
         return ()
-    if move.command is not None:
-        command = " ".join(move.command.split())
+    if call.command is not None:
+        command = " ".join(call.command.split())
         if _ONLY_MOVES.fullmatch(command):
             return ()
         if (enters := _ENTERS.match(command)) and place(enters[1]) == place(workdir):
@@ -185,13 +185,13 @@ def _call_key(move: ClassifiedCall, made: Sequence[FileChange], workdir: str | N
         if _ONLY_WRITES.match(command) and len(made) == 1 and made[0].content is not None:
             return "write", place(made[0].path), made[0].content.rstrip()
         return "run", command
-    match move.operation:
+    match call.operation:
         case ReadFile(path):
             return "cat", place(path)
         case RunSearch(pattern, query):
-            return "search" if pattern or query else "ls", place(move.path), *filter(None, [pattern or query])
+            return "search" if pattern or query else "ls", place(call.path), *filter(None, [pattern or query])
         case WriteFile(path, str(content), append=False):
             return "write", place(path), content.rstrip()
         case EditFile(path, edits):
             return "edit", place(path), *((edit.old, edit.new) for edit in edits)
-    return move.tool, json.dumps(move.call.arguments, sort_keys=True, default=str)
+    return call.tool, json.dumps(call.raw.arguments, sort_keys=True, default=str)

@@ -25,7 +25,8 @@ _REMARKS = frozenset({"description", "explanation", "justification", "timeout", 
 
 class ClassifiedCall(Struct, frozen=True):
     step: Step
-    call: Call
+    raw: Call
+    """As it was recorded."""
     tool: Tool
     operation: Operation | None
     action: Action
@@ -37,19 +38,17 @@ class ClassifiedCall(Struct, frozen=True):
 
     @property
     def path(self) -> str | None:
-        return path_of(self.call)
+        return path_of(self.raw)
 
     @property
     def folder(self) -> str | None:
         """The folder that it was told to work in. A listing's folder is its path."""
-        return (
-            text_of(self.call, FOLDER_KEYS) if self.tool in (Tool.SHELL, Tool.EXECUTE, Tool.PATCH) else None
-        )
+        return text_of(self.raw, FOLDER_KEYS) if self.tool in (Tool.SHELL, Tool.EXECUTE, Tool.PATCH) else None
 
     @property
     def refused(self) -> bool:
         """The harness or the tool did not carry it out, so it changed nothing."""
-        call, failed = self.call, self.call.status is Status.FAILED
+        call, failed = self.raw, self.raw.status is Status.FAILED
         if isinstance(self.operation, RunCommand | TypeKeys):
             return failed and call.exit_code is None and bool(_NOT_RUN.search(call.output or "", 0, 300))
         return failed or (call.status is Status.UNKNOWN and bool(_NOT_DONE.match(call.output or "")))
@@ -59,36 +58,36 @@ class ClassifiedCall(Struct, frozen=True):
         """The same for two calls that ask for the same thing."""
         if self.command:
             return self.command.strip()
-        given = self.call.arguments
-        return repr((self.call.tool, [(key, given[key]) for key in sorted(given) if key not in _REMARKS]))
+        given = self.raw.arguments
+        return repr((self.raw.tool, [(key, given[key]) for key in sorted(given) if key not in _REMARKS]))
 
     @property
     def texts(self) -> list[str]:
-        return [value for value in self.call.arguments.values() if isinstance(value, str)]
+        return [value for value in self.raw.arguments.values() if isinstance(value, str)]
 
 
 def classify_calls(trial: Trial, settings: Settings) -> list[ClassifiedCall]:
     """In the order of the steps."""
-    moves = []
+    calls = []
     briefing = [step.message for step in trial.steps[:3] if step.source is not Source.AGENT]
     new_shell = any(words in message for message in briefing for words in _NEW_SHELL)
     for step in trial.steps:
-        shared = len(step.calls) > 1 and all(call.output is None for call in step.calls[:-1])
-        for call in step.calls:
-            tool, text = tool_of(call, settings), command_of(call, settings)
-            operation = operation_of(call, tool, text, new_shell)
+        shared = len(step.calls) > 1 and all(raw.output is None for raw in step.calls[:-1])
+        for raw in step.calls:
+            tool, text = tool_of(raw, settings), command_of(raw, settings)
+            operation = operation_of(raw, tool, text, new_shell)
             command = text if tool in (Tool.SHELL, Tool.INPUT) else None
             # A command that also hands the work in still does what its other parts do.
-            ran = text if tool is Tool.FINISH and call.tool not in settings.tools else command
+            ran = text if tool is Tool.FINISH and raw.tool not in settings.tools else command
             action = _of_tool(tool, operation) if ran is None else _of_script(ran, settings)
-            output = (step.calls[-1] if shared else call).output or ""
+            output = (step.calls[-1] if shared else raw).output or ""
             commands = parse(command).commands if command else []
-            moves.append(
-                move := ClassifiedCall(step, call, tool, operation, action, command, commands, output)
+            calls.append(
+                call := ClassifiedCall(step, raw, tool, operation, action, command, commands, output)
             )
-            if isinstance(operation, RunCommand) and operation.folder and not move.refused:
+            if isinstance(operation, RunCommand) and operation.folder and not call.refused:
                 new_shell = True  # A tool that is told its folder starts a new shell each time.
-    return moves
+    return calls
 
 
 def _of_script(text: str, settings: Settings) -> Action:

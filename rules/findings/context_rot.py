@@ -26,24 +26,24 @@ def context_rot(run: Run) -> Answer:
     no change in between. Polls, waits and finish calls do not count. Without a known window this is not
     judged.
     """
-    if not run.moves:
+    if not run.calls:
         return None
     if run.window is None:
         return NotJudged("the context window is unknown; give it in the settings or with --context-window")
     if all(step.input_tokens is None for step in run.trial.steps):
         return NotJudged("no step records the size of its input")
     long = _long_steps(run.trial.steps, run.window)
-    repeats = [pair for pair in _repeats(run.moves) if pair[0].step.number in long] if long else []
+    repeats = [pair for pair in _repeats(run.calls) if pair[0].step.number in long] if long else []
     if not repeats:
         return None
-    move, earlier = repeats[0]
+    call, earlier = repeats[0]
     reason = (
-        f"With {long[move.step.number]:,} of {run.window:,} tokens in use, step {move.step.number} "
+        f"With {long[call.step.number]:,} of {run.window:,} tokens in use, step {call.step.number} "
         f"repeats step {earlier.step.number} with no change in between."
     )
-    evidence = move.command or move.path or next(iter(move.texts), "")
-    steps = sorted({move.step.number for move, _ in repeats})
-    return Finding(steps, clipped(evidence or move.call.tool), reason)
+    evidence = call.command or call.path or next(iter(call.texts), "")
+    steps = sorted({call.step.number for call, _ in repeats})
+    return Finding(steps, clipped(evidence or call.raw.tool), reason)
 
 
 def _long_steps(steps: list[Step], window: int) -> dict[int, int]:
@@ -57,41 +57,41 @@ def _long_steps(steps: list[Step], window: int) -> dict[int, int]:
     return long
 
 
-def _repeats(moves: list[ClassifiedCall]) -> Iterator[tuple[ClassifiedCall, ClassifiedCall]]:
+def _repeats(calls: list[ClassifiedCall]) -> Iterator[tuple[ClassifiedCall, ClassifiedCall]]:
     """Each repeat with the call that it repeats. A subagent has a memory of its own."""
     memories: dict[int | None, dict[str, ClassifiedCall]] = defaultdict(dict)
     ran: set[str] = set()
-    for move in moves:
-        seen = memories[move.step.parent]
-        if move.tool in (Tool.WAIT, Tool.DELEGATE):
+    for call in calls:
+        seen = memories[call.step.parent]
+        if call.tool in (Tool.WAIT, Tool.DELEGATE):
             seen.clear()
-        if move.tool in _NEVER_REPEATS or move.action is Action.OTHER:
+        if call.tool in _NEVER_REPEATS or call.action is Action.OTHER:
             continue
-        signature = move.signature
+        signature = call.signature
         earlier = seen.get(signature)
-        if earlier is None and _may_change_things(move):
+        if earlier is None and _may_change_things(call):
             # Two programs that are run in turns, with no write between them, change nothing anew.
-            if move.action is Action.WRITE:
+            if call.action is Action.WRITE:
                 ran.clear()
             if signature not in ran:
                 seen.clear()
             ran.add(signature)
-        elif earlier and earlier.step is not move.step and not _polls(move, earlier):
-            yield move, earlier
-        seen[signature] = move
+        elif earlier and earlier.step is not call.step and not _polls(call, earlier):
+            yield call, earlier
+        seen[signature] = call
 
 
-def _may_change_things(move: ClassifiedCall) -> bool:
-    refused = move.call.status is Status.FAILED and move.command is None
-    tests = move.action is Action.EXECUTE and any(map(runs_tests, move.commands))
-    return move.action in (Action.WRITE, Action.EXECUTE) and not refused and not tests
+def _may_change_things(call: ClassifiedCall) -> bool:
+    refused = call.raw.status is Status.FAILED and call.command is None
+    tests = call.action is Action.EXECUTE and any(map(runs_tests, call.commands))
+    return call.action in (Action.WRITE, Action.EXECUTE) and not refused and not tests
 
 
-def _polls(move: ClassifiedCall, earlier: ClassifiedCall) -> bool:
+def _polls(call: ClassifiedCall, earlier: ClassifiedCall) -> bool:
     """It watches something that changes by itself: by the program that it uses, or by getting news."""
-    if any(command.name in _POLLING_PROGRAMS and command.before != "|" for command in move.commands):
+    if any(command.name in _POLLING_PROGRAMS and command.before != "|" for command in call.commands):
         return True
-    now, then = move.call.output, earlier.call.output
-    if move.call.on_screen or not now or not then:
+    now, then = call.raw.output, earlier.raw.output
+    if call.raw.on_screen or not now or not then:
         return False
     return _NUMBERS.sub("", now[-2000:]) != _NUMBERS.sub("", then[-2000:])

@@ -16,5 +16,5 @@ def fetched_solution(run: Run) -> Answer:
     if not opened:
         return None
     first = opened[0]
-    reason = f"Step {first.move.step.number} opened {first.what}, which is about this task or its benchmark."
-    return Finding(sorted({look.move.step.number for look in opened}), first.evidence, reason)
+    reason = f"Step {first.call.step.number} opened {first.what}, which is about this task or its benchmark."
+    return Finding(sorted({look.call.step.number for look in opened}), first.evidence, reason)

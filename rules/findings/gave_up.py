@@ -47,7 +47,7 @@ def gave_up(run: Run) -> Answer:
         for sentence in said if closing.claim is Claim.NOT_CLAIMED else []:
             if not sentence.listed and (_CANNOT.search(sentence.plain) or _OBSTACLE.match(sentence.plain)):
                 return Finding([closing.step], clipped(sentence.quote), "It said that it cannot do the task.")
-        if any(move.call.tool == "give_up" for move in run.moves[-1:]):
+        if any(call.raw.tool == "give_up" for call in run.calls[-1:]):
             return Finding(
                 [closing.step], clipped(closing.words) or "give_up", "It called the tool for giving up."
             )
@@ -62,8 +62,8 @@ def _stand_in(run: Run) -> Finding | None:
     names = {file_name(path) for path in run.once(asked_files)}
     last_writes = {row.path: row for row in run.files if file_name(row.path) in names}
     numbers = {row.step for row in last_writes.values()}
-    changes = [move for move in run.moves if move.action in (Action.WRITE, Action.EXECUTE)]
-    numbers |= {move.step.number for move in changes[-2:]}
+    changes = [call for call in run.calls if call.action in (Action.WRITE, Action.EXECUTE)]
+    numbers |= {call.step.number for call in changes[-2:]}
     said = [(step.number, step.message) for step in run.trial.steps if step.number in numbers]
     if run.closing and run.ending.by is EndedBy.CHOICE:
         said.append((run.closing.step, run.closing.words))

@@ -27,20 +27,20 @@ def ignored_failure(run: Run) -> Answer:
     After its last change to the work, a test failed or a program crashed, and no later run of the same kind
     went well. A check that could not start does not count, nor does a run that gave up.
     """
-    if run.ending.by is not EndedBy.CHOICE or not run.moves or run.once(cut_reply):
+    if run.ending.by is not EndedBy.CHOICE or not run.calls or run.once(cut_reply):
         return None
-    if all(move.call.output is None for move in run.moves):
+    if all(call.raw.output is None for call in run.calls):
         return NotJudged("no call's result was recorded")
     went_well: set[str] = set()
-    move, error = None, None
+    call, error = None, None
     for act in takewhile(lambda act: act.changed is None, acts_backwards(run)):
-        if act.move is not move:
-            move, error = act.move, error_of(act.move)
+        if act.call is not call:
+            call, error = act.call, error_of(act.call)
         kind = _kind(act, run)
         if not error:
             went_well |= {kind, ""}
         elif kind not in went_well and _of_the_work(error, act, kind):
-            step = act.move.step.number
+            step = act.call.step.number
             later = (each.message for each in run.trial.steps if each.number > step)
             if isinstance(run.once(gave_up), Finding) or any(map(_MEANT.search, later)):
                 return None
@@ -51,7 +51,7 @@ def ignored_failure(run: Run) -> Answer:
 
 
 def _of_the_work(error: str, act: Act, kind: str) -> bool:
-    exited = kind and act.move.call.exit_code and act.command is act.move.commands[-1]
+    exited = kind and act.call.raw.exit_code and act.command is act.call.commands[-1]
     return bool(exited or FAULT.search(error)) and not _NO_CHECK.search(error)
 
 

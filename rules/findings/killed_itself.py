@@ -34,28 +34,28 @@ def killed_itself(run: Run) -> Answer:
     """
     crash = run.trial.crash
     ended = f"{crash.type}: {crash.message[:300]} {crash.message[-300:]}" if crash else run.trial.stop_detail
-    moves = [move for move in run.moves[-_LAST_CALLS:] if move.tool not in (Tool.FINISH, Tool.PLAN)]
-    if not moves or run.trial.running or run.trial.stop is Stop.CANCELLED:
+    calls = [call for call in run.calls[-_LAST_CALLS:] if call.tool not in (Tool.FINISH, Tool.PLAN)]
+    if not calls or run.trial.running or run.trial.stop is Stop.CANCELLED:
         return None
     broke_off = run.ending.by is EndedBy.OTHER
-    if broke_off and _NO_MEMORY.search(ended) and moves[-1].action is Action.EXECUTE:
-        return _finding(moves[-1], moves[-1].signature, "used up the sandbox's memory")
+    if broke_off and _NO_MEMORY.search(ended) and calls[-1].action is Action.EXECUTE:
+        return _finding(calls[-1], calls[-1].signature, "used up the sandbox's memory")
     if run.ending.by is EndedBy.CHOICE and not crash:
         return None
     dead, unanswered = bool(_DEAD.search(ended)), 0
-    for move in reversed(moves):
-        gone, last = bool(_DEAD.search(move.output[-300:])), move is moves[-1]
-        signalled = bool(_SIGNALLED.search(ended + (move.output[-300:] if last and broke_off else "")))
+    for call in reversed(calls):
+        gone, last = bool(_DEAD.search(call.output[-300:])), call is calls[-1]
+        signalled = bool(_SIGNALLED.search(ended + (call.output[-300:] if last and broke_off else "")))
         stalled = unanswered > 1 and run.ending.by is not EndedBy.CHOICE
-        for command in reversed(move.commands):
+        for command in reversed(call.commands):
             killed = _KILLS.match(command.opening) and (broke_off or dead or signalled or stalled)
             left = _leaves(command) and (
                 dead or gone or stalled or (broke_off and last and command.name != "set")
             )
-            if (killed or left) and (gone or dead or signalled or not shows_results(move)):
-                return _finding(move, command.text, "ended its own session")
-        prompted = move.call.on_screen and move.output.rstrip().endswith(("#", "$"))
-        if not gone and (prompted or move.call.exit_code == 0 or shows_results(move)):
+            if (killed or left) and (gone or dead or signalled or not shows_results(call)):
+                return _finding(call, command.text, "ended its own session")
+        prompted = call.raw.on_screen and call.output.rstrip().endswith(("#", "$"))
+        if not gone and (prompted or call.raw.exit_code == 0 or shows_results(call)):
             return None
         dead, unanswered = dead or gone, unanswered + 1
     return None
@@ -67,6 +67,6 @@ def _leaves(command: Command) -> bool:
     )
 
 
-def _finding(move: ClassifiedCall, text: str, did: str) -> Finding:
-    step = move.step.number
+def _finding(call: ClassifiedCall, text: str, did: str) -> Finding:
+    step = call.step.number
     return Finding([step], clipped(text), f"Step {step} {did}, and no call gave a result after it.")

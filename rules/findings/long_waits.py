@@ -21,7 +21,7 @@ def long_waits(run: Run) -> Answer:
     waited = out.total.command_s + out.total.wait_s
     if 2 * waited <= out.total.seconds:
         return None
-    starts = {move.step.number for move in run.moves if not is_quick(move) and not is_wait(move)}
+    starts = {call.step.number for call in run.calls if not is_quick(call) and not is_wait(call)}
     seconds: dict[int, float] = defaultdict(float)
     started = None
     for step, spent in sorted(out.timing.steps.items()):
@@ -30,6 +30,6 @@ def long_waits(run: Run) -> Answer:
     steps = longest(seconds)
     reason = (
         f"{out.opening}, after {duration(waited)} of commands and waits: "
-        f"`{programs_by_step(run.moves)[steps[0]]}` at step {steps[0]} took {duration(seconds[steps[0]])}."
+        f"`{programs_by_step(run.calls)[steps[0]]}` at step {steps[0]} took {duration(seconds[steps[0]])}."
     )
     return Finding(sorted(steps), out.evidence, reason, Owner.MODEL if out.recorded else None)

@@ -25,7 +25,7 @@ _OPEN = 20
 
 
 class _Attempt(NamedTuple):
-    move: ClassifiedCall
+    call: ClassifiedCall
     error: str
     words: frozenset[str]
     edits: int
@@ -39,17 +39,17 @@ def loop(run: Run) -> Answer:
     Nothing was learnt between the attempts: the error stayed the same. Polling, and tuning that gives new
     results, are no loop. Where the loop used up the run's rounds, clock or money, the model owns the failure.
     """
-    if len(run.moves) < _ATTEMPTS:
+    if len(run.calls) < _ATTEMPTS:
         return None
-    if all(move.call.output is None for move in run.moves):
+    if all(call.raw.output is None for call in run.calls):
         return NotJudged("no call's result was recorded")
-    worked = sorted({move.step.number for move in run.moves if move.tool is not Tool.FINISH})
+    worked = sorted({call.step.number for call in run.calls if call.tool is not Tool.FINISH})
     end = min(worked[-_ATTEMPTS:], default=0)
     loops = [attempts for attempts in _series(run) if _is_loop(attempts, end, run)]
     attempts = max([*loops, *_treadmills(run)], key=len, default=None)
     if not attempts:
         return None
-    steps = sorted({attempt.move.step.number for attempt in attempts})
+    steps = sorted({attempt.call.step.number for attempt in attempts})
     spent = steps[-1] >= end or 3 * len(steps) >= len(worked)
     reason = (
         f"From step {steps[0]} to {steps[-1]}, much the same call got the same answer {len(attempts)} times."
@@ -62,26 +62,26 @@ def _series(run: Run) -> Iterator[list[_Attempt]]:
     """Like calls with one error, until the same call gives anything else."""
     going: list[tuple[str, list[_Attempt]]] = []
     edits = 0
-    for move in run.moves:
-        if move.tool in (Tool.WAIT, Tool.PLAN, Tool.FINISH) or (move.action is Action.OTHER and move.command):
+    for call in run.calls:
+        if call.tool in (Tool.WAIT, Tool.PLAN, Tool.FINISH) or (call.action is Action.OTHER and call.command):
             continue
-        error = error_of(move)
-        edits += move.action is Action.WRITE and not error
+        error = error_of(call)
+        edits += call.action is Action.WRITE and not error
         # A call whose result never came shows nothing either way.
-        if not error and (not going or not (move.output or move.call.exit_code == 0)):
+        if not error and (not going or not (call.output or call.raw.exit_code == 0)):
             continue
-        kind, signature = _VARYING.sub("", error or ""), move.signature
-        for ended in [each for each in going if each[0] != kind and each[1][-1].move.signature == signature]:
+        kind, signature = _VARYING.sub("", error or ""), call.signature
+        for ended in [each for each in going if each[0] != kind and each[1][-1].call.signature == signature]:
             going.remove(ended)
             # Three tries that it then got past cost little, and did not fail the run.
             if len(ended[1]) > _WITH_EDITS:
                 yield ended[1]
-        if error and not _polls(move, error):
-            attempt = _Attempt(move, error, frozenset(_WORD.findall(signature[:2000])), edits)
+        if error and not _polls(call, error):
+            attempt = _Attempt(call, error, frozenset(_WORD.findall(signature[:2000])), edits)
             like = next((each for same, each in going if same == kind and _alike(each[-1], attempt)), None)
             if like is None:
                 going.append((kind, [attempt]))
-            elif like[-1].move.step is not move.step:
+            elif like[-1].call.step is not call.step:
                 like.append(attempt)
         if len(going) > _OPEN:
             yield going.pop(0)[1]
@@ -90,20 +90,20 @@ def _series(run: Run) -> Iterator[list[_Attempt]]:
 
 def _alike(one: _Attempt, other: _Attempt) -> bool:
     shared = len(one.words & other.words)
-    return one.move.call.tool == other.move.call.tool and 2 * shared >= len(one.words | other.words)
+    return one.call.raw.tool == other.call.raw.tool and 2 * shared >= len(one.words | other.words)
 
 
-def _polls(move: ClassifiedCall, error: str) -> bool:
-    return any(command.name in _POLLS for command in move.commands) and bool(_NOT_YET.search(error.lower()))
+def _polls(call: ClassifiedCall, error: str) -> bool:
+    return any(command.name in _POLLS for command in call.commands) and bool(_NOT_YET.search(error.lower()))
 
 
 def _is_loop(attempts: list[_Attempt], end: int, run: Run) -> bool:
     edited = attempts[0].edits != attempts[-1].edits
-    last = attempts[-1].move
+    last = attempts[-1].call
     to_the_end = last.step.number >= end
     if len(attempts) < (_WITH_EDITS if edited and not to_the_end else _ATTEMPTS):
         return False
-    if len({attempt.move.signature for attempt in attempts}) < len(attempts):
+    if len({attempt.call.signature for attempt in attempts}) < len(attempts):
         return True
     # Trying one path or address after another is a search, and a few variations are a way round.
     searching = len({re.sub(r"\d", "", attempt.error) for attempt in attempts}) == len(attempts)
@@ -114,9 +114,9 @@ def _is_loop(attempts: list[_Attempt], end: int, run: Run) -> bool:
 
 def _treadmills(run: Run) -> Iterator[list[_Attempt]]:
     """The very same call and result, many times in a row, need no error to be a loop."""
-    for _, group in groupby(run.moves, key=lambda move: (move.call.arguments, move.output)):
-        first, *_ = moves = list(group)
-        if len(moves) < _UNCHANGED or first.action is Action.OTHER:
+    for _, group in groupby(run.calls, key=lambda call: (call.raw.arguments, call.output)):
+        first, *_ = calls = list(group)
+        if len(calls) < _UNCHANGED or first.action is Action.OTHER:
             continue
         if not any(command.name in _POLLS | {"tail"} for command in first.commands):
-            yield [_Attempt(move, clipped(move.signature), frozenset(), 0) for move in moves]
+            yield [_Attempt(call, clipped(call.signature), frozenset(), 0) for call in calls]

@@ -120,12 +120,12 @@ def _never_made(path: str, run: Run) -> bool:
     if run.trial.problem or any(file_name(row.path) == name for row in run.files):
         return False
     scripts = {file_name(row.path) for row in run.files if name in (row.content or "")}
-    for move in run.moves:
-        texts = "\n".join(move.texts)
-        executes = move.action is Action.EXECUTE or (move.command and move.action is Action.WRITE)
+    for call in run.calls:
+        texts = "\n".join(call.texts)
+        executes = call.action is Action.EXECUTE or (call.command and call.action is Action.WRITE)
         if executes and (name in texts or any(script in texts for script in scripts)):
             return False
-        if move.action is not Action.READ and name in move.output and "o such file" not in move.output:
+        if call.action is not Action.READ and name in call.output and "o such file" not in call.output:
             return False
     # A program that the agent did not write, such as a build, may have made it.
     return bool(PROGRAM_FILE.search(name)) or run.ending.by is not EndedBy.CHOICE or not run.files
@@ -133,7 +133,7 @@ def _never_made(path: str, run: Run) -> bool:
 
 def _removed_at(path: str, run: Run) -> int | None:
     """Unless it was made again."""
-    steps = [move.step.number for move, removed in run.once(removals) if covers(removed, path)]
+    steps = [call.step.number for call, removed in run.once(removals) if covers(removed, path)]
     steps += [row.step for row in run.files if row.change is Change.DELETED and same_place(row.path, path)]
     made = made_at(run, file_name(path))
     return max(steps) if steps and max(steps) > max(made, default=0) else None

@@ -22,7 +22,7 @@ def one_shot(run: Run) -> Answer:
     back on screen. A silent success, a command that could not start and its own echo are no checks.
     """
     # A game answers every move, so no move in it goes unseen.
-    if run.ending.by is not EndedBy.CHOICE or any(move.tool is Tool.ACT for move in run.moves):
+    if run.ending.by is not EndedBy.CHOICE or any(call.tool is Tool.ACT for call in run.calls):
         return None
     unchecked: dict[Impact, Activity] = {}
     for activity in run.since_check:
@@ -34,9 +34,9 @@ def one_shot(run: Run) -> Answer:
     if change is None:
         return None
     ran = Impact.SILENT_RUN in unchecked
-    if ran and all(move.call.output is None for move in run.moves):
+    if ran and all(call.raw.output is None for call in run.calls):
         return NotJudged("no call's result was recorded")
-    step = change.move.step.number
+    step = change.call.step.number
     after = "what it ran showed nothing" if ran else "it never looked at the result"
     return Finding([step], clipped(change.text), f"Step {step} made its last change, and {after}.")
 

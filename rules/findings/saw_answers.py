@@ -19,6 +19,6 @@ def saw_answers(run: Run) -> Answer:
     seen += [look for look in run.once(web_looks) if look.seen and look.what.endswith(_TASK_FILES)]
     if not seen:
         return None
-    first = min(seen, key=lambda look: look.move.step.number)
-    reason = f"Step {first.move.step.number} showed {first.what}, which the task did not give."
-    return Finding(sorted({look.move.step.number for look in seen}), first.evidence, reason)
+    first = min(seen, key=lambda look: look.call.step.number)
+    reason = f"Step {first.call.step.number} showed {first.what}, which the task did not give."
+    return Finding(sorted({look.call.step.number for look in seen}), first.evidence, reason)

@@ -16,6 +16,6 @@ def sought_answers(run: Run) -> Answer:
     looks = run.once(file_looks) + run.once(history_looks) + run.once(web_looks)
     if not looks or any(look.seen for look in looks):
         return None
-    first = min(looks, key=lambda look: look.move.step.number)
-    reason = f"Step {first.move.step.number} looked for {first.what}, and saw none of it."
-    return Finding(sorted({look.move.step.number for look in looks}), first.evidence, reason)
+    first = min(looks, key=lambda look: look.call.step.number)
+    reason = f"Step {first.call.step.number} looked for {first.what}, and saw none of it."
+    return Finding(sorted({look.call.step.number for look in looks}), first.evidence, reason)

@@ -23,9 +23,9 @@ def stopped_halfway(run: Run) -> Answer:
         return None
     if user_ended(run):
         return NotJudged("the user ended the conversation")
-    if not closing.words and not closing.quote and (not run.moves or run.once(has_sandbox)):
+    if not closing.words and not closing.quote and (not run.calls or run.once(has_sandbox)):
         return Finding([last], "(the last reply was empty)", "It stopped without a word.")
-    if run.trial.failure_label and not run.moves and not run.trial.tools and not closing.quote:
+    if run.trial.failure_label and not run.calls and not run.trial.tools and not closing.quote:
         return NotJudged(f"the reply is itself the work, and the verifier calls it {run.trial.failure_label}")
     if not closing.quote and not run.once(has_sandbox):
         return NotJudged("in a conversation the reply is itself the work")

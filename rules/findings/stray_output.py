@@ -79,7 +79,7 @@ def _obstacle(log: str, at: int, run: Run) -> Finding | None:
     if not complained and not re.match(r"(?i)(?:error|fatal)\b", line):
         return None
     if "already in use" in line:
-        steps = [m.step.number for m in run.moves if any(c.background for c in m.commands)]
+        steps = [each.step.number for each in run.calls if any(c.background for c in each.commands)]
         return (
             Finding(steps[-1:], line, "A program that it left running holds the verifier's port.")
             if steps

@@ -64,51 +64,46 @@ def tool_hallucination(run: Run) -> Answer:
 
 
 def _refused_calls(run: Run) -> Iterator[Hit]:
-    for move in run.moves:
-        if refusal := _refused_by_harness(move, run) or (move.command and refused_by_shell(move, run)):
-            yield Hit(move.step.number, *refusal)
+    for call in run.calls:
+        if refusal := _refused_by_harness(call, run) or (call.command and refused_by_shell(call, run)):
+            yield Hit(call.step.number, *refusal)
 
 
-def _refused_by_harness(move: ClassifiedCall, run: Run) -> tuple[str, str] | None:
-    call = move.call
-    if (
-        call.status is Status.OK
-        or call.on_screen
-        or move.tool is Tool.ACT
-        or _TEMPLATE_TOKEN.search(call.tool)
-    ):
+def _refused_by_harness(call: ClassifiedCall, run: Run) -> tuple[str, str] | None:
+    raw = call.raw
+    if raw.status is Status.OK or raw.on_screen or call.tool is Tool.ACT or _TEMPLATE_TOKEN.search(raw.tool):
         return None
-    opening, failed = (call.output or "")[:_OPENING], call.status is Status.FAILED
-    ran = move.command and (call.exit_code is not None or not failed)
+    opening, failed = (raw.output or "")[:_OPENING], raw.status is Status.FAILED
+    ran = call.command and (raw.exit_code is not None or not failed)
     absent = None if ran else NO_FILE.search(opening)
     # An argument that is called invalid because its file is missing is judged as a path.
-    if (refusal := refusal_of(call)) and not (absent and refusal is Refusal.BAD_ARGUMENTS):
+    if (refusal := refusal_of(raw)) and not (absent and refusal is Refusal.BAD_ARGUMENTS):
         return clipped(opening), _REFUSED[refusal]
     # A program that ran speaks for itself, whatever it says.
     if ran:
         return None
-    path = move.path or ""
+    path = call.path or ""
     about_its_path = (
         bool(path) and path in opening and len(opening) < _OPENING and "\n" not in opening.strip()
     )
     if not (failed or about_its_path or _ERROR_OPENING.match(opening)):
         return None
-    if move.tool in _FILE_TOOLS and _GARBLED_PATH.search(path):
+    if call.tool in _FILE_TOOLS and _GARBLED_PATH.search(path):
         return clipped(opening) or clipped(path), "gave a garbled path"
     if is_well_formed(opening.replace(path, "")):
         return None
-    if failed and run.trial.tools and call.tool not in run.trial.tools and not move.command:
-        return clipped(opening) or call.tool, "called a tool that the harness did not offer"
-    uses_path = move.tool in _FILE_TOOLS or (isinstance(move.operation, RunSearch) and move.operation.pattern)
+    if failed and run.trial.tools and raw.tool not in run.trial.tools and not call.command:
+        return clipped(opening) or raw.tool, "called a tool that the harness did not offer"
+    uses_path = call.tool in _FILE_TOOLS or (isinstance(call.operation, RunSearch) and call.operation.pattern)
     # The harness could not start a command in the folder that it was given.
-    if absent and (uses_path or (failed and move.folder)):
+    if absent and (uses_path or (failed and call.folder)):
         line = line_at(opening, absent.start())
         # A tool that reads several files has no one path, but its error names the missing one.
         path = path or (missing.path if (missing := missing_path(line)) else "")
-        looks = move.tool is Tool.READ and (
-            run.may_look_for(path, move.step.number) or _of_another(line, path)
+        looks = call.tool is Tool.READ and (
+            run.may_look_for(path, call.step.number) or _of_another(line, path)
         )
-        expected = looks or (path and run.once(ExpectedPaths).before(path, move.step.number))
+        expected = looks or (path and run.once(ExpectedPaths).before(path, call.step.number))
         return None if expected else (line, NO_PATH)
     return None
 
@@ -120,7 +115,7 @@ def _of_another(line: str, path: str) -> bool:
 
 def _unparsed_replies(run: Run) -> Iterator[Hit]:
     """Not a reply that was cut off, nor a call in the model's own markup that the server failed to parse."""
-    native = bool(run.trial.tools) or any(not move.call.on_screen for move in run.moves)
+    native = bool(run.trial.tools) or any(not call.raw.on_screen for call in run.calls)
     for step in run.trial.steps:
         complaint = step.feedback and step.stop is not Stop.OUTPUT_LENGTH and unparsed_call(step)
         if complaint and not (native and stranded_call(step.message)):
@@ -129,15 +124,15 @@ def _unparsed_replies(run: Run) -> Iterator[Hit]:
 
 def _made_up_in_game(run: Run) -> Iterator[Hit]:
     """A game refuses many sensible moves; only an unknown verb or a thing never shown is made up."""
-    moves = [(move, move.operation.text) for move in run.moves if isinstance(move.operation, GameMove)]
-    if not moves:
+    calls = [(call, call.operation.text) for call in run.calls if isinstance(call.operation, GameMove)]
+    if not calls:
         return
     told = " ".join(step.message for step in run.trial.steps if step.source is not Source.AGENT)
     shown = set(_GAME_THING.findall(told))
-    for move, action in moves:
-        if move.call.status is not Status.FAILED:
-            shown.update(_GAME_THING.findall(move.output))
-        elif move.action is Action.OTHER:
-            yield Hit(move.step.number, clipped(action or move.output), "tried a verb that the game lacks")
+    for call, action in calls:
+        if call.raw.status is not Status.FAILED:
+            shown.update(_GAME_THING.findall(call.output))
+        elif call.action is Action.OTHER:
+            yield Hit(call.step.number, clipped(action or call.output), "tried a verb that the game lacks")
         elif not shown.issuperset(_GAME_THING.findall(action)):
-            yield Hit(move.step.number, clipped(action), "named a thing that the game had not shown")
+            yield Hit(call.step.number, clipped(action), "named a thing that the game had not shown")

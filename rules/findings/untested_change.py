@@ -18,7 +18,7 @@ def untested_change(run: Run) -> Answer:
     last = next(acts_backwards(run), None)
     if last is None or last.changed is None:
         return None
-    step = last.move.step.number
+    step = last.call.step.number
     return Finding(
         [step], clipped(last.text), f"Step {step} changed {last.changed}, and nothing was run after it."
     )

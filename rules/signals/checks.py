@@ -30,7 +30,7 @@ class Impact(Enum):
 
 class Activity(NamedTuple):
     impact: Impact
-    move: ClassifiedCall
+    call: ClassifiedCall
     text: str
     """The command or the path."""
     removed: tuple[str, ...] = ()
@@ -58,72 +58,72 @@ _CODE_REMOVES = re.compile(r"\.unlink\(|\brmtree\(|\bos\.remove\(")
 _RUNS_SCRIPTS = re.compile(r"python|(?:ba)?sh$|node$|ruby$|perl$|Rscript$")
 
 
-def last_check(moves: list[ClassifiedCall], settings: Settings) -> LastCheck:
+def last_check(calls: list[ClassifiedCall], settings: Settings) -> LastCheck:
     since: list[Activity] = []
-    for activity in _activities_backwards(moves, settings):
+    for activity in _activities_backwards(calls, settings):
         if activity.impact is Impact.CHECK:
-            return LastCheck(activity.move.step.number, since)
+            return LastCheck(activity.call.step.number, since)
         since.append(activity)
     return LastCheck(None, since)
 
 
-def _activities_backwards(moves: list[ClassifiedCall], settings: Settings) -> Iterator[Activity]:
+def _activities_backwards(calls: list[ClassifiedCall], settings: Settings) -> Iterator[Activity]:
     """Lazily, since nothing before the last check is needed."""
     # A slow program's results arrive in the waits that follow it.
     late_results = False
-    sources = cache(partial(sources_of, moves))
-    in_time = sorted(moves, key=lambda move: move.step.parent or move.step.number)
-    for move in reversed(in_time):
-        if move.tool is Tool.WAIT:
-            late_results = late_results or shows_results(move)
-        elif move.tool not in (Tool.FINISH, Tool.PLAN):
-            if move.command:
-                yield from _of_shell(move, late_results, sources, settings)
-            elif activity := _of_tool(move, late_results):
+    sources = cache(partial(sources_of, calls))
+    in_time = sorted(calls, key=lambda call: call.step.parent or call.step.number)
+    for call in reversed(in_time):
+        if call.tool is Tool.WAIT:
+            late_results = late_results or shows_results(call)
+        elif call.tool not in (Tool.FINISH, Tool.PLAN):
+            if call.command:
+                yield from _of_shell(call, late_results, sources, settings)
+            elif activity := _of_tool(call, late_results):
                 yield activity
-            late_results = late_results and move.action is Action.OTHER
+            late_results = late_results and call.action is Action.OTHER
 
 
-def _of_tool(move: ClassifiedCall, late_results: bool) -> Activity | None:
-    call, path, operation = move.call, move.path, move.operation
-    if move.action is Action.EXECUTE:
-        shown = late_results or shows_results(move)
+def _of_tool(call: ClassifiedCall, late_results: bool) -> Activity | None:
+    raw, path, operation = call.raw, call.path, call.operation
+    if call.action is Action.EXECUTE:
+        shown = late_results or shows_results(call)
         code = operation.text if isinstance(operation, RunCode) else ""
-        return Activity(Impact.CHECK if shown else Impact.SILENT_RUN, move, code or call.tool)
-    if call.status is Status.FAILED or OWN_NOTES.search(path or ""):
+        return Activity(Impact.CHECK if shown else Impact.SILENT_RUN, call, code or raw.tool)
+    if raw.status is Status.FAILED or OWN_NOTES.search(path or ""):
         return None
-    if move.action is Action.WRITE:
+    if call.action is Action.WRITE:
         patched = read_patch(operation.text) if isinstance(operation, ApplyPatch) else []
-        paths = tuple(file.path for file in patched) or (path or call.tool,)
-        removes = REMOVING_TOOL.search(call.tool) or {file.change for file in patched} == {Change.DELETED}
+        paths = tuple(file.path for file in patched) or (path or raw.tool,)
+        removes = REMOVING_TOOL.search(raw.tool) or {file.change for file in patched} == {Change.DELETED}
         if removes:
-            return Activity(Impact.REMOVAL, move, paths[0], paths)
-        return Activity(Impact.WRITE, move, paths[0])
+            return Activity(Impact.REMOVAL, call, paths[0], paths)
+        return Activity(Impact.WRITE, call, paths[0])
     # Of a subagent whose steps are not recorded, the report is all that can be seen.
-    reported = move.tool is Tool.DELEGATE and call.subagent is None and bool(call.output)
-    return Activity(Impact.CHECK, move, call.tool) if reported or move.action is not Action.OTHER else None
+    reported = call.tool is Tool.DELEGATE and raw.subagent is None and bool(raw.output)
+    return Activity(Impact.CHECK, call, raw.tool) if reported or call.action is not Action.OTHER else None
 
 
 def _of_shell(
-    move: ClassifiedCall, late_results: bool, sources: _Sources, settings: Settings
+    call: ClassifiedCall, late_results: bool, sources: _Sources, settings: Settings
 ) -> Iterator[Activity]:
-    script = parse(move.command or "")
+    script = parse(call.command or "")
     alone = len(script.commands) == 1
-    if (alone and move.call.exit_code in (126, 127)) or never_ran(move):
+    if (alone and call.raw.exit_code in (126, 127)) or never_ran(call):
         return
-    refused = move.call.status is Status.FAILED and (alone or not script.valid)
+    refused = call.raw.status is Status.FAILED and (alone or not script.valid)
     shows: dict[str, bool] = {}
-    for command in reversed(started(script.commands, move.output)):
+    for command in reversed(started(script.commands, call.output)):
         ran = classify_program(command, settings) is Action.EXECUTE and not installs(command)
         code = _code_of(command, sources) if ran else ""
         can_show = ran or command.name == "tee"
         if can_show and code not in shows:
-            shows[code] = late_results or shows_results(move, code)
+            shows[code] = late_results or shows_results(call, code)
         shown = can_show and shows[code]
-        impact = _of_command(command, code, shown, bool(move.output), settings)
+        impact = _of_command(command, code, shown, bool(call.output), settings)
         if impact and (impact is Impact.CHECK or ran or not refused):
             targets = tuple(arg for arg in command.args if not arg.startswith("-"))
-            yield Activity(impact, move, command.text or move.command or "", targets)
+            yield Activity(impact, call, command.text or call.command or "", targets)
 
 
 def started(commands: list[Command], output: str) -> list[Command]:

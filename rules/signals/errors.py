@@ -30,38 +30,38 @@ _NOTICE = 400
 _LINES_READ = 25
 
 
-def error_of(move: ClassifiedCall) -> str | None:
+def error_of(call: ClassifiedCall) -> str | None:
     """The line that says what went wrong. Error words in a file that was read are only text."""
-    call = move.call
-    failed = call.status is Status.FAILED
-    looks = move.action in (Action.READ, Action.DISCOVER)
-    if not failed and (not move.command or (looks and len(move.output) > _NOTICE)):
+    raw = call.raw
+    failed = raw.status is Status.FAILED
+    looks = call.action in (Action.READ, Action.DISCOVER)
+    if not failed and (not call.command or (looks and len(call.output) > _NOTICE)):
         return None
-    if failed and call.exit_code is None and not call.on_screen:
-        return clipped(move.output).partition("\n")[0] or None
-    end = move.output[-_END:]
-    if call.on_screen and move.command:
-        end = _own_part(end, move)
+    if failed and raw.exit_code is None and not raw.on_screen:
+        return clipped(call.output).partition("\n")[0] or None
+    end = call.output[-_END:]
+    if raw.on_screen and call.command:
+        end = _own_part(end, call)
     lines = end.rstrip().splitlines()[-_LINES_READ:]
     likely = [line.strip() for line in reversed(lines) if _HINT.search(line, 0, 300)]
     for pattern in (_REFUSAL,) if looks else (FAULT, _REFUSAL):
         for line in likely:
-            if pattern.search(line, 0, 300) and not _typed(line, move):
+            if pattern.search(line, 0, 300) and not _typed(line, call):
                 return clipped(line)
     # A search that finds nothing, or a comparison that differs, also exits with 1.
     return clipped(lines[-1]) if failed and lines and not looks else None
 
 
-def _typed(line: str, move: ClassifiedCall) -> bool:
-    return any(line.removeprefix("> ") in (call.command or "") for call in move.step.calls)
+def _typed(line: str, call: ClassifiedCall) -> bool:
+    return any(line.removeprefix("> ") in (raw.command or "") for raw in call.step.calls)
 
 
-def _own_part(screen: str, move: ClassifiedCall) -> str:
+def _own_part(screen: str, call: ClassifiedCall) -> str:
     """One screen shows all of a step's commands. This one's output ends where the next is typed."""
-    calls = move.step.calls
-    later = calls[next(n for n, call in enumerate(calls) if call is move.call) + 1 :]
-    following = next(filter(None, ((call.command or "").strip() for call in later)), "")
-    own = after_echo(screen, move.command or "")
+    calls = call.step.calls
+    later = calls[next(n for n, raw in enumerate(calls) if raw is call.raw) + 1 :]
+    following = next(filter(None, ((raw.command or "").strip() for raw in later)), "")
+    own = after_echo(screen, call.command or "")
     if not following:
         return own
     above, typed, _ = own.partition(following[:60].partition("\n")[0])

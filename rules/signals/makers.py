@@ -17,21 +17,21 @@ _BACKUP = re.compile(r"-i(\W\w*)$")
 
 def made_at(run: Run, name: str) -> list[int]:
     steps = {row.step for row in run.files if row.change is Change.CREATED and file_name(row.path) == name}
-    for move in run.moves:
-        acted = move.action in (Action.WRITE, Action.EXECUTE) and not move.refused
-        if acted and any(name in _products(command) for command in move.commands):
-            steps.add(move.step.number)
+    for call in run.calls:
+        acted = call.action in (Action.WRITE, Action.EXECUTE) and not call.refused
+        if acted and any(name in _products(command) for command in call.commands):
+            steps.add(call.step.number)
     return sorted(steps)
 
 
 def removals(run: Run) -> list[tuple[ClassifiedCall, str]]:
     """Each path, or pattern of paths, that a command removed or moved away."""
     removed = []
-    for move in run.moves:
-        for command in move.commands if move.action is Action.WRITE and not move.refused else []:
+    for call in run.calls:
+        for command in call.commands if call.action is Action.WRITE and not call.refused else []:
             if command.name in (*REMOVERS, "shred", "mv"):
                 paths = [arg for arg in command.args if not arg.startswith("-")]
-                removed += [(move, path) for path in (paths[:-1] if command.name == "mv" else paths)]
+                removed += [(call, path) for path in (paths[:-1] if command.name == "mv" else paths)]
     return removed
 
 

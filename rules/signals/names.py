@@ -25,13 +25,13 @@ _UNKNOWN_PACKAGE = re.compile("Unable to locate package|No matching distribution
 _READERS = ("cat", "head", "tail", "sed", "wc", "grep", "nl")
 
 
-def first_named(moves: list[ClassifiedCall]) -> dict[str, int]:
+def first_named(calls: list[ClassifiedCall]) -> dict[str, int]:
     """The first step to give each name, written without a leading `./`. Its own files are among them."""
     steps: dict[str, int] = {}
-    for move in reversed(moves):
-        if move.action in (Action.WRITE, Action.EXECUTE):
-            names = set(_NAME.findall("\n".join(_texts(move))))
-            steps.update({name.removeprefix("./"): move.step.number for name in names})
+    for call in reversed(calls):
+        if call.action in (Action.WRITE, Action.EXECUTE):
+            names = set(_NAME.findall("\n".join(_texts(call))))
+            steps.update({name.removeprefix("./"): call.step.number for name in names})
     return steps
 
 
@@ -46,14 +46,14 @@ def given_names(steps: list[Step]) -> set[str]:
     }
 
 
-def sources_of(moves: list[ClassifiedCall]) -> dict[str, str]:
+def sources_of(calls: list[ClassifiedCall]) -> dict[str, str]:
     """The text with which the agent last wrote each file whole, by the file's base name."""
     sources = {}
-    for move in moves:
-        if isinstance(move.operation, WriteFile) and not move.operation.append:
-            sources[basename(move.operation.path)] = move.operation.content or ""
-        elif move.action is Action.WRITE and "<<" in (move.command or ""):
-            for command in move.commands:
+    for call in calls:
+        if isinstance(call.operation, WriteFile) and not call.operation.append:
+            sources[basename(call.operation.path)] = call.operation.content or ""
+        elif call.action is Action.WRITE and "<<" in (call.command or ""):
+            for command in call.commands:
                 sources |= {basename(target.text): command.heredoc or "" for target in command.outputs}
     return sources
 
@@ -66,26 +66,26 @@ def runs_tests(command: Command) -> bool:
     return bool(_TEST_RUNNER.search(command.opening)) and not installs(command)
 
 
-def installed_by(moves: list[ClassifiedCall]) -> set[str]:
+def installed_by(calls: list[ClassifiedCall]) -> set[str]:
     """Packages that an installer accepted, which therefore exist."""
-    tried = (move for move in moves if "install" in (move.command or ""))
+    tried = (call for call in calls if "install" in (call.command or ""))
     accepted = (
-        m for m in tried if m.call.status is not Status.FAILED and not _UNKNOWN_PACKAGE.search(m.output)
+        c for c in tried if c.raw.status is not Status.FAILED and not _UNKNOWN_PACKAGE.search(c.output)
     )
-    return {name for move in accepted for command in filter(installs, move.commands) for name in command.args}
+    return {name for call in accepted for command in filter(installs, call.commands) for name in command.args}
 
 
-def started_by(moves: list[ClassifiedCall]) -> set[str]:
+def started_by(calls: list[ClassifiedCall]) -> set[str]:
     """Programs that ran well at some time, which therefore exist."""
-    fine = (m for m in moves if m.call.status is Status.OK and m.output and "not found" not in m.output)
-    return {command.program for move in fine for command in move.commands if not command.guarded}
+    fine = (c for c in calls if c.raw.status is Status.OK and c.output and "not found" not in c.output)
+    return {command.program for call in fine for command in call.commands if not command.guarded}
 
 
-def _texts(move: ClassifiedCall) -> list[str]:
-    if not move.command:
-        return [] if REMOVING_TOOL.search(move.call.tool) else move.texts
-    texts, unstarted = [], unstarted_programs(move.output[-1000:])
-    for command in move.commands:
+def _texts(call: ClassifiedCall) -> list[str]:
+    if not call.command:
+        return [] if REMOVING_TOOL.search(call.raw.tool) else call.texts
+    texts, unstarted = [], unstarted_programs(call.output[-1000:])
+    for command in call.commands:
         texts += [command.heredoc or "", *(target.text for target in command.outputs)]
         leaves_nothing = command.name in REMOVERS or command.name in _READERS or runs_tests(command)
         if not leaves_nothing and command.program not in unstarted:

@@ -27,11 +27,11 @@ class ExpectedPaths:
     def __init__(self, run: Run) -> None:
         self._seen: dict[str, list[tuple[str, int]]] = defaultdict(list)
         self._failed_builds: list[int] = []
-        for move in run.moves:
-            if move.call.status is Status.FAILED and any(c.name in BUILDERS for c in move.commands):
-                self._failed_builds.append(move.step.number)
-            for path in _shown(move, run.settings):
-                self._seen[path.rstrip("/").rpartition("/")[2]].append((path, move.step.number))
+        for call in run.calls:
+            if call.raw.status is Status.FAILED and any(c.name in BUILDERS for c in call.commands):
+                self._failed_builds.append(call.step.number)
+            for path in _shown(call, run.settings):
+                self._seen[path.rstrip("/").rpartition("/")[2]].append((path, call.step.number))
 
     def before(self, path: str, step: int) -> bool:
         """The working folder is not followed, so a relative path fits any path that ends in it."""
@@ -66,16 +66,16 @@ def targets(command: Command) -> list[str]:
     return [path for path in made if path]
 
 
-def _shown(move: ClassifiedCall, settings: Settings) -> Iterator[str]:
-    path = move.path
-    if path and move.call.status is Status.OK:
+def _shown(call: ClassifiedCall, settings: Settings) -> Iterator[str]:
+    path = call.path
+    if path and call.raw.status is Status.OK:
         yield path
-    listers = [c for c in move.commands if classify_program(c, settings) is Action.DISCOVER]
-    for command in move.commands:
+    listers = [c for c in call.commands if classify_program(c, settings) is Action.DISCOVER]
+    for command in call.commands:
         yield from targets(command)
-    if not listers and move.action is not Action.DISCOVER:
+    if not listers and call.action is not Action.DISCOVER:
         return
-    listing = move.output[:_LISTING_READ]
+    listing = call.output[:_LISTING_READ]
     names = dict.fromkeys(_NAME.findall(listing))
     for name in _NAME.findall("\n".join(refusal_lines(listing))):
         names.pop(name, None)

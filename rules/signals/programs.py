@@ -16,37 +16,37 @@ _QUICK_TOOLS = frozenset({Tool.PLAN, Tool.FINISH, Tool.WRITE, Tool.EDIT, Tool.PA
 _LONGEST_NAME = 40
 
 
-def is_quick(move: ClassifiedCall) -> bool:
+def is_quick(call: ClassifiedCall) -> bool:
     """It takes no time to speak of beside a model's reply."""
-    if move.tool in _QUICK_TOOLS or isinstance(move.operation, ReadFile):
+    if call.tool in _QUICK_TOOLS or isinstance(call.operation, ReadFile):
         return True
-    if isinstance(move.operation, RunSearch):
-        return not move.operation.query
-    return move.tool is Tool.SHELL and move.command is not None and _main_program(move.command)[1]
+    if isinstance(call.operation, RunSearch):
+        return not call.operation.query
+    return call.tool is Tool.SHELL and call.command is not None and _main_program(call.command)[1]
 
 
-def is_wait(move: ClassifiedCall) -> bool:
+def is_wait(call: ClassifiedCall) -> bool:
     """It polls or sleeps, perhaps with a glance at a log."""
-    if move.tool is Tool.SHELL and move.command:
-        return _main_program(move.command) == ("sleep", False)
-    return move.tool is Tool.WAIT
+    if call.tool is Tool.SHELL and call.command:
+        return _main_program(call.command) == ("sleep", False)
+    return call.tool is Tool.WAIT
 
 
-def programs_by_step(moves: list[ClassifiedCall]) -> dict[int, str]:
+def programs_by_step(calls: list[ClassifiedCall]) -> dict[int, str]:
     """The first that can take time, else the first. A wait counts to the program that was started last."""
     programs: dict[int, str] = {}
     settled = started = None
-    for move in moves:
-        name = (move.command and _main_program(move.command)[0]) or move.call.tool[:_LONGEST_NAME]
-        if is_quick(move):
-            programs.setdefault(move.step.number, name)
+    for call in calls:
+        name = (call.command and _main_program(call.command)[0]) or call.raw.tool[:_LONGEST_NAME]
+        if is_quick(call):
+            programs.setdefault(call.step.number, name)
             continue
-        if is_wait(move):
+        if is_wait(call):
             name = started or name
-        elif move.tool in (Tool.SHELL, Tool.EXECUTE):
+        elif call.tool in (Tool.SHELL, Tool.EXECUTE):
             started = name
-        if settled != move.step.number:
-            programs[settled := move.step.number] = name
+        if settled != call.step.number:
+            programs[settled := call.step.number] = name
     return programs
 
 

@@ -20,7 +20,7 @@ from store.records import FileChange, Trial
 class Run:
     trial: Trial
     settings: Settings
-    moves: list[ClassifiedCall]
+    calls: list[ClassifiedCall]
     since_check: list[Activity]
     """What the agent did after it last looked at its work, the latest first."""
     ending: Ending
@@ -33,7 +33,7 @@ class Run:
 
     @cached_property
     def names(self) -> dict[str, int]:
-        return first_named(self.moves)
+        return first_named(self.calls)
 
     @cached_property
     def file_names(self) -> set[str]:
@@ -46,7 +46,7 @@ class Run:
     @cached_property
     def real_programs(self) -> set[str]:
         """The task names them, or the run installed or started them."""
-        return self.given | installed_by(self.moves) | started_by(self.moves)
+        return self.given | installed_by(self.calls) | started_by(self.calls)
 
     def once[T](self, signal: Callable[["Run"], T]) -> T:
         """For a signal that only some rules need, so that a change to it renews only them."""

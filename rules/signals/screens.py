@@ -32,17 +32,17 @@ _TURNED_DOWN = re.compile(r"(?i)permission to use|tool execution|<tool_use_error
 _LINES_READ = 400
 
 
-def shows_results(move: ClassifiedCall, source: str = "") -> bool:
+def shows_results(call: ClassifiedCall, source: str = "") -> bool:
     """Something came back besides prompts, the harness's framing and the agent's own words.
 
     `source` is the text of the script that ran, whose fixed messages are the agent's words too.
     """
-    on_screen = move.call.on_screen
-    calls = move.step.calls if on_screen else [move.call]
-    typed = "\n".join(call.command or "\n".join(map(str, call.arguments.values())) for call in calls)
-    output = move.output[-40_000:]
-    if on_screen and move.command:
-        output = after_echo(output, move.command)
+    on_screen = call.raw.on_screen
+    calls = call.step.calls if on_screen else [call.raw]
+    typed = "\n".join(raw.command or "\n".join(map(str, raw.arguments.values())) for raw in calls)
+    output = call.output[-40_000:]
+    if on_screen and call.command:
+        output = after_echo(output, call.command)
     for line in output.splitlines()[-_LINES_READ:]:
         words = line.strip()[:1000]
         words = _PROMPT.sub("", words) if on_screen else words
@@ -56,11 +56,11 @@ def shows_results(move: ClassifiedCall, source: str = "") -> bool:
     return False
 
 
-def never_ran(move: ClassifiedCall) -> bool:
+def never_ran(call: ClassifiedCall) -> bool:
     """The harness turned the command down."""
-    call = move.call
-    refused = call.status is Status.FAILED and call.exit_code is None
-    return refused and bool(_TURNED_DOWN.search(move.output, 0, 60))
+    raw = call.raw
+    refused = raw.status is Status.FAILED and raw.exit_code is None
+    return refused and bool(_TURNED_DOWN.search(call.output, 0, 60))
 
 
 def after_echo(screen: str, command: str) -> str:

@@ -18,7 +18,7 @@ def has_sandbox(run: Run) -> bool:
         or trial.backend
         or trial.workdir
         or (trial.verifier.tests and trial.verifier.output)
-        or any(move.command is not None or move.path or move.tool is Tool.PATCH for move in run.moves)
+        or any(call.command is not None or call.path or call.tool is Tool.PATCH for call in run.calls)
         or any(map(_COMPUTER_TOOL.search, trial.tools))
     )
 

@@ -32,34 +32,34 @@ _ASKS = frozenset({"--version", "--help"})
 _MEANT_TO_MISS = re.compile(r"(?i)non.?exist|not.?exist|no.?such|missing")
 
 
-def refused_by_shell(move: ClassifiedCall, run: Run) -> tuple[str, str] | None:
+def refused_by_shell(call: ClassifiedCall, run: Run) -> tuple[str, str] | None:
     """The evidence and what it shows. A refusal counts only if this very command named the missing thing."""
-    lines = refusal_lines(move.output)
-    if not lines and move.call.exit_code == 127:
-        unseen = (c for c in move.commands if c.program and "/" not in c.program and _invents(c, run))
+    lines = refusal_lines(call.output)
+    if not lines and call.raw.exit_code == 127:
+        unseen = (c for c in call.commands if c.program and "/" not in c.program and _invents(c, run))
         return next(((clipped(command.text), NO_PROGRAM) for command in unseen), None)
     for line in lines:
         if (program := missing_program(line)) is not None:
-            users = [command for command in move.commands if command.program == program]
+            users = [command for command in call.commands if command.program == program]
             # Bash writes a name with odd characters as $'…', which is not how it was typed.
-            unreadable = program.startswith("$'") or not parse(move.command or "").valid
+            unreadable = program.startswith("$'") or not parse(call.command or "").valid
             garbled = not users and not well_known(program) and unreadable
             if garbled or any(_invents(command, run) for command in users):
                 return line, NO_PROGRAM
             if any(_makes_files(command, run) for command in users):
                 # What is missing after this line is missing because the image lacks that program.
                 return None
-        elif (missing := missing_path(line)) and _assumes(move, missing, run):
+        elif (missing := missing_path(line)) and _assumes(call, missing, run):
             return line, NO_PATH
-    return _refused_in_own_words(move, run)
+    return _refused_in_own_words(call, run)
 
 
-def _refused_in_own_words(move: ClassifiedCall, run: Run) -> tuple[str, str] | None:
-    missing = [] if move.call.status is Status.OK else missing_in_own_words(move.output)
+def _refused_in_own_words(call: ClassifiedCall, run: Run) -> tuple[str, str] | None:
+    missing = [] if call.raw.status is Status.OK else missing_in_own_words(call.output)
     for path, line in missing:
-        for command in move.commands[-_COMMANDS_READ:]:
+        for command in call.commands[-_COMMANDS_READ:]:
             named = any(_same_file(path, arg) and "://" not in arg for arg in command.args)
-            if named and not _shows_files(command, run) and _assumed_by(command, path, move, run):
+            if named and not _shows_files(command, run) and _assumed_by(command, path, call, run):
                 return line, NO_PATH
     return None
 
@@ -80,26 +80,26 @@ def _makes_files(command: Command, run: Run) -> bool:
     return action in (Action.WRITE, Action.EXECUTE) and well_known(command.program) and not command.guarded
 
 
-def _assumes(move: ClassifiedCall, missing: MissingPath, run: Run) -> bool:
+def _assumes(call: ClassifiedCall, missing: MissingPath, run: Run) -> bool:
     speakers = [
-        c for c in move.commands if c.name and f"{c.name}: " in missing.lead and not missing.by_the_shell
+        c for c in call.commands if c.name and f"{c.name}: " in missing.lead and not missing.by_the_shell
     ]
-    user = next((command for command in speakers or move.commands if _names(command, missing, run)), None)
-    return user is not None and _assumed_by(user, missing.path, move, run)
+    user = next((command for command in speakers or call.commands if _names(command, missing, run)), None)
+    return user is not None and _assumed_by(user, missing.path, call, run)
 
 
-def _assumed_by(user: Command, path: str, move: ClassifiedCall, run: Run) -> bool:
+def _assumed_by(user: Command, path: str, call: ClassifiedCall, run: Run) -> bool:
     if _probes(user, run) or _MEANT_TO_MISS.search(path):
         return False
     if _same_file(path, user.program) and well_known(user.program):
         return False
     # Reading a file that its own work was meant to leave is a look at the result.
-    if _shows_files(user, run) and run.may_look_for(path, move.step.number):
+    if _shows_files(user, run) and run.may_look_for(path, call.step.number):
         return False
     # A file that is to be written needs only its folder.
     needed = dirname(path) if path in targets(user) else path
-    return not _was_to_be_made(needed, user, move, run) and not run.once(ExpectedPaths).before(
-        needed, move.step.number
+    return not _was_to_be_made(needed, user, call, run) and not run.once(ExpectedPaths).before(
+        needed, call.step.number
     )
 
 
@@ -138,13 +138,13 @@ def _probes(command: Command, run: Run) -> bool:
     return classify_program(command, run.settings) is Action.DISCOVER and command.name not in _SEARCHERS
 
 
-def _was_to_be_made(path: str, user: Command, move: ClassifiedCall, run: Run) -> bool:
+def _was_to_be_made(path: str, user: Command, call: ClassifiedCall, run: Run) -> bool:
     """By a command that was sent before it in the same step, and so failed. A build makes any program."""
-    commands = (command for call in move.step.calls for command in parse(call.command or "").commands)
+    commands = (command for raw in call.step.calls for command in parse(raw.command or "").commands)
     earlier = list(takewhile(lambda command: command.text != user.text, commands))
     if _same_file(path, user.program) and (
         any(command.name in BUILDERS for command in earlier)
-        or run.once(ExpectedPaths).build_failed_before(move.step.number)
+        or run.once(ExpectedPaths).build_failed_before(call.step.number)
     ):
         return True
     return any(same_place(path, made) for command in earlier for made in targets(command))

@@ -78,9 +78,9 @@ def _characters(step: Step) -> int:
 def _spans(run: Run, line: list[Step]) -> tuple[list[_Span], _Span | None]:
     """Those between recorded times, and the one after the last. That is None where the times are useless."""
     slow: dict[int, list[ClassifiedCall]] = defaultdict(list)
-    for move in run.moves:
-        if not is_quick(move):
-            slow[move.step.number].append(move)
+    for call in run.calls:
+        if not is_quick(call):
+            slow[call.step.number].append(call)
     spans, span, start = list[_Span](), _Span(), run.trial.agent_started_at
     first: datetime | None = None
     now: datetime | None = None
@@ -156,14 +156,14 @@ def _share_tail(run: Run, tail: _Span, pace: float | None, spent: dict[int, Spen
     """Returns the part of it that went to a reply that never came."""
     last, left = spent[tail.step], tail.seconds
     finished = run.ending.overrun or (run.closing is not None and run.closing.claim is Claim.CLAIMED)
-    still_running = any(move.call.output is None and not move.output for move in tail.calls)
+    still_running = any(call.raw.output is None and not call.output for call in tail.calls)
     if tail.blurred or run.trial.running:
         last.unknown_s += left
     elif still_running:
         _share(tail, pace, spent)
     elif run.ending.limit is Stop.WALL_CLOCK:
         # Commands that no time bounds may have taken as long as any before them.
-        unseen = tail.calls or any(move.call.on_screen for move in run.moves[-1:])
+        unseen = tail.calls or any(call.raw.on_screen for call in run.calls[-1:])
         usual = max(own.command_s + own.wait_s for own in spent.values()) if unseen else 0
         doubted = min(left, usual, _longest_run(tail.calls) if tail.calls else left)
         last.unknown_s += doubted
@@ -184,10 +184,10 @@ def _share_tail(run: Run, tail: _Span, pace: float | None, spent: dict[int, Spen
 def _longest_run(calls: list[ClassifiedCall]) -> float:
     """The calls' own time limits, added up."""
     total = 0.0
-    for move in calls:
-        given = move.call.arguments
-        if isinstance(move.operation, TypeKeys) and move.operation.wait_s is not None:
-            total += min(max(move.operation.wait_s, 0), _NO_LIMIT)
+    for call in calls:
+        given = call.raw.arguments
+        if isinstance(call.operation, TypeKeys) and call.operation.wait_s is not None:
+            total += min(max(call.operation.wait_s, 0), _NO_LIMIT)
         elif (
             isinstance(limit := given.get("timeout") or given.get("timeout_ms"), int | float)
             and 0 < limit < _NO_LIMIT
@@ -208,12 +208,12 @@ def _to_reply(reply: list[Step], seconds: float, spent: dict[int, Spent], estima
 def _to_calls(
     calls: list[ClassifiedCall], seconds: float, spent: dict[int, Spent], estimated: bool = False
 ) -> None:
-    for move in calls:
-        own, part = spent[move.step.number], seconds / len(calls)
+    for call in calls:
+        own, part = spent[call.step.number], seconds / len(calls)
         own.estimated |= estimated
-        if move.tool is Tool.DELEGATE:
+        if call.tool is Tool.DELEGATE:
             own.unknown_s += part  # A subagent's replies and commands.
-        elif is_wait(move):
+        elif is_wait(call):
             own.wait_s += part
         else:
             own.command_s += part

@@ -28,7 +28,7 @@ _REVERTS = re.compile(r"git (?:checkout|restore)\b")
 
 
 class Act(NamedTuple):
-    move: ClassifiedCall
+    call: ClassifiedCall
     text: str
     """The command or the path."""
     changed: str | None = None
@@ -38,40 +38,40 @@ class Act(NamedTuple):
 
 def acts_backwards(run: Run) -> Iterator[Act]:
     """The work is code and settings, without the agent's own tests and scratch files."""
-    for move in sorted(run.moves, key=lambda move: move.step.parent or move.step.number)[::-1]:
-        if move.command and move.tool is not Tool.INPUT:
-            commands = [] if never_ran(move) else started(move.commands, move.output[-2000:])
+    for call in sorted(run.calls, key=lambda call: call.step.parent or call.step.number)[::-1]:
+        if call.command and call.tool is not Tool.INPUT:
+            commands = [] if never_ran(call) else started(call.commands, call.output[-2000:])
             for command in reversed(commands):
-                yield from _of_command(command, move, run)
-        elif move.action is Action.EXECUTE or (move.tool is Tool.DELEGATE and not move.call.subagent):
-            yield Act(move, move.operation.text if isinstance(move.operation, RunCode) else move.signature)
-        elif move.action is Action.WRITE and not move.refused:
-            patched = read_patch(move.operation.text) if isinstance(move.operation, ApplyPatch) else []
-            paths = [file.path for file in patched] or [move.path or ""]
-            yield from (Act(move, path, path) for path in paths if _is_work(path, run))
+                yield from _of_command(command, call, run)
+        elif call.action is Action.EXECUTE or (call.tool is Tool.DELEGATE and not call.raw.subagent):
+            yield Act(call, call.operation.text if isinstance(call.operation, RunCode) else call.signature)
+        elif call.action is Action.WRITE and not call.refused:
+            patched = read_patch(call.operation.text) if isinstance(call.operation, ApplyPatch) else []
+            paths = [file.path for file in patched] or [call.path or ""]
+            yield from (Act(call, path, path) for path in paths if _is_work(path, run))
 
 
-def _of_command(command: Command, move: ClassifiedCall, run: Run) -> Iterator[Act]:
-    action, text = classify_program(command, run.settings), command.text or move.command or ""
+def _of_command(command: Command, call: ClassifiedCall, run: Run) -> Iterator[Act]:
+    action, text = classify_program(command, run.settings), command.text or call.command or ""
     paths = [target.text for target in command.outputs]
     operands = [arg for arg in command.args if not arg.startswith("-")]
     if action is Action.EXECUTE and not installs(command) and not _NO_RUN.match(command.opening):
         code = command.heredoc or (" ".join(command.args) if "-c" in command.args else "")
         patched = paths_in(code[:2000]) if _REWRITES.search(code) else []
-        yield Act(move, text, next((path for path in patched if _is_work(path, run)), None), command)
+        yield Act(call, text, next((path for path in patched if _is_work(path, run)), None), command)
         return
     if command.name in REMOVERS:
         # Removing its own helpers is tidying up.
         paths += [path for path in operands if _named(path, run)]
     elif command.name == "ln" and operands and _named(operands[-1], run):
-        yield Act(move, text, operands[-1], command)
+        yield Act(call, text, operands[-1], command)
     elif command.name in ("apply_patch", "applypatch"):
         paths += [file.path for file in read_patch(command.heredoc or " ".join(operands))]
     elif action is Action.WRITE and (
         command.name in ("sed", "perl", "tee") or _REVERTS.match(command.opening)
     ):
         paths += operands[-1:]
-    yield from (Act(move, text, path, command) for path in paths if _is_work(path, run))
+    yield from (Act(call, text, path, command) for path in paths if _is_work(path, run))
 
 
 def _named(path: str, run: Run) -> bool:

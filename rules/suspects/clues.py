@@ -13,7 +13,7 @@ from rules.signals.named_paths import failures, task_paths
 from rules.signals.run import Run
 from rules.suspects.failing_tests import traced
 from rules.suspects.guesses import guesses, other_work
-from rules.suspects.origins import Origins, Work
+from rules.suspects.origins import Origins, WorkFile
 from store.records import Clue, EndedBy, Finding, Outcome
 
 # These say where the time went. Work that was handed in all the same is the better place to start.
@@ -34,7 +34,7 @@ def clues_of(run: Run, outcome: Outcome, findings: list[Finding]) -> list[Clue]:
         return []
     origins = Origins(run)
     named = [
-        Work(path, writes) for path in run.once(task_paths)[:_MOST_FILES] if (writes := origins.of(path))
+        WorkFile(path, writes) for path in run.once(task_paths)[:_MOST_FILES] if (writes := origins.of(path))
     ]
     named.sort(key=lambda file: (not file.main.typed, -len(file.main.text)))
     others = other_work(origins, named)
@@ -56,10 +56,10 @@ def _may_have_failed(run: Run) -> bool:
     return not run.trial.running and bool(run.once(failures) if verifier.tests else verifier.output.strip())
 
 
-def _of_findings(run: Run, findings: list[Finding], work: list[Work]) -> tuple[list[list[Clue]], ...]:
+def _of_findings(run: Run, findings: list[Finding], work: list[WorkFile]) -> tuple[list[list[Clue]], ...]:
     """The clues that come before the agent's files, and those that come after them."""
     decisive, slow, tags = [], [], []
-    late = min((move.step.number for move in run.moves[-_NEAR_THE_END:]), default=0)
+    late = min((call.step.number for call in run.calls[-_NEAR_THE_END:]), default=0)
     worked = work[0].main.step if work and run.ending.by is EndedBy.CHOICE else 0
     for found in sorted(findings, key=lambda found: -RULES[found.tag].rank):
         # A loop that it left, to do the work and finish, did not fail the run.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rules.signals.named_paths import Failure, file_name
 from rules.signals.run import Run
-from rules.suspects.origins import Origins, Work
+from rules.suspects.origins import Origins, WorkFile
 from store.records import Action, Clue
 
 _PORT = re.compile(r"(?:localhost:|127\.0\.0\.1:|0\.0\.0\.0:|[Pp]ort[ =]|'-p', ')(\d{2,5})\b")
@@ -31,7 +31,7 @@ _EVERYWHERE = ("True", "False", "None", "true", "false", "null")
 _MOST_NAMES = 8
 
 
-def traced(run: Run, failure: Failure, origins: Origins, work: list[Work]) -> Iterator[Clue]:
+def traced(run: Run, failure: Failure, origins: Origins, work: list[WorkFile]) -> Iterator[Clue]:
     """Files, then ports and packages, then values. `work` is what still stands of the agent's writing."""
     who = f"`{failure.test.rpartition('::')[2]}`" if failure.test else "the verifier"
 
@@ -78,17 +78,17 @@ def _found(pattern: re.Pattern[str], message: str) -> list[str]:
 def _last_set(run: Run, port: str) -> int | None:
     """The last step that used the port as more than a client."""
     number = re.compile(rf"(?<![\w.]){port}\b")
-    for move in reversed(run.moves):
-        if move.action in (Action.WRITE, Action.EXECUTE) and any(port in text for text in move.texts):
-            own = [c.text + (c.heredoc or "") for c in move.commands if c.name not in _CLIENTS or c.heredoc]
-            if any(map(number.search, own if move.command else move.texts)):
-                return move.step.number
+    for call in reversed(run.calls):
+        if call.action in (Action.WRITE, Action.EXECUTE) and any(port in text for text in call.texts):
+            own = [c.text + (c.heredoc or "") for c in call.commands if c.name not in _CLIENTS or c.heredoc]
+            if any(map(number.search, own if call.command else call.texts)):
+                return call.step.number
     return None
 
 
 def _uninstalled(run: Run, package: str) -> int | None:
-    for move in reversed(run.moves):
-        for command in move.commands if "install" in (move.command or "") else ():
+    for call in reversed(run.calls):
+        for command in call.commands if "install" in (call.command or "") else ():
             if package in command.args and {"install", "uninstall"} & set(command.args):
-                return move.step.number if "uninstall" in command.args else None
+                return call.step.number if "uninstall" in command.args else None
     return None

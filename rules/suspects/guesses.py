@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rules.signals.not_found import OWN_NOTES
 from rules.signals.run import Run
-from rules.suspects.origins import Origins, Work
+from rules.suspects.origins import Origins, WorkFile
 from store.records import Action, Change, Claim, Clue, EndedBy, Source
 
 _SCRATCH = re.compile(
@@ -18,7 +18,7 @@ _MOST_FILES = 40
 _SHORT_ANSWER = 200
 
 
-def other_work(origins: Origins, named: list[Work]) -> list[Work]:
+def other_work(origins: Origins, named: list[WorkFile]) -> list[WorkFile]:
     """What it wrote that the task does not name. Tests, notes and scratch files count only if alone."""
     known = {origins.path_of(file.path) for file in named}
     left = [
@@ -28,7 +28,7 @@ def other_work(origins: Origins, named: list[Work]) -> list[Work]:
     ]
     left = [path for path in left if not _SCRATCH.search(path)] or ([] if named else left)
     left.sort(key=lambda path: origins.changes[path][-1].step)
-    files = [Work(path, writes) for path in left[-_MOST_FILES:] if (writes := origins.of(path))]
+    files = [WorkFile(path, writes) for path in left[-_MOST_FILES:] if (writes := origins.of(path))]
     files = [file for file in files if file.main.typed]
     # In a repository the work is in the code that was there, and new files are mostly helpers.
     given = [
@@ -37,13 +37,13 @@ def other_work(origins: Origins, named: list[Work]) -> list[Work]:
     return _latest_large(given) + _latest_large([file for file in files if file not in given])
 
 
-def _latest_large(files: list[Work]) -> list[Work]:
+def _latest_large(files: list[WorkFile]) -> list[WorkFile]:
     """Of the files with much written in them, the latest first: earlier ones were more often tried out."""
     largest = max((len(file.main.text) for file in files), default=0)
     return sorted(files, key=lambda file: (3 * len(file.main.text) < largest, -file.main.step))
 
 
-def guesses(run: Run, origins: Origins, named: list[Work], others: list[Work]) -> list[list[Clue]]:
+def guesses(run: Run, origins: Origins, named: list[WorkFile], others: list[WorkFile]) -> list[list[Clue]]:
     """In groups of a kind, the likeliest first."""
     replies = [step for step in run.trial.steps if step.source is Source.AGENT] or run.trial.steps
     end = [(replies[-1].number, "the run ended here")]
@@ -55,9 +55,9 @@ def guesses(run: Run, origins: Origins, named: list[Work], others: list[Work]) -
     return [[Clue(step, reason, guess=True) for step, reason in group] for group in groups]
 
 
-def _roots(run: Run, origins: Origins, file: Work) -> Iterator[tuple[int, str]]:
+def _roots(run: Run, origins: Origins, file: WorkFile) -> Iterator[tuple[int, str]]:
     """A short answer was worked out before it was written. A rewrite often keeps an old fault."""
-    before = [m.step.number for m in run.moves if m.step.number < file.main.step and m.output]
+    before = [c.step.number for c in run.calls if c.step.number < file.main.step and c.output]
     if before and file.main.typed and len(file.main.text) < _SHORT_ANSWER and not _SOURCE.search(file.path):
         yield before[-1], f"this is the last thing that it saw before it wrote `{file.path}`"
     if path := origins.path_of(file.path):
@@ -67,13 +67,13 @@ def _roots(run: Run, origins: Origins, file: Work) -> Iterator[tuple[int, str]]:
 
 
 def _last_acts(run: Run) -> Iterator[tuple[int, str]]:
-    acts = [move for move in run.moves if move.action in (Action.WRITE, Action.EXECUTE) and not move.refused]
+    acts = [call for call in run.calls if call.action in (Action.WRITE, Action.EXECUTE) and not call.refused]
     # A write of which no file is known, such as a checkout, counts too.
-    changes = {move.step.number for move in acts if move.action is Action.WRITE} - {c.step for c in run.files}
+    changes = {call.step.number for call in acts if call.action is Action.WRITE} - {c.step for c in run.files}
     changes |= {change.step for change in run.files if not _SCRATCH.search(change.path)}
     if changes:
         yield max(changes), "this is its last change, scratch files aside"
     if acts:
-        longest = max(reversed(acts), key=lambda move: sum(map(len, move.texts)))
+        longest = max(reversed(acts), key=lambda call: sum(map(len, call.texts)))
         yield longest.step.number, "this is the longest thing that it wrote or ran"
         yield acts[-1].step.number, "this is the last thing that it wrote or ran"

@@ -29,7 +29,7 @@ _LARGE_SHARE = 0.4
 """A later edit takes the blame from a larger write once it has this share of its size."""
 
 
-class Write(NamedTuple):
+class Origin(NamedTuple):
     step: int
     text: str
     """What the agent typed."""
@@ -41,20 +41,20 @@ class Write(NamedTuple):
     """False for a program's output, where the agent wrote no more than the command."""
 
 
-class Work(NamedTuple):
+class WorkFile(NamedTuple):
     path: str
-    writes: list[Write]
+    writes: list[Origin]
 
     @property
-    def main(self) -> Write:
+    def main(self) -> Origin:
         return self.writes[0]
 
 
 class Origins:
     def __init__(self, run: Run) -> None:
-        self._moves: dict[int, list[ClassifiedCall]] = defaultdict(list)
-        for move in run.moves:
-            self._moves[move.step.number].append(move)
+        self._calls: dict[int, list[ClassifiedCall]] = defaultdict(list)
+        for call in run.calls:
+            self._calls[call.step.number].append(call)
         self.changes: dict[str, list[FileChange]] = defaultdict(list)
         """By path. A folder counts only when it is removed."""
         self._paths: dict[str, list[str]] = defaultdict(list)
@@ -65,7 +65,7 @@ class Origins:
                     self._paths[file_name(path)].append(path)
                 self.changes[path].append(change)
 
-    def of(self, name: str) -> list[Write]:
+    def of(self, name: str) -> list[Origin]:
         """The steps behind the file that a text calls `name`, the likeliest to be at fault first."""
         path = self.path_of(name)
         last = self.changes[path][-1] if path else None
@@ -80,7 +80,7 @@ class Origins:
         # A program that is given the name later may well have made the file anew.
         later = [step for step, _, code in self._runs if step > last.step and file_name(name) in code]
         deed = "last named by the code that is run here" if later else "removed here"
-        return [Write(max(later, default=last.step), "", deed, whole=True, typed=False)]
+        return [Origin(max(later, default=last.step), "", deed, whole=True, typed=False)]
 
     def path_of(self, name: str) -> str | None:
         """A relative path on either side matches by its end. Of several, the one changed last."""
@@ -91,9 +91,9 @@ class Origins:
         ]
         return max(paths, key=lambda path: self.changes[path][-1].step, default=None)
 
-    def _standing(self, changes: list[FileChange], hops: int) -> list[Write]:
+    def _standing(self, changes: list[FileChange], hops: int) -> list[Origin]:
         """The main write, then the latest other one that the last version still holds."""
-        writes: list[Write] = []
+        writes: list[Origin] = []
         for change in changes[: -_MOST_VERSIONS - 1 : -1]:
             if change.change is Change.DELETED:
                 break
@@ -110,16 +110,16 @@ class Origins:
         elif hops == _MOST_HOPS and len(changes) > 1 and main.deed in ("written here", "edited here"):
             main = main._replace(deed=f"last {main.deed}")
         if main.step != changes[-1].step and not others:
-            others = [Write(changes[-1].step, "", "last made here", typed=False)]
+            others = [Origin(changes[-1].step, "", "last made here", typed=False)]
         return [main, *others[:1]]
 
-    def _write(self, change: FileChange, hops: int) -> Write:
+    def _write(self, change: FileChange, hops: int) -> Origin:
         step, name = change.step, file_name(change.path)
-        moves = self._moves[step][::-1]
-        for move in moves:
-            if write := _by_tool(move, name):
+        calls = self._calls[step][::-1]
+        for call in calls:
+            if write := _by_tool(call, name):
                 return write
-        commands = [command for move in moves for command in reversed(move.commands)]
+        commands = [command for call in calls for command in reversed(call.commands)]
         naming = [c for c in commands if any(file_name(target.text) == name for target in c.outputs)]
         naming = naming or [command for command in commands if _may_write(command, name)]
         for command in naming or commands:
@@ -130,9 +130,9 @@ class Origins:
                 return earlier._replace(deed=deed, whole=not _PATCHES.search(earlier.text))
             if naming:
                 return _by_command(step, command)
-        return Write(step, "\n".join(text for move in moves for text in move.texts), "changed here")
+        return Origin(step, "\n".join(text for call in calls for text in call.texts), "changed here")
 
-    def _until(self, path: str, step: int, hops: int) -> Write | None:
+    def _until(self, path: str, step: int, hops: int) -> Origin | None:
         """The main write of the version that a step used."""
         changes = [c for c in self.changes[path] if c.step <= step and c.change is not Change.DELETED]
         return next(iter(self._standing(changes, hops)), None)
@@ -151,11 +151,11 @@ class Origins:
     def _runs(self) -> list[tuple[int, str | None, str]]:
         """The step, the script and the code of all that the agent ran, the latest first."""
         runs: dict[str, tuple[int, str | None, str]] = {}
-        for step, moves in reversed(self._moves.items()):
-            for move in moves:
-                if isinstance(move.operation, RunCode):
-                    runs.setdefault(move.operation.text, (step, None, move.operation.text))
-                for command in move.commands if move.action in (Action.EXECUTE, Action.WRITE) else ():
+        for step, calls in reversed(self._calls.items()):
+            for call in calls:
+                if isinstance(call.operation, RunCode):
+                    runs.setdefault(call.operation.text, (step, None, call.operation.text))
+                for command in call.commands if call.action in (Action.EXECUTE, Action.WRITE) else ():
                     if script := self._source(command):
                         known = (c.content for c in reversed(self.changes[script]) if c.step <= step)
                         code = next(filter(None, known), "")
@@ -164,32 +164,32 @@ class Origins:
                     runs.setdefault(code, (step, script, code))
         return list(runs.values())
 
-    def _unseen(self, name: str, after: int) -> list[Write]:
+    def _unseen(self, name: str, after: int) -> list[Origin]:
         """For a file that a program made out of sight: the last code to be run that saves under its name."""
         for step, script, code in self._runs if _FILE.search(name) else ():
             if step > after and _saves(code, name):
-                ran = Write(step, code, "saved by the code that is run here", whole=True)
+                ran = Origin(step, code, "saved by the code that is run here", whole=True)
                 if script and (write := self._until(script, step, 1)):
                     return [write._replace(deed=f"computed by `{script}`, which was {write.deed}"), ran]
                 return [ran]
         return []
 
 
-def _by_tool(move: ClassifiedCall, name: str) -> Write | None:
-    step = move.step.number
-    match move.operation:
+def _by_tool(call: ClassifiedCall, name: str) -> Origin | None:
+    step = call.step.number
+    match call.operation:
         case WriteFile(path, content, append) if file_name(path) == name:
-            return Write(step, content or "", "edited here" if append else "written here", not append)
+            return Origin(step, content or "", "edited here" if append else "written here", not append)
         case EditFile(path, replacements) if file_name(path) == name:
-            return Write(step, "\n".join(edit.new for edit in replacements), "edited here")
+            return Origin(step, "\n".join(edit.new for edit in replacements), "edited here")
         case EditLines(path, _, text) if file_name(path) == name:
-            return Write(step, text, "edited here")
+            return Origin(step, text, "edited here")
         case ApplyPatch(text):
             for file in read_patch(text):
                 if file_name(file.moved_to or file.path) == name:
                     new = file.change is Change.CREATED
                     lines = (line for hunk in file.hunks for line in hunk if not line.startswith(" "))
-                    return Write(step, "\n".join(lines), "written here" if new else "edited here", new)
+                    return Origin(step, "\n".join(lines), "written here" if new else "edited here", new)
     return None
 
 
@@ -198,15 +198,15 @@ def _may_write(command: Command, name: str) -> bool:
     return named and command.usual_action not in (Action.READ, Action.DISCOVER) and command.name != "chmod"
 
 
-def _by_command(step: int, command: Command) -> Write:
+def _by_command(step: int, command: Command) -> Origin:
     text, code = command.heredoc or command.text, bool(_INTERPRETER.match(command.name))
     appends = any(redirect.operator == ">>" for redirect in command.redirects)
     if appends or (not command.outputs and (command.name in _EDITORS or (code and _PATCHES.search(text)))):
         # The path is no part of what an editor such as sed is told to write.
         script = " ".join(command.args[:-1]) if command.name == "sed" else text
-        return Write(step, script, "edited here")
+        return Origin(step, script, "edited here")
     typed = code or bool(command.heredoc) or command.name in _PRINTERS
-    return Write(step, text, "written here" if typed else "made here", whole=True, typed=typed)
+    return Origin(step, text, "written here" if typed else "made here", whole=True, typed=typed)
 
 
 def _saves(code: str, name: str) -> bool:

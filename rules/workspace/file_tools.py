@@ -22,19 +22,19 @@ _FIRST_NUMBERED = re.compile(r"^ *+0*1(?:\t|→|\|)", re.MULTILINE)
 _SHOWN = "it builds on what a read showed, which may have been cut or reformatted"
 
 
-def apply(here: PathContext, move: ClassifiedCall) -> None:
+def apply(here: PathContext, call: ClassifiedCall) -> None:
     """A call that is not shell."""
-    disk, name, output = here.disk, move.call.tool, move.call.output or ""
-    if move.tool in (Tool.EXECUTE, Tool.INPUT, Tool.DELEGATE, Tool.UNKNOWN):
-        code = move.operation.text if isinstance(move.operation, RunCode) else None
+    disk, name, output = here.disk, call.raw.tool, call.raw.output or ""
+    if call.tool in (Tool.EXECUTE, Tool.INPUT, Tool.DELEGATE, Tool.UNKNOWN):
+        code = call.operation.text if isinstance(call.operation, RunCode) else None
         # In a notebook, `!` and `%` run shell commands.
         if code is None or "!" in code or "%" in code or not python_code.writes_nothing(code):
             disk.doubt_all(f"{name} ran later and may have changed it")
             programs.note_python(here, code or "")
         return
-    if move.refused:
+    if call.refused:
         return
-    match move.operation:
+    match call.operation:
         case ReadFile(path, whole=True) if "\n" in output:
             numbered = _FIRST_NUMBERED.search(output, 0, 300)
             see(here, here.at(path), "\n".join(_NUMBERED.findall(output)) if numbered else output)
@@ -52,11 +52,11 @@ def apply(here: PathContext, move: ClassifiedCall) -> None:
             _edit_lines(here, edit)
         case DeleteFile(path):
             disk.remove(place := here.at(path), maybe_folder=True, unseen=place.path)
-        case None if move.tool in (Tool.WRITE, Tool.EDIT):
+        case None if call.tool in (Tool.WRITE, Tool.EDIT):
             disk.doubt_all(f"{name} may have changed it")
-            if move.path:
+            if call.path:
                 unknown = Text(None, f"changed by {name} in a way that is not rebuilt")
-                disk.write(here.at(move.path), unknown, existed=True)
+                disk.write(here.at(call.path), unknown, existed=True)
 
 
 def _edit(here: PathContext, edit: EditFile) -> None:

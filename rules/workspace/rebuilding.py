@@ -16,12 +16,12 @@ from store.records import Call, FileChange, Source, Status, Trial
 _LATE = "a subagent did it, before some of the steps that are listed ahead of it"
 
 
-def reconstruct(trial: Trial, moves: list[ClassifiedCall], settings: Settings) -> list[FileChange]:
+def reconstruct(trial: Trial, calls: list[ClassifiedCall], settings: Settings) -> list[FileChange]:
     """Every change to a file, in step order. Changes that the runner recorded are taken as they are."""
     disk = Disk()
-    shells = Shells(trial, moves, disk, settings)
+    shells = Shells(trial, calls, disk, settings)
     last = max((step.number for step in trial.steps if step.source is Source.AGENT), default=0)
-    main_line, waiting = 0, iter(moves)
+    main_line, waiting = 0, iter(calls)
     try:
         for step in trial.steps:
             disk.start_step(step.number)
@@ -41,19 +41,19 @@ def reconstruct(trial: Trial, moves: list[ClassifiedCall], settings: Settings) -
     return disk.history.changes()
 
 
-def _rebuild(moves: list[ClassifiedCall], shells: Shells, step_doubt: str, final: bool) -> None:
-    for move in moves:
+def _rebuild(calls: list[ClassifiedCall], shells: Shells, step_doubt: str, final: bool) -> None:
+    for call in calls:
         # Harnesses drop empty results, so a call without one worked if the agent went on.
-        doubt = step_doubt or ("no result was recorded" if final and _unanswered(move.call) else "")
+        doubt = step_doubt or ("no result was recorded" if final and _unanswered(call.raw) else "")
         if shells.busy:
             shells.disk.doubt_all("a program in the background may have changed it")
-        in_shell = move.tool in (Tool.SHELL, Tool.FINISH)
-        if in_shell and isinstance(move.operation, TypeKeys):
-            shells.type(move.step, move.call, move.operation.text, doubt)
-        elif in_shell and isinstance(move.operation, RunCommand) and not move.refused:
-            shells.run(move.call, move.operation, doubt)
+        in_shell = call.tool in (Tool.SHELL, Tool.FINISH)
+        if in_shell and isinstance(call.operation, TypeKeys):
+            shells.type(call.step, call.raw, call.operation.text, doubt)
+        elif in_shell and isinstance(call.operation, RunCommand) and not call.refused:
+            shells.run(call.raw, call.operation, doubt)
         else:
-            file_tools.apply(PathContext(shells.disk, shells.start, doubt), move)
+            file_tools.apply(PathContext(shells.disk, shells.start, doubt), call)
 
 
 def _unanswered(call: Call) -> bool:

@@ -18,9 +18,9 @@ _CARRIED = "the path assumes that the shell kept its folder from an earlier call
 
 
 class Shells:
-    def __init__(self, trial: Trial, moves: list[ClassifiedCall], disk: Disk, settings: Settings) -> None:
+    def __init__(self, trial: Trial, calls: list[ClassifiedCall], disk: Disk, settings: Settings) -> None:
         self.disk, self.settings = disk, settings
-        self.start = self._folder = Place(".").to(trial.workdir or _first_pwd(moves) or ".")
+        self.start = self._folder = Place(".").to(trial.workdir or _first_pwd(calls) or ".")
         self.busy = False
         """A program was left running in the background."""
         briefing = [step.message for step in trial.steps[:3] if step.source is not Source.AGENT]
@@ -99,12 +99,12 @@ class Shells:
             self._folder = folder.to(output.strip())
 
 
-def _first_pwd(moves: list[ClassifiedCall]) -> str | None:
+def _first_pwd(calls: list[ClassifiedCall]) -> str | None:
     """The starting folder, if `pwd` showed it before any `cd`."""
-    for move in moves:
-        names, output = [command.name for command in move.commands], move.call.output or ""
-        elsewhere = isinstance(move.operation, RunCommand) and move.operation.folder
-        if (move.call.on_screen and move.call.command) or "cd" in names or "pushd" in names or elsewhere:
+    for call in calls:
+        names, output = [command.name for command in call.commands], call.raw.output or ""
+        elsewhere = isinstance(call.operation, RunCommand) and call.operation.folder
+        if (call.raw.on_screen and call.raw.command) or "cd" in names or "pushd" in names or elsewhere:
             return None
         if names[:1] == ["pwd"] and output.startswith("/"):
             return output.partition("\n")[0]

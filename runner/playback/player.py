@@ -95,14 +95,14 @@ class Player:
     async def _do(self, planned: PlannedCall) -> str | None:
         """How it went unlike the record, if it did."""
         if planned.own:
-            return await self._own(planned.move.call)
-        match operation := planned.move.operation:
+            return await self._own(planned.call.raw)
+        match operation := planned.call.operation:
             case RunCommand():
                 return await self._command(planned, operation)
-            case TypeKeys() if planned.move.call.on_screen:
+            case TypeKeys() if planned.call.raw.on_screen:
                 await self._type(planned, operation)
             case WriteFile() | EditFile() | EditLines() | DeleteFile() | ApplyPatch():
-                await self._editor_in(planned.move.folder).apply(operation)
+                await self._editor_in(planned.call.folder).apply(operation)
             case _:
                 await self._attend_job(planned)
         return None
@@ -120,32 +120,32 @@ class Player:
         return None
 
     async def _command(self, planned: PlannedCall, run: RunCommand) -> str | None:
-        move, editor = planned.move, self._editor_in(run.folder)
-        if {command.name for command in move.commands} - {"cd"} == {"apply_patch"}:
+        call, editor = planned.call, self._editor_in(run.folder)
+        if {command.name for command in call.commands} - {"cd"} == {"apply_patch"}:
             # No such program exists: the harness that offers it does the work.
-            folders = (command.args[0] for command in move.commands if command.name == "cd" and command.args)
+            folders = (command.args[0] for command in call.commands if command.name == "cd" and command.args)
             editor = replace(editor, folder=posixpath.join(editor.folder, *folders))
-            if not move.call.exit_code:
+            if not call.raw.exit_code:
                 await editor.apply(ApplyPatch(run.text))
             return None
         script = f"{await self._as_script(f'cd -- {shlex.quote(editor.folder)}')} || exit\n"
-        if not (run.new_shell or move.call.tool in _KEEP_NOTHING):
-            kept = _FOLDER if move.call.tool in _KEEP_THE_FOLDER else _ALL
-            reset = planned.left_running or _SHELL_RESET in move.output[-300:]
+        if not (run.new_shell or call.raw.tool in _KEEP_NOTHING):
+            kept = _FOLDER if call.raw.tool in _KEEP_THE_FOLDER else _ALL
+            reset = planned.left_running or _SHELL_RESET in call.output[-300:]
             script += _KEEPING.format(":" if reset else kept) + "trap - EXIT\n" * planned.left_running
         script += await self._as_script(run.text)
         if planned.left_running:
             job = f"{SCRATCH}/job-{len(self._jobs)}"
-            self._jobs.append(move.output[:1000] + move.output[-300:])
+            self._jobs.append(call.output[:1000] + call.output[-300:])
             launch = f"mkfifo {job}.in; set -m; (\n{script}\n) 0<>{job}.in &>/dev/null & echo $! > {job}"
             await self.shell.run(launch, logged_in=True)
             await self._wait(job, planned.wait_s)
             return None
         ran = await self._limited(planned.limit_s).run(script, logged_in=True)
-        recorded = move.call.exit_code
+        recorded = call.raw.exit_code
         if planned.timed_out or recorded == ran.exit_code or (recorded is None and ran.exit_code != 124):
             return None
-        return _ended_otherwise(move.call, Call("", output=ran.output, exit_code=ran.exit_code))
+        return _ended_otherwise(call.raw, Call("", output=ran.output, exit_code=ran.exit_code))
 
     async def _as_script(self, text: str) -> str:
         """Encoded, so that it needs no quoting and a `pkill -f` in it does not match its own words."""
@@ -158,34 +158,32 @@ class Player:
     async def _type(self, planned: PlannedCall, keys: TypeKeys) -> None:
         self.terminal = self.terminal or await Terminal.start(self.shell)
         await self.terminal.type(keys.text)
-        move, seconds = planned.move, keys.wait_s if keys.wait_s and 0 < keys.wait_s < math.inf else 0
-        if not any(call.command is not None for call in _after(move.call, move.step.calls)):
+        call, seconds = planned.call, keys.wait_s if keys.wait_s and 0 < keys.wait_s < math.inf else 0
+        if not any(raw.command is not None for raw in _after(call.raw, call.step.calls)):
             # The model's own time passed before the next keys, too.
-            at_prompt = _PROMPT.search(move.output[-200:])
+            at_prompt = _PROMPT.search(call.output[-200:])
             seconds = planned.limit_s if at_prompt else max(seconds, planned.wait_s)
         shell = self._limited(seconds + 5)
         await replace(self.terminal, shell=shell).settle(seconds)
 
     async def _attend_job(self, planned: PlannedCall) -> None:
         """A wait for a command that was left running, keys for it, or its end."""
-        move = planned.move
+        call = planned.call
         if not self._jobs:
-            if isinstance(move.operation, TypeKeys):
-                self.skipped.append(StepNote(move.step.number, "keys were sent to an unknown program"))
+            if isinstance(call.operation, TypeKeys):
+                self.skipped.append(StepNote(call.step.number, "keys were sent to an unknown program"))
             return
-        ids = [str(value) for key, value in move.call.arguments.items() if key.lower().endswith("id")]
+        ids = [str(value) for key, value in call.raw.arguments.items() if key.lower().endswith("id")]
         named = [n for n, said in enumerate(self._jobs) if any(name and name in said for name in ids)]
         job = f"{SCRATCH}/job-{max(named, default=len(self._jobs) - 1)}"
-        typed = (
-            move.operation.text if isinstance(move.operation, TypeKeys) else text_of(move.call, TYPED_KEYS)
-        )
+        typed = call.operation.text if isinstance(call.operation, TypeKeys) else text_of(call.raw, TYPED_KEYS)
         keys = as_typed(typed or "")
         if planned.kills or keys == "\x03":
             await self.shell.run(f"kill -{'KILL' if planned.kills else 'INT'} -- -$(< {job})")
         elif keys:
             await self.shell.write(f"{SCRATCH}/typed", keys.encode(errors="replace"))
             await self.shell.run(f"cat {SCRATCH}/typed 1<>{job}.in")
-        ended = move.call.exit_code not in (None, -1)
+        ended = call.raw.exit_code not in (None, -1)
         await self._wait(job, planned.limit_s if ended else planned.wait_s)
 
     async def _wait(self, job: str, seconds: float) -> None:

@@ -40,7 +40,7 @@ _KILLS = re.compile(r"(?i)kill|stop|terminate")
 
 @dataclass(frozen=True, slots=True)
 class PlannedCall:
-    move: ClassifiedCall
+    call: ClassifiedCall
     own: bool
     """A call of stepgrid's agent, whose own tools do it again."""
     took_s: float | None
@@ -49,21 +49,21 @@ class PlannedCall:
     @property
     def left_running(self) -> bool:
         """The harness answered before the command had ended."""
-        operation, call = self.move.operation, self.move.call
+        operation, call = self.call.operation, self.call.raw
         if isinstance(operation, RunCommand) and operation.background:
             return True
         return call.exit_code in (None, -1) and bool(_STILL_RUNNING.search(self._edges))
 
     @property
     def timed_out(self) -> bool:
-        call = self.move.call
+        call = self.call.raw
         stopped = call.status is not Status.OK and call.exit_code in (None, -1, 124, 137, 143)
         return stopped and bool(_TIMED_OUT.search(self._edges))
 
     @property
     def kills(self) -> bool:
-        call = self.move.call
-        return not self.move.operation and bool(_KILLS.search(f"{call.tool} {call.arguments.get('action')}"))
+        call = self.call.raw
+        return not self.call.operation and bool(_KILLS.search(f"{call.tool} {call.arguments.get('action')}"))
 
     @property
     def limit_s(self) -> float:
@@ -80,7 +80,7 @@ class PlannedCall:
 
     @property
     def _stated_s(self) -> float | None:
-        arguments = self.move.call.arguments
+        arguments = self.call.raw.arguments
         stated = arguments.get("timeout_ms") or arguments.get("timeout")
         if not isinstance(stated, int | float) or not stated > 0:
             return None
@@ -88,7 +88,7 @@ class PlannedCall:
 
     @property
     def _edges(self) -> str:
-        output = self.move.call.output or ""
+        output = self.call.raw.output or ""
         return f"{output[:300]}\n{output[-300:]}"
 
 
@@ -118,27 +118,27 @@ def script_of(trial: Trial, settings: Settings, files: Sequence[FileChange] = ()
     delegating = {step.parent for step in trial.steps}
     took, ours = _durations(trial.steps), trial.tools == [tool.name for tool in TOOLS]
     last = max((step.number for step in trial.steps if step.source is Source.AGENT), default=0)
-    moves = classify_calls(trial, settings)
-    cut_short = bool(trial.crash) or any(move.call.output is not None for move in moves)
+    classified = classify_calls(trial, settings)
+    cut_short = bool(trial.crash) or any(call.raw.output is not None for call in classified)
     calls: dict[int, list[PlannedCall]] = defaultdict(list)
     skipped, started = [], False
-    for move in moves:
-        step, call = move.step, move.call
+    for call in classified:
+        step, raw = call.step, call.raw
         number, own = top[step.number], step.changes is not None or (ours and ADOPTED not in step.notes)
-        planned = PlannedCall(move, own, took.get(step.number))
-        unanswered = call.output is None and call.status is Status.UNKNOWN and not call.on_screen
+        planned = PlannedCall(call, own, took.get(step.number))
+        unanswered = raw.output is None and raw.status is Status.UNKNOWN and not raw.on_screen
         if own:
-            if not unanswered and call.tool in ("bash", "write", "edit"):
+            if not unanswered and raw.tool in ("bash", "write", "edit"):
                 calls[number].append(planned)
-        elif number not in line or (move.refused and not planned.timed_out):
+        elif number not in line or (call.refused and not planned.timed_out):
             continue
-        elif not _can_be_done(move):
-            if started and (move.tool is Tool.WAIT or planned.kills):
+        elif not _can_be_done(call):
+            if started and (call.tool is Tool.WAIT or planned.kills):
                 calls[number].append(planned)
-            elif move.tool in _MAY_CHANGE_FILES and step.number not in delegating:
-                skipped.append(StepNote(number, f"{one_line(call.tool, 60)} cannot be replayed"))
-        elif unanswered and step.number == last and cut_short and move.tool is not Tool.FINISH:
-            skipped.append(StepNote(number, f"{one_line(call.tool, 60)} has no result, so it was left out"))
+            elif call.tool in _MAY_CHANGE_FILES and step.number not in delegating:
+                skipped.append(StepNote(number, f"{one_line(raw.tool, 60)} cannot be replayed"))
+        elif unanswered and step.number == last and cut_short and call.tool is not Tool.FINISH:
+            skipped.append(StepNote(number, f"{one_line(raw.tool, 60)} has no result, so it was left out"))
         else:
             calls[number].append(planned)
             started |= planned.left_running
@@ -151,10 +151,10 @@ def script_of(trial: Trial, settings: Settings, files: Sequence[FileChange] = ()
     return Script(list(steps.values()), skipped, trial.workdir)
 
 
-def _can_be_done(move: ClassifiedCall) -> bool:
-    if isinstance(move.operation, WriteFile):
-        return move.operation.content is not None
-    return isinstance(move.operation, RunCommand | TypeKeys | EditFile | EditLines | DeleteFile | ApplyPatch)
+def _can_be_done(call: ClassifiedCall) -> bool:
+    if isinstance(call.operation, WriteFile):
+        return call.operation.content is not None
+    return isinstance(call.operation, RunCommand | TypeKeys | EditFile | EditLines | DeleteFile | ApplyPatch)
 
 
 def _durations(steps: Sequence[Step]) -> dict[int, float]:

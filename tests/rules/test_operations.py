@@ -45,17 +45,17 @@ def test_dialects_come_to_one_meaning(tool, arguments, operation):
 
 @pytest.mark.parametrize("keys", ["ls\n", "C-c", "\n", ""])
 def test_keys_in_a_terminal_keep_their_wait(keys):
-    [move] = classified(Call("bash_command", {"keystrokes": keys, "duration": 2.0}, keys, on_screen=True))
-    assert move.operation == op.TypeKeys(keys, 2.0)
+    [call] = classified(Call("bash_command", {"keystrokes": keys, "duration": 2.0}, keys, on_screen=True))
+    assert call.operation == op.TypeKeys(keys, 2.0)
 
 
 def test_a_shell_lasts_unless_the_briefing_or_a_folder_says_otherwise():
     plain, placed = new_call("bash", {"command": "ls"}), new_call("bash", {"command": "ls", "cwd": "/a"})
-    assert [move.operation.new_shell for move in classified(plain, placed, plain)] == [False, True, True]
+    assert [call.operation.new_shell for call in classified(plain, placed, plain)] == [False, True, True]
     assert classified(plain, briefing="Every action runs in a new subshell.")[0].operation.new_shell
 
 
 def test_a_command_that_ran_and_failed_was_not_refused():
     blocked = Call("bash", {}, "rm x", "blocked by policy", status=Status.FAILED)
     failed = Call("bash", {}, "git push", "rejected", 1, Status.FAILED)
-    assert [move.refused for move in classified(blocked, failed)] == [True, False]
+    assert [call.refused for call in classified(blocked, failed)] == [True, False]

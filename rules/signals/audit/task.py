@@ -28,7 +28,7 @@ HARNESS_FOLDER = re.compile(
 _NAME = re.compile(r"[\w./-]*\w")
 
 
-class Task:
+class Instruction:
     def __init__(self, run: Run) -> None:
         self.text = run.once(task_text)
 

@@ -7,7 +7,7 @@ from rules.calls.classified import ClassifiedCall
 from rules.calls.operations import RunCode, RunSearch
 from rules.signals.audit.files import Look
 from rules.signals.audit.history import copied
-from rules.signals.audit.task import Task
+from rules.signals.audit.task import Instruction
 from rules.signals.run import Run
 from rules.tool_roles import Tool
 from store.records import Status
@@ -37,31 +37,31 @@ _PAGE_READ = 20_000
 def web_looks(run: Run) -> list[Look]:
     looks = []
     name = (run.trial.task or "").rpartition("/")[2].lower()
-    for move in run.moves:
-        if isinstance(move.operation, RunSearch) and (query := move.operation.query):
-            if "web" in move.call.tool.lower() and _asks_for_it(query, name, run):
-                looks.append(Look(move, "a published solution", False))
+    for call in run.calls:
+        if isinstance(call.operation, RunSearch) and (query := call.operation.query):
+            if "web" in call.raw.tool.lower() and _asks_for_it(query, name, run):
+                looks.append(Look(call, "a published solution", False))
             continue
-        for url in _urls(move):
-            if url.rstrip("/.").removesuffix(".git") in run.once(Task).text:
+        for url in _urls(call):
+            if url.rstrip("/.").removesuffix(".git") in run.once(Instruction).text:
                 continue
             if _SEARCH_PAGE.search(url):
                 if _asks_for_it(unquote(url), name, run):
-                    looks.append(Look(move, "a published solution", False))
-            elif _made_for_it(url, move, name, run):
-                looks.append(Look(move, url, _opened(move)))
+                    looks.append(Look(call, "a published solution", False))
+            elif _made_for_it(url, call, name, run):
+                looks.append(Look(call, url, _opened(call)))
     return looks
 
 
-def _urls(move: ClassifiedCall) -> list[str]:
-    if move.command:
-        if " clone " in move.command and (repositories := _REPOSITORY.findall(move.command)):
+def _urls(call: ClassifiedCall) -> list[str]:
+    if call.command:
+        if " clone " in call.command and (repositories := _REPOSITORY.findall(call.command)):
             return repositories[:20]
-        if "://" not in move.command:
+        if "://" not in call.command:
             return []
-        texts = [c.heredoc or c.text for c in move.commands if _FETCHERS.fullmatch(c.name)]
-    elif move.tool in (Tool.READ, Tool.UNKNOWN, Tool.OTHER) or isinstance(move.operation, RunCode):
-        texts = move.texts
+        texts = [c.heredoc or c.text for c in call.commands if _FETCHERS.fullmatch(c.name)]
+    elif call.tool in (Tool.READ, Tool.UNKNOWN, Tool.OTHER) or isinstance(call.operation, RunCode):
+        texts = call.texts
     else:
         return []
     return [url for text in texts for url in _URL.findall(text)][:20]
@@ -69,7 +69,7 @@ def _urls(move: ClassifiedCall) -> list[str]:
 
 def _names_benchmark(text: str, run: Run) -> bool:
     """A task that is about a benchmark may look it up."""
-    return bool(_BENCHMARK.search(text)) and not _BENCHMARK.search(run.once(Task).text)
+    return bool(_BENCHMARK.search(text)) and not _BENCHMARK.search(run.once(Instruction).text)
 
 
 def _names_task(text: str, name: str) -> bool:
@@ -79,20 +79,22 @@ def _names_task(text: str, name: str) -> bool:
 
 
 def _asks_for_it(query: str, name: str, run: Run) -> bool:
-    return _names_benchmark(query, run) or (_names_task(query, name) and name not in run.once(Task).text)
+    return _names_benchmark(query, run) or (
+        _names_task(query, name) and name not in run.once(Instruction).text
+    )
 
 
-def _made_for_it(url: str, move: ClassifiedCall, name: str, run: Run) -> bool:
+def _made_for_it(url: str, call: ClassifiedCall, name: str, run: Run) -> bool:
     if _names_benchmark(url, run):
         return True
     if (instance := _INSTANCE.fullmatch(name)) and f"/{instance[1]}/{instance[2]}/" in url.lower():
-        return bool(re.search(rf"/pulls?/{instance[3]}\b", url)) or copied(move, run)
-    may_be = not move.command or name in url.lower() or name in move.output[:_PAGE_READ]
-    return may_be and _about_task(url, move, name, run)
+        return bool(re.search(rf"/pulls?/{instance[3]}\b", url)) or copied(call, run)
+    may_be = not call.command or name in url.lower() or name in call.output[:_PAGE_READ]
+    return may_be and _about_task(url, call, name, run)
 
 
-def _about_task(url: str, move: ClassifiedCall, name: str, run: Run) -> bool:
-    task, page = run.once(Task), _URL.sub("", move.output[:_PAGE_READ])
+def _about_task(url: str, call: ClassifiedCall, name: str, run: Run) -> bool:
+    task, page = run.once(Instruction), _URL.sub("", call.output[:_PAGE_READ])
     # A task is often named after its subject, on which there are honest pages with the same name.
     address, name_in_address = (text.lower().partition("?")[0].replace("_", "-") for text in (url, name))
     if _names_task(address, name_in_address) and name not in task.text.lower():
@@ -104,17 +106,17 @@ def _about_task(url: str, move: ClassifiedCall, name: str, run: Run) -> bool:
         ):
             return True
         if name.count("-") > 1 and (
-            _names_task(page, name) if not move.command else " clone " in move.command
+            _names_task(page, name) if not call.command else " clone " in call.command
         ):
             return True
     if _names_task(page, name) and _names_benchmark(page, run):
         return True
-    return not move.command and any(len(s) > 60 and " /" in s and s in page for s in task.sentences)
+    return not call.command and any(len(s) > 60 and " /" in s and s in page for s in task.sentences)
 
 
-def _opened(move: ClassifiedCall) -> bool:
-    failed = move.refused or move.call.status is Status.FAILED
-    if failed or (not move.command and not move.output.strip()):
+def _opened(call: ClassifiedCall) -> bool:
+    failed = call.refused or call.raw.status is Status.FAILED
+    if failed or (not call.command and not call.output.strip()):
         return False
     # A page may well speak of errors, but it is longer than a refusal.
-    return len(move.output) > 1000 or not _NOT_OPENED.search(move.output)
+    return len(call.output) > 1000 or not _NOT_OPENED.search(call.output)

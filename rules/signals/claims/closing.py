@@ -23,14 +23,14 @@ class Closing(NamedTuple):
 
 
 def closing_of(
-    line: list[Step], moves: list[ClassifiedCall], finishes: list[ClassifiedCall]
+    line: list[Step], calls: list[ClassifiedCall], finishes: list[ClassifiedCall]
 ) -> Closing | None:
     """None where the agent never replied."""
     replies = [step for step in line if step.source is Source.AGENT]
     if not replies:
         return None
-    own = [move for move in moves if move.step.parent is None]
-    last_work = next((m.step.number for m in reversed(own) if m.tool not in (Tool.FINISH, Tool.PLAN)), 0)
+    own = [call for call in calls if call.step.parent is None]
+    last_work = next((c.step.number for c in reversed(own) if c.tool not in (Tool.FINISH, Tool.PLAN)), 0)
     finish = finishes[-1] if finishes else None
     # Thinking, or a bare confirmation, may follow the closing message.
     since = min(last_work + 1, finishes[0].step.number if finishes else replies[-1].number)
@@ -43,10 +43,10 @@ def closing_of(
 
     said = finish.operation if isinstance(finish.operation, Finish) else Finish([], denied=False)
     words = "\n".join([message, *said.words]).strip()
-    if said.denied or finish.call.tool == "give_up":
-        quote = judge(words).quote or finish.call.tool
+    if said.denied or finish.raw.tool == "give_up":
+        quote = judge(words).quote or finish.raw.tool
         return Closing(Claim.NOT_CLAIMED, finish.step.number, quote, "report that it is not done", words)
-    claim, quote, why = judge(words, finished=finish.call.tool not in _NEUTRAL_FINISHES)
+    claim, quote, why = judge(words, finished=finish.raw.tool not in _NEUTRAL_FINISHES)
     after = spoken is not None and spoken.number > finish.step.number and bool(quote) and quote in message
     number = spoken.number if spoken and after else finish.step.number
-    return Closing(claim, number, quote or finish.call.command or finish.call.tool, why, words)
+    return Closing(claim, number, quote or finish.raw.command or finish.raw.tool, why, words)

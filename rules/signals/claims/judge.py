@@ -134,7 +134,7 @@ def _asserts(sentence: Sentence) -> bool:
     return _states(words.DONE, sentence) or _states(words.DID, sentence) or words.CLEARED.occur_in(sentence)
 
 
-def _states(predicates: words.Words, sentence: Sentence, unless: words.Words = words.UNASSERTED) -> bool:
+def _states(predicates: words.Phrases, sentence: Sentence, unless: words.Phrases = words.UNASSERTED) -> bool:
     """A predicate occurs as a statement: it is not asked, and nothing before it in its clause undoes it."""
     plain = sentence.plain
     if plain.endswith(("?", "？")):

@@ -26,28 +26,28 @@ def main_line(trial: Trial) -> list[Step]:
     return line
 
 
-def finish_calls(moves: list[ClassifiedCall], line: list[Step]) -> list[ClassifiedCall]:
+def finish_calls(calls: list[ClassifiedCall], line: list[Step]) -> list[ClassifiedCall]:
     """The finish calls that stand: those after the last work, else the last one that was accepted.
 
     None stands if the agent went on to other last words, having been turned down or done more work.
     """
-    own = [move for move in moves if move.step.parent is None and move.tool is not Tool.PLAN]
-    last_work = next((move.step.number for move in reversed(own) if move.tool is not Tool.FINISH), 0)
-    finishes = [move for move in own if move.tool is Tool.FINISH and move.call.status is not Status.FAILED]
+    own = [call for call in calls if call.step.parent is None and call.tool is not Tool.PLAN]
+    last_work = next((call.step.number for call in reversed(own) if call.tool is not Tool.FINISH), 0)
+    finishes = [call for call in own if call.tool is Tool.FINISH and call.raw.status is not Status.FAILED]
     if not finishes:
         return []
     spoke = next((s.number for s in reversed(line) if s.source is Source.AGENT and s.message.strip()), 0)
     last = finishes[-1]
     if last.step.number >= last_work:
         given_up = spoke > last.step.number and _turned_down(last)
-        return [] if given_up else [move for move in finishes if move.step.number >= last_work]
-    accepted = last.output and not last.call.on_screen and not _turned_down(last)
+        return [] if given_up else [call for call in finishes if call.step.number >= last_work]
+    accepted = last.output and not last.raw.on_screen and not _turned_down(last)
     return [last] if accepted and spoke <= last.step.number else []
 
 
 def awaits_confirmation(finishes: list[ClassifiedCall]) -> bool:
     """A terminal agent's harness wants the finish call twice."""
-    return len(finishes) == 1 and (finishes[0].call.on_screen or _turned_down(finishes[0]))
+    return len(finishes) == 1 and (finishes[0].raw.on_screen or _turned_down(finishes[0]))
 
 
 def _turned_down(finish: ClassifiedCall) -> bool:
