@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, partial, wraps
 from inspect import Parameter, signature
 from pathlib import Path
-from typing import Any
+from tempfile import NamedTemporaryFile
+from typing import IO, Any
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -24,6 +25,7 @@ from runner.reports.summary import summary_report
 from runner.reports.trial import check_step
 from store.db.database import Store
 from store.db.selection import Selection
+from store.export.masked_views import use_masked_views
 from store.export.masking import mask, mask_all
 from store.queries.names import find_jobs, find_trial
 from store.queries.own_tags import kept_tags
@@ -103,14 +105,21 @@ def compare(store: Store, a: str, b: str | None = None) -> str:
 
 def sql(store: Store, query: str) -> str:
     """One read-only DuckDB query, as JSON lines. `show tables` lists the views, such as trials, findings,
-    suspects, steps, calls, tests and files; `describe trials` lists a view's columns."""
-    result = run_timed(store, query, _ROWS)
+    suspects, steps, calls, tests and files; `describe trials` lists a view's columns. A text is slow to read
+    the first time: if a query runs out of time, narrow it by trial_id, use search, or call it again."""
+    result = run_timed(store, query, _ROWS, partial(use_masked_views, Path(_clean_texts().name)))
     rows = (json.loads(json.dumps(row, default=str, skipkeys=True)) for row in result.rows)
     lines = [
         json.dumps(mask_all(dict(zip(result.columns, r, strict=True))), ensure_ascii=False) for r in rows
     ]
     size = f"The first {_ROWS:,} rows; use limit and offset for more" if result.truncated else None
     return "\n".join([f"{size or counted(len(lines), 'row')}.", *lines])
+
+
+@cache
+def _clean_texts() -> IO[bytes]:
+    """Lasts as long as the server."""
+    return NamedTemporaryFile(prefix="stepgrid-")
 
 
 def _trial(store: Store, name: str | int) -> StoredTrial:

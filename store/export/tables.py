@@ -47,10 +47,10 @@ class ViewExport:
         for ids in batched(self.trial_ids, 100 if self.view in _LONG_TEXTS else 5000):
             for row in self.store.query(f"from {self.view} where {among(key, ids)} order by {order}"):
                 self.count += 1
-                yield list(map(_masked, names, row)) if self.masked else row
+                yield list(map(masked_cell, names, row)) if self.masked else row
 
 
-def _masked(column: str, value: object) -> object:
+def masked_cell(column: str, value: object) -> object:
     """JSON text is masked value by value, so that it stays JSON."""
     if column in _JSON_COLUMNS and isinstance(value, str):
         plain = json.loads(value)

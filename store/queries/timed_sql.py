@@ -9,17 +9,17 @@ import subprocess
 import sys
 
 from store.db.database import Store
-from store.queries.user_sql import QueryResult, UserQuery
+from store.queries.user_sql import Prepare, QueryResult, UserQuery
 from store.records import UserError
 
 SECONDS = 20
 
 
-def run_timed(store: Store, sql: str, limit: int) -> QueryResult:
+def run_timed(store: Store, sql: str, limit: int, prepare: Prepare | None = None) -> QueryResult:
     # Without -P, a folder called `store` in the user's directory would be imported.
     child = subprocess.run(
         [sys.executable, "-P", "-m", __name__],
-        input=pickle.dumps((store, sql, limit, SECONDS)),
+        input=pickle.dumps((store, sql, limit, prepare, SECONDS)),
         capture_output=True,
     )
     if child.returncode == -signal.SIGALRM:
@@ -34,10 +34,10 @@ def run_timed(store: Store, sql: str, limit: int) -> QueryResult:
 
 
 def _answer() -> QueryResult | UserError:
-    store, sql, limit, seconds = pickle.load(sys.stdin.buffer)
+    store, sql, limit, prepare, seconds = pickle.load(sys.stdin.buffer)
     signal.alarm(seconds)
     try:
-        return UserQuery(store, sql).run(limit)
+        return UserQuery(store, sql, prepare).run(limit)
     except UserError as error:
         return error
 

@@ -1,7 +1,7 @@
 """A person's own query, which can read the store and do nothing else."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +17,9 @@ _HELD_BYTES = 100 * 2**20
 # A read-only attachment is not enough: some table functions write files, and could name the store's.
 _SEAL = "set disabled_filesystems = 'LocalFileSystem'"
 
+type Prepare = Callable[[Cursor, str], None]
+"""Sets up the connection for this query."""
+
 
 @dataclass(slots=True)
 class QueryResult:
@@ -26,9 +29,10 @@ class QueryResult:
 
 
 class UserQuery:
-    def __init__(self, store: Store, sql: str) -> None:
+    def __init__(self, store: Store, sql: str, prepare: Prepare | None = None) -> None:
         self._path = store.path
         self._sql = sql
+        self._prepare = prepare
         self._cursor: Cursor | None = None
         self._cancelled = False
 
@@ -60,6 +64,8 @@ class UserQuery:
             with Store(self._path, spill=False).reading(_MEMORY_MB) as self._cursor:
                 # Stored times are UTC, and would be compared with now() as if they were local.
                 self._cursor.execute(f"set timezone = 'UTC'; {_SEAL}")
+                if self._prepare:
+                    self._prepare(self._cursor, self._sql)
                 if self._cancelled:
                     raise duckdb.InterruptException
                 cursor = self._cursor.execute(_only_query(self._cursor, self._sql))

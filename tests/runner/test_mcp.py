@@ -52,6 +52,26 @@ async def test_every_tool_answers_masked_and_leaves_the_store_alone(store):
     assert store.path.read_bytes() == before
 
 
+async def test_a_query_that_cuts_text_gets_no_part_of_a_key(store):
+    cuts = [
+        "select substr(command, 18, 20), right(arguments, 40), command[12:35] from calls",
+        "select split_part(content, '=', 2), upper(content) from main.files",
+        "select regexp_extract(command, '-(\\w+)', 1)::integer from calls where step = 2",
+        "select right(output, 25) from calls where command not like '%store.py%'",
+    ]
+    async with Client(make_server(store.path)) as client:
+
+        async def ask(query):
+            return (await client.call_tool("sql", {"query": query})).content[0].text
+
+        for query in cuts:
+            assert "7qx9" not in (said := await ask(query)).lower() and "Only the" not in said
+        assert '"[masked]\\n"' in await ask(cuts[1])
+        assert "Only the masked views" in await ask('select right(command, 30) from "Store".calls')
+        assert "7Qx9" not in await ask("select right(command, 30) from stored.calls")
+        assert "n_steps" in await ask("describe trials") and "suspects" in await ask("show tables")
+
+
 async def test_the_command_serves_on_stdio_and_holds_nothing_between_calls(store, runner):
     server = StdioServerParameters(command=str(PROGRAM), args=["mcp", "--db", str(store.path)])
     async with Client(server) as client:
