@@ -116,9 +116,10 @@ def import_now(
 def _import(
     store: Store, roots: Sequence[Path], window: int | None, progress: Progress | None, skip: Skip
 ) -> _Fates:
-    adopt_tags(store)
-    _keep_rules(store)
-    rulebook = _rulebook(store)
+    with store.burst():
+        adopt_tags(store)
+        _keep_rules(store)
+        rulebook = _rulebook(store)
     finds = discover(roots, skip, _recall(store, roots), rulebook.settings.rows)
     found_at = {text(found.path): found for found in finds}
     known = known_sources(store, list(found_at))
@@ -162,32 +163,40 @@ def _weight(reading: Reading) -> int:
 
 def renew_findings(store: Store, progress: Progress | None = None) -> None:
     """Review again, from the store alone, the trials that new rules, settings or oracles bear on."""
-    regroup_changed(store)
-    tags = adopt_tags(store)
-    _review_stale(store, progress)
+    with store.burst():
+        regroup_changed(store)
+        tags = adopt_tags(store)
+        stale = _stale(store)
+    if stale:
+        _review(store, stale, progress)
+        # A new pass threshold can change the oracles' outcomes, and those other trials' tags.
+        with store.burst():
+            stale = _stale(store)
+        if stale:
+            _review(store, stale, progress)
     apply_tags(store, tags)
 
 
-def _review_stale(store: Store, progress: Progress | None) -> None:
-    # A new pass threshold can change the oracles' outcomes, and those other trials' tags: hence twice.
-    for _ in range(2):
-        stale = stale_trials(store, rules_version(adopt_settings(store)))
-        # A write now shows a held store before any work is done for it.
-        _keep_rules(store, always=bool(stale))
-        if not stale:
-            return
-        _log.debug("Renewing the findings of %d trials", len(stale))
-        sizes, done = text_sizes(store, stale), 0
-        batches = (
-            parcels(ids, sizes.__getitem__, _TRANSACTION_BYTES) for ids in batched(sizes, _RENEWED_AT_ONCE)
-        )
-        work = partial(review_again, store, _rulebook(store).renewed)
-        cost = sum(sizes.values()) + _RENEWAL_BYTES * len(sizes)
-        for renewed in on_all_cores(work, chain.from_iterable(batches), cost):
-            if progress:
-                progress(done, len(stale))
-            save_renewed(store, renewed)
-            done += len(renewed)
+def _stale(store: Store) -> list[int]:
+    stale = stale_trials(store, rules_version(adopt_settings(store)))
+    # A write now shows a held store before any work is done for it.
+    _keep_rules(store, always=bool(stale))
+    return stale
+
+
+def _review(store: Store, stale: Sequence[int], progress: Progress | None) -> None:
+    _log.debug("Renewing the findings of %d trials", len(stale))
+    sizes, done = text_sizes(store, stale), 0
+    batches = (
+        parcels(ids, sizes.__getitem__, _TRANSACTION_BYTES) for ids in batched(sizes, _RENEWED_AT_ONCE)
+    )
+    work = partial(review_again, store, _rulebook(store).renewed)
+    cost = sum(sizes.values()) + _RENEWAL_BYTES * len(sizes)
+    for renewed in on_all_cores(work, chain.from_iterable(batches), cost):
+        if progress:
+            progress(done, len(stale))
+        save_renewed(store, renewed)
+        done += len(renewed)
 
 
 def _rulebook(store: Store) -> Rulebook:

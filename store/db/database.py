@@ -5,7 +5,7 @@ import resource
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -38,6 +38,18 @@ class Unwritable(UserError):
     """The disk is full, or the file may only be read."""
 
 
+class _Burst(threading.local):
+    """What one thread keeps between the queries of a `Store.burst`."""
+
+    session: ExitStack | None = None
+    cursor: Cursor | None = None
+
+    def let_go(self) -> None:
+        if self.session:
+            self.cursor = None
+            self.session.close()
+
+
 class Store:
     def __init__(self, path: Path, *, create: bool = False, spill: bool = True) -> None:
         """With `spill`, a query that outgrows its memory goes on in files in the inbox."""
@@ -49,7 +61,9 @@ class Store:
         self._spill = str(self.inbox / f"spill-{uuid4()}") if spill else ""
         self._guard = threading.Lock()
         self._connection: Cursor | None = None
+        self._settings: dict[str, str] = {}
         self._users = 0
+        self._burst = _Burst()
         self._current = False
         """The file is known to have today's tables and views."""
         self._upgrade_failed = False
@@ -68,8 +82,24 @@ class Store:
         return Store, (self.path,)
 
     def query(self, sql: str, params: Sequence[object] = ()) -> list[tuple[Any, ...]]:
-        with self.reading() as cursor:
+        with ExitStack() as alone:
+            cursor = self._burst.cursor or (self._burst.session or alone).enter_context(self.reading())
+            if self._burst.session:
+                self._burst.cursor = cursor
             return cursor.execute(sql, params).fetchall()
+
+    @contextmanager
+    def burst(self) -> Iterator[None]:
+        """Calls of `query` share one attachment, which costs more than a small query does.
+
+        Writers wait meanwhile, so nothing slow belongs inside. It may write, through this object.
+        """
+        self._burst.let_go()
+        with ExitStack() as self._burst.session:
+            try:
+                yield
+            finally:
+                self._burst.session = self._burst.cursor = None
 
     @contextmanager
     def reading(self, memory_mb: int = MEMORY_MB) -> Iterator[Cursor]:
@@ -152,6 +182,7 @@ class Store:
 
     @contextmanager
     def _session(self, *, write: bool, patience: float, memory_mb: int) -> Iterator[Cursor]:
+        self._burst.let_go()
         give_up = time.monotonic() + min(patience, _OUTSIDER_PATIENCE_S)
         while True:
             with turn(self.inbox, write=write, patience=patience) as seated:
@@ -178,9 +209,11 @@ class Store:
 
     def _attach(self, write: bool, memory_mb: int) -> Cursor:
         with self._guard:
-            connection = self._connection = self._connection or self._connect(self.path)
+            if not self._connection:
+                self._connection, self._settings = self._connect(self.path), {}
+            connection = self._connection
             if not self._users or memory_mb > MEMORY_MB:
-                connection.execute(f"set memory_limit = '{memory_mb}MB'")
+                self._set(connection, "memory", f"set memory_limit = '{memory_mb}MB'")
             if not self._users:
                 if self._missing():
                     raise UserError(f"The store {self.path} is gone.")
@@ -188,7 +221,7 @@ class Store:
                 if write and 0 <= resource.getrlimit(resource.RLIMIT_FSIZE)[0] < self.path.stat().st_size:
                     raise Unwritable(f"Could not write to {self.path}: it is too large for `ulimit -f`.")
                 # A write is small enough that more threads cost more than they save.
-                connection.execute("set threads = 1" if write else "reset threads")
+                self._set(connection, "threads", "set threads = 1" if write else "reset threads")
                 mode = _WRITE_MODE if write else "read_only"
                 try:
                     connection.execute(f"attach {sql_text(self.path)} as store (type duckdb, {mode})")
@@ -196,6 +229,11 @@ class Store:
                     raise self._refusal(error, write) from error
             self._users += 1
             return connection.cursor()
+
+    def _set(self, connection: Cursor, name: str, statement: str) -> None:
+        if self._settings.get(name) != statement:
+            connection.execute(statement)
+            self._settings[name] = statement
 
     def _detach(self, cursor: Cursor) -> None:
         with self._guard:

@@ -24,6 +24,19 @@ def test_only_its_owner_can_read_a_new_store(store):
         assert {stat.S_IMODE(file.stat().st_mode) & 0o077 for file in beside} == {0}
 
 
+def test_a_burst_of_queries_sees_its_own_writes_and_frees_the_store(store):
+    revision = "select last_revision from stored.counters"
+    with pytest.raises(duckdb.CatalogException), store.burst():
+        assert store.query(revision) == [(0,)]
+        with store.writing(patience=1) as cursor:
+            cursor.execute("update stored.counters set last_revision = 1")
+        assert store.query(revision) == [(1,)]
+        store.query("from nowhere")
+    with Store(store.path).writing(patience=1) as cursor:
+        cursor.execute("update stored.counters set last_revision = 2")
+    assert store.query(revision) == [(2,)]
+
+
 def test_a_newer_format_is_refused(store):
     with store.writing() as cursor:
         cursor.execute("update stored.format set version = 99")
