@@ -20,6 +20,7 @@ URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s]+)@")
 _REFERENCE = re.compile(r"\$\{([^}:]+)\}")
 _SHORTEST = 8
 """A shorter value, such as `1` or `debug`, turns up in ordinary text by chance."""
+_SEAM = re.compile(r"[a-z][A-Z]|\d[A-Za-z]")
 
 
 def by_reference(variables: Mapping[str, str], owner: str) -> dict[str, str]:
@@ -62,7 +63,7 @@ class Mask:
         """A path, and what `public` says anyway, is no secret, and the rules need it as it is."""
         markers: dict[str, str] = {}
         for name, value in variables:
-            if len(value) >= _SHORTEST and not re.fullmatch(r"/[\w./:-]*", value):
+            if len(value) >= _SHORTEST and not _is_path(value):
                 markers.setdefault(value, f"[value of {name}]")
             found = URL_PASSWORD.search(value)
             if found and len(found[1]) >= _SHORTEST and value.count(found[1]) == 1:
@@ -98,6 +99,11 @@ class Mask:
         for form, marker in forms.items():
             content = content.replace(form, marker)
         return content
+
+
+def _is_path(value: str) -> bool:
+    """A key in Base64 can start with a slash too, and a webhook's path holds one. They are not words."""
+    return bool(re.fullmatch(r"/[\w./:-]*", value)) and len(_SEAM.findall(value)) < 3
 
 
 def _holds(path: Path, texts: Iterable[bytes]) -> bool:

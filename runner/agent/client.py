@@ -7,7 +7,6 @@ async with open_client(await discover(Endpoint.named("anthropic/claude-opus-4-5"
 import asyncio
 import logging
 import random
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -25,6 +24,7 @@ from runner.agent.model import (
     ServerDownError,
     ToolSpec,
 )
+from runner.agent.outages import Outages
 from runner.agent.spending import BUDGET, cost_at
 from runner.logs import timed
 
@@ -34,9 +34,6 @@ FIRST_PAUSE_S = 0.5
 LONGEST_PAUSE_S = 60.0
 REPLY_TIMEOUT_S = 1800.0
 
-# The share of a run's time that failures must have taken for its time-out to be the server's fault.
-_LOST_SHARE = 0.5
-_LOST_SHARE_WHILE_FAILING = 0.1
 _FILTERED = "content_filter"
 _FAILED = ("abort", "error", "insufficient_system_resource", "malformed_function_call")
 
@@ -47,8 +44,9 @@ class Client(ABC):
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         self.context_window = endpoint.context_window
-        self._opened = time.monotonic()
-        self._lost_s = 0.0
+        limit = endpoint.request_fields().get("max_tokens")
+        longest_reply = limit if isinstance(limit, int) else self.context_window
+        self._outages = Outages(endpoint.title, longest_reply, PassingError)
         self._last_failure = ""
 
     async def __aenter__(self) -> Self:
@@ -76,30 +74,25 @@ class Client(ABC):
         messages = [
             m if m.receipt and m.receipt.model == name else replace(m, receipt=None) for m in messages
         ]
-        tries, paused_at = 0, None
+        tries = 0
         try:
             if seconds == 0:
                 raise TimeoutError
             async with asyncio.timeout(seconds):
                 while True:
-                    tries, started = tries + 1, time.monotonic()
+                    tries += 1
                     try:
-                        return await self._fitted(messages, tools)
+                        request = self._fitted(messages, tools)
+                        return await self._outages.watch(request, lambda reply: reply.output_tokens)
                     except PassingError as error:
                         self._last_failure = f"{error} (tries: {tries})"
                         if tries > self.endpoint.retries:
                             raise ServerDownError(self._last_failure) from None
                         backed_off = FIRST_PAUSE_S * 2 ** min(tries - 1, 5) * random.uniform(0.75, 1)
-                        paused_at = started
                         await asyncio.sleep(min(max(error.pause, backed_off), LONGEST_PAUSE_S))
-                        self._lost_s, paused_at = self._lost_s + time.monotonic() - started, None
         except TimeoutError:
-            now = time.monotonic()
-            lost = self._lost_s + (now - paused_at if paused_at else 0)
-            if lost > (now - self._opened) * (_LOST_SHARE_WHILE_FAILING if paused_at else _LOST_SHARE):
-                raise ServerDownError(
-                    f"{self._last_failure}; failures took {lost:.0f} s of the time"
-                ) from None
+            if fault := self._outages.fault():
+                raise ServerDownError("; ".join(filter(None, [fault, self._last_failure]))) from None
             raise
 
     async def _fitted(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> Reply:

@@ -116,6 +116,10 @@ class Endpoint:
         return self.base_url or str(self.provider)
 
     @property
+    def title(self) -> str:
+        return f"{self.model} at {self.place}"
+
+    @property
     def api_base(self) -> str | None:
         """The address for LiteLLM, which adds the whole path to some providers'."""
         url = self.base_url.rstrip("/")

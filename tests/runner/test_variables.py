@@ -75,6 +75,23 @@ def test_ordinary_text_and_the_shape_of_json_are_left_alone(tmp_path):
     assert json.loads(file.read_text()) == {"observation": ["pin [value of PIN]", 12345678]}
 
 
+@pytest.mark.parametrize("key", ["/aK3pQ9/xWm2Lr8vTz5nBc1Yd/Hf7Gs4Je6Uo0Ni", "/hooks/3f9a1c7e5b2d4068"])
+def test_a_key_that_starts_with_a_slash_is_no_path(key):
+    path = "/opt/conda/envs/py3.12/lib/x86_64-linux-gnu:/Users/me/MyData"
+    assert Mask.of([("A", key), ("B", path)]).hide(f"{key} {path}") == f"[value of A] {path}"
+
+
+@needs_sandbox
+async def test_a_short_value_is_hidden_if_it_is_named_like_a_secret(tmp_path):
+    make_tasks(tmp_path, 1)
+    with ModelServer(
+        replies(say(calls=[("bash", {"command": "echo $DB_PASSWORD"})]), say("Done."))
+    ) as server:
+        await run(tmp_path, settings=model(server), agent_env={"DB_PASSWORD": "q-7z!x"})
+    assert "q-7z!x" in server.requests[-1]["messages"][-1]["content"]
+    assert not holding(tmp_path, "q-7z!x")
+
+
 @given(st.text('abé"\\\n', min_size=8), st.text(), st.text())
 def test_what_is_hidden_can_be_restored(value, before, after):
     mask, text = Mask.of([("NAME", value)]), before + value + after

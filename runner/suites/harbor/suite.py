@@ -144,6 +144,10 @@ class HarborSuite:
         if isinstance(trial.agent, ModelAgent):
             trial.agent.mask = mask
             trial.agent.time_limit_s = None if trial.task.has_steps else trial.agent_timeout_sec
+        if attempt.variant.agent == "terminus-2":
+            from runner.suites.harbor.terminus import watch_server  # LiteLLM takes seconds to load.
+
+            watch_server(trial, attempt.variant)
         if intervention and isinstance(trial.agent, DirectedAgent):
             trial.agent.intervention = intervention
         setup = sidecar.setup | {

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runner.agent import client
+from runner.agent import client, outages
 from runner.agent.discovery import discover
 from runner.agent.endpoint import Endpoint, Sampling
 from runner.agent.model import UNPARSED, ContextOverflowError, Message, ModelError, ServerDownError
@@ -151,6 +151,16 @@ async def test_a_slow_reply_after_a_rate_limit_that_passed_is_a_fair_time_out():
     with ModelServer(lambda _: next(answers)()) as server, pytest.raises(TimeoutError):
         await ask(server, seconds=2)
     assert len(server.requests) == 2
+
+
+@pytest.mark.parametrize(("max_tokens", "error"), [(30, ServerDownError), (30_000, TimeoutError)])
+async def test_a_wait_that_no_reply_could_explain_is_a_hang(monkeypatch, max_tokens, error):
+    monkeypatch.setattr(outages, "SHORTEST_HANG_S", 1)
+    answers = iter([lambda: time.sleep(0.02) or say("word " * 20), lambda: time.sleep(10)])
+    with ModelServer(lambda _: next(answers)()) as server:
+        await ask(server, sampling=Sampling(max_tokens=max_tokens))
+        with pytest.raises(error):
+            await ask(server, seconds=3, sampling=Sampling(max_tokens=max_tokens))
 
 
 async def test_a_reply_limit_that_does_not_fit_the_window_is_left_to_the_server():

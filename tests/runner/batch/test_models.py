@@ -2,9 +2,11 @@
 
 import json
 import shutil
+import time
 
 import pytest
 
+from runner.agent import outages
 from runner.batch.engine import STRIKES
 from runner.cli.batch_report import print_results
 from runner.cli.options import Format
@@ -81,6 +83,29 @@ async def test_terminus_stops_at_a_revoked_key_and_does_not_record_it(tmp_path, 
         batch = await run(tmp_path, settings={"agent": "terminus-2", "model": ROUTED}, concurrency=1)
     assert (query(tmp_path, OUTCOMES), len(batch.missing())) == ([("errored", 1)], 2)
     assert not holding(tmp_path, key_of("openrouter"))
+
+
+SLEEPS = say(json.dumps({"analysis": "", "plan": "", "commands": [{"keystrokes": "\n", "duration": 60}]}))
+
+
+@needs_tmux
+@pytest.mark.parametrize(
+    ("answer", "ending"),
+    [
+        (replies(Failure(503)), ("errored", "model_error")),
+        (lambda _: time.sleep(30), ("errored", "model_error")),
+        (replies(SLEEPS), ("failed", "wall_clock")),
+    ],
+)
+async def test_a_time_out_of_terminus_is_scored_unless_its_server_failed_or_hung(
+    tmp_path, monkeypatch, answer, ending
+):
+    monkeypatch.setattr(outages, "SHORTEST_HANG_S", 1)
+    make_tasks(tmp_path, 1)
+    with ModelServer(answer) as server:
+        batch = await run(tmp_path, settings=model(server, agent="terminus-2", time_limit=8, max_tokens=60))
+    assert query(tmp_path, "select outcome, limit_hit from trials") == [ending]
+    assert len(batch.missing()) == (ending[0] == "errored")
 
 
 async def test_the_spending_limit_stops_a_batch_scores_no_cut_trial_and_can_be_raised(
