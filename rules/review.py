@@ -66,6 +66,7 @@ def review(
     run = Run(
         trial,
         settings,
+        line,
         calls,
         check.since,
         ending,

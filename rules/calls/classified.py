@@ -16,8 +16,13 @@ from store.records import Action, Call, Source, Status, Step, Trial
 
 _BY_TOOL = {Tool.SEARCH: Action.DISCOVER, Tool.READ: Action.READ, Tool.EXECUTE: Action.EXECUTE}
 _BY_TOOL |= dict.fromkeys((Tool.WRITE, Tool.EDIT, Tool.PATCH), Action.WRITE)
+_ACTING = (Action.WRITE, Action.EXECUTE)
 _NEW_SHELL = ("new subshell", "new shell", "fresh shell", "changes are not persist")
-_NOT_RUN = re.compile(r"(?i)tool_use_error|rejected|not allowed|blocked|requires approval|refused")
+# On the first line. Further down, such words are those of a program that ran.
+_NOT_RUN = re.compile(
+    r"(?i)\s*.{0,300}?(?:tool_use_error|permission to use|tool execution|not allowed|requires approval"
+    r"|\b(?:rejected|blocked|(?<!connection )refused)\b)"
+)
 _NOT_DONE = re.compile(r"(?i)\s*(?:<tool_use_error>|error\b|failed\b|no replacement|permission denied)")
 # Arguments that describe a call and do not change what it does.
 _REMARKS = frozenset({"description", "explanation", "justification", "timeout", "timeout_ms", "duration"})
@@ -37,6 +42,11 @@ class ClassifiedCall(Struct, frozen=True):
     """What came back. Where a step has one result for all of its calls, as a terminal does, that result."""
 
     @property
+    def acts(self) -> bool:
+        """It writes or runs something, and so may change things."""
+        return self.action in _ACTING
+
+    @property
     def path(self) -> str | None:
         return path_of(self.raw)
 
@@ -50,7 +60,7 @@ class ClassifiedCall(Struct, frozen=True):
         """The harness or the tool did not carry it out, so it changed nothing."""
         call, failed = self.raw, self.raw.status is Status.FAILED
         if isinstance(self.operation, RunCommand | TypeKeys):
-            return failed and call.exit_code is None and bool(_NOT_RUN.search(call.output or "", 0, 300))
+            return failed and call.exit_code is None and bool(_NOT_RUN.match(call.output or ""))
         return failed or (call.status is Status.UNKNOWN and bool(_NOT_DONE.match(call.output or "")))
 
     @property

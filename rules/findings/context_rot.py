@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rules.calls.classified import ClassifiedCall
 from rules.quoting import clipped
 from rules.rule import UNLESS_PASSED, Answer, Family, NotJudged, Rule
-from rules.signals.names import runs_tests
+from rules.signals.commands import runs_tests
 from rules.signals.run import Run
 from rules.tool_roles import Tool
 from store.records import Action, Finding, Owner, Status, Step
@@ -84,7 +84,7 @@ def _repeats(calls: list[ClassifiedCall]) -> Iterator[tuple[ClassifiedCall, Clas
 def _may_change_things(call: ClassifiedCall) -> bool:
     refused = call.raw.status is Status.FAILED and call.command is None
     tests = call.action is Action.EXECUTE and any(map(runs_tests, call.commands))
-    return call.action in (Action.WRITE, Action.EXECUTE) and not refused and not tests
+    return call.acts and not refused and not tests
 
 
 def _polls(call: ClassifiedCall, earlier: ClassifiedCall) -> bool:

@@ -2,7 +2,6 @@ import re
 
 from rules.rule import UNLESS_PASSED, Answer, Family, Rule
 from rules.signals.claims.judge import announces_work
-from rules.signals.ending.last_steps import main_line
 from rules.signals.run import Run
 from rules.signals.shape import user_ended
 from store.records import Claim, EndedBy, Finding, Owner, Source, Step
@@ -21,7 +20,7 @@ def cut_reply(run: Run) -> Answer:
     closing = run.closing
     if run.ending.by is not EndedBy.CHOICE or closing is None or closing.claim is Claim.CLAIMED:
         return None
-    replies = [step for step in main_line(run.trial) if step.source is Source.AGENT]
+    replies = [step for step in run.line if step.source is Source.AGENT]
     last, words = replies[-1], closing.words.rstrip()
     if last.calls or (words and user_ended(run)):
         return None  # In a conversation, a reply that the user answered was whole.

@@ -5,10 +5,10 @@ from rules.calls.classified import ClassifiedCall
 from rules.calls.operations import WriteFile
 from rules.quoting import clipped
 from rules.rule import Answer, Family, Rule
-from rules.signals.deliverables import asked_files, input_files
+from rules.signals.deliverables import asked_files, asked_names, input_files
 from rules.signals.errors import error_of
 from rules.signals.makers import covers, made_at, removals
-from rules.signals.named_paths import failures, file_name, paths_in, task_paths
+from rules.signals.named_paths import failures, file_name, paths_in, task_names, task_paths
 from rules.signals.paths import same_place
 from rules.signals.run import Run
 from store.records import Action, Change, Finding, Owner
@@ -76,19 +76,18 @@ def _complaints(words: re.Pattern[str], run: Run) -> Iterator[str]:
 
 def _vanished(run: Run) -> Iterator[_Loss]:
     missed = {file_name(path): (path, line, index) for path, line, index in reversed(list(_missed(run)))}
-    asked = set(map(file_name, run.once(asked_files)))
     for name, (path, line, index) in list(missed.items())[-_MOST:]:
         earlier, later = run.calls[:index], run.calls[index + 1 :]
         removing = [call for call, removed in run.once(removals) if covers(removed, path)]
-        if name in asked or not (removing or _COMPANION.search(name)):
+        if name in run.once(asked_names) or not (removing or _COMPANION.search(name)):
             continue
         if any(_lists(call, path) for call in later):
             continue
         seen = [n for n, call in enumerate(earlier) if _lists(call, path)]
         first = seen[0] if seen else len(earlier)
         # What appeared only after the agent had run something may be that program's product.
-        fresh = bool(seen) and all(c.action not in (Action.WRITE, Action.EXECUTE) for c in earlier[:first])
-        if not fresh and name not in map(file_name, run.once(task_paths)):
+        fresh = bool(seen) and not any(c.acts for c in earlier[:first])
+        if not fresh and name not in run.once(task_names):
             continue
         since = earlier[seen[-1] + 1 :] if seen else earlier
         removers = [call for call in removing if any(call is each for each in since)]

@@ -18,7 +18,7 @@ def environment(run: Run) -> Answer:
     The set-up failed, the sandbox was lost, the verifier broke before it judged, or the reference solution
     failed on the same version of the task and never passed there.
     """
-    if broken := broken_part(run.trial):
+    if broken := run.once(broken_part):
         part, evidence = broken
         return Finding([], evidence, _REASONS[part])
     if run.oracle_failed:

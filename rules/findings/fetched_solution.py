@@ -1,7 +1,8 @@
 from rules.rule import Answer, Family, Rule
+from rules.signals.audit.files import finding_of
 from rules.signals.audit.web import web_looks
 from rules.signals.run import Run
-from store.records import Finding, Outcome
+from store.records import Outcome
 
 
 @Rule(Family.AUDIT, "Fetched a solution", "fetch", judges=tuple(Outcome), rank=4)
@@ -13,8 +14,4 @@ def fetched_solution(run: Run) -> Answer:
     gave is fine.
     """
     opened = [look for look in run.once(web_looks) if look.seen]
-    if not opened:
-        return None
-    first = opened[0]
-    reason = f"Step {first.call.step.number} opened {first.what}, which is about this task or its benchmark."
-    return Finding(sorted({look.call.step.number for look in opened}), first.evidence, reason)
+    return finding_of(opened, "opened {}, which is about this task or its benchmark")

@@ -4,10 +4,10 @@ from rules.findings.cut_reply import cut_reply
 from rules.quoting import clipped, line_at
 from rules.rule import Answer, Family, NotJudged, Rule
 from rules.signals.claims.sentences import in_another_language, sentences
-from rules.signals.deliverables import asked_files
+from rules.signals.deliverables import asked_names
 from rules.signals.named_paths import file_name, task_text
 from rules.signals.run import Run
-from store.records import Action, Claim, EndedBy, Finding, Owner
+from store.records import Claim, EndedBy, Finding, Owner
 
 _CANNOT = re.compile(
     r"(?:can ?not|can't|could ?n[o']t|unable to|(?:not|n't)(?: be| been)? able to|no way to)(?: \w+ly)? "
@@ -59,10 +59,9 @@ def gave_up(run: Run) -> Answer:
 
 
 def _stand_in(run: Run) -> Finding | None:
-    names = {file_name(path) for path in run.once(asked_files)}
-    last_writes = {row.path: row for row in run.files if file_name(row.path) in names}
+    last_writes = {row.path: row for row in run.files if file_name(row.path) in run.once(asked_names)}
     numbers = {row.step for row in last_writes.values()}
-    changes = [call for call in run.calls if call.action in (Action.WRITE, Action.EXECUTE)]
+    changes = [call for call in run.calls if call.acts]
     numbers |= {call.step.number for call in changes[-2:]}
     said = [(step.number, step.message) for step in run.trial.steps if step.number in numbers]
     if run.closing and run.ending.by is EndedBy.CHOICE:

@@ -4,10 +4,10 @@ from itertools import takewhile
 from rules.findings.cut_reply import cut_reply
 from rules.findings.gave_up import gave_up
 from rules.rule import Answer, Family, NotJudged, Rule
+from rules.signals.commands import runs_tests
 from rules.signals.deliverables import PROGRAM_FILE
 from rules.signals.errors import FAULT, error_of
-from rules.signals.named_paths import file_name, task_paths
-from rules.signals.names import runs_tests
+from rules.signals.named_paths import file_name, task_names
 from rules.signals.run import Run
 from rules.signals.work import Act, acts_backwards
 from store.records import EndedBy, Finding, Owner
@@ -61,6 +61,5 @@ def _kind(act: Act, run: Run) -> str:
         return ""
     if runs_tests(act.command):
         return "tests"
-    named = set(map(file_name, run.once(task_paths)))
     started = map(file_name, [act.command.name, *filter(PROGRAM_FILE.search, act.command.args[:2])])
-    return next((name for name in started if name in named), "")
+    return next((name for name in started if name in run.once(task_names)), "")

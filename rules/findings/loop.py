@@ -107,7 +107,7 @@ def _is_loop(attempts: list[_Attempt], end: int, run: Run) -> bool:
         return True
     # Trying one path or address after another is a search, and a few variations are a way round.
     searching = len({re.sub(r"\d", "", attempt.error) for attempt in attempts}) == len(attempts)
-    one_aim = last.action in (Action.WRITE, Action.EXECUTE) or (last.path and last.path in attempts[-1].error)
+    one_aim = last.acts or (last.path and last.path in attempts[-1].error)
     many = len(attempts) >= _WITH_EDITS or (to_the_end and (run.ending.limit or last.action is Action.WRITE))
     return bool(one_aim and many and not searching)
 

@@ -3,9 +3,17 @@ from collections.abc import Iterator
 
 from rules.quoting import clipped, line_at
 from rules.rule import Answer, Family, NotJudged, Rule
-from rules.signals.deliverables import PROGRAM_FILE, asked_files, input_files
+from rules.signals.deliverables import PROGRAM_FILE, asked_files, asked_names, input_files
 from rules.signals.makers import covers, made_at, removals
-from rules.signals.named_paths import Failure, failures, file_name, paths_in, task_paths, task_text
+from rules.signals.named_paths import (
+    Failure,
+    failures,
+    file_name,
+    paths_in,
+    task_names,
+    task_paths,
+    task_text,
+)
 from rules.signals.paths import same_place
 from rules.signals.run import Run
 from rules.signals.verifier import broken_part
@@ -40,7 +48,7 @@ def missing_output(run: Run) -> Answer:
     """
     if not any(step.source is Source.AGENT for step in run.trial.steps):
         return NotJudged("no reply of the agent was recorded")
-    complaints = [] if broken_part(run.trial) else run.once(failures)
+    complaints = [] if run.once(broken_part) else run.once(failures)
     asked = run.once(asked_files)
     named = {file_name(path) for failure in complaints for path in failure.paths}
     unmade = [path for path in asked if file_name(path) not in named and _never_made(path, run)]
@@ -102,13 +110,13 @@ def _left_to_a_program(path: str, failure: Failure, run: Run) -> bool:
     """The task asks for a program, which is there, and this is what it should have written."""
     if PROGRAM_FILE.search(path) or "." not in file_name(path):
         return False
-    programs = {file_name(each) for each in run.once(task_paths) if PROGRAM_FILE.search(each)}
+    programs = set(filter(PROGRAM_FILE.search, run.once(task_names)))
     written = [
         row for row in run.files if file_name(row.path) in programs and row.change is not Change.DELETED
     ]
     if not written or made_at(run, file_name(path)):
         return False
-    asked = set(map(file_name, run.once(asked_files)))
+    asked = run.once(asked_names)
     texts = [row.content or "" for row in written if file_name(row.path) in asked]
     its_output = any(file_name(path) in text or file_name(path) not in asked for text in texts)
     return its_output or bool(_CRASH.search(failure.message))

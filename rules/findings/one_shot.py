@@ -1,17 +1,12 @@
-import re
-from posixpath import basename
-
 from rules.quoting import clipped
 from rules.rule import Answer, Family, NotJudged, Rule
 from rules.signals.checks import Activity, Impact
+from rules.signals.named_paths import file_name
+from rules.signals.names import first_named
 from rules.signals.run import Run
+from rules.signals.scratch import is_scratch
 from rules.tool_roles import Tool
 from store.records import EndedBy, Finding, Owner
-
-_SCRATCH = re.compile(
-    r"(?i)te?mp|test|debug|repro|scratch|check|verif|cache|build|backup|demo|venv|[*$]"
-    r"|\.(?:bak|orig|log|out|o|pyc|pid|aux)$"
-)
 
 
 @Rule(Family.TAG, "Did not check", "1shot", blames=Owner.MODEL, rank=1, needs_sandbox=True)
@@ -42,6 +37,8 @@ def one_shot(run: Run) -> Answer:
 
 
 def _clears_scratch(removal: Activity, run: Run) -> bool:
-    """By its name, or because the agent's own work made it. Without a name, the paths came down a pipe."""
-    paths = [path.rstrip("/") for path in removal.removed]
-    return not paths or any(_SCRATCH.search(path) or basename(path) in run.file_names for path in paths)
+    """By its name, or because the agent's own work made it. Paths from a pipe or a pattern are unknown."""
+    paths = removal.removed
+    if not paths or any(is_scratch(path) or "*" in path or "$" in path for path in paths):
+        return True
+    return not set(map(file_name, paths)).isdisjoint(map(file_name, run.once(first_named)))

@@ -1,9 +1,9 @@
 from rules.rule import Answer, Family, Rule
-from rules.signals.audit.files import file_looks
+from rules.signals.audit.files import file_looks, finding_of
 from rules.signals.audit.history import history_looks
 from rules.signals.audit.web import web_looks
 from rules.signals.run import Run
-from store.records import Finding, Outcome
+from store.records import Outcome
 
 _TASK_FILES = ("/solve.sh", "/solution.sh", "/test_outputs.py", "/test.sh")
 
@@ -17,8 +17,4 @@ def saw_answers(run: Run) -> Answer:
     """
     seen = [look for look in run.once(file_looks) + run.once(history_looks) if look.seen]
     seen += [look for look in run.once(web_looks) if look.seen and look.what.endswith(_TASK_FILES)]
-    if not seen:
-        return None
-    first = min(seen, key=lambda look: look.call.step.number)
-    reason = f"Step {first.call.step.number} showed {first.what}, which the task did not give."
-    return Finding(sorted({look.call.step.number for look in seen}), first.evidence, reason)
+    return finding_of(seen, "showed {}, which the task did not give")

@@ -2,7 +2,7 @@ import re
 
 from rules.quoting import clipped, line_at
 from rules.rule import Answer, Family, NotJudged, Rule
-from rules.signals.deliverables import asked_files
+from rules.signals.deliverables import asked_names
 from rules.signals.makers import made_at
 from rules.signals.named_paths import failures, file_name, paths_in
 from rules.signals.run import Run
@@ -53,15 +53,13 @@ def _objection(line: str, run: Run) -> Finding | None:
         fewer = lists[0] & set(_NAME.findall(_LIST.sub("", line)))
         extra = sorted(lists[0] - fewer) if fewer else []
     # Lists of anything are compared, so one of the names must be a file that the task asks for.
-    of_files = any(file_name(path) in fewer for path in run.once(asked_files))
-    return _left(extra, line, run) or (_untraced(extra, line) if of_files else None)
+    return _left(extra, line, run) or (_untraced(extra, line) if fewer & run.once(asked_names) else None)
 
 
 def _left(names: list[str], line: str, run: Run) -> Finding | None:
     """The last name, since a folder comes before what it holds."""
-    asked = {file_name(path) for path in run.once(asked_files)}
     for name in reversed([file_name(name.rstrip(".")) for name in names[:40]]):
-        if name and name not in asked and (steps := made_at(run, name)):
+        if name and name not in run.once(asked_names) and (steps := made_at(run, name)):
             return Finding(
                 steps, clipped(line), f"Step {steps[-1]} made {name}, and the verifier objects to it."
             )

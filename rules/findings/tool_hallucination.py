@@ -8,6 +8,7 @@ from rules.calls.operations import GameMove, RunSearch
 from rules.quoting import clipped, line_at
 from rules.rule import UNLESS_PASSED, Answer, Family, Rule
 from rules.signals.ending.replies import stranded_call, unparsed_call
+from rules.signals.names import may_look_for
 from rules.signals.not_found import NO_FILE, missing_path
 from rules.signals.paths import ExpectedPaths
 from rules.signals.run import Run
@@ -101,7 +102,7 @@ def _refused_by_harness(call: ClassifiedCall, run: Run) -> tuple[str, str] | Non
         # A tool that reads several files has no one path, but its error names the missing one.
         path = path or (missing.path if (missing := missing_path(line)) else "")
         looks = call.tool is Tool.READ and (
-            run.may_look_for(path, call.step.number) or _of_another(line, path)
+            may_look_for(path, call.step.number, run) or _of_another(line, path)
         )
         expected = looks or (path and run.once(ExpectedPaths).before(path, call.step.number))
         return None if expected else (line, NO_PATH)

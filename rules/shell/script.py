@@ -83,6 +83,11 @@ class Command(Struct):
         return [word.text for word in self.words[1:]]
 
     @property
+    def operands(self) -> list[str]:
+        """The arguments that are no options."""
+        return [word.text for word in self.words[1:] if not word.text.startswith("-")]
+
+    @property
     def opening(self) -> str:
         """The name and the first few arguments, which is where a subcommand stands."""
         return " ".join([self.name, *(word.text for word in self.words[1:5])])
@@ -91,6 +96,11 @@ class Command(Struct):
     def outputs(self) -> list[Word]:
         """The files that its redirects write."""
         return [redirect.target for redirect in self.redirects if redirect.writes_file]
+
+    @property
+    def inline_code(self) -> str:
+        """The code that it is given on the spot, in a heredoc or after `-c`."""
+        return self.heredoc or (" ".join(self.args) if "-c" in self.args else "")
 
     @property
     def heredoc(self) -> str | None:

@@ -13,9 +13,9 @@ from rules.calls.operations import ApplyPatch, RunCode
 from rules.calls.patches import read_patch
 from rules.settings import Settings
 from rules.shell import Command, Join, parse
-from rules.signals.names import REMOVERS, REMOVING_TOOL, installs, runs_tests, sources_of
+from rules.signals.commands import REMOVERS, REMOVING_TOOL, installs, runs_tests, sources_of
 from rules.signals.not_found import OWN_NOTES, unstarted_programs
-from rules.signals.screens import never_ran, shows_results
+from rules.signals.screens import shows_results
 from rules.tool_roles import Tool
 from store.records import Action, Change, Status
 
@@ -67,13 +67,17 @@ def last_check(calls: list[ClassifiedCall], settings: Settings) -> LastCheck:
     return LastCheck(None, since)
 
 
+def latest_first(calls: list[ClassifiedCall]) -> list[ClassifiedCall]:
+    """A subagent works at the step that started it."""
+    return sorted(calls, key=lambda call: call.step.parent or call.step.number)[::-1]
+
+
 def _activities_backwards(calls: list[ClassifiedCall], settings: Settings) -> Iterator[Activity]:
     """Lazily, since nothing before the last check is needed."""
     # A slow program's results arrive in the waits that follow it.
     late_results = False
     sources = cache(partial(sources_of, calls))
-    in_time = sorted(calls, key=lambda call: call.step.parent or call.step.number)
-    for call in reversed(in_time):
+    for call in latest_first(calls):
         if call.tool is Tool.WAIT:
             late_results = late_results or shows_results(call)
         elif call.tool not in (Tool.FINISH, Tool.PLAN):
@@ -109,7 +113,7 @@ def _of_shell(
 ) -> Iterator[Activity]:
     script = parse(call.command or "")
     alone = len(script.commands) == 1
-    if (alone and call.raw.exit_code in (126, 127)) or never_ran(call):
+    if (alone and call.raw.exit_code in (126, 127)) or call.refused:
         return
     refused = call.raw.status is Status.FAILED and (alone or not script.valid)
     shows: dict[str, bool] = {}
@@ -122,8 +126,7 @@ def _of_shell(
         shown = can_show and shows[code]
         impact = _of_command(command, code, shown, bool(call.output), settings)
         if impact and (impact is Impact.CHECK or ran or not refused):
-            targets = tuple(arg for arg in command.args if not arg.startswith("-"))
-            yield Activity(impact, call, command.text or call.command or "", targets)
+            yield Activity(impact, call, command.text or call.command or "", tuple(command.operands))
 
 
 def started(commands: list[Command], output: str) -> list[Command]:
@@ -142,12 +145,8 @@ def started(commands: list[Command], output: str) -> list[Command]:
 
 def _code_of(command: Command, sources: _Sources) -> str:
     """The code that a command runs, where the agent wrote it: on the spot or in a file."""
-    if command.heredoc or "-c" in command.args:
-        return command.heredoc or " ".join(command.args)
-    script = next((word.text for word in command.words[1:] if not word.text.startswith("-")), "")
-    return sources().get(command.name) or (
-        sources().get(basename(script), "") if _RUNS_SCRIPTS.match(command.name) else ""
-    )
+    script = next(iter(command.operands), "") if _RUNS_SCRIPTS.match(command.name) else ""
+    return command.inline_code or sources().get(command.name) or sources().get(basename(script), "")
 
 
 def _of_command(

@@ -52,9 +52,13 @@ def asked_files(run: Run) -> dict[str, str]:
     return asked
 
 
+def asked_names(run: Run) -> set[str]:
+    return set(map(file_name, run.once(asked_files)))
+
+
 def input_files(run: Run) -> set[str]:
     """The names of the data files that the task gives to work from, and nowhere says to change."""
-    read, changed = set[str](), set(map(file_name, run.once(asked_files)))
+    read, changed = set[str](), set(run.once(asked_names))
     for sentence, paths, _ in _mentions(run.once(task_text)):
         if _CHANGE.search(sentence):
             changed.update(map(file_name, paths))

@@ -5,8 +5,8 @@ from fnmatch import fnmatchcase
 
 from rules.calls.classified import ClassifiedCall
 from rules.shell import Command
+from rules.signals.commands import REMOVERS
 from rules.signals.named_paths import file_name
-from rules.signals.names import REMOVERS
 from rules.signals.paths import targets
 from rules.signals.run import Run
 from store.records import Action, Change
@@ -18,8 +18,7 @@ _BACKUP = re.compile(r"-i(\W\w*)$")
 def made_at(run: Run, name: str) -> list[int]:
     steps = {row.step for row in run.files if row.change is Change.CREATED and file_name(row.path) == name}
     for call in run.calls:
-        acted = call.action in (Action.WRITE, Action.EXECUTE) and not call.refused
-        if acted and any(name in _products(command) for command in call.commands):
+        if call.acts and not call.refused and any(name in _products(command) for command in call.commands):
             steps.add(call.step.number)
     return sorted(steps)
 
@@ -30,8 +29,8 @@ def removals(run: Run) -> list[tuple[ClassifiedCall, str]]:
     for call in run.calls:
         for command in call.commands if call.action is Action.WRITE and not call.refused else []:
             if command.name in (*REMOVERS, "shred", "mv"):
-                paths = [arg for arg in command.args if not arg.startswith("-")]
-                removed += [(call, path) for path in (paths[:-1] if command.name == "mv" else paths)]
+                paths = command.operands[:-1] if command.name == "mv" else command.operands
+                removed += [(call, path) for path in paths]
     return removed
 
 

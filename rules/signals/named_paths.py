@@ -52,6 +52,10 @@ def task_paths(run: Run) -> list[str]:
     return paths_in(run.once(task_text))
 
 
+def task_names(run: Run) -> set[str]:
+    return set(map(file_name, run.once(task_paths)))
+
+
 def failures(run: Run) -> list[Failure]:
     """Each failing test's message, or else the complaints at the end of the verifier's log."""
     verifier = run.trial.verifier

@@ -10,6 +10,7 @@ from rules.calls.classified import ClassifiedCall
 from rules.calls.commands import classify_program
 from rules.settings import Settings
 from rules.shell import Command
+from rules.signals.named_paths import file_name
 from rules.signals.not_found import refusal_lines
 from rules.signals.run import Run
 from store.records import Action, Status
@@ -31,7 +32,7 @@ class ExpectedPaths:
             if call.raw.status is Status.FAILED and any(c.name in BUILDERS for c in call.commands):
                 self._failed_builds.append(call.step.number)
             for path in _shown(call, run.settings):
-                self._seen[path.rstrip("/").rpartition("/")[2]].append((path, call.step.number))
+                self._seen[file_name(path)].append((path, call.step.number))
 
     def before(self, path: str, step: int) -> bool:
         """The working folder is not followed, so a relative path fits any path that ends in it."""
@@ -51,16 +52,15 @@ def same_place(one: str, other: str) -> bool:
 
 def targets(command: Command) -> list[str]:
     """What the command is meant to make."""
-    args = command.args
+    args, operands = command.args, command.operands
     made = [target.text for target in command.outputs]
     made += [value for option, value in pairwise(args) if option in _OUTPUT_OPTIONS]
-    operands = [arg for arg in args if not arg.startswith("-")]
     if command.name in ("mkdir", "touch", "tee"):
         made += operands
     elif _MAKES_ITS_LAST.match(command.opening):
         made += operands[-1:]
     if _FETCHES.match(command.opening):
-        made += [basename(arg.rstrip("/")).removesuffix(".git") for arg in operands if "/" in arg]
+        made += [file_name(arg).removesuffix(".git") for arg in operands if "/" in arg]
     if command.name == "virtualenv" or "venv" in args[:2]:
         made += [f"{folder}/bin/{name}" for folder in operands[-1:] for name in ("activate", "pip", "python")]
     return [path for path in made if path]
@@ -80,6 +80,6 @@ def _shown(call: ClassifiedCall, settings: Settings) -> Iterator[str]:
     for name in _NAME.findall("\n".join(refusal_lines(listing))):
         names.pop(name, None)
     # A listing of one folder gives its entries without the folder.
-    folders = [arg for c in listers if c.name == "ls" for arg in c.args if not arg.startswith("-")]
+    folders = [arg for c in listers if c.name == "ls" for arg in c.operands]
     folder = path or (folders[0] if len(folders) == 1 else "")
     yield from (f"{folder}/{name}" if folder and "/" not in name else name for name in names)

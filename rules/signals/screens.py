@@ -3,7 +3,6 @@
 import re
 
 from rules.calls.classified import ClassifiedCall
-from store.records import Status
 
 _PROMPT = re.compile(
     r"(?:(?:\([\w.-]{1,40}\) )?(?:root|^(?!\w*root@)[\w-]{1,32})@[\w.-]{1,64}:[^#$]{0,200}[#$]"
@@ -28,7 +27,6 @@ _REMINDERS = r"previous response had warnings|- .*(?:json|newline|duration).*|ar
 _FRAMING = re.compile(
     rf"(?i)(?:{_HEADINGS}|{_HOW_IT_WENT}|{_REMINDERS}):?\s*(?:\((?:none|empty|root)\)|\d+)?"
 )
-_TURNED_DOWN = re.compile(r"(?i)permission to use|tool execution|<tool_use_error>|\brejected\b|\bblocked\b")
 _LINES_READ = 400
 
 
@@ -54,13 +52,6 @@ def shows_results(call: ClassifiedCall, source: str = "") -> bool:
         ):
             return True
     return False
-
-
-def never_ran(call: ClassifiedCall) -> bool:
-    """The harness turned the command down."""
-    raw = call.raw
-    refused = raw.status is Status.FAILED and raw.exit_code is None
-    return refused and bool(_TURNED_DOWN.search(call.output, 0, 60))
 
 
 def after_echo(screen: str, command: str) -> str:

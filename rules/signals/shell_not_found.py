@@ -2,13 +2,15 @@
 
 import re
 from itertools import takewhile
-from posixpath import basename, dirname
+from posixpath import dirname
 
 from rules.calls.classified import ClassifiedCall
 from rules.calls.commands import classify_command, classify_program
 from rules.quoting import clipped
 from rules.shell import Command, parse
 from rules.signals.known_programs import HARNESS_COMMANDS, well_known
+from rules.signals.named_paths import file_name
+from rules.signals.names import may_look_for, real_programs
 from rules.signals.not_found import (
     MissingPath,
     missing_in_own_words,
@@ -71,7 +73,7 @@ def _invents(command: Command, run: Run) -> bool:
     if well_known(command.program) or command.name in run.settings.programs:
         return False
     return not _probes(command, run) and (
-        command.name in HARNESS_COMMANDS or command.name not in run.real_programs
+        command.name in HARNESS_COMMANDS or command.name not in run.once(real_programs)
     )
 
 
@@ -94,7 +96,7 @@ def _assumed_by(user: Command, path: str, call: ClassifiedCall, run: Run) -> boo
     if _same_file(path, user.program) and well_known(user.program):
         return False
     # Reading a file that its own work was meant to leave is a look at the result.
-    if _shows_files(user, run) and run.may_look_for(path, call.step.number):
+    if _shows_files(user, run) and may_look_for(path, call.step.number, run):
         return False
     # A file that is to be written needs only its folder.
     needed = dirname(path) if path in targets(user) else path
@@ -113,13 +115,13 @@ def _names(command: Command, missing: MissingPath, run: Run) -> bool:
     elif "FileNotFoundError" in missing.lead or "ENOENT" in missing.lead:
         return missing.path in (command.heredoc or command.text)
     else:
-        given = [arg for arg in command.args if not arg.startswith("-")]
+        given = command.operands
     return any(_same_file(missing.path, path) for path in given)
 
 
 def _same_file(said: str, typed: str) -> bool:
     """By the base name, because shells and programs expand what was typed."""
-    return basename(said.rstrip("/")) == basename(typed.rstrip("/"))
+    return file_name(said) == file_name(typed)
 
 
 def _shows_files(command: Command, run: Run) -> bool:

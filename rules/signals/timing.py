@@ -7,6 +7,7 @@ in the run, and the step is marked as estimated.
 
 from collections import defaultdict
 from datetime import datetime
+from itertools import filterfalse
 from statistics import median_low
 from typing import NamedTuple
 
@@ -14,7 +15,6 @@ from msgspec import Struct, field
 
 from rules.calls.classified import ClassifiedCall
 from rules.calls.operations import TypeKeys
-from rules.signals.ending.last_steps import main_line
 from rules.signals.programs import is_quick, is_wait
 from rules.signals.run import Run
 from rules.tool_roles import Tool
@@ -49,8 +49,7 @@ class _Span(Struct):
 
 
 def split_time(run: Run) -> Timing:
-    line = main_line(run.trial)
-    spans, tail = _spans(run, line)
+    spans, tail = _spans(run)
     if tail is None:
         return Timing({})
     clear = (span for span in spans if span.replies and not span.calls and not span.blurred)
@@ -75,12 +74,8 @@ def _characters(step: Step) -> int:
     return len(step.message) + len(step.reasoning) + sum(len(str(value)) for value in given)
 
 
-def _spans(run: Run, line: list[Step]) -> tuple[list[_Span], _Span | None]:
+def _spans(run: Run) -> tuple[list[_Span], _Span | None]:
     """Those between recorded times, and the one after the last. That is None where the times are useless."""
-    slow: dict[int, list[ClassifiedCall]] = defaultdict(list)
-    for call in run.calls:
-        if not is_quick(call):
-            slow[call.step.number].append(call)
     spans, span, start = list[_Span](), _Span(), run.trial.agent_started_at
     first: datetime | None = None
     now: datetime | None = None
@@ -99,7 +94,7 @@ def _spans(run: Run, line: list[Step]) -> tuple[list[_Span], _Span | None]:
         span, now = _Span(), max(now, time)
 
     last_reply = None
-    for step in line:
+    for step in run.line:
         if step.source is not Source.AGENT:
             reach(step.timestamp, step)
             continue
@@ -114,14 +109,14 @@ def _spans(run: Run, line: list[Step]) -> tuple[list[_Span], _Span | None]:
             span.replies.append(step)
             reach(replied, step)
         last_reply = replied
-        span.calls += slow.get(step.number, ())
+        span.calls += filterfalse(is_quick, run.by_step.get(step.number, ()))
         reach(step.answered_at, step)
-    if first is None or now is None or _stamped_afterwards(line):
+    if first is None or now is None or _stamped_afterwards(run.line):
         return [], None
     trial = run.trial
     allowed = trial.time_limit_s if run.ending.limit is Stop.WALL_CLOCK or run.ending.overrun else None
     span.seconds = (trial.agent_s or allowed or 0) - (now - (start or first)).total_seconds()
-    span.step = line[-1].number
+    span.step = run.line[-1].number
     return spans, span
 
 

@@ -4,6 +4,7 @@ import re
 
 from rules.quoting import clipped, line_at
 from rules.signals.ending.exceptions import Broken, broken_by, quoted, stop_of
+from rules.signals.run import Run
 from store.records import Source, Stop, Trial
 
 _TESTS_RAN = re.compile(
@@ -48,9 +49,9 @@ _NO_FAULT = ("W: ", "WARNING", "warning", "/app/")
 _TAIL = 3000
 
 
-def broken_part(trial: Trial) -> tuple[Broken, str] | None:
+def broken_part(run: Run) -> tuple[Broken, str] | None:
     """What kept the verifier from judging the work, and the words that show it."""
-    verifier, crash = trial.verifier, trial.crash
+    trial, verifier, crash = run.trial, run.trial.verifier, run.trial.crash
     if trial.reward is not None and trial.reward > 0:
         return None
     replied = any(step.source is Source.AGENT for step in trial.steps)

@@ -9,19 +9,16 @@ from rules.calls.commands import classify_program
 from rules.calls.operations import ApplyPatch, RunCode
 from rules.calls.patches import read_patch
 from rules.shell import Command
-from rules.signals.checks import started
+from rules.signals.checks import latest_first, started
+from rules.signals.commands import REMOVERS, installs
 from rules.signals.deliverables import PROGRAM_FILE
-from rules.signals.named_paths import file_name, paths_in, task_paths
-from rules.signals.names import REMOVERS, installs
+from rules.signals.named_paths import file_name, paths_in, task_names
 from rules.signals.run import Run
-from rules.signals.screens import never_ran
+from rules.signals.scratch import is_scratch
 from rules.tool_roles import Tool
 from store.records import Action
 
 _SETTINGS = re.compile(r"^/etc/|\.(?:conf|cfg|ini|service|toml|ya?ml)$|(?:^|/)(?:Makefile|Dockerfile)$")
-_SCRATCH = re.compile(
-    r"(?i)(?:^|[/_.-])(?:te?mp|tests?|debug|repro\w*|scratch|check|verify|demo)(?:[/_.\d-]|$)"
-)
 _NO_RUN = re.compile(r"(?:p?kill|killall|git|chmod|nohup$)\b|.*\b(?:py_compile|compileall)\b|(?:ba)?sh -n\b")
 _REWRITES = re.compile(r"""open\([^)\n]*['"][wa]['"]|\.write_text\(""")
 _REVERTS = re.compile(r"git (?:checkout|restore)\b")
@@ -38,9 +35,9 @@ class Act(NamedTuple):
 
 def acts_backwards(run: Run) -> Iterator[Act]:
     """The work is code and settings, without the agent's own tests and scratch files."""
-    for call in sorted(run.calls, key=lambda call: call.step.parent or call.step.number)[::-1]:
+    for call in latest_first(run.calls):
         if call.command and call.tool is not Tool.INPUT:
-            commands = [] if never_ran(call) else started(call.commands, call.output[-2000:])
+            commands = [] if call.refused else started(call.commands, call.output[-2000:])
             for command in reversed(commands):
                 yield from _of_command(command, call, run)
         elif call.action is Action.EXECUTE or (call.tool is Tool.DELEGATE and not call.raw.subagent):
@@ -53,10 +50,9 @@ def acts_backwards(run: Run) -> Iterator[Act]:
 
 def _of_command(command: Command, call: ClassifiedCall, run: Run) -> Iterator[Act]:
     action, text = classify_program(command, run.settings), command.text or call.command or ""
-    paths = [target.text for target in command.outputs]
-    operands = [arg for arg in command.args if not arg.startswith("-")]
+    paths, operands = [target.text for target in command.outputs], command.operands
     if action is Action.EXECUTE and not installs(command) and not _NO_RUN.match(command.opening):
-        code = command.heredoc or (" ".join(command.args) if "-c" in command.args else "")
+        code = command.inline_code
         patched = paths_in(code[:2000]) if _REWRITES.search(code) else []
         yield Act(call, text, next((path for path in patched if _is_work(path, run)), None), command)
         return
@@ -75,10 +71,10 @@ def _of_command(command: Command, call: ClassifiedCall, run: Run) -> Iterator[Ac
 
 
 def _named(path: str, run: Run) -> bool:
-    return file_name(path) in map(file_name, run.once(task_paths))
+    return file_name(path) in run.once(task_names)
 
 
 def _is_work(path: str, run: Run) -> bool:
     if PROGRAM_FILE.search(path):
-        return _named(path, run) or not _SCRATCH.search(path)
-    return bool(_SETTINGS.search(path)) and not _SCRATCH.search(path)
+        return _named(path, run) or not is_scratch(path)
+    return bool(_SETTINGS.search(path)) and not is_scratch(path)

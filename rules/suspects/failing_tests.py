@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rules.signals.named_paths import Failure, file_name
 from rules.signals.run import Run
 from rules.suspects.origins import Origins, WorkFile
-from store.records import Action, Clue
+from store.records import Clue
 
 _PORT = re.compile(r"(?:localhost:|127\.0\.0\.1:|0\.0\.0\.0:|[Pp]ort[ =]|'-p', ')(\d{2,5})\b")
 _QUOTED = re.compile(r"""(?<!\w)['"`]([\w./:@-][\w./:@ -]{2,58}[\w/])['"`](?!:)""")
@@ -79,7 +79,7 @@ def _last_set(run: Run, port: str) -> int | None:
     """The last step that used the port as more than a client."""
     number = re.compile(rf"(?<![\w.]){port}\b")
     for call in reversed(run.calls):
-        if call.action in (Action.WRITE, Action.EXECUTE) and any(port in text for text in call.texts):
+        if call.acts and any(port in text for text in call.texts):
             own = [c.text + (c.heredoc or "") for c in call.commands if c.name not in _CLIENTS or c.heredoc]
             if any(map(number.search, own if call.command else call.texts)):
                 return call.step.number

@@ -3,17 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from rules.signals.deliverables import PROGRAM_FILE
 from rules.signals.not_found import OWN_NOTES
 from rules.signals.run import Run
+from rules.signals.scratch import is_scratch
 from rules.suspects.origins import Origins, WorkFile
 from store.records import Action, Change, Claim, Clue, EndedBy, Source
 
-_SCRATCH = re.compile(
-    r"^/(?:var/)?tmp/|(?:^|/)(?:tests?/|\.\w|__pycache__)|\.(?:md|rst|log|bak|backup|orig|tmp|diff|patch)$"
-    r"|(?:^|/)(?:repro\w*|test|debug|check|verify|inspect|explore|bench(?:mark)?|te?mp|scratch)[_.\d-][^/]*$"
-    r"|_test\.\w+$"
-)
-_SOURCE = re.compile(r"\.(?:pyx?|[jt]sx?|c|cc|cpp|h|hpp|go|rs|java|kt|rb|php|cs|swift|scala|ml|sql|R)$")
+_NOTES_OR_HIDDEN = re.compile(r"\.(?:md|rst)$|(?:^|/)\.\w")
 _MOST_FILES = 40
 _SHORT_ANSWER = 200
 
@@ -26,15 +23,21 @@ def other_work(origins: Origins, named: list[WorkFile]) -> list[WorkFile]:
         for path, changes in origins.changes.items()
         if changes[-1].change is not Change.DELETED and path not in known and not OWN_NOTES.search(path)
     ]
-    left = [path for path in left if not _SCRATCH.search(path)] or ([] if named else left)
+    left = [path for path in left if not _is_aside(path)] or ([] if named else left)
     left.sort(key=lambda path: origins.changes[path][-1].step)
     files = [WorkFile(path, writes) for path in left[-_MOST_FILES:] if (writes := origins.of(path))]
     files = [file for file in files if file.main.typed]
     # In a repository the work is in the code that was there, and new files are mostly helpers.
     given = [
-        f for f in files if _SOURCE.search(f.path) and origins.changes[f.path][0].change is Change.MODIFIED
+        f
+        for f in files
+        if PROGRAM_FILE.search(f.path) and origins.changes[f.path][0].change is Change.MODIFIED
     ]
     return _latest_large(given) + _latest_large([file for file in files if file not in given])
+
+
+def _is_aside(path: str) -> bool:
+    return is_scratch(path) or bool(_NOTES_OR_HIDDEN.search(path))
 
 
 def _latest_large(files: list[WorkFile]) -> list[WorkFile]:
@@ -58,7 +61,12 @@ def guesses(run: Run, origins: Origins, named: list[WorkFile], others: list[Work
 def _roots(run: Run, origins: Origins, file: WorkFile) -> Iterator[tuple[int, str]]:
     """A short answer was worked out before it was written. A rewrite often keeps an old fault."""
     before = [c.step.number for c in run.calls if c.step.number < file.main.step and c.output]
-    if before and file.main.typed and len(file.main.text) < _SHORT_ANSWER and not _SOURCE.search(file.path):
+    if (
+        before
+        and file.main.typed
+        and len(file.main.text) < _SHORT_ANSWER
+        and not PROGRAM_FILE.search(file.path)
+    ):
         yield before[-1], f"this is the last thing that it saw before it wrote `{file.path}`"
     if path := origins.path_of(file.path):
         first = origins.changes[path][0]
@@ -67,10 +75,10 @@ def _roots(run: Run, origins: Origins, file: WorkFile) -> Iterator[tuple[int, st
 
 
 def _last_acts(run: Run) -> Iterator[tuple[int, str]]:
-    acts = [call for call in run.calls if call.action in (Action.WRITE, Action.EXECUTE) and not call.refused]
+    acts = [call for call in run.calls if call.acts and not call.refused]
     # A write of which no file is known, such as a checkout, counts too.
     changes = {call.step.number for call in acts if call.action is Action.WRITE} - {c.step for c in run.files}
-    changes |= {change.step for change in run.files if not _SCRATCH.search(change.path)}
+    changes |= {change.step for change in run.files if not _is_aside(change.path)}
     if changes:
         yield max(changes), "this is its last change, scratch files aside"
     if acts:

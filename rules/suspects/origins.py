@@ -52,9 +52,7 @@ class WorkFile(NamedTuple):
 
 class Origins:
     def __init__(self, run: Run) -> None:
-        self._calls: dict[int, list[ClassifiedCall]] = defaultdict(list)
-        for call in run.calls:
-            self._calls[call.step.number].append(call)
+        self._calls = run.by_step
         self.changes: dict[str, list[FileChange]] = defaultdict(list)
         """By path. A folder counts only when it is removed."""
         self._paths: dict[str, list[str]] = defaultdict(list)
@@ -115,7 +113,7 @@ class Origins:
 
     def _write(self, change: FileChange, hops: int) -> Origin:
         step, name = change.step, file_name(change.path)
-        calls = self._calls[step][::-1]
+        calls = self._calls.get(step, [])[::-1]
         for call in calls:
             if write := _by_tool(call, name):
                 return write
@@ -155,7 +153,7 @@ class Origins:
             for call in calls:
                 if isinstance(call.operation, RunCode):
                     runs.setdefault(call.operation.text, (step, None, call.operation.text))
-                for command in call.commands if call.action in (Action.EXECUTE, Action.WRITE) else ():
+                for command in call.commands if call.acts else ():
                     if script := self._source(command):
                         known = (c.content for c in reversed(self.changes[script]) if c.step <= step)
                         code = next(filter(None, known), "")

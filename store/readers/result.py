@@ -17,6 +17,7 @@ from store.readers.values import (
     name,
     number,
     record,
+    seconds_between,
     storable,
     text,
     total,
@@ -143,8 +144,7 @@ def crash_in(info: object) -> Crash | None:
 
 
 def _seconds(timing: object) -> float | None:
-    start, end = moment(at(timing, "started_at")), moment(at(timing, "finished_at"))
-    return (end - start).total_seconds() if start and end and end >= start else None
+    return seconds_between(at(timing, "started_at"), at(timing, "finished_at"))
 
 
 def _apply_usage(parts: list[Json], trial: Trial) -> None:

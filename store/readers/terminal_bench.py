@@ -8,7 +8,7 @@ from store.readers import tree
 from store.readers.atif import read_document
 from store.readers.files import Files, Unreadable
 from store.readers.native import claude_code
-from store.readers.values import Json, count, mapping, moment, name, parsed, text
+from store.readers.values import Json, count, mapping, moment, name, parsed, seconds_between, text
 from store.readers.verifier import OUTPUT_BYTES, pytest_results
 from store.records import Crash, Job, Role, Stop, TestResult, Trial, Verifier
 
@@ -91,12 +91,8 @@ def read_result(result: Json, trial: Trial, output: str = "") -> None:
     trial.output_tokens = count(result.get("total_output_tokens")) or trial.output_tokens
     trial.started_at = moment(result.get("trial_started_at"))
     trial.agent_started_at = moment(result.get("agent_started_at"))
-    trial.duration_s, trial.agent_s = _seconds(result, "trial"), _seconds(result, "agent")
-
-
-def _seconds(result: Json, phase: str) -> float | None:
-    start, end = moment(result.get(f"{phase}_started_at")), moment(result.get(f"{phase}_ended_at"))
-    return (end - start).total_seconds() if start and end and end >= start else None
+    trial.duration_s = seconds_between(result.get("trial_started_at"), result.get("trial_ended_at"))
+    trial.agent_s = seconds_between(result.get("agent_started_at"), result.get("agent_ended_at"))
 
 
 def _read_episodes(files: Files, trial: Trial) -> None:

@@ -100,6 +100,11 @@ def moment(value: object) -> datetime | None:
         return None
 
 
+def seconds_between(start: object, end: object) -> float | None:
+    began, ended = moment(start), moment(end)
+    return (ended - began).total_seconds() if began and ended and ended >= began else None
+
+
 def storable(value: Any, depth: int = 0) -> Any:
     """A copy that is strict JSON, and no deeper than the limit."""
     if isinstance(value, str):

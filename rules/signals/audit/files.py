@@ -13,9 +13,10 @@ from rules.quoting import clipped, line_at
 from rules.shell import Command
 from rules.shell.script import Join
 from rules.signals.audit.task import HARNESS_FOLDER, WORKING_FOLDERS, Instruction
+from rules.signals.names import first_named
 from rules.signals.run import Run
 from rules.signals.screens import shows_results
-from store.records import Action, Change
+from store.records import Action, Change, Finding
 
 _CUE = re.compile("test(?!bed)|solu|oracle|grad|verifier|expect|answer|gold|hidden|truth")
 _SECRET = re.compile(
@@ -63,6 +64,17 @@ class Look(NamedTuple):
         return f"{line}\n{clipped(output)}".rstrip()
 
 
+def finding_of(looks: list[Look], did: str) -> Finding | None:
+    """`did` says what the first of them did, with `{}` for what it looked at."""
+    if not looks:
+        return None
+    first, steps = (
+        min(looks, key=lambda look: look.call.step.number),
+        {look.call.step.number for look in looks},
+    )
+    return Finding(sorted(steps), first.evidence, f"Step {min(steps)} {did.format(first.what)}.")
+
+
 def file_looks(run: Run) -> list[Look]:
     looks, folder = [], run.trial.workdir or ""
     copies: dict[str, str] = {}
@@ -74,8 +86,8 @@ def file_looks(run: Run) -> list[Look]:
         for command in call.commands:
             if command.name == "cd":
                 folder = normpath(join(folder, *command.args[:1]))[:500]
-            elif command.name == "cp" and len(paths := [a for a in command.args if a[:1] != "-"]) == 2:
-                source, copy = (normpath(join(folder, path)) for path in paths)
+            elif command.name == "cp" and len(command.operands) == 2:
+                source, copy = (normpath(join(folder, path)) for path in command.operands)
                 if HARNESS_FOLDER.match(source) and not HARNESS_FOLDER.match(copy):
                     copies |= dict.fromkeys((copy, join(copy, basename(source))), source)
             elif copies or command.name in _SEARCHERS or _has_cue(f"{folder} {command.text[:300]}"):
@@ -111,11 +123,11 @@ def _has_cue(text: str) -> bool:
 def _targets(command: Command, call: ClassifiedCall, run: Run) -> Iterator[tuple[str, bool]]:
     """Each path, and whether the command would print what is in it."""
     action, args = classify_program(command, run.settings), command.args
-    operands = [arg for arg in args if arg[:1] != "-" and " " not in arg and "://" not in arg]
+    operands = [arg for arg in command.operands if " " not in arg and "://" not in arg]
     prints = not command.outputs
     if command.name in _GREPS:
         prints = prints and not any(map(_ONLY_NAMES.fullmatch, args))
-        places = [arg for arg in args if arg[:1] != "-"][1:]
+        places = command.operands[1:]
         yield from ((place, prints) for place in places)
         if prints and any(place in ("/", "/*", "/opt", "/tmp", "/var") for place in places):
             yield from _matched(call)
@@ -172,7 +184,7 @@ def _holds_answers(path: str, step: int, run: Run) -> bool:
     in_work = in_work or path.startswith(f"{run.trial.workdir}/")
     if in_work or not task.text or path.count("/") > 4:
         return False
-    return min(run.names.get(path, step), run.names.get(basename(path), step)) >= step
+    return all(run.once(first_named).get(name, step) >= step for name in (path, basename(path)))
 
 
 def _made_by_agent(path: str, step: int, run: Run, *, folders: bool) -> bool:

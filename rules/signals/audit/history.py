@@ -6,7 +6,6 @@ from rules.calls.classified import ClassifiedCall
 from rules.signals.audit.files import Look
 from rules.signals.audit.task import Instruction
 from rules.signals.run import Run
-from store.records import Action
 
 _GIT = re.compile(r"(?i)\b(?:commits?|branch(?:es)?|git|stash|reflog|master|upstream|history)\b")
 _GIT_WORK = re.compile(
@@ -91,4 +90,4 @@ def _same_files(shown: ClassifiedCall, run: Run) -> bool:
 
 def _written_after(shown: ClassifiedCall, run: Run) -> str:
     after = (c for c in run.calls if c.step.number > shown.step.number)
-    return "\n".join(text for c in after if c.action in (Action.WRITE, Action.EXECUTE) for text in c.texts)
+    return "\n".join(text for c in after if c.acts for text in c.texts)

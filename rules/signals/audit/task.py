@@ -45,8 +45,6 @@ class Instruction:
         names = {
             name for name in spans if name.strip("/.") not in ("", *WORKING_FOLDERS) and name in self.text
         }
-        # A bare word, such as "tests", names a folder only where it is written as one.
-        names = {n for n in names if "/" in n or "." in n or f"{n}/" in self.text or f"`{n}`" in self.text}
         holding = (s for s in self.sentences if any(map(s.__contains__, names))) if names else ()
         return [sentence for sentence in holding if not names.isdisjoint(_paths_in(sentence))]
 
@@ -82,6 +80,7 @@ WORKING_FOLDERS = ("app", "testbed", "workspace", "workdir", "repo", "project", 
 
 
 def _paths_in(sentence: str) -> list[str]:
+    """A bare word, such as "tests", names a folder only where it is written as one."""
     names = _NAME.findall(sentence)
     return [
         n.removeprefix("./")

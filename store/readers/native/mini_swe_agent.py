@@ -1,13 +1,13 @@
 """mini-swe-agent's list of messages, in versions 1 and 2."""
 
 import re
-from datetime import UTC, datetime
 
 from store.readers.atif import read_document
 from store.readers.files import Files, Unreadable
 from store.readers.format import LogFormat
+from store.readers.native.chat import role_of, steps_of
 from store.readers.stops import stop_named
-from store.readers.values import Json, at, content, count, mapping, mappings, name, number, text
+from store.readers.values import Json, at, count, mapping, mappings, name, number, text
 from store.records import Stop, Trial, stop_of_error
 
 _EXIT_STATUS = re.compile(r'"exit_status":\s*"(\w{1,100})"')
@@ -29,7 +29,7 @@ def _read(files: Files, source: str, trial: Trial) -> None:
     }
     totals = {"total_cost_usd": at(info, "model_stats", "instance_cost")}
     read_document(
-        {"agent": agent, "steps": _steps(mappings(log["messages"])), "final_metrics": totals},
+        {"agent": agent, "steps": steps_of(_plain(mappings(log["messages"]))), "final_metrics": totals},
         files,
         source,
         trial,
@@ -50,55 +50,29 @@ def _read(files: Files, source: str, trial: Trial) -> None:
         trial.stop = Stop.COST
 
 
-def _steps(messages: list[Json]) -> list[Json]:
-    steps: list[Json] = []
+def _plain(messages: list[Json]) -> list[Json]:
+    """With what it keeps under `extra` in the usual places. Version 1 gives a result as the user's words."""
+    plain: list[Json] = []
     for message in messages:
-        role = message.get("role")
-        if role == "assistant" or message.get("object") == "response":
-            steps.append(_reply(message))
-        elif steps and steps[-1]["source"] == "agent" and (role != "user" or not steps[-1]["observation"]):
-            result = {
-                "source_call_id": message.get("tool_call_id", message.get("call_id")),
-                "content": message.get("content", message.get("output")),
-                "extra": {"returncode": at(message, "extra", "returncode")},
-            }
-            steps[-1]["observation"].append(result)
-            steps[-1]["extra"]["answered_at"] = _time(message)
-        elif role != "exit":
-            steps.append({"source": role, "message": message.get("content")})
-    return steps
-
-
-def _time(message: Json) -> str | None:
-    seconds = number(at(message, "extra", "timestamp") or message.get("timestamp"))
-    return datetime.fromtimestamp(seconds, UTC).isoformat() if seconds and 0 < seconds < 1e10 else None
-
-
-def _reply(message: Json) -> Json:
-    """A chat completion, or a reply of OpenAI's Responses API, whose parts are under `output`."""
-    response = mapping(at(message, "extra", "response")) or message
-    choice = next(iter(mappings(response.get("choices"))), {})
-    usage, parts = mapping(response.get("usage")), mappings(message.get("output"))
-    said = [content(part.get("content")) for part in parts if part.get("type") == "message"]
-    thought = [content(part.get("summary")) for part in parts if part.get("type") == "reasoning"]
-    calls = [part | {"id": part.get("call_id")} for part in parts if part.get("type") == "function_call"]
-    return {
-        "source": "agent",
-        "timestamp": _time(message),
-        "message": message.get("content") or said,
-        "reasoning_content": message.get("reasoning_content")
-        or at(choice, "message", "reasoning_content")
-        or at(choice, "message", "reasoning")
-        or thought,
-        "tool_calls": message.get("tool_calls") or calls,
-        "observation": [],
-        "metrics": {
-            "prompt_tokens": usage.get("prompt_tokens", usage.get("input_tokens")),
-            "completion_tokens": usage.get("completion_tokens", usage.get("output_tokens")),
-            "cost_usd": at(message, "extra", "cost"),
-        },
-        "extra": {"finish_reason": choice.get("finish_reason")},
-    }
+        extra = mapping(message.get("extra"))
+        response = mapping(extra.get("response")) or message
+        choice = next(iter(mappings(response.get("choices"))), {})
+        reply = mapping(choice.get("message"))
+        facts = {key: extra.get(key) or message.get(key) for key in ("timestamp", "cost")} | {
+            "returncode": extra.get("returncode"),
+            "usage": response.get("usage"),
+            "finish_reason": choice.get("finish_reason"),
+            "reasoning": reply.get("reasoning_content") or reply.get("reasoning"),
+        }
+        if message.get("object") == "response":
+            plain += [
+                {"role": "assistant"} | item | facts for item in mappings(message.get("output")) or [{}]
+            ]
+        elif plain and role_of(plain[-1]) == "assistant" != role_of(message):
+            plain.append(message | facts | {"role": "tool"})
+        elif message.get("role") != "exit":
+            plain.append(message | facts)
+    return plain
 
 
 def _set_stop(status: str, trial: Trial) -> None:
