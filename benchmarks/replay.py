@@ -47,7 +47,8 @@ async def measure(title, store, tasks, trial_ids, backend=None):
         job = ReplayJob(store, Spec(tasks=[str(tasks)], backend=backend), Request(again=True))
         await job.plan([trial_id])
         [entry] = job.entries
-        gradings.clear()
+        async with job.sandbox(entry.task):  # Or the first side would pay for the image's build.
+            gradings.clear()
         began = time.monotonic()
         await job.run(lambda done, total: None)
         replays += time.monotonic() - began

@@ -153,7 +153,7 @@ class DockerEnvironment(docker.DockerEnvironment):
             yield None
             return
         # Under this name the project's clean-up finds it, should the runner be killed.
-        image = f"{self.session_id}-snapshot"
+        image = f"{self.session_id}-{secrets.token_hex(4)}-snapshot"
         await self._engine("commit", self._container, image)
         try:
             yield partial(self._copy, image, facts)
@@ -164,7 +164,7 @@ class DockerEnvironment(docker.DockerEnvironment):
     async def _copy(self, image: str, facts: dict[str, Any]) -> AsyncIterator[Self]:
         """Compose takes seconds to start a container, but serves any that bears its project's label."""
         other = copy.copy(self)
-        other.session_id = f"{self.session_id}-copy"
+        other.session_id = f"{self.session_id}-copy-{secrets.token_hex(4)}"
         # Or files would be copied into the original.
         other._platform = UnixOps(other)  # type: ignore[assignment]
         plugged = NetworkMode.PUBLIC in self._switched_modes
