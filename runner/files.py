@@ -20,9 +20,12 @@ def write_whole(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     # A sandbox can write in some of these folders. A new, unguessable name cannot be a link that it planted.
     draft = path.with_name(f".{uuid4().hex}.part")
-    with draft.open("xb") as file:
-        file.write(content)
-    draft.replace(path)
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def write_json(path: Path, value: object) -> None:

@@ -46,7 +46,7 @@ class Client(ABC):
         self.context_window = endpoint.context_window
         limit = endpoint.request_fields().get("max_tokens")
         longest_reply = limit if isinstance(limit, int) else self.context_window
-        self._outages = Outages(endpoint.title, longest_reply, PassingError)
+        self.outages = Outages(endpoint.title, longest_reply, PassingError)
         self._last_failure = ""
 
     async def __aenter__(self) -> Self:
@@ -83,7 +83,7 @@ class Client(ABC):
                     tries += 1
                     try:
                         request = self._fitted(messages, tools)
-                        return await self._outages.watch(request, lambda reply: reply.output_tokens)
+                        return await self.outages.watch(request, lambda reply: reply.output_tokens)
                     except PassingError as error:
                         self._last_failure = f"{error} (tries: {tries})"
                         if tries > self.endpoint.retries:
@@ -91,7 +91,7 @@ class Client(ABC):
                         backed_off = FIRST_PAUSE_S * 2 ** min(tries - 1, 5) * random.uniform(0.75, 1)
                         await asyncio.sleep(min(max(error.pause, backed_off), LONGEST_PAUSE_S))
         except TimeoutError:
-            if fault := self._outages.fault():
+            if fault := self.outages.fault():
                 raise ServerDownError("; ".join(filter(None, [fault, self._last_failure]))) from None
             raise
 

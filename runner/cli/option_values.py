@@ -1,6 +1,7 @@
 """Reading the values of options."""
 
 import json
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -36,6 +37,8 @@ def price_of(text: str | None) -> list[float] | None:
         return None
     try:
         read, written = map(float, text.split(","))
+        if not (0 <= read < math.inf and 0 <= written < math.inf):  # No limit would ever be reached.
+            raise ValueError
     except ValueError:
         raise UserError(
             "--price takes dollars for a million input and output tokens, such as 1.25,10."

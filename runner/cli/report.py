@@ -44,6 +44,6 @@ def report(
     check_target(store, target, folder=False, force=force)
     scope = scope_of(store, jobs or [], baseline)
     pieces = [first_page(store, scope)] if ending == ".md" else web_page(store, scope, int(max_mb * 1e6))
-    with draft_of(target) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    with draft_of(target.resolve()) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         file.writelines(pieces)
     say(f"Wrote {output} ({target.stat().st_size / 1e6:.2f} MB), with secrets and home folders masked.")

@@ -26,6 +26,7 @@ from runner.sandbox.core import SandboxLostError
 from runner.sandbox.refusal import why_refused
 from runner.suites.harbor.agents import agent_config, checked
 from runner.suites.harbor.tasks import NEEDS, trial_lock
+from runner.suites.harbor.time_outs import watch_server
 from runner.variables import Mask, by_reference
 from store.records import Role, UserError
 from store.sidecar import Sidecar
@@ -144,10 +145,7 @@ class HarborSuite:
         if isinstance(trial.agent, ModelAgent):
             trial.agent.mask = mask
             trial.agent.time_limit_s = None if trial.task.has_steps else trial.agent_timeout_sec
-        if attempt.variant.agent == "terminus-2":
-            from runner.suites.harbor.terminus import watch_server  # LiteLLM takes seconds to load.
-
-            watch_server(trial, attempt.variant)
+        watch_server(trial, attempt.variant)
         if intervention and isinstance(trial.agent, DirectedAgent):
             trial.agent.intervention = intervention
         setup = sidecar.setup | {

@@ -173,6 +173,15 @@ async def test_each_stage_of_a_task_in_stages_is_recorded(tmp_path):
     assert query(tmp_path, "select reward, n_steps from trials") == [(1, 8)]
 
 
+async def test_a_stage_that_its_server_let_run_out_of_time_is_not_scored(tmp_path):
+    task = make_task(tmp_path / "tasks" / "staged", config='[[steps]]\nname = "a"\n')
+    (task / "steps/a").mkdir(parents=True)
+    (task / "steps/a/instruction.md").write_text("Stage a.")
+    with ModelServer(replies(Failure(429, headers={"Retry-After": 50}))) as server:
+        batch = await run(tmp_path, settings=model(server, retries=8, time_limit=8))
+    assert (query(tmp_path, "select outcome from trials"), len(batch.missing())) == ([("errored",)], 1)
+
+
 async def test_harbors_viewer_opens_our_jobs(tmp_path):
     make_tasks(tmp_path, 1)
     with ModelServer(SOLVER) as server:

@@ -10,6 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 from runner.cli.main import app, main
+from runner.files import write_whole
 from runner.importing import import_paths
 from store.db.database import Store
 from tests.forkserver import INSTALLED
@@ -50,6 +51,24 @@ def test_text_that_is_not_utf8_is_named(store, runner, tmp_path):
 def test_a_file_that_holds_no_labels_gets_two_lines(store, runner, tmp_path):
     (tmp_path / "other.csv").write_text("a,b\n" * 100)
     assert len(runner("label", "import", "other.csv", ok=False).stderr.splitlines()) == 2
+
+
+@pytest.mark.parametrize("price", ["nan,1", "1,-2"])
+def test_a_price_that_no_limit_would_stop_is_refused(store, runner, price):
+    assert "--price takes" in runner("ask", "-m", "tiny", f"--price={price}", ok=False).stderr
+
+
+def test_a_report_is_written_through_a_link_as_an_export_is(store, runner, tmp_path):
+    (tmp_path / "latest.md").symlink_to("night.md")
+    runner("report", "-o", "latest.md")
+    assert (tmp_path / "latest.md").is_symlink() and "other" in (tmp_path / "night.md").read_text()
+
+
+def test_a_write_that_fails_leaves_no_draft(tmp_path):
+    (tmp_path / "taken").mkdir()
+    with pytest.raises(IsADirectoryError):
+        write_whole(tmp_path / "taken", b"text")
+    assert not list(tmp_path.glob(".*"))
 
 
 def test_show_loads_nothing_of_the_reviewer_or_a_batch(runner, store):
