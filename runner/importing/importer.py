@@ -28,7 +28,7 @@ from store.writing.plans import save_plans
 from store.writing.row_jobs import job_keys
 from store.writing.rows import Reading
 from store.writing.saving import Saved, remove_trial_at, save
-from store.writing.sources import SourceState, doubted_copies, known_sources
+from store.writing.sources import SourceState, copied_lines, doubted_copies, known_sources
 from store.writing.stale import (
     broken_tasks,
     keep_rules,
@@ -124,6 +124,8 @@ def _import(
     found_at = {text(found.path): found for found in finds}
     known = known_sources(store, list(found_at))
     orders, fates = _changed(found_at, known, window, job_keys(store, found_at.values()))
+    if copied := copied_lines(store, (text(order.found.path) for order in orders)):
+        orders = [order._replace(copied_lines=copied.get(text(order.found.path))) for order in orders]
     _log.debug("found %d trials, of which %d are to be read", len(found_at), len(orders))
     report = progress or (lambda done, total: None)
     report(done := 0, len(orders))

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from runner.importing.rulebook import Rulebook
 from store.readers import Found, read
-from store.records import UserError
+from store.records import CopiedLines, UserError
 from store.writing.rows import Reading, TrialRows
 
 # Starting workers and passing their rows back takes as long as importing this much.
@@ -32,6 +32,7 @@ class Order(NamedTuple):
     given_window: int | None
     job_key: str | None = None
     """For a row, whose file does not say."""
+    copied_lines: CopiedLines | None = None
 
 
 def read_all(orders: Sequence[Order], rulebook: Rulebook) -> Iterator[Reading]:
@@ -89,7 +90,7 @@ def _cost(order: Order) -> int:
 
 
 def _read_parcel(orders: Sequence[Order], rulebook: Rulebook) -> list[Reading]:
-    trials = [(order, read(order.found)) for order in orders]
+    trials = [(order, read(order.found, order.copied_lines)) for order in orders]
     for order, trial in trials:
         trial.given_window, trial.job.key = order.given_window, order.job_key or trial.job.key
     return [_reading(order, rulebook.rows(trial)) for order, trial in trials]

@@ -8,13 +8,16 @@ from store.readers.discovery import Found
 from store.readers.files import Unreadable
 from store.readers.rows.reading import read_row
 from store.readers.values import text
-from store.records import Job, Trial
+from store.records import CopiedLines, Job, Trial
 
 MAX_PROBLEMS = 5
 
 
-def read(found: Found) -> Trial:
-    """Never raises: a trial that cannot be read keeps its row, and `problem` says why."""
+def read(found: Found, copied_lines: CopiedLines | None = None) -> Trial:
+    """Never raises: a trial that cannot be read keeps its row, and `problem` says why.
+
+    `copied_lines` are those of an earlier reading.
+    """
     path = Path(found.path)
     is_folder = not found.row and tree.is_folder(found.path)
     job = Path(layout.job_folder(found.path) or "/") if is_folder else loose.job_folder(path)
@@ -22,6 +25,7 @@ def read(found: Found) -> Trial:
         text(found.path),
         text(archive_stem(path.name)),
         Job(text(archive_stem(job.name)), text(str(job))),
+        copied_lines=copied_lines or {},
     )
     try:
         if found.row:

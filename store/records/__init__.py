@@ -27,6 +27,7 @@ from store.records.tool_errors import Refusal, is_well_formed, refusal_of
 from store.records.trial import (
     TESTS_RAN,
     Call,
+    CopiedLines,
     Crash,
     Job,
     Role,

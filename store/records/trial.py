@@ -15,6 +15,9 @@ TESTS_RAN = (
 )
 """In a verifier's output. Both Python and DuckDB read this pattern."""
 
+CopiedLines = dict[str, list[int]]
+"""By the name of an earlier log, a hash of each line that was left out as a copy of it."""
+
 
 class Role(StrEnum):
     ATTEMPT = "attempt"
@@ -169,6 +172,7 @@ class Trial:
     """As the user gave it at import."""
     time_limit_s: float | None = None
     steps: list[Step] = field(default_factory=list)
+    copied_lines: CopiedLines = field(default_factory=dict)
     stop: Stop | None = None
     stop_detail: str = ""
     """The words in the trajectory or the agent's own log that show `stop`."""

@@ -150,6 +150,8 @@ class TrialIndex:
             for known in self._cut_off[new.opening].values()
             if known.n_steps <= new.n_steps
             and known.job_key in (None, new.job_key)
+            # A trial's folder has its name wherever it lies, and a retry gets another.
+            and (known.name == new.name or not known.running)
             and new.transcript.covers(known.transcript)
             and new.transcript != known.transcript
         ]
@@ -173,7 +175,11 @@ def _starts_over(new: KnownTrial, stored: KnownTrial) -> bool:
     """A run that was killed, or ended in an error, was begun again, and has not merely lost a file."""
     began, before = new.rows.trial["started_at"], stored.rows.trial["started_at"]
     if stored.running:
-        return bool(began and before and began > before and new.n_steps < stored.n_steps)
+        if not (began and before and began > before):
+            return False
+        # Steps are compared with steps, since a result's times may be in another zone.
+        first, last = new.transcript.began, stored.transcript.ended
+        return new.n_steps < stored.n_steps or bool(first and last and before < last < min(first, began))
     return (
         new.running
         and bool(stored.exception and not stored.scored and not new.exception)

@@ -24,6 +24,7 @@ _DETAILS = (
     "exported_from",
     "tools",
     "workdir",
+    "copied_lines",
     "context_window",
     "stop",
     "stop_detail",

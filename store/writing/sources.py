@@ -1,10 +1,13 @@
 """What the store remembers of the files that it has read, so that unchanged ones are not read again."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from store.db.database import Cursor, Store
 from store.db.selection import among
+from store.readers.compression import plain_name
+from store.records import CopiedLines
 
 
 class SourceState(NamedTuple):
@@ -24,6 +27,19 @@ def known_sources(store: Store, paths: Sequence[str]) -> dict[str, SourceState]:
         [min(paths, default=""), max((path + "/\U0010ffff" for path in paths), default="")],
     )
     return {row[0]: SourceState(*row[1:]) for row in rows}
+
+
+def copied_lines(store: Store, paths: Iterable[str]) -> dict[str, CopiedLines]:
+    """What was left out of these logs before. They are known by their names, which a move does not change."""
+    logs = [path for path in paths if plain_name(path).endswith(".jsonl")]
+    if not logs:
+        return {}
+    rows = store.query(
+        "select log, details ->> 'copied_lines' as copied from (select unnest(?::text[]) as log) "
+        "join stored.trials on name = split_part(parse_filename(log), '.jsonl', 1) where copied <> '{}'",
+        [logs],
+    )
+    return {log: json.loads(copied) for log, copied in rows}
 
 
 def doubt_copies(cursor: Cursor, overwritten: Mapping[int, str]) -> None:

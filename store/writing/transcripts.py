@@ -13,6 +13,7 @@ class Transcript:
     """Of the main line alone, since subagents' steps are numbered anew as it grows."""
 
     began: datetime | None
+    ended: datetime | None
     has_prompt: bool
     messages: str
     calls: list[tuple[str, str]]
@@ -26,6 +27,7 @@ class Transcript:
         calls: list[Any] = [row for row in parts["calls"] if row[0] in numbers]
         return cls(
             began=steps[0][9] if steps else None,
+            ended=max((row[9] for row in steps if row[9]), default=None),
             has_prompt=bool(steps) and steps[0][1] != Source.AGENT,
             messages="".join(f"\0{row[1]}\0{row[3]}" for row in steps),
             calls=[(row[2], row[3]) for row in calls],

@@ -200,3 +200,41 @@ def test_what_a_download_left_behind_is_named_once(store, tmp_path, written, cau
     folder = write_trial(tmp_path / "job/a")
     (folder / "agent/trajectory.json").write_text(written)
     assert import_paths(store, [folder]).problems[0].cause == f"agent/trajectory.json: {cause}"
+
+
+def timed(folder, minute):
+    file = folder / "agent/trajectory.json"
+    document = json.loads(file.read_text())
+    for second, step in enumerate(document["steps"]):
+        step["timestamp"] = f"2026-05-01T10:{minute:02}:{second:02}Z"
+    file.write_text(json.dumps(document))
+    return folder
+
+
+@pytest.mark.parametrize("retry", [RUNNING, {"id": "1"}], ids=["running", "finished"])
+@pytest.mark.parametrize("commands", [["ls"], ["ls", "pwd"]])
+def test_a_killed_trials_label_does_not_pass_to_a_retry_in_its_folder(store, tmp_path, retry, commands):
+    folder = timed(write_trial(job(tmp_path / "job") / "a", **RUNNING), 0)
+    import_paths(store, [folder])
+    label(store)
+    import_paths(store, [timed(write_trial(folder, commands=commands, **retry), 30)])
+    assert (store.query("select trial_id from trials"), labelled(store)) == ([(2,)], [])
+
+
+def test_a_killed_trials_label_does_not_pass_to_a_retry_of_another_name(store, tmp_path):
+    killed = write_trial(job(tmp_path / "job") / "sort__a", **RUNNING)
+    import_paths(store, [killed])
+    label(store)
+    retry = write_trial(killed, id="1").rename(tmp_path / "job/sort__b")
+    for file in retry.glob("*.json"):
+        file.write_text(file.read_text().replace("sort__a", "sort__b"))
+    import_paths(store, [retry])
+    assert (store.query("select name from trials"), labelled(store)) == ([("sort__b",)], [])
+
+
+def test_a_result_in_another_time_zone_makes_no_retry(store, tmp_path):
+    folder = timed(write_trial(job(tmp_path / "job") / "a", **RUNNING), 0)
+    import_paths(store, [folder])
+    label(store)
+    import_paths(store, [timed(write_trial(folder, id="1", started_at="2026-05-01T18:00:00"), 0)])
+    assert labelled(store) == [(str(folder),)]

@@ -19,7 +19,7 @@ from store.records import Source, Stop, Trial, stop_of_error
 
 def _read_session(files: Files, name: str, trial: Trial) -> None:
     written = files.lines(name)
-    lines = claude_history.own_lines(files, name, written)
+    lines = claude_history.own_lines(files, name, written, trial)
     # A resumed session repeats its earlier lines.
     lines = list({text(line.get("uuid")) or number: line for number, line in enumerate(lines)}.values())
     has_main = any("message" in line and not line.get("isSidechain") for line in lines)

@@ -11,20 +11,23 @@ from functools import lru_cache
 from store.readers import tree
 from store.readers.compression import MAX_BYTES, plain_name
 from store.readers.files import Files, Unreadable
+from store.readers.native.copies import without_copies
 from store.readers.values import Json, at, text
+from store.records import Trial
 
 _UUID = re.compile(r'"uuid":\s*"([^"]{1,100})"')
 _BEGINS_MIDWAY = re.compile(r'"(?:logicalP|p)arentUuid":\s*"|"isCompactSummary":\s*true')
 
 
-def own_lines(files: Files, name: str, lines: list[Json]) -> list[Json]:
-    copied: set[tuple[str, int]] = set()
+def own_lines(files: Files, name: str, lines: list[Json], trial: Trial) -> list[Json]:
+    copies = {}
     for other, relative in relatives(files, name):
         with suppress(Unreadable):
             theirs = relative.lines(other)
-            if _age(theirs) < _age(lines):
-                copied.update(_identity(line) for line in theirs if "uuid" in line)
-    return [line for line in lines if _identity(line) not in copied] if copied else lines
+            older = theirs if _age(theirs) < _age(lines) else []
+            held = {_identity(line) for line in older if "uuid" in line}
+            copies[other] = [line for line in lines if held and _identity(line) in held]
+    return without_copies(lines, copies, trial)
 
 
 def _identity(line: Json) -> tuple[str, int]:

@@ -13,7 +13,7 @@ from store.records import Stop, Trial, stop_of_error
 
 
 def _read_rollout(files: Files, name: str, trial: Trial) -> None:
-    lines = _once_each(codex_history.own_lines(files, name, files.lines(name)))
+    lines = _once_each(codex_history.own_lines(files, name, files.lines(name), trial))
     _note_commands(lines)
     for line in lines:
         _as_function_call(mapping(line.get("payload")))

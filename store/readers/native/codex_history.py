@@ -6,11 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import takewhile
 
 from store.readers import tree
 from store.readers.compression import plain_name
 from store.readers.files import Files, Unreadable
+from store.readers.native.copies import without_copies
 from store.readers.values import Json, at, count, mapping, text
+from store.records import Trial
 
 _THREAD = re.compile(r'"(id|forked_from_id|parent_thread_id)":\s*"([^"]{1,100})"')
 _DATED = re.compile(r"(.*)/\d{4}/\d\d/\d\d")
@@ -21,7 +24,7 @@ def add_parent(files: Files, name: str) -> None:
         files.relate(name, _originals(files, name))
 
 
-def own_lines(files: Files, name: str, lines: list[Json]) -> list[Json]:
+def own_lines(files: Files, name: str, lines: list[Json], trial: Trial) -> list[Json]:
     """A fork whose parent is nowhere near keeps the copy, which is then the only one."""
     meta = _meta(lines)
     lines = [line for line in lines if line.get("type") != "session_meta" or line.get("payload") is meta]
@@ -30,9 +33,11 @@ def own_lines(files: Files, name: str, lines: list[Json]) -> list[Json]:
     if (start := count(meta.get("subagent_history_start_ordinal"))) is not None:
         lines = [line for line in lines if not _is_history(line) or not 0 <= _ordinal(line) < start]
     else:
+        copies = {}
         for other, original in _originals(files, name):
             with suppress(Unreadable):
-                lines = _without(original.lines(other), lines)
+                copies[other] = _copied(original.lines(other), lines)
+        lines = without_copies(lines, copies, trial)
     _restart_totals(lines)
     return lines
 
@@ -54,7 +59,7 @@ def _usage(line: Json) -> Json:
     return mapping(at(line, "payload", "info")) if at(line, "payload", "type") == "token_count" else {}
 
 
-def _without(original: list[Json], lines: list[Json]) -> list[Json]:
+def _copied(original: list[Json], lines: list[Json]) -> list[Json]:
     """The copy has new times, and may leave items out. It ends at the first item that the original lacks."""
     places = defaultdict(list)
     for place, line in enumerate(original):
@@ -71,10 +76,9 @@ def _without(original: list[Json], lines: list[Json]) -> list[Json]:
             break
     # The last count is written again when a turn begins.
     counted = {repr(_usage(line).get("total_token_usage")) for line in original} - {"None"}
-    own = [line for index, line in enumerate(lines) if index >= end or not _is_history(line)]
-    began = next((index for index, line in enumerate(own) if _is_reply(line)), len(own))
-    opening = [line for line in own[:began] if repr(_usage(line).get("total_token_usage")) not in counted]
-    return opening + own[began:]
+    opening = takewhile(lambda line: not _is_reply(line), lines[end:])
+    repeated = (line for line in opening if repr(_usage(line).get("total_token_usage")) in counted)
+    return [*filter(_is_history, lines[:end]), *repeated]
 
 
 def _is_reply(line: Json) -> bool:

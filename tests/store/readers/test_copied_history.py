@@ -3,6 +3,8 @@ import os
 
 import pytest
 
+from runner.importing import import_paths
+from store.db.database import Store
 from store.readers import discover
 from tests.store.readers.support import calls_of, read_all, read_one, save_lines, trial_folder
 
@@ -142,3 +144,35 @@ def test_the_commands_that_a_script_ran_are_its_calls(tmp_path):
         ("exec_command", "make a", 0),
         ("exec_command", "make b", 2),
     ]
+
+
+@pytest.mark.parametrize("moved", [False, True])
+@pytest.mark.parametrize(
+    ("first", "second", "more"),
+    [
+        (A, A + B, C),
+        (PARENT, [meta("f", forked_from_id="p"), *PARENT, *codex_turn("b", 2)], codex_turn("c", 3)),
+    ],
+    ids=["Claude Code", "Codex"],
+)
+def test_history_counts_once_after_its_log_is_deleted(db, tmp_path, first, second, more, moved):
+    store, logs = Store(db, create=True), tmp_path / "logs"
+    save_lines(logs / "old.jsonl", first)
+    save_lines(logs / "new.jsonl", second)
+    import_paths(store, [logs])
+    (logs / "old.jsonl").unlink()
+    logs = logs.rename(tmp_path / "moved") if moved else logs
+    for lines in (second, second + more):
+        save_lines(logs / "new.jsonl", lines)
+        assert import_paths(store, [logs]).problems == []
+    assert store.query("select name, input_tokens from trials order by 1") == [("new", 200), ("old", 100)]
+    assert store.query("select command from calls order by 1") == [("a",), ("b",), ("c",)]
+
+
+def test_a_log_that_proves_to_be_the_original_gets_its_history_back(db, tmp_path):
+    store = Store(db, create=True)
+    for fork in (A, A + C):
+        save_lines(tmp_path / "logs/old.jsonl", A + B)
+        save_lines(tmp_path / "logs/fork.jsonl", fork)
+        import_paths(store, [tmp_path / "logs"])
+    assert ("old", 200) in store.query("select name, input_tokens from trials")
