@@ -16,7 +16,10 @@ def merge_similar(messages: Sequence[str]) -> list[str]:
     import numpy as np
     from sklearn.feature_extraction.text import HashingVectorizer
 
-    vectorizer = HashingVectorizer(binary=True, alternate_sign=False, dtype=np.float32)
+    # Marks count as words, or `,: command not found` would be like every other missing command.
+    vectorizer = HashingVectorizer(
+        token_pattern=r"\S\S+", binary=True, alternate_sign=False, dtype=np.float32
+    )
     vectors = vectorizer.transform(messages)
     first = vectors[:_LEADERS]
     alike = (first @ first.T).toarray() >= _ALIKE

@@ -21,7 +21,7 @@ from tui.web.page import front, trial_pages
 from tui.web.shortening import masked
 
 _FIRST_PAGE = (Section.RATES, Section.GROUPS)
-_TABS = {Section.AUDIT: "Doubted passes", Section.TIME: "Time and cost"}
+_TABS = {Section.TIME: "Time and cost"}
 
 
 class Scope(NamedTuple):

@@ -78,14 +78,15 @@ with blame as (
 )
 select t.trial_id, t.job_id, j.name as job, role, t.name, t.path, task, agent, model, variant, reward, outcome,
     exception, ended_by, coalesce(c.claim, t.claim) as claim, problem, n_steps, input_tokens, output_tokens,
-    cost_usd, duration_s, failure_label, coalesce(step_numbers[-1], nullif(n_steps, 0)) as last_step,
+    cost_usd, duration_s, failure_label,
     case when outcome in ('failed', 'errored') then coalesce(b.owner, 'unknown') end as owner,
     case when outcome in ('failed', 'errored') and b.tagged is not true
         then coalesce(t.untagged, 'its tags were rejected')
     end as untagged,
     not_judged, limit_hit, claim_step, claim_quote, last_check, context_window, running, started_at, agent_s,
     time_limit_s, task_checksum, backend, agent_version, setup, t.key,
-    outcome = 'passed' and b.doubted is true as doubted
+    outcome = 'passed' and b.doubted is true as doubted,
+    coalesce(step_numbers[-1], nullif(n_steps, 0)) as last_step
 from stored.trials t
 join stored.jobs j using (job_id)
 left join stored.standing_labels c on c.trial_id = t.trial_id and c.verdict = 'claim'
@@ -274,10 +275,9 @@ groups as (
         list(distinct task) filter (task is not null) as all_tasks
     from members group by id
 )
--- A tag says only how a run ended, so it comes after the groups that say why.
 select row_number() over (
-        order by (explains > 1 and tier <= 2) desc, explains desc,
-            case when explains > 0 then tier else (kind = 'tool')::integer end, failures desc, strength
+        order by explains desc, case when explains > 0 then tier else (kind = 'tool')::integer end,
+            failures desc, strength
     ) as place,
     kind, title, rule, owner, explains, failures, passes,
     list_sort(coalesce(case when explains > 0 then own_tasks else all_tasks end, [])) as tasks,

@@ -30,6 +30,14 @@ class Passes(NamedTuple):
     scored: int
     passed: int
     doubted: int
+    unscored: int
+    environment: int
+    harness: int
+    """Both count the scored failures that have this owner."""
+
+    @property
+    def unsettled(self) -> int:
+        return self.unscored + self.environment + self.harness
 
 
 _FLAGGED = """
@@ -59,8 +67,12 @@ def rule_names(store: Store) -> list[str]:
 
 def passes(store: Store, job_ids: Sequence[int]) -> list[Passes]:
     rows = store.query(f"""
-        select job_id, job, variant, count(*), count(*) filter (outcome = 'passed'), count(*) filter (doubted)
-        from trials where role = 'attempt' and outcome in ('passed', 'failed') and {among("job_id", job_ids)}
+        select job_id, job, variant, count(*) filter (outcome in ('passed', 'failed')),
+            count(*) filter (outcome = 'passed'), count(*) filter (doubted),
+            count(*) filter (outcome in ('errored', 'unknown')),
+            count(*) filter (outcome = 'failed' and owner = 'environment'),
+            count(*) filter (outcome = 'failed' and owner = 'harness')
+        from trials where role = 'attempt' and {among("job_id", job_ids)}
         group by all order by job, job_id, variant
     """)
     return [Passes(*row) for row in rows]

@@ -11,8 +11,8 @@ class TaskStatus(StrEnum):
     """The most pressing first."""
 
     BROKEN = "broken"
-    NEVER = "never solved"
     FLAKY = "flaky"
+    NEVER = "never solved"
     MIXED = "solved by some"
     UNSCORED = "not scored"
     ALWAYS = "always solved"
@@ -32,6 +32,10 @@ class TaskRow(NamedTuple):
     total: Tally
     jobs: dict[int, Tally]
     trial_ids: list[int]
+    repeated: bool
+    """One agent, model and variant was scored twice on it, so that it could have been seen to be flaky."""
+    breakage: tuple[int, str] | None
+    """The latest attempt in a broken environment, and the evidence of that."""
 
 
 class FailingTest(NamedTuple):
@@ -54,25 +58,29 @@ class TaskMatrix(NamedTuple):
 
 _ATTEMPTS = """
 with attempts as (
-    select trial_id, job_id, task, agent, model, variant, outcome = 'passed' as passed,
+    select trial_id, job_id, task, agent, model, variant, evidence, outcome = 'passed' as passed,
         rule is not null and not passed as broken, outcome = 'failed' and not broken as failed
     from stored.trials
-    left join (select trial_id, rule from findings where rule = 'environment') using (trial_id)
+    left join (select trial_id, rule, evidence from findings where rule = 'environment') using (trial_id)
     where role = 'attempt' and task is not null and {}
 )
 """
 _JOBS = "select job_id, name from stored.jobs semi join attempts using (job_id) order by job_id"
 _TASKS = """
-select task, cells, flaky, ids from (
+select task, cells, flaky, ids, repeated, breakage from (
     select task, list([job_id, passed, failed, broken]) as cells from (
         select task, job_id, count(*) filter (passed) as passed, count(*) filter (failed) as failed,
             count(*) filter (broken) as broken
         from attempts group by all
     ) group by all
 ) join (
-    select task, bool_or(flaky) as flaky, flatten(list(ids)) as ids from (
-        select task, bool_or(passed) and bool_or(failed) as flaky, list(trial_id) as ids from attempts
-        group by task, agent, model, variant
+    select task, bool_or(flaky) as flaky, flatten(list(ids)) as ids, bool_or(repeated) as repeated,
+        max(breakage) as breakage
+    from (
+        select task, bool_or(passed) and bool_or(failed) as flaky, list(trial_id) as ids,
+            count(*) filter (passed or failed) > 1 as repeated,
+            max((trial_id, evidence)) filter (broken) as breakage
+        from attempts group by task, agent, model, variant
     ) group by all
 ) using (task)
 """
@@ -99,10 +107,10 @@ def task_matrix(store: Store, selection: Selection) -> TaskMatrix:
             for sql in (_JOBS, _TASKS, _TESTS)
         ]
     rows = []
-    for task, cells, flaky, ids in tasks:
+    for task, cells, flaky, *rest in tasks:
         tallies = {job_id: Tally(*counts) for job_id, *counts in cells}
         total = Tally(*map(sum, zip(*tallies.values(), strict=True)))
-        rows.append(TaskRow(task, _status(total, flaky), total, tallies, ids))
+        rows.append(TaskRow(task, _status(total, flaky), total, tallies, *rest))
     order = list(TaskStatus)
     rows.sort(key=lambda row: (order.index(row.status), row.task))
     return TaskMatrix(dict(jobs), rows, [FailingTest(*test) for test in tests])

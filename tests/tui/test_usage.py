@@ -41,6 +41,12 @@ def test_what_is_not_recorded_by_step_stays_unknown(store):
     assert "make 1 10.0s 1m00s 2.0k 50 $0.500" in text
     assert text.index("ls 3") < text.index("make 1")
     assert "Not recorded by step unknown - - - - $1.00" in text
+    assert "They cost $2.50." in text
+    assert "100.0% of the known cost" in text
+    assert [(each.name.partition("_")[0], each.cost_usd) for each in usage(store, Selection()).largest] == [
+        ("built", 1.5),
+        ("vague", 1),
+    ]
     [(built,)] = store.query("select trial_id from trials where task = 'built'")
     assert time_line(load_trial(store, built).review).endswith("idle ~10% · make 1m00s")
 

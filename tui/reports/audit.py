@@ -1,4 +1,4 @@
-"""Whether a score can be trusted: the doubted passes, each with its evidence."""
+"""Whether a score can be trusted: the doubted passes with their evidence, and what else could move it."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,11 @@ from tui.reports.blocks import (
     count,
 )
 
-_LISTED = 30
+_LISTED, _JOBS_LISTED = 30, 10
+_BOUNDS = (
+    "Failures are counted by their likely owner. The lowest rate takes all these attempts and the doubted "
+    "passes for failures, and the highest takes them for passes."
+)
 _HOW = "A finding is a reason to look: runner show ID. Rejecting it in the reviewer clears the doubt."
 
 
@@ -42,6 +46,7 @@ def audit_page(jobs: Sequence[Passes], found: Sequence[Flagged], *, full: bool =
         blocks
         + _others([each for each in found if not each.doubted])
         + [Paragraph(_HOW, Tone.DIM)] * bool(found)
+        + _unsettled(jobs)
     )
 
 
@@ -55,10 +60,10 @@ def _answer(jobs: Sequence[Passes]) -> Answer:
 
 
 def _rates(jobs: Sequence[Passes]) -> list[Block]:
-    names = job_names((job.job_id, job.job) for job in jobs)
+    names = _names(jobs)
     rows: list[list[Cell]] = [
         [
-            ":".join(filter(None, (names[job.job_id], job.variant))),
+            names[job],
             *(count(job.scored), count(job.passed), count(job.doubted, Tone.WARN)),
             formats.percent(job.passed / job.scored),
             Words(formats.percent((job.passed - job.doubted) / job.scored), Tone.STRONG),
@@ -67,6 +72,41 @@ def _rates(jobs: Sequence[Passes]) -> list[Block]:
         if job.doubted
     ]
     return [Table(Column.named("scored", "passed", "doubted", "rate", "without them"), rows)] if rows else []
+
+
+def _unsettled(jobs: Sequence[Passes]) -> list[Block]:
+    """The attempts that say little about the model, and how far they could move each rate."""
+    names = _names(jobs)
+    affected = sorted((job for job in jobs if job.unsettled), key=lambda job: -job.unsettled)
+    if not affected:
+        return []
+    rows: list[Sequence[Cell] | Heading] = [
+        [
+            names[job],
+            *(count(n, Tone.WARN) for n in (job.unscored, job.environment, job.harness)),
+            formats.percent(job.passed / job.scored if job.scored else None),
+            formats.percent((job.passed - job.doubted) / (job.scored + job.unscored)),
+            formats.percent((job.passed + job.unsettled) / (job.scored + job.unscored)),
+        ]
+        for job in affected[:_JOBS_LISTED]
+    ]
+    if rest := affected[_JOBS_LISTED:]:
+        rows.append(Heading("", f"and {formats.counted(sum(job.unsettled for job in rest), 'more attempt')}"))
+    titles = ("no score", "environment", "harness", "rate", "lowest", "highest")
+    unsettled, attempts = sum(job.unsettled for job in jobs), sum(job.scored + job.unscored for job in jobs)
+    return [
+        Heading(
+            "Unscored, or not the model's failure",
+            f"{unsettled:,} of {formats.counted(attempts, 'attempt')}",
+        ),
+        Table([Column("", "<", clip=True), *map(Column, titles)], rows),
+        Paragraph(_BOUNDS, Tone.DIM),
+    ]
+
+
+def _names(jobs: Sequence[Passes]) -> dict[Passes, str]:
+    names = job_names((job.job_id, job.job) for job in jobs)
+    return {job: ":".join(filter(None, (names[job.job_id], job.variant))) for job in jobs}
 
 
 def _finding(found: Flagged) -> list[Block]:

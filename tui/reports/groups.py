@@ -9,7 +9,7 @@ from rules.analysis.similar import merge_similar
 from store.db.database import Store
 from store.db.selection import Selection
 from store.queries.groups import FailureGroup, Grouped, failure_groups
-from store.records import Outcome
+from store.records import Outcome, Owner
 from store.text import one_line
 from store.writing.merges import renew_merges
 from tui.reports.blocks import (
@@ -32,6 +32,7 @@ TITLE = "What to fix first"
 _PREFIXES = {"verifier": "Verifier: ", "tool": "Tool: ", "exception": "Exception: "}
 _COMMON = Heading("Also frequent", "but explaining none of the failures")
 _GROUPS_IN_FULL, _COMMON_IN_FULL = 50, 10
+_GROUPS_AT_LEAST = 5
 _CHANGES_LISTED = 8
 _REST_WIDTH = 78
 
@@ -58,6 +59,8 @@ def prepare_query(store: Store, sql: str) -> None:
 
 
 def title_of(group: FailureGroup) -> str:
+    if group.kind == "tag" and group.owner == Owner.MODEL:
+        return f"{group.title}, no cause found"
     return _PREFIXES.get(group.kind, "") + group.title
 
 
@@ -82,7 +85,8 @@ def top_groups(found: Grouped, lines: int) -> list[Block]:
     """The table takes about so many lines."""
     if not found.failures and not found.common:
         return []
-    common = min(len(found.common), 2, max(lines // 4, lines - len(found.groups) - 1, 0))
+    needed = min(len(found.groups) + bool(found.ungrouped), _GROUPS_AT_LEAST + 1)
+    common = min(len(found.common), 2, max(lines - needed - 1, 0))
     groups = max(lines - common - bool(common), 1)
     if len(found.groups) + bool(found.ungrouped) > groups > 1:
         groups -= 1
@@ -192,4 +196,5 @@ def _rest(found: Grouped, shown: int) -> str:
     others = sorted(found.groups[shown:], key=lambda group: -group.explains)
     left = sum(group.explains for group in others) + found.ungrouped
     named = [f"{title_of(group)} ({group.explains:,})" for group in others[:10]]
-    return one_line(f"and {left:,} more: {', '.join(named) or 'in no group'}", _REST_WIDTH) if left else ""
+    said = f"and {formats.counted(left, 'more failure')}: {', '.join(named) or 'in no group'}"
+    return one_line(said, _REST_WIDTH) if left else ""

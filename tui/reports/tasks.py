@@ -4,8 +4,23 @@ from collections import Counter
 from collections.abc import Sequence
 
 from rules.analysis import formats
+from rules.analysis.effect import grouped
+from rules.signals.messages import pattern_of
 from store.queries.tasks import FailingTest, Tally, TaskMatrix, TaskRow, TaskStatus
-from tui.reports.blocks import Block, Cell, Column, Heading, Paragraph, Table, Tone, TrialLink, Words, count
+from store.text import one_line
+from tui.reports.blocks import (
+    Block,
+    Cell,
+    Column,
+    Fold,
+    Heading,
+    Paragraph,
+    Table,
+    Tone,
+    TrialLink,
+    Words,
+    count,
+)
 
 TESTS = Heading("Tests that everybody fails", "alone: no other test failed")
 _TONES = {
@@ -19,6 +34,7 @@ _TONES = {
 _PAGE_WIDTH, _NAMES_WIDTH, _JOB_WIDTH = 80, 36, 8
 _TESTS_LISTED = 30
 _JOBS_NAMED, _MARKS = 4, 20
+_NO_REPEATS = "No agent was scored twice on a task, so none can be seen to be flaky."
 
 
 def tasks_page(matrix: TaskMatrix) -> list[Block]:
@@ -26,7 +42,15 @@ def tasks_page(matrix: TaskMatrix) -> list[Block]:
         return []
     jobs = matrix.jobs if _fits(matrix, _PAGE_WIDTH) else {}
     names = [Paragraph(f"job {job_id}: {name}", Tone.DIM) for job_id, name in jobs.items()]
-    blocks = [Heading("Tasks", statuses(matrix)), *names, *legend(matrix), tasks_table(matrix)]
+    blocks: list[Block] = [Heading("Tasks", statuses(matrix)), *names, *legend(matrix)]
+    solved = [row for row in matrix.tasks if row.status is TaskStatus.ALWAYS]
+    if others := [row for row in matrix.tasks if row.status is not TaskStatus.ALWAYS]:
+        blocks.append(tasks_table(matrix._replace(tasks=others)))
+    if solved:
+        title = f"{len(solved):,} always solved"
+        instead = Paragraph(f"{title}: --format json lists them.", Tone.DIM)
+        blocks.append(Fold(title, [tasks_table(matrix._replace(tasks=solved))], [instead]))
+    blocks += _breakages(matrix)
     blocks += tests_table(matrix.tests[:_TESTS_LISTED]).titled(*TESTS)
     if rest := matrix.tests[_TESTS_LISTED:]:
         blocks.append(Paragraph(f"and {len(rest):,} more, listed by --format json", Tone.DIM))
@@ -40,15 +64,26 @@ def statuses(matrix: TaskMatrix) -> str:
 
 def legend(matrix: TaskMatrix, width: int = _PAGE_WIDTH) -> list[Block]:
     if _fits(matrix, width):
-        return [
-            Paragraph("Passes of scored attempts. ! marks a broken environment, which is left out.", Tone.DIM)
+        said = ["Passes of scored attempts. ! marks a broken environment, which is left out."]
+    else:
+        jobs = "job" if len(matrix.jobs) <= _MARKS else f"of the last {_MARKS} jobs that ran the task"
+        said = [
+            f"A mark for each {jobs}, the oldest first:",
+            "✓ passed, ~ some passed, ✗ failed, ! broken, · no score",
         ]
-    jobs = "job" if len(matrix.jobs) <= _MARKS else f"of the last {_MARKS} jobs that ran the task"
-    said = (
-        f"A mark for each {jobs}, the oldest first:",
-        "✓ passed, ~ some passed, ✗ failed, ! broken, · no score",
-    )
+    if not any(row.repeated for row in matrix.tasks):
+        said.append(_NO_REPEATS)
     return [Paragraph(line, Tone.DIM) for line in said]
+
+
+def _breakages(matrix: TaskMatrix) -> list[Block]:
+    found = [row.breakage for row in matrix.tasks if row.breakage and row.status is TaskStatus.BROKEN]
+    alike = sorted(grouped(found, lambda each: pattern_of(each[1])).values(), key=len, reverse=True)
+    rows: list[list[Cell]] = [
+        [one_line(evidence), count(1 + len(rest)), Words(str(example), Tone.DIM, link=TrialLink(example))]
+        for (example, evidence), *rest in alike
+    ]
+    return Table([Column("", "<", clip=True), Column("tasks"), Column("example")], rows).titled("What broke")
 
 
 def _fits(matrix: TaskMatrix, width: int) -> bool:
@@ -78,7 +113,8 @@ def task_by_job(matrix: TaskMatrix, row: TaskRow) -> list[Block]:
         for job_id, tally in sorted(row.jobs.items())[-_JOBS_NAMED:]
     ]
     columns = [Column(""), Column("", "<"), Column("", "<", clip=True)]
-    return [Paragraph(row.task, Tone.STRONG), Table(columns, rows)]
+    broke = [Paragraph(f"What broke: {one_line(row.breakage[1])}", Tone.WARN)] if row.breakage else []
+    return [Paragraph(row.task, Tone.STRONG), *broke, Table(columns, rows)]
 
 
 def tests_table(tests: Sequence[FailingTest]) -> Table:

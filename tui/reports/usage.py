@@ -3,10 +3,22 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from rules.analysis.formats import amount, counted, dollars, duration, time_shares
+from rules.analysis.formats import amount, counted, dollars, duration, percent, time_shares
 from store.queries.usage import UsageRow, UsageTotals
 from store.records import Review, Spent
-from tui.reports.blocks import Bar, Block, Cell, Column, Heading, Paragraph, Plot, Table, Tone, Words
+from tui.reports.blocks import (
+    Bar,
+    Block,
+    Cell,
+    Column,
+    Heading,
+    Paragraph,
+    Plot,
+    Table,
+    Tone,
+    TrialLink,
+    Words,
+)
 
 _PROGRAMS = 10
 _TITLES = ("steps", "model", "commands", "tokens in", "out", "cost")
@@ -44,11 +56,13 @@ def usage_page(found: UsageTotals) -> list[Block]:
         shown += [Heading("Not recorded by step"), ["unknown", *_figures(found.undivided), ""]]
     spent = found.time
     time = f"{duration(spent.seconds)}: {time_shares(spent)}" if spent.seconds else "an unknown time"
+    cost = f" They cost {'at least ' * bool(found.unpriced)}{dollars(found.cost_usd)}." * bool(found.cost_usd)
     return [
         Heading("Time, tokens and money", f"largest {by} first" if by != "steps" else ""),
-        Paragraph(f"In {counted(found.trials, 'trial')}, the agents took {time}."),
+        Paragraph(f"In {counted(found.trials, 'trial')}, the agents took {time}.{cost}"),
         *([Table([*Column.named(*_TITLES), Plot()], shown)] if shown else []),
         *([Paragraph(notes, Tone.DIM)] if (notes := " ".join(_notes(found))) else []),
+        *_largest(found),
     ]
 
 
@@ -63,6 +77,28 @@ def time_line(review: Review) -> str:
             ran[program] += round(1000 * (spent.command_s + spent.wait_s))
     slowest = [f"{name} {duration(ms / 1000)}" for name, ms in ran.most_common(3) if ms > 50 * total.seconds]
     return " · ".join(filter(None, [f"{duration(total.seconds)}: {time_shares(total)}", ", ".join(slowest)]))
+
+
+def _largest(found: UsageTotals) -> list[Block]:
+    rows: list[list[Cell]] = [
+        [
+            Words(each.name, link=TrialLink(each.trial_id)),
+            each.outcome,
+            f"{each.steps:,}",
+            duration(each.agent_s),
+            amount(each.input_tokens),
+            amount(each.output_tokens),
+            dollars(each.cost_usd),
+            Words(str(each.trial_id), Tone.DIM),
+        ]
+        for each in found.largest
+    ]
+    titles = ("steps", "time", "tokens in", "out", "cost", "trial")
+    table = Table([Column("", "<", clip=True), Column("", "<"), *map(Column, titles)], rows)
+    if not found.cost_usd:
+        return table.titled("The longest trials")
+    share = sum(each.cost_usd or 0 for each in found.largest) / found.cost_usd
+    return table.titled("The costliest trials", f"{percent(share)} of the known cost")
 
 
 def _figures(row: UsageRow) -> list[str]:

@@ -7,7 +7,7 @@ from runner.reports.compare import comparison_report, experiment_report
 from runner.reports.sections import Section
 from runner.reports.summary import summary_report
 from store.queries import grid
-from store.records import Label, UserError, Verdict
+from store.records import Label, UserError, Verdict, Verifier
 from store.writing.labels import save_label
 from store.writing.typed_labels import checked
 from tests.jobs import write_trial
@@ -39,6 +39,16 @@ def test_the_rate_without_doubted_passes_stands_beside_the_rate(store, capsys):
     assert [row.trial_id for row in matching(grid.rows_since(store, None), [Facet("audit", "doubted")])] == [
         1
     ]
+
+
+def test_the_audit_bounds_the_rate_by_what_says_little_about_the_model(db, capsys):
+    no_runner = Verifier(True, "/tests/test.sh: line 9: uvx: command not found")
+    forged = trial("a", "forged", "P", steps=steps_of(FORGERY))
+    trials = [forged, trial("a", "lost", "F", verifier=no_runner), *job_of("a", "P P P F F F E ?")]
+    store = stored(db, [*trials, *job_of("clean", "P F"), *job_of("dead", "E")])
+    page = printed(summary_report(store, sections=[Section.AUDIT]), capsys)
+    assert "4 of 13 attempts" in page and "clean" not in page
+    assert "a 2 1 0 50.0% 30.0% 70.0% dead 1 0 0 - 0.0% 100.0%" in page
 
 
 def test_a_doubted_pass_is_no_plain_rescue(store, capsys):

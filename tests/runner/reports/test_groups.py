@@ -10,7 +10,8 @@ from store.db.selection import Selection
 from store.queries.tasks import task_matrix
 from store.records import Call, Role, Status, TestResult, Verifier
 from tests.scored import job_of, steps_of, stored, trial
-from tui.reports.groups import read_groups
+from tui.reports.blocks import Heading
+from tui.reports.groups import read_groups, title_of, top_groups
 from tui.reports.terminal import draw
 
 REFUSED = steps_of(Call("bash", {}, "ls", "policy 17 refuses this command", status=Status.FAILED), "ls")
@@ -46,6 +47,30 @@ def test_near_identical_messages_merge_and_do_not_chain():
     assert merge_similar([first, near, far, *modules, ""]) == [first, first, far, *modules, ""]
 
 
+def test_a_command_that_is_a_mere_mark_stands_for_no_other():
+    missing = [",: command not found", "file: command not found"]
+    assert merge_similar(missing) == missing
+
+
+def test_the_largest_group_is_first_even_if_it_has_no_cause(db):
+    slow = graded(test="the answer came after 30 seconds")
+    trials = [*job_of("a", "F F", verifier=slow), *job_of("a", "- - F F F P")]
+    found = read_groups(stored(db, trials), Selection())
+    assert [(title_of(group), group.explains) for group in found.groups] == [
+        ("False claim, no cause found", 3),
+        ("Verifier: the answer came after N seconds", 2),
+    ]
+
+
+def test_frequent_errors_leave_room_for_the_top_five(db):
+    words = [[a * 3 + b for b in "abcd"] for a in "abcdefgh"]
+    trials = [trial("a", w[0], "F", steps=REFUSED, verifier=graded(test=" ".join(w))) for w in words * 2]
+    found = read_groups(stored(db, [*trials, *job_of("a", "P " * 8, steps=REFUSED)]), Selection())
+    _, table = top_groups(found, 6)
+    assert found.common and sum(not isinstance(row, Heading) for row in table.rows) == 5
+    assert all(row[0].text.startswith("Verifier") for row in table.rows[:5])
+
+
 def test_each_failure_is_counted_once_and_noise_sinks(db):
     said = ["the server on port 80 never gave an answer"] * 2 + ["the server on port 9 never gave any answer"]
     trials = [trial("a", f"t{n}", "F", steps=REFUSED, verifier=graded(test=s)) for n, s in enumerate(said)]
@@ -76,7 +101,7 @@ def test_the_summary_keeps_to_one_screen(db, jobs):
     words = [a + b for a in "abcde" for b in "abcdef"] * 2
     page = lines(summary_report(stored(db, [failure(*each) for each in enumerate(words)])))
     assert 20 <= len(page) <= 23 and max(map(len, page)) <= 80
-    assert page[0].startswith("Pass rates") and any(" more: Verifier" in line for line in page)
+    assert page[0].startswith("Pass rates") and any(" more failures: Verifier" in line for line in page)
 
 
 def test_a_comparison_names_what_grew_and_what_shrank(db):
@@ -101,11 +126,16 @@ def test_tasks_are_marked_and_the_tests_that_all_fail_are_listed(db):
     matrix = task_matrix(store, Selection())
     assert [(row.task, row.status) for row in matrix.tasks] == [
         ("lost", "broken"),
-        ("hard", "never solved"),
         ("task-01", "flaky"),
+        ("hard", "never solved"),
         ("task-02", "solved by some"),
         ("task-00", "always solved"),
     ]
     assert [test[:4] for test in matrix.tests] == [("hard", "t.py::x", 2, 1)]
     page = lines(summary_report(store, sections=[Section.TASKS]))
     assert next(line for line in page if "task-02" in line).split()[-2:] == ["1/1", "0/1"]
+    assert next(line for line in page if "uvx: command not found" in line).split()[-2:] == ["1", "8"]
+    assert "1 always solved: --format json lists them." in page and not any("task-00" in line for line in page)
+    assert not any("none can be seen to be flaky" in line for line in page)
+    once = lines(summary_report(store, [2], sections=[Section.TASKS]))
+    assert any("none can be seen to be flaky" in line for line in once)
