@@ -5,6 +5,7 @@ Screens other than the grid are imported late, in a worker, so that the first sc
 
 import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
@@ -17,6 +18,7 @@ from tui.background import Background, WorkState
 from tui.drawing.spans import Span
 from tui.screens.base import ReviewScreen, review_screens
 from tui.screens.context import Open, ReviewApp, ScreenContext, Told
+from tui.screens.grid.catalog import TrialCatalog
 from tui.screens.grid.screen import GridScreen
 from tui.screens.grid.view_state import ShowInGrid
 from tui.screens.help import Command, HelpScreen, commands
@@ -50,7 +52,12 @@ class Reviewer(ReviewApp, inherit_bindings=False):
     """
 
     def __init__(
-        self, store: Store, background: Background, paths: Sequence[str] = (), theme: str = "dark"
+        self,
+        store: Store,
+        background: Background,
+        paths: Sequence[str] = (),
+        theme: str = "dark",
+        early: Future[TrialCatalog] | None = None,
     ) -> None:
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)
         labels = LabelWriter(self, store, lambda news: self.post_message(Told(news)))
@@ -61,7 +68,7 @@ class Reviewer(ReviewApp, inherit_bindings=False):
         self.theme = "plain" if self.no_color else theme
         self.palette = Palette(self.current_theme)
         self._typeahead = Typeahead(self, super().on_event)
-        self.grid = GridScreen(tuple(paths))
+        self.grid = GridScreen(tuple(paths), early)
         self.store_watch = StoreWatch(self.grid)
 
     async def on_event(self, event: Event) -> None:

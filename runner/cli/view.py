@@ -33,10 +33,8 @@ def view(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Open the reviewer. With PATH, import it, follow it as it grows, and start filtered to it."""
-    from store.readers.tree import exists
-
     roots = [path.expanduser().resolve() for path in paths or ()]
-    if missing := [root for root in roots if not exists(root)]:
+    if missing := [root for root in roots if not (os.path.lexists(root) or _in_a_file(root))]:
         raise UserError(f"{missing[0]}: no such file or folder.")
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UserError(
@@ -48,17 +46,31 @@ def view(
     # Workers must hand the interpreter back quickly, and a large grid's rows are no garbage to look through.
     sys.setswitchinterval(0.001)
     gc.set_threshold(50_000)
+    gc.disable()  # Nor is anything that the imports make.
+    from concurrent.futures import ThreadPoolExecutor
+
     from runner.background.processes import Processes
     from store.db.database import Store
+    from tui.screens.grid.catalog import first_screen
+
+    store, followed = Store(db, create=True), tuple(map(str, roots))
+    # The first rows are read while Textual loads.
+    early = ThreadPoolExecutor(1).submit(first_screen, store, followed)
     from tui.app import Reviewer
     from tui.theme import check_theme
 
+    gc.freeze()
+    gc.enable()
     check_theme(theme)
-    store = Store(db, create=True)
     with _log_off_screen(), closing(Processes(store.path, context_window)) as background:
-        reviewer = Reviewer(store, background, [str(root) for root in roots], theme)
+        reviewer = Reviewer(store, background, followed, theme, early)
         reviewer.run()
     raise typer.Exit(reviewer.return_code or 0)
+
+
+def _in_a_file(path: Path) -> bool:
+    """As an archive's member is. The readers could say more, but would delay the first screen."""
+    return any(map(os.path.isfile, path.parents))
 
 
 @contextmanager

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from store.db.database import Cursor, Store
 from store.db.selection import under
-from store.readers.values import text as storable
 from store.records import UserError
 from store.text import one_line
 
@@ -29,7 +28,7 @@ def job_names(jobs: Iterable[tuple[int, str]]) -> dict[int, str]:
 
 def find_trial(store: Store, text: str) -> int:
     with store.reading() as cursor:
-        rows = trials_named(cursor, [text]).get(storable(text), [])
+        rows = trials_named(cursor, [text]).get(_storable(text), [])
     return _only(rows, "trial", text, "`runner sql 'select trial_id, name from trials'` lists them")
 
 
@@ -55,7 +54,7 @@ def trials_named(
         from matches join stored.trials t using (trial_id) join stored.jobs j using (job_id)
         qualify rank = min(rank) over (partition by text) order by text, trial_id
         """,
-        [list(map(storable, texts)), list(map(_place, texts)), by_id],
+        [list(map(_storable, texts)), list(map(_place, texts)), by_id],
     ).fetchall()
     return {text: [row[1:] for row in group] for text, group in groupby(rows, key=itemgetter(0))}
 
@@ -68,13 +67,18 @@ def find_job(store: Store, text: str) -> int:
         where $1 <> '' and ($1 in (name, key, job_id::text, 'id:' || job_id) or path = $2)
         qualify rank = min(rank) over () order by job_id
         """,
-        [storable(text), _place(text)],
+        [_storable(text), _place(text)],
     )
     return _only(rows, "job", text, "`runner sql 'from jobs'` lists them")
 
 
+def _storable(text: str) -> str:
+    """A byte that is no UTF-8 becomes a question mark, as it did when the name was stored."""
+    return text.encode(errors="replace").decode()
+
+
 def _place(text: str) -> str:
-    return storable(os.path.realpath(text.replace("\0", "")))
+    return _storable(os.path.realpath(text.replace("\0", "")))
 
 
 def _only(rows: Sequence[tuple[int, str, int]], noun: str, text: str, cure: str) -> int:

@@ -15,7 +15,7 @@ _FIRST_SCREEN = 120
 _PLACE = attrgetter("job_id", "task", "variant", "role")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class TrialCatalog:
     rows: Sequence[Row] = ()
     """By job, task, variant and arrival, with an attempt before its branches and a job's oracles last."""
@@ -29,8 +29,10 @@ class TrialCatalog:
     """The trials that were read anew for this catalog."""
 
 
-def first_screen(store: Store, paths: tuple[str, ...], *, newest_first: bool) -> TrialCatalog:
+def first_screen(store: Store, paths: tuple[str, ...]) -> TrialCatalog:
+    """Jobs that are being followed join at the bottom; otherwise the latest is on top."""
     set_own_tags(kept_tags(store))
+    newest_first = not paths
     rows = grid.first_rows(store, paths, _FIRST_SCREEN, newest_first=newest_first)
     ordered = _ordered(rows, newest_first)
     return TrialCatalog(ordered, _tries(ordered), paths, frozenset(row.trial_id for row in rows))

@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 
@@ -36,7 +37,8 @@ class GridScreen(LabellingScreen):
     class Complete(Message):
         """Every row has been read, for the first time."""
 
-    def __init__(self, paths: tuple[str, ...]) -> None:
+    def __init__(self, paths: tuple[str, ...], early: Future[TrialCatalog] | None) -> None:
+        """`early` is the first screen, if its reading has begun already."""
         super().__init__()
         self.view = ViewState(paths)
         self.catalog = TrialCatalog()
@@ -47,8 +49,7 @@ class GridScreen(LabellingScreen):
         self._titles = Panel(
             lambda _: [self.table.columns.titles(self.table.first) if self.table.length else []]
         )
-        # Jobs that are being followed join at the bottom; otherwise the latest is on top.
-        self._newest_first = not paths
+        self._early = early
         self._from_top = False
         self.paths = paths
         self._wanted: tuple[int, int | None] | None = None
@@ -64,8 +65,9 @@ class GridScreen(LabellingScreen):
 
     def on_mount(self) -> None:
         def first_screen() -> GridListing:
+            early, self._early = self._early, None  # If the store was held, the next try reads anew.
             return arrange(
-                catalog.first_screen(self.store, self.view.paths, newest_first=self._newest_first), self.view
+                early.result() if early else catalog.first_screen(self.store, self.paths), self.view
             )
 
         def show(listing: GridListing) -> None:
@@ -77,9 +79,7 @@ class GridScreen(LabellingScreen):
 
     def store_changed(self) -> None:
         def read() -> TrialCatalog:
-            return catalog.caught_up(
-                self.store, self.catalog, self.view.paths, newest_first=self._newest_first
-            )
+            return catalog.caught_up(self.store, self.catalog, self.view.paths, newest_first=not self.paths)
 
         self.reload(read, self._caught_up, "catalog")
 
