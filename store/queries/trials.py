@@ -2,7 +2,8 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import batched
 from typing import Any
 
@@ -34,7 +35,8 @@ def load_trials(store: Store, trial_ids: Iterable[int]) -> Iterator[StoredTrial]
 
 def fetch_trials(cursor: Cursor, ids: Sequence[int]) -> list[StoredTrial]:
     wanted = among("trial_id", ids)
-    queries = {table: f"from stored.{table} where {wanted}" for table in PART_TABLES} | {
+    tables = {table: f"from stored.{table} where {wanted}" for table in PART_TABLES}
+    others = {
         "tags": f"select *, rule as tag from findings where {wanted} order by weight desc, steps, rule",
         "own": f"select *, rule as tag from answers semi join stored.own_tags using (rule) "
         f"where found and {wanted}",
@@ -45,12 +47,23 @@ def fetch_trials(cursor: Cursor, ids: Sequence[int]) -> list[StoredTrial]:
         "trials": f"select t.*, job from stored.trials t join stored.jobs job using (job_id) where {wanted}",
     }
     parts: dict[int, dict[str, list[_Row]]] = defaultdict(lambda: defaultdict(list))
-    for table, sql in queries.items():
-        columns = [column[0] for column in cursor.execute(sql).description]
-        for values in cursor.fetchall():
-            row = dict(zip(columns, values, strict=True))
-            parts[row["trial_id"]][table].append(row)
+    [(database,)] = cursor.execute("select current_database()").fetchall()
+    # Planning the views takes as long as unpacking the tables, so each has a thread.
+    with cursor.cursor() as second, ThreadPoolExecutor(1) as thread:
+        second.execute(f"use {database}")
+        later = thread.submit(_fetch, second, others)
+        for name, rows in (_fetch(cursor, tables) | later.result()).items():
+            for row in rows:
+                parts[row["trial_id"]][name].append(row)
     return [_stored(parts[trial_id]) for trial_id in ids if parts[trial_id]["trials"]]
+
+
+def _fetch(cursor: Cursor, queries: Mapping[str, str]) -> dict[str, list[_Row]]:
+    found = {}
+    for name, sql in queries.items():
+        columns = [column[0] for column in cursor.execute(sql).description]
+        found[name] = [dict(zip(columns, values, strict=True)) for values in cursor.fetchall()]
+    return found
 
 
 def _stored(parts: dict[str, list[_Row]]) -> StoredTrial:
@@ -58,7 +71,8 @@ def _stored(parts: dict[str, list[_Row]]) -> StoredTrial:
     [row], [standing] = parts["trials"], parts["standing"]
     steps = {step["step"]: _step(step) for step in parts["steps"]}
     for call in parts["calls"]:
-        steps[call["step"]]["calls"].append(call | {"arguments": json.loads(call["arguments"])})
+        call["arguments"] = json.loads(call["arguments"])
+        steps[call["step"]]["calls"].append(call)
     details = json.loads(row["details"])
     verifier = {
         "started": details["verifier_started"],
@@ -94,4 +108,5 @@ def _stored(parts: dict[str, list[_Row]]) -> StoredTrial:
 def _step(row: _Row) -> _Row:
     if row["changes"] is not None:
         row["changes"] = [dict(zip(FILE_COLUMNS, file, strict=False)) for file in json.loads(row["changes"])]
-    return row | {"number": row["step"], "calls": [], "notes": json.loads(row["notes"] or "{}")}
+    row.update(number=row["step"], calls=[], notes=json.loads(row["notes"]) if row["notes"] else {})
+    return row
