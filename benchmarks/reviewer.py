@@ -122,13 +122,14 @@ def search(db: Path, trials: int) -> None:
         terminal.wait_for(f"{trials:,} trials  ✓")
         rest(terminal, 3)
         for text, then, what, goal in (
-            ("no such text", "no such text 0 steps", f"{trials:,} trials searched to the end", 1500),
-            ("pytest", "▌", "first hits of a search", None),
+            ("could not find", f"of {trials:,} trials  ✓", "first hits of a search", 300),
+            ("no such text", "no such text 0 steps", f"{trials:,} trials searched to the end", None),
         ):
             terminal.press("/", "Search")
             terminal.press(text, text)
             rest(terminal)
             report(what, timed(partial(terminal.press, "\r", then)), goal)
+            terminal.press("\x1b", f" {trials:,} trials  ✓")
             rest(terminal, 1)
 
 
@@ -167,9 +168,8 @@ def main() -> None:
         parser.error(f"--trials is {_FEWEST} to {_SEED_TRIALS:,}, or a multiple of {_SEED_TRIALS:,}")
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
-        searched = min(options.trials, 10_000)
-        browse(make_store(folder, options.trials), options.trials)
-        search(make_store(folder, searched), searched)
+        browse(db := make_store(folder, options.trials), options.trials)
+        search(db, options.trials)
         large_trials(folder)
 
 

@@ -13,8 +13,11 @@ def among(column: str, ids: Sequence[int]) -> str:
     """A condition on ids. The range lets DuckDB skip the row groups that hold none of them."""
     if not ids:
         return "false"
-    listed = ",".join(f"{number:d}" for number in ids)
-    return f"({column} between {min(ids):d} and {max(ids):d} and {column} in ({listed}))"
+    first, last = min(ids), max(ids)
+    between = f"{column} between {first:d} and {last:d}"
+    if len(set(ids)) == last - first + 1:
+        return f"({between})"
+    return f"({between} and {column} in ({','.join(f'{number:d}' for number in ids)}))"
 
 
 def under(column: str, paths: Sequence[str]) -> tuple[str, list[object]]:

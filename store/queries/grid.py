@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import batched
 from typing import NamedTuple
 
 from store.db.database import Cursor, Store
@@ -10,6 +11,8 @@ from store.db.selection import Selection, among
 
 # Turning rows into Python holds the interpreter, and with it the keyboard, so it is done in small lots.
 _LOT = 500
+# The views' memory grows with the number of trials that they are asked about.
+_TRIALS_AT_ONCE = 10_000
 
 
 class Version(NamedTuple):
@@ -111,27 +114,19 @@ def first_rows(store: Store, paths: Sequence[str], limit: int, *, newest_first: 
     condition, params = Selection(paths=tuple(paths)).where()
     way = "desc" if newest_first else "asc"
     order = f"job_id {way}, role = 'oracle', coalesce(task, name), coalesce(variant, ''), role, trial_id"
-    with store.reading() as cursor:
-        cursor.execute(
-            f"select trial_id from stored.trials where {condition} order by {order} limit {limit:d}", params
-        )
-        return _rows(cursor, among("trial_id", [trial_id for (trial_id,) in cursor.fetchall()]))
+    return _rows(store, f"{condition} order by {order} limit {limit:d}", params)
 
 
 def rows_since(store: Store, revision: int | None) -> list[Row]:
     """The trials written after a revision, and those that bear labels. All of them, for None."""
-    with store.reading() as cursor:
-        if revision is None:
-            return _rows(cursor, "true")
-        changed = f"select trial_id from stored.trials where revision > {revision:d}"
-        return _rows(cursor, f"trial_id in ({changed} union select trial_id from stored.labels)")
+    if revision is None:
+        return _rows(store, "true")
+    return _rows(store, "revision > ? or trial_id in (select trial_id from stored.labels)", [revision])
 
 
 def rows_of(store: Store, job_ids: Sequence[int]) -> list[Row]:
     """All of them, without jobs."""
-    with store.reading() as cursor:
-        chosen = f"trial_id in (select trial_id from stored.trials where {among('job_id', job_ids)})"
-        return _rows(cursor, chosen if job_ids else "true")
+    return _rows(store, *Selection(job_ids=tuple(job_ids)).where())
 
 
 def trial_ids(store: Store, paths: Sequence[str] = ()) -> frozenset[int]:
@@ -141,8 +136,19 @@ def trial_ids(store: Store, paths: Sequence[str] = ()) -> frozenset[int]:
     return frozenset(ids or ())
 
 
-def _rows(cursor: Cursor, condition: str) -> list[Row]:
-    words: dict[str, str] = {}
+def _rows(store: Store, condition: str, params: Sequence[object] = ()) -> list[Row]:
+    """The ids are found first, since the views pass a list of ids down to their tables, but no subquery."""
+    chosen = f"select trial_id from stored.trials where {condition}"
+    [(ids,)] = store.query(f"select list_sort(list(trial_id)) from ({chosen})", params)
+    rows, words = list[Row](), dict[str, str]()
+    for some in batched(ids or (), _TRIALS_AT_ONCE):
+        with store.reading() as cursor:
+            rows += _read(cursor, among("trial_id", some), words)
+    return rows
+
+
+def _read(cursor: Cursor, condition: str, words: dict[str, str]) -> list[Row]:
+    """`words` keeps one copy of each text that rows share."""
     tags: dict[int, list[RowTag]] = defaultdict(list)
     cursor.execute(
         f"select trial_id, rule, steps, origin = 'human' from findings where {condition} "
@@ -155,9 +161,8 @@ def _rows(cursor: Cursor, condition: str) -> list[Row]:
     cursor.execute(f"select trial_id, list(step order by rank) from suspects where {condition} group by all")
     while lot := cursor.fetchmany(_LOT):
         suspects |= {trial_id: tuple(steps) for trial_id, steps in lot}
-    reviewed = {
-        trial_id for (trial_id,) in cursor.execute("select trial_id from stored.standing_labels").fetchall()
-    }
+    cursor.execute(f"select trial_id from stored.standing_labels where {condition}")
+    reviewed = {trial_id for (trial_id,) in cursor.fetchall()}
     cursor.execute(f"select trial_id from trials where doubted and {condition}")
     doubted = {trial_id for (trial_id,) in cursor.fetchall()}
     cursor.execute(

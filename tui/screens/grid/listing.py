@@ -5,14 +5,16 @@ Rows are counted in Python loops: one long call into C would hold the interprete
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from operator import attrgetter
+from typing import NamedTuple
 
 from store.queries.grid import Row
 from store.queries.names import job_names
 from tui.screens.grid.catalog import TrialCatalog
-from tui.screens.grid.facets import SORTS, UNTAGGED, Grouping, matching
+from tui.screens.grid.facets import SORTS, UNTAGGED, Facet, Grouping, matching
 from tui.screens.grid.view_state import ViewState
 
 # Columns are sized from this many rows.
@@ -31,6 +33,15 @@ class GroupHeading:
     """Planned, and not in the store."""
     shown: int | None
     """How many rows the filters have left; None if they hide none."""
+
+
+class _Totals(NamedTuple):
+    """What stays the same through a search, a sort, or a filter on how the runs went."""
+
+    jobs: dict[int, str]
+    sizes: Counter[object]
+    outcomes: Counter[tuple[object, str]]
+    doubted: Counter[object]
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,18 +93,16 @@ def arrange(catalog: TrialCatalog, view: ViewState) -> GridListing:
         rows = sorted(rows, key=key)
     elif view.grouping is not Grouping.JOB:
         rows = sorted(rows, key=attrgetter("task"))
-    jobs = job_names((row.job_id, row.job) for row in catalog.rows)
-    # A group's score must not be that of its failures, just because only they are shown.
-    whole = matching(narrowed(catalog, ViewState(view.paths)), view.scope().facets)
+    totals = _totals(catalog, view.paths, view.scope().facets, view.grouping)
     missing = catalog.version.missing if catalog.version else {}
-    entries = _grouped(rows, whole, view.grouping, jobs, missing)
+    entries = _grouped(rows, totals, view.grouping, missing)
     return GridListing(
         catalog,
         view,
         entries,
         places={entry.trial_id: n for n, entry in enumerate(entries) if isinstance(entry, Row)},
         headings=[n for n, entry in enumerate(entries) if isinstance(entry, GroupHeading)],
-        jobs=jobs,
+        jobs=totals.jobs,
         outcomes=Counter(row.outcome if row.role == "attempt" else row.role for row in rows),
         tags=_tags([row for row in rows if row.role == "attempt"] or rows),
         doubted=sum(row.doubted for row in rows if row.role == "attempt"),
@@ -110,22 +119,34 @@ def _tags(rows: Sequence[Row]) -> Counter[str]:
     return tags + Counter({UNTAGGED: sum(row.failed for row in rows if not row.tags)})
 
 
+def _group_of(grouping: Grouping) -> Callable[[Row], object]:
+    return attrgetter("job_id" if grouping is Grouping.JOB else "task")
+
+
+@lru_cache(maxsize=1)
+def _totals(
+    catalog: TrialCatalog, paths: tuple[str, ...], scope: tuple[Facet, ...], grouping: Grouping
+) -> _Totals:
+    """A group's score must not be that of its failures, just because only they are shown."""
+    whole, group_of = matching(narrowed(catalog, ViewState(paths)), scope), _group_of(grouping)
+    return _Totals(
+        job_names((row.job_id, row.job) for row in catalog.rows),
+        Counter(group_of(row) for row in whole),
+        Counter((group_of(row), row.outcome) for row in whole if row.role == "attempt"),
+        Counter(group_of(row) for row in whole if row.doubted and row.role == "attempt"),
+    )
+
+
 def _grouped(
-    rows: Sequence[Row],
-    whole: Sequence[Row],
-    grouping: Grouping,
-    jobs: dict[int, str],
-    missing: dict[int, int],
+    rows: Sequence[Row], totals: _Totals, grouping: Grouping, missing: dict[int, int]
 ) -> Sequence[Row | GroupHeading]:
     if grouping is Grouping.NONE:
         return rows
-    group_of = attrgetter("job_id" if grouping is Grouping.JOB else "task")
+    group_of = _group_of(grouping)
     groups: dict[object, list[Row]] = defaultdict(list)
     for row in rows:
         groups[group_of(row)].append(row)
-    sizes = Counter(group_of(row) for row in whole)
-    outcomes = Counter((group_of(row), row.outcome) for row in whole if row.role == "attempt")
-    doubted = Counter(group_of(row) for row in whole if row.doubted and row.role == "attempt")
+    jobs, sizes, outcomes, doubted = totals
     entries: list[Row | GroupHeading] = []
     for group, members in groups.items():
         title = jobs[members[0].job_id] if grouping is Grouping.JOB else members[0].task
