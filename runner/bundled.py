@@ -13,15 +13,14 @@ PYPROJECT = SAMPLES.with_name("pyproject.toml")
 def copy_samples(target: Path) -> None:
     """The folder appears whole or not at all."""
     import shutil
-    from tempfile import TemporaryDirectory
+
+    from store.export.target import draft_of
 
     if target.exists():
         raise UserError(f"{target} is there already. Name a new folder for the samples.")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".samples-", dir=target.parent) as draft:
+    with draft_of(target) as draft:
         # pip compiles the tasks' Python files as it installs them, which would change the tasks' checksums.
-        shutil.copytree(SAMPLES, Path(draft, "samples"), ignore=shutil.ignore_patterns("__pycache__"))
-        Path(draft, "samples").rename(target)
+        shutil.copytree(SAMPLES, draft, ignore=shutil.ignore_patterns("__pycache__"))
 
 
 def absent(path: Path) -> str:

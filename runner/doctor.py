@@ -22,16 +22,14 @@ from runner.batch.vllm import find_vllm
 from runner.sandbox.backends import BUBBLEWRAP, DOCKER, SANDBOX_VARIABLE, choose_backend
 from store.db.database import Store
 from store.records import UserError
+from tui.reports.blocks import some
 
-# Each extra is one package of the same name.
-_EXTRAS = {"alfworld": "ALFWorld's official engine and `runner replay`"}
 # A bubblewrap sandbox has the host's programs.
 _PROGRAMS = {
     "git": "sample tasks and the harness benchmark",
     "openssl": "a sample task",
     "tmux": "terminus-2",
 }
-_MODELS_SHOWN = 8
 
 
 class Availability(StrEnum):
@@ -59,7 +57,7 @@ def examine(
     if base_url and not key_variable and (owner := providers.owner_of(base_url)):
         key_variable = providers.key_variable(owner)
     yield _server(base_url or os.environ.get("OPENAI_BASE_URL"), key_variable or "OPENAI_API_KEY")
-    yield from map(_extra, _EXTRAS)
+    yield _extra("alfworld", "ALFWorld's official engine and `runner replay`")
     yield _vllm()
     yield _store(db)
 
@@ -110,20 +108,20 @@ async def _models(endpoint: Endpoint) -> str:
     if not models:
         raise UserError(f"{endpoint.base_url} answers, but lists no model. Most addresses end in /v1.")
     names = [m.id + (f" ({m.context_window:,} tokens)" if m.context_window else "") for m in models]
-    more = f" and {len(names) - _MODELS_SHOWN} more" * (len(names) > _MODELS_SHOWN)
-    return f"{endpoint.base_url} serves {', '.join(names[:_MODELS_SHOWN])}{more}."
+    return f"{endpoint.base_url} serves {some(names, 8)}."
 
 
-def _extra(name: str) -> Component:
+def _extra(name: str, use: str) -> Component:
+    """It is one package of the same name."""
     with suppress(PackageNotFoundError):
-        return Component(name, Availability.OK, f"{version(name)}, for {_EXTRAS[name]}.")
+        return Component(name, Availability.OK, f"{version(name)}, for {use}.")
     wanted = next(
         line.partition(";")[0].strip() for line in requires("stepgrid") or () if line.startswith(name)
     )
     # An environment of `uv tool` has no pip.
     pip = [sys.executable, "-m", "pip", "install"]
     installer = pip if find_spec("pip") else ["uv", "pip", "install", "--python", sys.executable]
-    return Component(name, Availability.MISSING, f"For {_EXTRAS[name]}: {shlex.join([*installer, wanted])}")
+    return Component(name, Availability.MISSING, f"For {use}: {shlex.join([*installer, wanted])}")
 
 
 def _vllm() -> Component:

@@ -2,10 +2,12 @@
 
 import io
 import json
+from dataclasses import asdict
 from pathlib import Path
 from uuid import uuid4
 
 from store.records import UserError
+from store.sidecar import SIDECAR, Sidecar
 
 
 def utf8_text(content: bytes, name: object) -> str:
@@ -30,3 +32,7 @@ def write_whole(path: Path, content: bytes) -> None:
 
 def write_json(path: Path, value: object) -> None:
     write_whole(path, json.dumps(value, indent=1).encode() + b"\n")
+
+
+def write_sidecar(folder: Path, sidecar: Sidecar) -> None:
+    write_json(folder / SIDECAR, asdict(sidecar))

@@ -1,8 +1,6 @@
 """What our own runs say about a trial that Harbor's files have no place for."""
 
-import json
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 
 from store.records import Fork, Role
@@ -26,10 +24,3 @@ class Sidecar:
     fork: Fork | None = None
     setup: dict[str, Any] = field(default_factory=dict)
     """Stored as it stands, so never a secret."""
-
-    def write(self, folder: Path) -> None:
-        """Put the file in a trial's folder. A reader never sees half of it."""
-        folder.mkdir(parents=True, exist_ok=True)
-        draft = folder / f".{SIDECAR}.part"
-        draft.write_text(json.dumps(asdict(self), indent=2) + "\n")
-        draft.replace(folder / SIDECAR)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from rules.analysis.formats import dollars
 from runner.agent.model import SpendingLimitError
 from runner.files import write_json
 from store.records import UserError
@@ -21,10 +22,6 @@ def cost_at(price: Price | None, input_tokens: int | None, output_tokens: int | 
     if price is None or input_tokens is None or output_tokens is None:
         return None
     return (input_tokens * price[0] + output_tokens * price[1]) / 1e6
-
-
-def dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.2g}"
 
 
 @dataclass(slots=True)

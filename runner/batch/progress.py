@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
-from runner.agent.spending import dollars
+from rules.analysis.formats import dollars, short_amount, short_duration
 from runner.batch.ending import TrialResult
 from store.records import Outcome
 
@@ -48,26 +48,14 @@ class Progress:
         if self.running:
             parts.append(f"{self.running} running")
         if self.tokens:
-            parts.append(f"{_short(self.tokens)} tokens")
+            parts.append(f"{short_amount(self.tokens)} tokens")
         if self.cost:
             parts.append(dollars(self.cost))
         if self._fresh and done < self.total:
-            parts.append(
-                f"{_span((time.monotonic() - self._started) / self._fresh * (self.total - done))} left"
-            )
+            left_s = (time.monotonic() - self._started) / self._fresh * (self.total - done)
+            parts.append(f"{short_duration(left_s)} left")
         return ", ".join(parts)
 
 
 type Display = Callable[[Progress], AbstractContextManager[object]]
 """Shows the progress for as long as it is entered."""
-
-
-def _short(count: int) -> str:
-    return f"{count / 1e6:.1f}M" if count >= 10**6 else f"{count // 1000}k" if count >= 10**4 else str(count)
-
-
-def _span(seconds: float) -> str:
-    minutes = round(seconds / 60)
-    return (
-        f"{seconds:.0f} s" if seconds < 90 else f"{minutes} min" if minutes < 90 else f"{minutes / 60:.1f} h"
-    )

@@ -18,6 +18,7 @@ from runner.batch.progress import Display, Progress
 from runner.batch.recorder import recording
 from runner.batch.servers import Servers
 from runner.batch.task_selection import choose_tasks, failed_in, keep_out_of_tasks, open_suite
+from runner.files import write_sidecar
 from runner.importing import open_store
 from runner.importing.settings import load_settings
 from runner.planning.plan import BatchPlan, make_plan
@@ -94,7 +95,7 @@ class Batch:
             self.look()  # Another runner may have held the folder until just now.
             servers.remember(job)
             for folder, attempt in self._adopted.items():
-                attempt.sidecar(job.id, self.suite.backend).write(folder)
+                write_sidecar(folder, attempt.sidecar(job.id, self.suite.backend))
             self._write_plan(servers.variants)
             self._write_result()
             _log.info(

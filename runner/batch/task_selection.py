@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from runner.importing import open_store
 from runner.planning.spec import Spec
 from runner.planning.suite import VERSIONS, Suite, Task
@@ -56,8 +58,7 @@ def _harness_tasks(spec: Spec) -> Path:
     agents = spec.matrix.get("agent") or [spec.settings.get("agent", "one-reply")]
     if "one-reply" in agents and not spec.names_a_harness:
         spec.matrix["harness"] = list(HARNESSES)
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return build_tasks(cache / "stepgrid" / VERSIONS["stepgrid"] / HARNESS)[0].parent
+    return build_tasks(user_cache_path("stepgrid") / VERSIONS["stepgrid"] / HARNESS)[0].parent
 
 
 def keep_out_of_tasks(tasks: Sequence[Task], spec: Spec, db: Path) -> None:

@@ -1,6 +1,5 @@
 """vLLM: where it is installed, and the command that serves a model."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -8,6 +7,8 @@ import sys
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
+
+from platformdirs import user_data_path
 
 from runner.bundled import PYPROJECT
 from store.records import UserError
@@ -82,7 +83,7 @@ def _parsers(model: str) -> tuple[str | None, str | None]:
 
 def _environment() -> Path:
     """vLLM and Harbor need different versions of FastAPI, so vLLM has a virtual environment of its own."""
-    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "stepgrid" / "vllm"
+    return user_data_path("stepgrid") / "vllm"
 
 
 def find_vllm() -> str:

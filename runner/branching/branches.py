@@ -21,7 +21,7 @@ from runner.batch.recorder import recording
 from runner.batch.servers import Servers
 from runner.experiment.intervention import Intervention
 from runner.experiment.transcript import digest, intact
-from runner.files import write_json
+from runner.files import write_json, write_sidecar
 from runner.importing import open_store
 from runner.importing.settings import load_settings
 from runner.planning.job import JobFolder
@@ -124,12 +124,12 @@ class Branches:
         shutil.copytree(
             source, folder, symlinks=True, ignore=lambda at, _: ["result.json"] * (at == str(source))
         )
-        backend, setup = branch.parent.backend, branch.parent.setup
+        backend, limit_s, setup = branch.parent.backend, branch.parent.time_limit_s, branch.parent.setup
         sidecar = self._sidecar(branch, origin)
         setup = {
             name: setup[name] for name in setup if name not in ("experiment", "excluded")
         } | sidecar.setup
-        replace(sidecar, backend=backend, time_limit_s=branch.parent.time_limit_s, setup=setup).write(folder)
+        write_sidecar(folder, replace(sidecar, backend=backend, time_limit_s=limit_s, setup=setup))
         result = json.loads((source / "result.json").read_bytes())
         result["config"]["trial_name"] = folder.name
         own = {"id": str(uuid4()), "trial_name": folder.name, "trial_uri": folder.as_uri()}

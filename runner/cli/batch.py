@@ -7,7 +7,7 @@ from typer import Option
 from runner.cli.option_values import given, pairs, value_of
 from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption
 from runner.cli.progress import show_trials
-from runner.cli.run_options import MODEL_HELP, with_run_options
+from runner.cli.run_options import MODEL_HELP, OF_A_RUN, with_run_options
 from store.records import UserError
 
 _AGENTS = """stepgrid (the default), scripted, oracle, nop or another of Harbor's.
@@ -17,9 +17,7 @@ For games: react (the default), careful or credulous."""
 @with_run_options(
     model="base_url attempts concurrency job_name jobs_dir",
     dry_run="datasets registry include exclude n_tasks failed_in shard",
-    vary="scripts oracle skip_broken api_key_name temperature top_p max_tokens seed thinking request "
-    "context_window retries max_cost price serve serve_args max_rounds time_limit agent_options allow_env "
-    "backend backend_options",
+    vary=f"scripts oracle skip_broken {OF_A_RUN}",
 )
 def batch(
     tasks: Annotated[

@@ -3,9 +3,9 @@
 from collections import Counter
 from contextlib import suppress
 
+from rules.analysis.formats import dollars
 from rules.analysis.wording import without_doubted
 from runner.agent.model import SpendingLimitError
-from runner.agent.spending import dollars
 from runner.batch.run import Batch
 from runner.batch.servers import Servers
 from runner.cli.options import Format

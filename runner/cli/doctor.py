@@ -1,12 +1,12 @@
 """`runner doctor`."""
 
-from dataclasses import asdict, astuple, fields
+from dataclasses import astuple, fields
 from typing import Annotated
 
 import typer
 
 from runner.cli.options import DEFAULT_DB, ApiKeyName, BaseUrl, DbOption, Format, FormatOption
-from runner.cli.output import print_json, print_rows
+from runner.cli.output import print_rows
 from store.text import one_line
 
 
@@ -29,9 +29,7 @@ def doctor(
     from runner.doctor import Component, examine
 
     checks = examine(backend, base_url, api_key_name, db)
-    if format is Format.JSON:
-        print_json([asdict(check) for check in checks])
-    elif format is Format.CSV:
+    if format is not Format.TABLE:
         print_rows([field.name for field in fields(Component)], map(astuple, checks), format)
     else:
         # A table would cut the cures short, and they are commands to copy.

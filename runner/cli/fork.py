@@ -4,7 +4,16 @@ import typer
 from typer import Option
 
 from runner.cli.option_values import given, price_of
-from runner.cli.options import DEFAULT_DB, ApiKeyName, DbOption, Format, FormatOption, Price, TrialArgument
+from runner.cli.options import (
+    DEFAULT_DB,
+    ApiKeyName,
+    DbOption,
+    Format,
+    FormatOption,
+    Network,
+    Price,
+    TrialArgument,
+)
 from runner.cli.output import say
 from runner.cli.progress import show_trials
 from runner.cli.run_options import with_run_options
@@ -13,9 +22,17 @@ from store.records import UserError
 
 
 @with_run_options(
-    thinking="agent_options",
+    {
+        "max_tokens": "Another limit on one reply.",
+        "max_rounds": "Another limit on replies.",
+        "time_limit": "Another time limit.",
+        "temperature": "Another temperature.",
+        "thinking": "Turn thinking on or off.",
+        "backend": "The back end. Default: the trial's.",
+    },
+    base_model="max_tokens max_rounds time_limit temperature thinking agent_options",
     api_key_name="max_cost",
-    backend="backend_options concurrency job_name jobs_dir allow_env",
+    network="backend backend_options concurrency job_name jobs_dir allow_env",
 )
 def fork(
     trial: TrialArgument,
@@ -38,13 +55,6 @@ def fork(
         str | None,
         Option(metavar="NAME", help="In another agent's trial, the untouched branch's model. Default: -m."),
     ] = None,
-    max_tokens: Annotated[int | None, Option(metavar="N", help="Another limit on one reply.")] = None,
-    max_rounds: Annotated[int | None, Option(metavar="N", help="Another limit on replies.")] = None,
-    time_limit: Annotated[float | None, Option(metavar="SECONDS", help="Another time limit.")] = None,
-    temperature: Annotated[float | None, Option(metavar="X", help="Another temperature.")] = None,
-    thinking: Annotated[
-        bool | None, Option("--thinking/--no-thinking", help="Turn thinking on or off.")
-    ] = None,
     base_url: Annotated[
         str | None, Option(metavar="URL", help="Where the trial's model is served now.")
     ] = None,
@@ -53,12 +63,7 @@ def fork(
     task: Annotated[
         str | None, Option("--task", "--tasks", metavar="PATH", help="Where the task or game is now.")
     ] = None,
-    network: Annotated[
-        bool, Option("--network", help="Give the recorded commands the network that the task allows.")
-    ] = False,
-    backend: Annotated[
-        str | None, Option("-e", "--env", metavar="NAME", help="The back end. Default: the trial's.")
-    ] = None,
+    network: Network = False,
     db: DbOption = DEFAULT_DB,
     format: FormatOption = Format.TABLE,
     *,
@@ -81,12 +86,8 @@ def fork(
         raise UserError("--model-url goes with -m. If the trial's own server has moved, use --base-url.")
     if message is not None and not message.strip():
         raise UserError("--message is empty. Leave it out to fork without one.")
-    changes = given(
-        model=model, base_url=model_url, max_tokens=max_tokens, max_rounds=max_rounds, time_limit=time_limit,
-        temperature=temperature, thinking=thinking,
-    )  # fmt: skip
-    settings = changes | flags.get("settings", {})
-    flags |= given(tasks=[task] if task else None, settings=settings, attempts=times, backend=backend)
+    settings = given(model=model, base_url=model_url) | flags.get("settings", {})
+    flags |= given(tasks=[task] if task else None, settings=settings, attempts=times)
     spec = make_spec(None, flags)
     server = given(base_url=base_url, api_key_name=api_key_name, price=price_of(price))
     what_if = WhatIf(step, operation, message, spec.settings, server, base_model, network)

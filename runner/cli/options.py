@@ -28,6 +28,10 @@ FormatOption = Annotated[Format, typer.Option("--format", help="How to print the
 TrialArgument = Annotated[
     str, typer.Argument(metavar="TRIAL", help="A trial's id, its path or a unique start of its name.")
 ]
+JobsArgument = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="JOB", help="Only these jobs: names, ids or folders.", show_default=False),
+]
 JobOption = Annotated[
     list[str] | None, typer.Option("--job", metavar="JOB", help="Only this job: its name, id or folder.")
 ]
@@ -42,6 +46,9 @@ TagOption = Annotated[
 TaskOption = Annotated[list[str] | None, typer.Option("--task", metavar="NAME", help="Only this task.")]
 Regraded = Annotated[
     bool, typer.Option("--regraded", help="Count a replay's reward in place of the recorded one.")
+]
+Network = Annotated[
+    bool, typer.Option("--network", help="Give the recorded commands the network that the task allows.")
 ]
 BaseUrl = Annotated[
     str | None,

@@ -7,7 +7,7 @@ from typer import Option
 from runner.cli.option_values import given
 from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption
 from runner.cli.progress import show_trials
-from runner.cli.run_options import MODEL_HELP, with_run_options
+from runner.cli.run_options import MODEL_HELP, OF_A_RUN, with_run_options
 from runner.experiment.design import Condition, Design, Operation
 from store.records import UserError
 
@@ -15,12 +15,10 @@ _LONGEST_DELAY = 1000
 
 
 @with_run_options(
+    {"temperature": "Default: 0.", "seed": "Of every run. Default: one for each job."},
     model="base_url",
     delays="concurrency job_name jobs_dir",
-    dry_run="include exclude n_tasks api_key_name",
-    temperature="top_p max_tokens",
-    seed="thinking request context_window retries max_cost price serve serve_args max_rounds time_limit "
-    "agent_options backend backend_options allow_env",
+    dry_run=f"include exclude n_tasks {OF_A_RUN}",
 )
 def paired(
     tasks: Annotated[
@@ -48,8 +46,6 @@ def paired(
         Option("--delay", metavar="A,B", help="Actions between the fault and the fork. Default: 0,1,2,4."),
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Estimate the model calls, and run nothing.")] = False,
-    temperature: Annotated[float | None, Option(metavar="X", help="Default: 0.")] = None,
-    seed: Annotated[int | None, Option(metavar="N", help="Of every run. Default: one for each job.")] = None,
     db: DbOption = DEFAULT_DB,
     format: FormatOption = Format.TABLE,
     *,
@@ -72,7 +68,7 @@ def paired(
         _chosen("--operation", operations, Operation, tuple(Operation)) or Design().operations,
     )
     design = design.widened(design)  # In order, and each value once.
-    settings = given(agent=agent and agent[0], model=model and model[0], temperature=temperature, seed=seed)
+    settings = given(agent=agent and agent[0], model=model and model[0])
     spec = make_spec(None, flags | given(tasks=tasks, settings=settings | flags.get("settings", {})))
 
     async def work() -> bool:

@@ -1,13 +1,14 @@
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
 
-from runner.cli.option_values import given, pairs, values
-from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption
+from runner.cli.option_values import given
+from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption, Network
 from runner.cli.output import print_page, print_rows, say
+from runner.cli.run_options import with_run_options
 from store.records import UserError
 
 if TYPE_CHECKING:
@@ -17,6 +18,15 @@ if TYPE_CHECKING:
 _SHOWN = 20
 
 
+@with_run_options(
+    {
+        "n_tasks": "Only the first N, by name.",
+        "concurrency": "At once. Default: one a core, and 4 sandboxes at most.",
+    },
+    all_controls=False,
+    dry_run="n_tasks concurrency backend backend_options verifier_env allow_env allow_host_access "
+    "timeout_multiplier",
+)
 def replay(
     names: Annotated[
         list[str], typer.Argument(metavar="JOB|TRIAL", help="Jobs or trials: names, ids or folders.")
@@ -29,44 +39,13 @@ def replay(
     solution: Annotated[
         bool, Option("--solution", help="Also run the reference solution, for the point of no return.")
     ] = False,
-    network: Annotated[
-        bool, Option("--network", help="Give the recorded commands the network that the task allows.")
-    ] = False,
+    network: Network = False,
     again: Annotated[bool, Option("--again", help="Also the trials that have been replayed.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="List what would be replayed.")] = False,
-    n_tasks: Annotated[
-        int | None, Option("-l", "--n-tasks", metavar="N", min=1, help="Only the first N, by name.")
-    ] = None,
-    concurrency: Annotated[
-        int | None,
-        Option(
-            "-n",
-            "--n-concurrent",
-            metavar="N",
-            min=1,
-            help="At once. Default: one a core, and 4 sandboxes at most.",
-        ),
-    ] = None,
-    backend: Annotated[
-        str | None, Option("-e", "--env", metavar="NAME", help="The back end. Default: docker if it answers.")
-    ] = None,
-    backend_options: Annotated[
-        list[str] | None, Option("--ek", metavar="KEY=VALUE", help="An option of the back end.")
-    ] = None,
-    verifier_env: Annotated[
-        list[str] | None, Option("--ve", metavar="NAME=VALUE", help="A variable for the verifier.")
-    ] = None,
-    allow_env: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Let tasks that ask for this variable read it.")
-    ] = None,
-    allow_host_access: Annotated[
-        bool, Option("--allow-host-access", help="Let a task's Compose file use your folders or privileges.")
-    ] = False,
-    timeout_multiplier: Annotated[
-        float | None, Option(metavar="X", help="Multiplies every time limit of a task.")
-    ] = None,
     db: DbOption = DEFAULT_DB,
     format: FormatOption = Format.TABLE,
+    *,
+    flags: dict[str, Any],
 ) -> None:
     """Do a trial's calls again, and grade every step.
 
@@ -83,6 +62,7 @@ def replay(
     if last and solution:
         raise UserError("The point of no return needs every state. Leave out --last or --solution.")
     store, cores = open_store(db), os.cpu_count() or 1
+    n_tasks, concurrency = flags.get("n_tasks"), flags.get("concurrency")
     trial_ids = trials_meant(store, names)
     if are_games(store, trial_ids):
         if not (by_game := episodes_by_game(store, trial_ids)[:n_tasks]):
@@ -93,11 +73,7 @@ def replay(
 
     from runner.replay.job import ReplayJob, Request
 
-    flags = given(
-        tasks=tasks, backend=backend, concurrency=concurrency or min(cores, 4), allow_env=allow_env,
-        backend_options=values(backend_options, "--ek"), verifier_env=pairs(verifier_env, "--ve"),
-        controls=given(allow_host_access=allow_host_access, timeout_multiplier=timeout_multiplier),
-    )  # fmt: skip
+    flags |= given(tasks=tasks, concurrency=concurrency or min(cores, 4))
     job = ReplayJob(store, make_spec(None, flags), Request(last, solution, network, again))
 
     async def work() -> None:

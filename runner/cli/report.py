@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from runner.cli.options import DEFAULT_DB, DbOption
+from runner.cli.options import DEFAULT_DB, DbOption, JobsArgument
 from runner.cli.output import say
 from store.records import UserError
 
@@ -18,10 +18,7 @@ def report(
             "--output", "-o", metavar="FILE", help="FILE.html, or FILE.md for the first page alone."
         ),
     ],
-    jobs: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="JOB", help="Only these jobs: names, ids or folders.", show_default=False),
-    ] = None,
+    jobs: JobsArgument = None,
     baseline: Annotated[
         str | None, typer.Option(metavar="JOB", help="Add the comparison with this job or variant.")
     ] = None,

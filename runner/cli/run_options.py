@@ -1,11 +1,12 @@
-"""The options from which batch, paired and fork choose. Most are also options of `harbor run`."""
+"""The options from which batch, paired, fork and replay choose. Most are also options of `harbor run`."""
 
 import inspect
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from copy import copy
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from typer import Option
 
@@ -14,6 +15,10 @@ from runner.cli.options import ApiKeyName, BaseUrl, Price, keyword, take_paramet
 from store.records import UserError
 
 MODEL_HELP = "PROVIDER/MODEL, such as openai/gpt-5, or as the server at --base-url names it."
+OF_A_RUN = (
+    "api_key_name temperature top_p max_tokens seed thinking request context_window retries max_cost price "
+    "serve serve_args max_rounds time_limit agent_options allow_env backend backend_options"
+)
 
 _MODES = "How the limit is applied: auto, limit, request, guarantee or ignore."
 _MANY = list[str]
@@ -105,34 +110,45 @@ _CONTROLS: list[tuple[str, Any, str | None, str]] = [
 ]
 
 
-def with_run_options(**after: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+_CONTROL_OPTIONS = {
+    row[0].split()[-1].partition("/")[0].removeprefix("--").replace("-", "_"): _option(*row)
+    for row in _CONTROLS
+}
+
+
+def with_run_options(
+    helps: Mapping[str, str] = {}, *, all_controls: bool = True, **after: str
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Add the named options, each group after one of the command's parameters, and then every control.
 
-    The command gets them all in `flags`, as the fields of a spec.
+    The command gets them all in `flags`, as the fields of a spec. `helps` explains some in its own words.
     """
-    controls = {
-        row[0].split()[-1].partition("/")[0].removeprefix("--").replace("-", "_"): _option(*row)
-        for row in _CONTROLS
-    }
-    shared, named = _OF_THE_JOB | _SETTINGS, " ".join(after.values()).split()
+    shared = _OF_THE_JOB | _SETTINGS | _CONTROL_OPTIONS
+    for name, text in helps.items():
+        kind, option = map(copy, get_args(shared[name]))
+        option.help = text
+        shared[name] = Annotated[kind, option]
+    after["flags"] = " ".join(_CONTROL_OPTIONS) if all_controls else ""
+    named = " ".join(after.values()).split()
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def run(**options: Any) -> None:
-            taken = [given(**{name: options.pop(name) for name in names}) for names in (named, controls)]
-            command(**options, flags=_spec_fields(*taken))
+            fields = given(**{name: options.pop(name) for name in named})
+            command(**options, flags=_spec_fields(fields))
 
         parameters = []
         for name, own in inspect.signature(command).parameters.items():
-            if name != "flags":
-                parameters += [own, *(keyword(new, shared[new]) for new in after.get(name, "").split())]
-        return take_parameters(run, [*parameters, *map(keyword, controls, controls.values())])
+            parameters += [own, *(keyword(new, shared[new]) for new in after.get(name, "").split())]
+        return take_parameters(run, [parameter for parameter in parameters if parameter.name != "flags"])
 
     return decorate
 
 
-def _spec_fields(fields: dict[str, Any], controls: dict[str, Any]) -> dict[str, Any]:
-    settings = {name: fields.pop(name) for name in _SETTINGS if name in fields}
+def _spec_fields(fields: dict[str, Any]) -> dict[str, Any]:
+    controls = {name: fields.pop(name) for name in _CONTROL_OPTIONS if name in fields}
+    # In the command's own order, which a fork's name follows.
+    settings = {name: fields.pop(name) for name in list(fields) if name in _SETTINGS}
     settings |= {"request": values(settings.get("request"), "--request")}
     settings |= {"price": price_of(settings.get("price"))}
     own = values(settings.pop("agent_options", None), "--ak")

@@ -5,16 +5,13 @@ from typing import Annotated
 import typer
 
 from runner.cli.compare import REGRESSION_EXIT
-from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption, JobOption, Regraded
+from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption, JobOption, JobsArgument, Regraded
 from runner.cli.output import print_report, say
 from runner.reports.sections import Section
 
 
 def summary(
-    jobs: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="JOB", help="Only these jobs: names, ids or folders.", show_default=False),
-    ] = None,
+    jobs: JobsArgument = None,
     job: JobOption = None,
     k: Annotated[
         int | None,

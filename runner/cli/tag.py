@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from runner.cli.option_values import given
 from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption, JobOption, OutcomeOption
 from runner.cli.output import print_report, say
 
@@ -50,12 +51,11 @@ def tag(
     from store.queries.names import find_jobs
     from store.queries.own_tags import try_draft
 
-    given = {
-        "command": command, "output": output, "tool": tool, "arguments": arguments, "message": message,
-        "reasoning": reasoning, "source": source, "verifier": verifier, "text": text, "sql": sql,
-        "question": question, "outcome": outcome, "title": keep,
-    }  # fmt: skip
-    draft = tag_of({key: value for key, value in given.items() if value is not None})
+    table = given(
+        command=command, output=output, tool=tool, arguments=arguments, message=message, reasoning=reasoning,
+        source=source, verifier=verifier, text=text, sql=sql, question=question, outcome=outcome, title=keep,
+    )  # fmt: skip
+    draft = tag_of(table)
     store = open_store(db)
     if question:
         say("`runner ask -m MODEL` puts a kept question to a model.")

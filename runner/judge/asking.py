@@ -6,6 +6,7 @@ import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
+from itertools import takewhile
 
 from runner.agent.client import Client
 from runner.agent.connect import open_client
@@ -13,6 +14,7 @@ from runner.agent.discovery import discover
 from runner.agent.endpoint import Endpoint
 from runner.agent.model import ContextOverflowError, ModelError, ServerDownError, SpendingLimitError
 from runner.agent.spending import BUDGET, Budget, Price, cost_at
+from runner.concurrency import for_each
 from runner.judge.prompt import BYTES_A_TOKEN, MaskedRun, checked, prompt
 from runner.model_table import listed_price, listed_window
 from store.db.database import Store, StoreBusy
@@ -112,18 +114,15 @@ class Asking:
         BUDGET.set(Budget(max_cost))
         work, result, total = self._work(), self._result, sum(map(len, self._wanted.values()))
 
-        async def worker(client: Client) -> None:
-            while not result.stopped and (item := next(work, None)):
-                try:
-                    result.answers.append(
-                        Asked(item[0], item[1].trial.name, await self._answer(client, *item))
-                    )
-                except (ServerDownError, SpendingLimitError) as error:
-                    result.stopped = str(error)
-                progress(len(result.answers), total)
+        async def ask(item: tuple[str, StoredTrial, MaskedRun]) -> None:
+            try:
+                result.answers.append(Asked(item[0], item[1].trial.name, await self._answer(client, *item)))
+            except (ServerDownError, SpendingLimitError) as error:
+                result.stopped = str(error)
+            progress(len(result.answers), total)
 
         async with open_client(replace(self._endpoint, sampling=sampling)) as client:
-            await asyncio.gather(*(worker(client) for _ in range(at_once)))
+            await for_each(takewhile(lambda _: not result.stopped, work), ask, at_once)
         result.answers.sort(key=lambda asked: (asked.tag, asked.answer.trial_id))
         return result
 

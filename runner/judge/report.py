@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from rules.analysis.formats import counted
-from runner.agent.spending import dollars
+from rules.analysis.formats import counted, dollars
 from runner.judge.asking import USUAL_REPLY, AskResult
 from runner.reports.printable import Printable
 from store.text import one_line

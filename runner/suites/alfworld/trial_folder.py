@@ -5,7 +5,7 @@ from pathlib import Path
 
 from runner.agent.conversation import add_up
 from runner.experiment.transcript import seal
-from runner.files import write_json
+from runner.files import write_json, write_sidecar
 from runner.planning.plan import BatchPlan
 from runner.planning.spec import Spec
 from store.atif import to_atif
@@ -17,7 +17,7 @@ def write_trial(trial: Trial, sidecar: Sidecar) -> None:
     folder, now = Path(trial.path), utc_now()
     cached = add_up(trial)
     seal(trial)
-    sidecar.write(folder)
+    write_sidecar(folder, sidecar)
     write_json(folder / "agent" / "trajectory.json", to_atif(trial))
     started_at, finished_at = ((t or now).replace(tzinfo=UTC).isoformat() for t in (trial.started_at, now))
     timing = {"started_at": started_at, "finished_at": finished_at}

@@ -17,7 +17,7 @@ from harbor.utils.env import resolve_env_vars
 from runner.agent.base import ModelAgent
 from runner.experiment.directed_agent import DirectedAgent
 from runner.experiment.intervention import Intervention
-from runner.files import write_json
+from runner.files import write_json, write_sidecar
 from runner.planning.spec import Settings, Spec, validated
 from runner.planning.suite import Task, TrialPlan
 from runner.planning.variants import Variant
@@ -153,7 +153,7 @@ class HarborSuite:
             "controls": self.spec.controls.given(),
             "variables": {"--ae": sorted(config.agent.env), "--ve": sorted(config.verifier.env)},
         }
-        replace(sidecar, time_limit_s=trial.agent_timeout_sec, setup=setup).write(folder)
+        write_sidecar(folder, replace(sidecar, time_limit_s=trial.agent_timeout_sec, setup=setup))
         try:
             await trial.run()
         finally:

@@ -135,7 +135,9 @@ def test_tasks_are_marked_and_the_tests_that_all_fail_are_listed(db):
     page = lines(summary_report(store, sections=[Section.TASKS]))
     assert next(line for line in page if "task-02" in line).split()[-2:] == ["1/1", "0/1"]
     assert next(line for line in page if "uvx: command not found" in line).split()[-2:] == ["1", "8"]
-    assert "1 always solved: --format json lists them." in page and not any("task-00" in line for line in page)
+    assert "1 always solved: --format json lists them." in page and not any(
+        "task-00" in line for line in page
+    )
     assert not any("none can be seen to be flaky" in line for line in page)
     once = lines(summary_report(store, [2], sections=[Section.TASKS]))
     assert any("none can be seen to be flaky" in line for line in once)

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 import pytest
 
+from runner.files import write_sidecar
 from store.readers import files
 from store.records import Crash, Fork, Role, Stop, TestResult
 from store.sidecar import Sidecar
@@ -105,7 +106,7 @@ def test_a_running_trial_is_described_by_its_config_and_sidecar(tmp_path):
     )
 
     fork = Fork("e", "base", "stale", 1, "retry", 3, executed=False)
-    Sidecar("job-1", "v", Role.BRANCH, "bubblewrap", 4096, 9.5, fork, {"seed": 1}).write(tmp_path)
+    write_sidecar(tmp_path, Sidecar("job-1", "v", Role.BRANCH, "bubblewrap", 4096, 9.5, fork, {"seed": 1}))
     trial = read_one(tmp_path)
     assert (trial.job.key, trial.variant, trial.role, trial.backend) == (
         "job-1",
