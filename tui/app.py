@@ -37,6 +37,7 @@ _SCREENS = {
     "harness": "tui.screens.compare.harness:HarnessScreen",
     "router": "tui.router.screens:RouterScreen",
     "sql": "tui.screens.sql.screen:SqlScreen",
+    "summary": "tui.screens.summary:SummaryScreen",
     "tasks": "tui.screens.tasks:TasksScreen",
     "trial": "tui.screens.trial.screen:TrialScreen",
 }

@@ -146,6 +146,7 @@ KEYS: dict[str, list[BindingType]] = {
         key("e", "page_out", "Read it in $PAGER"),
         key("F", "app.survey('groups')", "What to fix first: the failures in groups", "fix first"),
         key("M", "app.survey('tasks')", "Tasks against jobs: flaky, never solved, broken"),
+        key("S", "app.survey('summary')", "Can the score be trusted? Where did time and money go?"),
         key("c", "app.compare", "Compare two jobs or variants", "compare"),
         key("colon", "app.show('sql')", "Query the store in SQL", "SQL"),
         key("A", "app.show('agreement')", "How the rules agree with your labels"),

@@ -22,6 +22,8 @@ _TEST_FAILED = [
         r"\.py [.s]{0,200}F",
     )
 ]
+_TEST_PASSED = re.compile(r"PASSED|\nok \d|\.py \.")
+_ALL_RAN = re.compile(r"\d passed")
 # The verifier's own tools. A missing program of any other name may be the agent's missing work.
 _RUNNER_MISSING = re.compile(
     r"\b(?:uvx?|pytest|py\.test|tox|bats|jest|np[mx]|pip3?|pipx|poetry|conda)"
@@ -62,7 +64,7 @@ def broken_part(run: Run) -> tuple[Broken, str] | None:
         return Broken.SET_UP, clipped(trial.stop_detail)
     if trial.reward is not None and verifier.tests:
         return None
-    if crash and crash.type.endswith("VerifierTimeoutError") and failed_its_tests(trial):
+    if crash and crash.type.endswith("VerifierTimeoutError") and _was_testing(trial):
         return None
     if crash and (part := broken_by(crash, replied)):
         return part, quoted(crash)
@@ -70,7 +72,7 @@ def broken_part(run: Run) -> tuple[Broken, str] | None:
         return None
     if fault := _failed_start(verifier.output):
         return Broken.VERIFIER, fault
-    if crash and verifier.started and trial.reward is None:
+    if crash and verifier.started and trial.reward is None and not _was_testing(trial):
         return Broken.VERIFIER, quoted(crash)
     return None
 
@@ -80,6 +82,12 @@ def failed_its_tests(trial: Trial) -> bool:
     verifier = trial.verifier
     recorded = any(test.status == "failed" for test in verifier.tests)
     return recorded or any(verdict.search(verifier.output) for verdict in _TEST_FAILED)
+
+
+def _was_testing(trial: Trial) -> bool:
+    """Tests had failed the work, or were under way. One that hangs may be waiting for the agent's program."""
+    output = trial.verifier.output
+    return failed_its_tests(trial) or bool(_TEST_PASSED.search(output) and not _ALL_RAN.search(output))
 
 
 def _failed_start(output: str) -> str | None:

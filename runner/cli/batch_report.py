@@ -11,6 +11,7 @@ from runner.batch.servers import Servers
 from runner.cli.options import Format
 from runner.cli.output import print_rows, say, say_how_to_review
 from runner.importing import open_store
+from store.db.selection import Selection
 from store.queries.audit import passes
 from store.queries.names import find_jobs
 from store.records import Outcome, UserError
@@ -62,7 +63,8 @@ def print_results(batch: Batch, format: Format) -> None:
 def _say_what_is_doubted(batch: Batch) -> None:
     with suppress(UserError):  # A held store gets the job later, which the batch has said.
         store = open_store(batch.db)
-        for found in passes(store, find_jobs(store, [str(batch.plan.job.path)])):
+        job_ids = tuple(find_jobs(store, [str(batch.plan.job.path)]))
+        for found in passes(store, Selection(job_ids=job_ids)):
             if found.doubted:
                 rates = without_doubted(found.passed, found.scored, found.doubted)
                 say(f"{found.variant or found.job}: {rates}. See runner summary --show audit.")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rules.analysis.formats import counted
 from rules.registry import tag_named
 from store.db.database import Store
+from store.db.selection import Selection
 from store.queries import audit
 from store.records import UserError
 from store.text import one_line
@@ -22,12 +23,12 @@ def objections(store: Store, job_ids: Sequence[int], names: Sequence[str]) -> li
             raise UserError(f"--fail-on knows no {one_line(name, 60)!r}. Choose from: {', '.join(known)}.")
     if names and not job_ids:
         return ["Failing, since there are no trials to judge."]
-    said = []
+    said, selection = [], Selection(job_ids=tuple(job_ids))
     for rule in wanted:
         if rule == _DOUBTED:
-            found = [each for each in audit.audited(store, job_ids) if each.doubted]
+            found = [each for each in audit.audited(store, selection) if each.doubted]
         else:
-            found = audit.found_by(store, job_ids, rule)
+            found = audit.found_by(store, selection, rule)
         if gravest := sorted({each.trial_id: each for each in reversed(found)}.values()):
             lines = [
                 one_line(f"{each.trial} (trial {each.trial_id}): {each.reason}") for each in gravest[:_NAMED]

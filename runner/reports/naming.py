@@ -46,13 +46,14 @@ def _candidates(store: Store, whole: dict[int, Side], text: str) -> list[Side]:
     except UserError:
         if found := [side for job in whole.values() for side in _named(job, text)]:
             return found
-        for at in (at for at, character in enumerate(text) if character == ":"):
+        for at in (at for at, character in enumerate(text) if at and character == ":"):
             start = text[:at]
             if Path(start).is_dir() or any(
                 start in (job.arms[0].job, str(n), f"id:{n}") for n, job in whole.items()
             ):
                 return [_variant(_job(whole, find_job(store, start), start), text[at + 1 :])]
-        known = some([one_line(side.name) for job in whole.values() for side in _choices(job)], 8)
+        names = [one_line(side.name) for job in whole.values() for side in _choices(job)]
+        known = some(sorted(names, key=lambda name: text not in name), 8)
         raise UserError(
             f"No job or variant is named {text!r}. The store has: {known or 'no attempts'}."
         ) from None

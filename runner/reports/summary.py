@@ -56,9 +56,7 @@ def summary_report(
         Section.GROUPS: lambda: groups_page(read_groups(store, selection)),
         Section.TAGS: lambda: failures_page(found()),
         Section.TASKS: lambda: tasks_page(task_matrix(store, selection)),
-        Section.AUDIT: lambda: audit_page(
-            audit.passes(store, selection.job_ids), audit.audited(store, selection.job_ids)
-        ),
+        Section.AUDIT: lambda: audit_page(audit.passes(store, selection), audit.audited(store, selection)),
         Section.TIME: lambda: usage_page(usage(store, selection)),
         Section.HARNESS: lambda: (
             block
@@ -84,7 +82,7 @@ def summary_report(
             | data.groups(read_groups(store, selection))
             | data.tasks(task_matrix(store, selection))
             | {"usage": asdict(usage(store, selection))}
-            | {"audit": [each._asdict() for each in audit.audited(store, selection.job_ids)]}
+            | {"audit": [each._asdict() for each in audit.audited(store, selection)]}
         )
 
     report = Printable(page, json, lambda: (COLUMNS, [each.row() for each in variants()]), notes, failing)

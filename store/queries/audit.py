@@ -1,10 +1,9 @@
 """The audit's findings, and those on which a gate stops."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from store.db.database import Store
-from store.db.selection import among
+from store.db.selection import Selection
 
 
 class Flagged(NamedTuple):
@@ -43,19 +42,21 @@ class Passes(NamedTuple):
 _FLAGGED = """
 select trial_id, job, name, outcome, doubted, rule, steps, reason, evidence
 from findings join trials using (trial_id)
-where {jobs} and {which} order by not doubted, outcome <> 'passed', trial_id, rank desc
+where {chosen} and {which} order by not doubted, outcome <> 'passed', trial_id, rank desc
 """
 
 
-def audited(store: Store, job_ids: Sequence[int]) -> list[Flagged]:
+def audited(store: Store, selection: Selection) -> list[Flagged]:
     """Doubted passes first, and a trial's gravest finding first."""
-    sql = _FLAGGED.format(jobs=among("job_id", job_ids), which="family = 'audit' and role <> 'oracle'")
-    return [Flagged(*row) for row in store.query(sql)]
+    chosen, params = selection.where()
+    sql = _FLAGGED.format(chosen=chosen, which="family = 'audit' and role <> 'oracle'")
+    return [Flagged(*row) for row in store.query(sql, params)]
 
 
-def found_by(store: Store, job_ids: Sequence[int], rule: str) -> list[Flagged]:
-    sql = _FLAGGED.format(jobs=among("job_id", job_ids), which="rule = ?")
-    return [Flagged(*row) for row in store.query(sql, [rule])]
+def found_by(store: Store, selection: Selection, rule: str) -> list[Flagged]:
+    chosen, params = selection.where()
+    sql = _FLAGGED.format(chosen=chosen, which="rule = ?")
+    return [Flagged(*row) for row in store.query(sql, [*params, rule])]
 
 
 def rule_names(store: Store) -> list[str]:
@@ -65,14 +66,15 @@ def rule_names(store: Store) -> list[str]:
     ]
 
 
-def passes(store: Store, job_ids: Sequence[int]) -> list[Passes]:
-    rows = store.query(f"""
+def passes(store: Store, selection: Selection) -> list[Passes]:
+    chosen, params = selection.where()
+    sql = f"""
         select job_id, job, variant, count(*) filter (outcome in ('passed', 'failed')),
             count(*) filter (outcome = 'passed'), count(*) filter (doubted),
             count(*) filter (outcome in ('errored', 'unknown')),
             count(*) filter (outcome = 'failed' and owner = 'environment'),
             count(*) filter (outcome = 'failed' and owner = 'harness')
-        from trials where role = 'attempt' and {among("job_id", job_ids)}
+        from trials where role = 'attempt' and {chosen}
         group by all order by job, job_id, variant
-    """)
-    return [Passes(*row) for row in rows]
+    """
+    return [Passes(*row) for row in store.query(sql, params)]

@@ -51,6 +51,21 @@ def test_what_is_not_recorded_by_step_stays_unknown(store):
     assert time_line(load_trial(store, built).review).endswith("idle ~10% · make 1m00s")
 
 
+async def test_a_narrow_grid_shows_the_figure_that_it_is_sorted_by(store, db):
+    async with drive(db, (80, 24)) as ui:
+        assert "$1.00" not in ui.text()
+        await ui.press("s", "9")
+        assert "$1.00" in ui.line("vague")
+
+
+async def test_the_summary_screen_keeps_to_the_filter(store, db):
+    async with drive(db, (100, 40)) as ui:
+        await ui.press("S")
+        assert "can the score be trusted?" in ui.text() and "They cost $2.50." in " ".join(ui.text().split())
+        await ui.press("escape", "f", *"built", "enter", "S")
+        assert "They cost $1.50." in " ".join(ui.text().split())
+
+
 @pytest.mark.parametrize(("size", "has_cost"), [((80, 24), False), ((200, 50), True)])
 async def test_the_strip_follows_the_cursor(store, db, size, has_cost):
     async with drive(db, size) as ui:

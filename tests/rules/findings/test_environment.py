@@ -125,6 +125,18 @@ def test_a_verifier_that_ran_out_of_time_on_failing_work_is_not_broken(output, t
     assert list(tags(*WORK, reward=None, **fields)) == [tag]
 
 
+@pytest.mark.parametrize("output", ["PASSED case_1\nInput: 999999937\n", "collected 9 items\n\ntest_a.py .."])
+def test_a_verifier_that_ran_out_of_time_in_a_test_blames_nobody(output):
+    fields = {"crash": Crash("VerifierTimeoutError"), "verifier": Verifier(started=True, output=output)}
+    assert tags(*WORK, reward=None, **fields) == {}
+
+
+def test_failing_tests_after_the_agent_timed_out_are_no_broken_verifier():
+    verifier = Verifier(started=True, output="FAILED case_2: Subprocess timed out after 30 seconds\n")
+    found = tags(*WORK[:-1], crash=Crash("AgentTimeoutError"), reward=None, verifier=verifier)
+    assert found == {"harness_limit": [2]}
+
+
 def test_an_agent_that_was_never_installed():
     crash = Crash("NonZeroAgentExitCodeError", "Command failed (exit 127): agent --run")
     assert tags(crash=crash) == {"environment": []}

@@ -103,6 +103,7 @@ def test_ways_to_name_variants(compare, a, b):
 @pytest.mark.parametrize(
     ("a", "b", "message"),
     [
+        ("x", ":tw", "No job or variant is named ':tw'. The store has: x:two, x:one"),
         ("x", "nope", "No job or variant is named 'nope'. The store has: x:one, x:two"),
         ("x:three", "y", "has no variant 'three'. It has: one, two"),
         ("one", "z", "2 jobs have a variant 'one'"),

@@ -16,6 +16,7 @@ from tui.screens.grid.listing import GridListing, GroupHeading
 
 _ROLES: dict[str, str] = {Role.ORACLE: "ref", Role.BRANCH: "br"}
 _FIGURES = f"{'tokens':>7}{'time':>6}{'cost':>8}  "
+_BY_FIGURE = ("most tokens", "longest time", "highest cost")
 # The outcome, the try and the number of steps, with their spaces.
 _FIXED = 2 + 5 + 7
 _NARROWEST_STRIP = 24
@@ -86,7 +87,7 @@ def share_out(listing: GridListing, width: int) -> Columns:
     rows = listing.sample
     name = min(max(_most([cell_len(_name(listing, row)[:200]) for row in rows], 0.95), 4), width // 4, 40)
     who = _who_width(listing, width)
-    figures = width >= 150
+    figures = width >= 150 or listing.view.sort in _BY_FIGURE
     room = max(width - name - who - _FIXED - len(_FIGURES) * figures, 12)
     lengths = [len(row.cells) for row in rows]
     marked = [row for row in rows if row.failed or row.tags or row.has_problem]
@@ -136,7 +137,7 @@ def _no_steps(row: Row) -> str:
 def _figures(row: Row) -> str:
     tokens = "-" if row.tokens is None else short_amount(row.tokens)
     time = "-" if row.duration_s is None else short_duration(row.duration_s)
-    cost = "-" if row.cost_usd is None else f"${row.cost_usd:.2f}"
+    cost = "-" if row.cost_usd is None else f"${row.cost_usd:.2f}".replace("$0.00", "<$0.01")
     return f"{tokens[:7]:>7}{time[:6]:>6}{cost[:8]:>8}  "
 
 
