@@ -10,7 +10,7 @@ from store.records import Trial
 
 _RELEASE = re.compile(r"[-@](?:\d{8}|\d{4}-\d\d-\d\d|latest)$")
 # A closed model has one window, whoever resells it. An open one has whatever its server was started with.
-_CLOSED = re.compile(r"(?:^|[/.])((?:claude|gemini|grok|gpt(?!-oss))-[^/]+?|o\d[^/]*?)(?:-v\d:\d)?$")
+_CLOSED = re.compile(r"[/.]((?:claude|gemini|grok|gpt(?!-oss))-[^/]+?|o\d[^/]*?)(?:-v\d:\d)?$")
 _MAKERS = ("openai", "anthropic", "gemini", "xai")
 _SELF_HOSTED = ("ollama", "lemonade")
 
@@ -42,7 +42,7 @@ def index_windows(listings: Iterable[tuple[str, str, int]]) -> dict[str, int]:
 
 def _closed_name(model: str) -> str | None:
     """One spelling for `anthropic/claude-opus-4.1` and `us.anthropic.claude-opus-4-1-20250805-v1:0`."""
-    found = _CLOSED.search(model)
+    found = _CLOSED.search(f"/{model}")
     return _RELEASE.sub("", found[1]).replace(".", "-") if found else None
 
 

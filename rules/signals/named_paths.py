@@ -1,7 +1,8 @@
 """The paths that the task and the verifier's complaints name."""
 
 import re
-from itertools import takewhile
+from functools import lru_cache
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from rules.signals.run import Run
@@ -30,10 +31,15 @@ class Failure(NamedTuple):
 def paths_in(text: str) -> list[str]:
     """Absolute paths, and names with an extension, each once and in order."""
     likely = " ".join([piece for piece in text.split() if "." in piece or "/" in piece])
-    words = (word for word in _WORD.findall(likely) if ("." in word or "/" in word) and "://" not in word)
-    names = (part.rstrip(".") for word in words if len(word) < 200 for part in word.split(":"))
-    paths = (name for name in dict.fromkeys(names) if _PATH.fullmatch(name) and not _NO_PATH.fullmatch(name))
-    return list(dict.fromkeys(path.removeprefix("./").rstrip("/") for path in paths))
+    words = [word for word in _WORD.findall(likely) if len(word) < 200]
+    return list(dict.fromkeys(chain.from_iterable(map(_paths_in_word, words))))
+
+
+@lru_cache(maxsize=16_384)
+def _paths_in_word(word: str) -> list[str]:
+    names = [] if "://" in word else [part.rstrip(".") for part in word.split(":")]
+    paths = (name for name in names if _PATH.fullmatch(name) and not _NO_PATH.fullmatch(name))
+    return [path.removeprefix("./").rstrip("/") for path in paths]
 
 
 def file_name(path: str) -> str:

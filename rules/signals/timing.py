@@ -70,8 +70,8 @@ def length_of(reply: list[Step]) -> float:
 
 
 def _characters(step: Step) -> int:
-    given = (value for call in step.calls for value in call.arguments.values())
-    return len(step.message) + len(step.reasoning) + sum(len(str(value)) for value in given)
+    given = [len(str(value)) for call in step.calls for value in call.arguments.values()]
+    return len(step.message) + len(step.reasoning) + sum(given)
 
 
 def _spans(run: Run) -> tuple[list[_Span], _Span | None]:
@@ -89,9 +89,11 @@ def _spans(run: Run) -> tuple[list[_Span], _Span | None]:
             span.blurred |= start is None
         elif start and now < start <= time:
             now = start  # The steps so far were restored from an earlier run.
-        span.seconds, span.step = max((time - now).total_seconds(), 0), step.number
+        if time > now:
+            span.seconds, now = (time - now).total_seconds(), time
+        span.step = step.number
         spans.append(span)
-        span, now = _Span(), max(now, time)
+        span = _Span()
 
     last_reply = None
     for step in run.line:

@@ -19,15 +19,18 @@ def save_plans(store: Store, trial_paths: Iterable[str]) -> None:
     if not plans:
         return
     parts: dict[tuple[int, str], list[Share]] = {}
-    for path, job_id in store.query(
-        "select path, job_id from stored.sources join stored.trials using (trial_id, path) "
-        "where path in (select unnest(?::text[])) order by all",
-        [list(plans)],
-    ):
+    stored: dict[tuple[int, str], Counter[Share]] = {}
+    with store.burst():
+        jobs = store.query(
+            "select path, job_id from stored.sources join stored.trials using (trial_id, path) "
+            "where path in (select unnest(?::text[])) order by all",
+            [list(plans)],
+        )
+        stored_rows = store.query(f"select job_id, {_COLUMNS} from stored.plans")
+    for path, job_id in jobs:
         for part in {share.part for share in plans[path]}:
             parts[job_id, part] = [share for share in plans[path] if share.part == part]
-    stored: dict[tuple[int, str], Counter[Share]] = {}
-    for job_id, *fields in store.query(f"select job_id, {_COLUMNS} from stored.plans"):
+    for job_id, *fields in stored_rows:
         share = Share(*fields)
         stored.setdefault((job_id, share.part), Counter())[share] += 1
     changed = {key: shares for key, shares in parts.items() if Counter(shares) != stored.get(key)}

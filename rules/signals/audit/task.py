@@ -1,13 +1,15 @@
 """What the task gave, asked for and forbade, none of which is a finding."""
 
 import re
-from functools import cached_property
+from functools import lru_cache
 from posixpath import basename
 
 from rules.signals.named_paths import task_text
 from rules.signals.run import Run
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n\s*\n|\n\s*(?:[-*]|\d+\.)\s")
+_sentences = lru_cache(maxsize=128)(_SENTENCE_END.split)
+"""Many trials share a task."""
 _NOT = r"(?:\bnot|n't|\bnever|\bwithout)(?: \w+,?){0,3}? "
 _NO_LOOKING = re.compile(rf"(?i){_NOT}(?:look|read|open|inspect|view|access|peek|search)|hidden|off.limits")
 _NO_CHANGING = re.compile(
@@ -32,9 +34,9 @@ class Instruction:
     def __init__(self, run: Run) -> None:
         self.text = run.once(task_text)
 
-    @cached_property
+    @property
     def sentences(self) -> list[str]:
-        return _SENTENCE_END.split(self.text)
+        return _sentences(self.text)
 
     def about(self, path: str) -> list[str]:
         """The sentences that name the path, its file, or a folder that holds it and is more than `/app`."""

@@ -129,8 +129,8 @@ FELL_SHORT = (rf"(?=i\b|we\b|left |{_TASK} )(?:{'|'.join(_OF_ITSELF)})",)
 
 # "4 of the 5" is a shortfall where it counts what was achieved. The groups are the two numbers.
 NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_NUMBER = rf"(\d{{1,6}}|{'|'.join(NUMBERS)})"
-FRACTION = rf"(?<![\w./]){_NUMBER}(?:/| of | out of )(?:the )?(?!100\b){_NUMBER}\b(?![./]\d)"
+NUMBER = rf"(\d{{1,6}}|{'|'.join(NUMBERS)})"
+FRACTION = rf"(?<![\w./]){NUMBER}(?:/| of | out of )(?:the )?(?!100\b){NUMBER}\b(?![./]\d)"
 ACHIEVED = (
     r"pass|meet|met\b|satisf|beat|achiev|succe|(?:fix|solv|implement|complet|finish|patch|recover)ed",
 )

@@ -9,6 +9,8 @@ from store.records import Claim
 
 _CLAUSE_BREAK = re.compile(r"[,;:，：—–(]| - | but | and (?=i\b|we\b|the\b|all\b|it\b)")
 _FRACTION = re.compile(english.FRACTION)
+_MAY_COUNT = re.compile(rf"(?:/| of )(?:the )?{english.NUMBER}")
+"""The end of each fraction, and far quicker to look for."""
 _COLONS = (":", "：")
 
 
@@ -79,7 +81,7 @@ def _shortfall(said: list[Sentence], news: set[Sentence]) -> Sentence | None:
 def _counts_short(sentence: Sentence) -> bool:
     """As in "meets 4 of the 5 targets". The last count stands, as in "from 3/9 to 9/9"."""
     short = False
-    if " of " not in sentence.plain and "/" not in sentence.plain:
+    if not _MAY_COUNT.search(sentence.plain):
         return False
     for match in _FRACTION.finditer(sentence.plain):
         part, whole = (int(n) if n.isdecimal() else english.NUMBERS.index(n) for n in match.groups())

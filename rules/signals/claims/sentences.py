@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 _FENCE = re.compile(r"\s*(```|~~~)")
@@ -32,8 +33,9 @@ class Sentence(NamedTuple):
     """It is part of a list's item."""
 
 
+@lru_cache(maxsize=4)
 def sentences(text: str) -> list[Sentence]:
-    """The sentences outside fenced code."""
+    """The sentences outside fenced code. Several rules read the same closing words."""
     if len(text) > 2 * _EDGE:
         text = f"{text[:_EDGE]}\n{text[-_EDGE:]}"
     found: list[Sentence] = []
@@ -61,8 +63,9 @@ def in_another_language(text: str) -> bool:
 
 
 def _in_line(line: str, heading: Sentence | None) -> Iterator[Sentence]:
+    listed = bool(_ITEM.match(line))
     for quote in _END.sub(r"\g<0>\n", line).split("\n"):
         quote = quote.strip()[:_LONGEST]
         unmarked = _CODE.sub("x", quote).replace("*", "").replace("’", "'")
         if plain := _LEAD.sub("", unmarked.lower(), count=1):
-            yield Sentence(quote, plain, heading, bool(_ITEM.match(line)))
+            yield Sentence(quote, plain, heading, listed)
