@@ -3,7 +3,7 @@
 Harbor has no hook for a request or a time-out, so the two methods are wrapped, on the one trial alone.
 """
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from inspect import unwrap
 from typing import Any
 
@@ -62,9 +62,9 @@ def _watch_terminus(trial: Trial, variant: Variant) -> None:
         outages.append(Outages(server, longest_reply, openai.APIError))
 
     async def one_try(*args: Any, **how: Any) -> LLMResponse:
-        request = unwrap(LiteLLM.call)(llm, *args, **how)
+        request: Awaitable[LLMResponse] = unwrap(LiteLLM.call)(llm, *args, **how)
         return await outages[-1].watch(request, lambda reply: reply.usage and reply.usage.completion_tokens)
 
     trial.add_hook(TrialEvent.AGENT_START, begin_stage)
-    llm.call = LiteLLM.call.retry.wraps(one_try)  # type: ignore[method-assign, attr-defined]
+    llm.call = LiteLLM.call.retry.wraps(one_try)
     _judge_time_outs(trial, lambda: outages[-1].fault())
