@@ -63,7 +63,9 @@ def _watch_terminus(trial: Trial, variant: Variant) -> None:
 
     async def one_try(*args: Any, **how: Any) -> LLMResponse:
         request: Awaitable[LLMResponse] = unwrap(LiteLLM.call)(llm, *args, **how)
-        return await outages[-1].watch(request, lambda reply: reply.usage and reply.usage.completion_tokens)
+        return await outages[-1].watch(
+            request, lambda said: said.usage.completion_tokens if said.usage else None
+        )
 
     trial.add_hook(TrialEvent.AGENT_START, begin_stage)
     llm.call = LiteLLM.call.retry.wraps(one_try)
