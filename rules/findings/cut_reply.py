@@ -35,7 +35,7 @@ def cut_reply(run: Run) -> Answer:
     evidence = (words or last.reasoning.rstrip())[-_QUOTED:].lstrip() or "(the last reply was empty)"
     if _lost_its_usage(replies):
         reason = (
-            f"The stream was lost: the last reply {how or 'makes no call'}, and has no count of its prompt."
+            f"The stream was lost: the last reply {how or 'makes no call'}, and has no input token count."
         )
         return Finding([last.number], evidence, reason, Owner.HARNESS)
     return Finding([last.number], evidence, f"The last reply {how}.") if how else None
