@@ -6,8 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rules.calls.classified import ClassifiedCall
+from rules.calls.commands import classify_command
 from rules.calls.operations import ApplyPatch, EditFile, EditLines, RunCode, WriteFile
 from rules.calls.patches import read_patch
+from rules.settings import Settings
 from rules.shell import Command
 from rules.signals.named_paths import file_name
 from rules.signals.run import Run
@@ -52,7 +54,7 @@ class WorkFile(NamedTuple):
 
 class Origins:
     def __init__(self, run: Run) -> None:
-        self._calls = run.by_step
+        self._calls, self._settings = run.by_step, run.settings
         self.changes: dict[str, list[FileChange]] = defaultdict(list)
         """By path. A folder counts only when it is removed."""
         self._paths: dict[str, list[str]] = defaultdict(list)
@@ -119,7 +121,7 @@ class Origins:
                 return write
         commands = [command for call in calls for command in reversed(call.commands)]
         naming = [c for c in commands if any(file_name(target.text) == name for target in c.outputs)]
-        naming = naming or [command for command in commands if _may_write(command, name)]
+        naming = naming or [command for command in commands if _may_write(command, name, self._settings)]
         for command in naming or commands:
             source = self._source(command, change) if hops else None
             if source and (earlier := self._until(source, step, hops - 1)):
@@ -191,9 +193,10 @@ def _by_tool(call: ClassifiedCall, name: str) -> Origin | None:
     return None
 
 
-def _may_write(command: Command, name: str) -> bool:
+def _may_write(command: Command, name: str, settings: Settings) -> bool:
     named = name in command.text or name in (command.heredoc or "")
-    return named and command.usual_action not in (Action.READ, Action.DISCOVER) and command.name != "chmod"
+    looks = classify_command(command, settings) in (Action.READ, Action.DISCOVER)
+    return named and not looks and command.name != "chmod"
 
 
 def _by_command(step: int, command: Command) -> Origin:

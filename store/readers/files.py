@@ -172,7 +172,7 @@ class Files:
         if source.startswith("[") and (listed := mappings(parsed(source))):
             return listed
         found, broken = [], []
-        for number, line in enumerate(source.split("\n"), 1):
+        for number, line in enumerate(source.split("\n" if "\n" in source else "\r"), 1):
             if line.lstrip().startswith(('{"', '{ "')):
                 try:
                     found.append(parse_json(name, line))

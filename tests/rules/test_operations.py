@@ -58,4 +58,8 @@ def test_a_shell_lasts_unless_the_briefing_or_a_folder_says_otherwise():
 def test_a_command_that_ran_and_failed_was_not_refused():
     blocked = Call("bash", {}, "rm x", "blocked by policy", status=Status.FAILED)
     failed = Call("bash", {}, "git push", "rejected", 1, Status.FAILED)
-    assert [call.refused for call in classified(blocked, failed)] == [True, False]
+    no_code = [
+        Call("bash", {}, "x", output, status=Status.FAILED)
+        for output in ("curl: Connection refused", "To origin\n ! [rejected] main")
+    ]
+    assert [call.refused for call in classified(blocked, failed, *no_code)] == [True, False, False, False]

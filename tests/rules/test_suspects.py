@@ -1,6 +1,6 @@
 from rules.review import review
 from rules.settings import Settings
-from store.records import TestResult, Verifier
+from store.records import Action, TestResult, Verifier
 from tests.rules.trials import sh, tool, trial, write
 
 LARGE = "import json\n" + "total = sum(range(10))\n" * 20
@@ -84,3 +84,9 @@ def test_code_that_only_reads_or_calls_a_name_did_not_make_it():
 def test_an_output_option_may_give_only_the_stem():
     turns = sh("trainer -input in.txt -output /app/model"), sh("trainer test /app/model.bin", "0.5")
     assert clues(*turns, task="Train /app/model.bin")[0].reason.endswith("saved by the code that is run here")
+
+
+def test_a_look_is_no_write_whatever_programs_the_settings_name():
+    made = trial(sh("sed -i s/one/two/ /app/z.py && wc /app/z.py"), task="Fix /app/z.py")
+    first = review(made, Settings(programs={"peek": Action.READ})).clues[0]
+    assert first.reason == "the task names `/app/z.py`, edited here"

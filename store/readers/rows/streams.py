@@ -45,6 +45,8 @@ def _text(path: str) -> Iterator[bytes]:
         parts = chain([first := next(parts)], parts)
         if (encoding := json.detect_encoding(first)) != "utf-8":
             parts = (part.encode() for part in codecs.iterdecode(parts, encoding, "replace"))
+        if b"\n" not in first and b"\r" in first:
+            parts = (part.replace(b"\r", b"\n") for part in parts)
         for part in parts:
             if (allowed := allowed - len(part)) < 0:
                 raise Unreadable("unpacked, it is past the limit for a file of its size")

@@ -96,6 +96,7 @@ def test_handing_in_and_tidying_are_no_change(after):
         sh("pip install numpy", "Successfully installed numpy-2"),
         sh("python -c \"open('a', 'w').write('1'); print('patched')\"", "patched"),
         sh("rm /app/config.yaml"),
+        sh("rm /testbed/shop/checkout_template.py"),
         sh("./regenerate"),
     ],
 )

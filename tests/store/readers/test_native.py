@@ -6,7 +6,18 @@ import pytest
 
 from store.records import Stop, TestResult
 from tests.store.readers import logs
-from tests.store.readers.support import USER, atif, calls_of, read_one, save, save_lines, says, trial_folder
+from tests.store.readers.support import (
+    USER,
+    atif,
+    calls_of,
+    read_all,
+    read_one,
+    save,
+    save_lines,
+    says,
+    trial_folder,
+)
+from tests.store.readers.test_copied_history import PARENT, A
 
 
 def save_log(file, log):
@@ -182,3 +193,14 @@ def test_swe_bench_gives_the_verdict(tmp_path, place, nested):
     trial = read_one(tmp_path)
     assert (trial.name, trial.task, trial.job.name, trial.reward) == ("a__b-1", "a__b-1", "run", 0)
     assert trial.verifier.tests == [TestResult("y", "failed", "FAIL_TO_PASS"), TestResult("x", "passed")]
+
+
+@pytest.mark.parametrize("end", ["\r", "\r\n"])
+def test_lines_may_end_in_a_carriage_return(tmp_path, end):
+    rows = [
+        {"task_id": task, "reward": 1, "messages": [{"role": "assistant", "content": "Hi."}]} for task in "ab"
+    ]
+    for name, lines in (("rows", rows), ("session", A), ("rollout", PARENT)):
+        (tmp_path / f"{name}.jsonl").write_text("".join(json.dumps(line) + end for line in lines), newline="")
+    read = [(trial.task or trial.name, len(trial.steps), trial.problem) for trial in read_all(tmp_path)]
+    assert sorted(read) == [("a", 1, None), ("b", 1, None), ("rollout", 2, None), ("session", 2, None)]
