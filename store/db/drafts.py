@@ -8,9 +8,9 @@ from pathlib import Path
 
 
 @contextmanager
-def new_draft(path: Path, folder: Path) -> Iterator[Path]:
+def new_draft(path: Path, folder: Path, name: str = "draft") -> Iterator[Path]:
     """A free name in `folder`. What the block leaves there replaces `path`, if the block ends well."""
-    draft = folder / "draft"
+    draft = folder / name
     _clear(draft)
     try:
         yield draft

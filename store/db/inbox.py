@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
+from store.db.drafts import new_draft
 from store.text import one_line
 
 _log = logging.getLogger(__name__)
@@ -17,15 +18,8 @@ def post(folder: Path, kind: str, content: object) -> Path:
     """Once this returns, the content survives a crash."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     file = folder / f"{uuid4()}.{kind}"
-    draft = file.with_suffix(".part")
-    try:
-        with draft.open("w") as stream:
-            json.dump(content, stream, default=str)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.rename(file)
-    finally:
-        draft.unlink(missing_ok=True)
+    with new_draft(file, folder, f"{file.stem}.part") as draft:
+        draft.write_text(json.dumps(content, default=str))
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)

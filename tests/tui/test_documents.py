@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from markdown_it import MarkdownIt
 
@@ -40,7 +42,7 @@ def test_a_link_leads_to_its_card_or_is_text():
     links = [TrialLink(3, 4), GroupLink("tag", 'a "b)'), TrialLink(3)]
     table = Table([Column("")], [[Words("go", link=link)] for link in links])
     page = html([table, *(Card(Words("here"), [], link) for link in links[:2])])
-    for place in "trial-3-4", "tag-a.32..34.b.41.":
+    for place in "trial-3-step-4", re.findall(r'id="(group-[0-9a-f]+)"', page)[0]:
         assert f'<a href="#{place}">go</a>' in page and f'<a id="{place}">' in page
     assert page.count("href") == 2
 

@@ -1,6 +1,6 @@
 """The step strip: one cell a step."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -71,6 +71,12 @@ def strip(
         ink = CURSOR if step == cursor else inks.get(step, "faint on panel" if step < dimmed else ink)
         spans.append(Span(text, ink))
     return [*spans, Span(" " * (scale.width - len(spans) * scale.size))]
+
+
+def under_strip(title: str, marks: Sequence[Span], scale: Scale) -> list[Span]:
+    """A titled row with a mark below each cell, up to where its figure starts."""
+    cells = [Span(mark.text * scale.size, mark.ink) for mark in marks]
+    return [Span(f" {title:6}", "muted"), *cells, Span(" " * (scale.width - len(marks) * scale.size + 2))]
 
 
 def _telling(cells: str, slot: range, inks: dict[int, str]) -> int:

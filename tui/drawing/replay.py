@@ -3,21 +3,17 @@
 from collections.abc import Sequence
 
 from store.records import Replay
-from tui.drawing.cells import Scale
+from tui.drawing.cells import Scale, under_strip
 from tui.drawing.spans import Span, Spans
 from tui.reports.replay import TONES, Row, findings_of
 
 
-def verdict_rows(
-    replay: Replay, rows: Sequence[Row], slots: list[range], scale: Scale, most: int
-) -> list[Spans]:
+def verdict_rows(replay: Replay, rows: Sequence[Row], scale: Scale, most: int) -> list[Spans]:
     """The task's row, then up to `most` tests. A slot of several steps shows the last of them."""
 
     def marks(title: str, row: Row) -> Spans:
-        shown = (row.marks[slot[-1]] for slot in slots)
-        gap = " " * (scale.width - len(slots) * scale.size + 2)
-        spans = (Span(mark.text * scale.size, mark.tone.value) for mark in shown)
-        return [Span(f" {title:6}", "muted"), *spans, Span(gap)]
+        shown = (row.marks[slot[-1]] for slot in scale.slots())
+        return under_strip(title, [Span(mark.text, mark.tone.value) for mark in shown], scale)
 
     task, *tests = rows
     found = ", ".join(findings_of(replay))

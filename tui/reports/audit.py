@@ -30,15 +30,15 @@ _BOUNDS = (
 _HOW = "A finding is a reason to look: runner show ID. Rejecting it in the reviewer clears the doubt."
 
 
-def audit_page(jobs: Sequence[Passes], found: Sequence[Flagged], *, full: bool = False) -> list[Block]:
+def audit_page(jobs: Sequence[Passes], found: Sequence[Flagged]) -> list[Block]:
     doubted = list(grouped((each for each in found if each.doubted), lambda each: each.trial_id).values())
     blocks: list[Block] = [Heading("Audit", "can the score be trusted?"), _answer(jobs), *_rates(jobs)]
-    for own in doubted if full else doubted[:_LISTED]:
+    for own in doubted[:_LISTED]:
         first = own[0]
         link = TrialLink(first.trial_id, next(iter(first.steps), None))
         title = Words(f"{first.trial} · trial {first.trial_id} in {first.job}", Tone.WARN, True, link)
         blocks.append(Card(title, [block for each in own for block in _finding(each)]))
-    if len(doubted) > _LISTED and not full:
+    if len(doubted) > _LISTED:
         blocks.append(
             Paragraph(f"And {len(doubted) - _LISTED:,} more: --format json has them all.", Tone.DIM)
         )

@@ -20,10 +20,10 @@ from tui.reports.blocks import (
     Paragraph,
     Table,
     Tone,
-    TrialLink,
     Words,
     text_of,
 )
+from tui.reports.html import anchor
 
 _LONGEST_TEXT = 1000
 # Escapes do not stop mentions, issue links, emoji codes or bare addresses; a code span stops them all.
@@ -66,8 +66,8 @@ def _block(block: Block, anchors: set[Link]) -> str:
             return _fenced(block)
         case Fold(title, blocks):
             return _details(title, _blocks(blocks, anchors))
-        case Card(title, blocks, anchor):
-            mark = f'<a id="{_id(anchor)}"></a>' if anchor else ""
+        case Card(title, blocks, link):
+            mark = f'<a id="{anchor(link)}"></a>' if link else ""
             return f"#### {mark}{_cell(title, anchors)}\n\n" * bool(title.text) + _blocks(blocks, anchors)
 
 
@@ -89,16 +89,9 @@ def _details(title: str, body: str) -> str:
     return body and f"<details><summary>{escape(one_line(title))}</summary>\n\n{body}\n\n</details>"
 
 
-def _id(link: Link) -> str:
-    parts = ("trial", *link) if isinstance(link, TrialLink) else link
-    return "-".join(
-        re.sub(r"\W", lambda c: f".{ord(c[0])}.", str(part)) for part in parts if part is not None
-    )
-
-
 def _cell(cell: Cell, anchors: set[Link]) -> str:
     text = _text(text_of(cell))
-    return f"[{text}](#{_id(cell.link)})" if isinstance(cell, Words) and cell.link in anchors else text
+    return f"[{text}](#{anchor(cell.link)})" if isinstance(cell, Words) and cell.link in anchors else text
 
 
 def _table(table: Table, anchors: set[Link]) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import astuple
 
 from rules.analysis.formats import amount, counted, dollars, duration, percent, time_shares
 from store.queries.usage import UsageRow, UsageTotals
@@ -108,19 +109,9 @@ def _figures(row: UsageRow) -> list[str]:
 
 
 def _together(rows: list[UsageRow]) -> UsageRow:
-    def total[N: (int, float)](values: list[N | None]) -> N | None:
-        known = [value for value in values if value is not None]
-        return sum(known) if known else None
-
-    return UsageRow(
-        "",
-        total([row.steps for row in rows]),
-        total([row.model_s for row in rows]),
-        total([row.command_s for row in rows]),
-        total([row.input_tokens for row in rows]),
-        total([row.output_tokens for row in rows]),
-        total([row.cost_usd for row in rows]),
-    )
+    _, *columns = zip(*map(astuple, rows), strict=True)
+    known = ([value for value in column if value is not None] for column in columns)
+    return UsageRow("", *(sum(values) if values else None for values in known))
 
 
 def _notes(found: UsageTotals) -> Iterator[str]:

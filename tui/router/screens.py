@@ -28,7 +28,7 @@ class RouterScreen(ResultScreen[RouterStudy, TableRows]):
     def fill(self, result: RouterStudy) -> None:
         results = result.found.results
         self._places = [(policy, scope) for scope, own in results.items() for policy in ("", *own)]
-        self.rows.take(effects.brief(page.policies_table(page.lines(results))), self.rows.cursor)
+        self.rows.take(effects.brief(page.policies_table(page.lines(results))))
         self.report.take([*page.notes(result.material), *page.details(result)])
 
     def head(self, result: RouterStudy) -> Sequence[Block]:

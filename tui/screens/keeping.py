@@ -18,10 +18,10 @@ def offer_to_keep(screen: ReviewScreen, tag: OwnTag) -> None:
     def tried(draft: Draft) -> None:
         if screen.is_active:
             prompt = Prompt("Keep it as a tag", "a title, such as Forced pip", [tag.meaning, shares(draft)])
-            screen.app.push_screen(prompt, named)
+            screen.app.ask(prompt, named)
 
-    def named(title: str | None) -> None:
-        if title and (name := name_for(title)):
+    def named(title: str) -> None:
+        if name := name_for(title):
             keep = partial(background.keep_tag, name, replace(tag, title=title.strip()))
             screen.load(keep, partial(kept, name), "keep")
 

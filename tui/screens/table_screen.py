@@ -6,36 +6,15 @@ from functools import partial
 from textual.app import ComposeResult
 
 from store.db.selection import Selection
-from tui.drawing.spans import Span, Spans
-from tui.reports.blocks import Block, Heading, Table
+from tui.drawing.spans import Span, Spans, line
+from tui.reports.blocks import Block, Table
 from tui.reports.terminal import Row, table_rows
 from tui.screens.base import ReviewScreen, badge
-from tui.screens.compare.widgets import panel_rows, plain, spans_of
+from tui.screens.compare.widgets import TableRows, panel_rows, plain
 from tui.widgets.base import Panel
-from tui.widgets.rows import Rows
 
 _WIDEST = 150
 """Further apart, a name and its figures no longer read as one row."""
-
-
-class DrawnRows(Rows):
-    """A table that a worker has drawn, one line a row."""
-
-    table = Table([], [])
-    lines: Sequence[list[Row]] = ()
-    empty = "Reading…"
-
-    def line(self, index: int) -> Spans:
-        return spans_of(self.lines[index][0]) if self.length and self.lines[index] else []
-
-    def row(self, index: int, width: int) -> Spans:
-        return self.line(index + 1)
-
-    def selectable(self, index: int) -> bool:
-        return not isinstance(self.table.rows[index], Heading)
-
-    def instead(self, width: int) -> list[Spans]:
-        return [[Span(f" {self.empty}", "muted")]]
 
 
 class TableScreen[Result](ReviewScreen):
@@ -51,10 +30,11 @@ class TableScreen[Result](ReviewScreen):
         super().__init__()
         self.selection = selection
         self.result: Result | None = None
-        self.rows = DrawnRows()
+        self.rows = TableRows()
+        self.rows.notice = [line(" Reading…", "muted")]
         self._panels = (
             Panel(self._draw_title, ground="panel"),
-            Panel(lambda _: [[Span(" "), *self.rows.line(0)]]),
+            Panel(lambda width: [[Span(" "), *self.rows.titles(width)] if self.rows.length else []]),
             Panel(lambda width: panel_rows(self._detail(), width, airy=False), id="detail"),
         )
 
@@ -95,10 +75,9 @@ class TableScreen[Result](ReviewScreen):
         return result, table, table_rows(table, self.drawn_width)
 
     def _take(self, drawn: tuple[Result, Table, list[list[Row]]]) -> None:
-        rows = self.rows
-        self.result, rows.table, rows.lines = drawn
-        rows.empty = self.nothing
-        rows.show(len(rows.table.rows), rows.cursor)
+        self.result, table, lines = drawn
+        self.rows.notice = [line(f" {self.nothing}", "muted")]
+        self.rows.take(table, lines)
         for panel in self._panels:
             panel.redraw()
 

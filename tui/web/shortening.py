@@ -1,10 +1,11 @@
 """Pages made fit to pass on: masked, and cut visibly to a size."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from sys import maxsize
+from typing import Any, cast
 
 from rules.analysis.formats import counted
 from store.export.masking import MASK, mask
@@ -29,9 +30,16 @@ def private(text: str) -> str:
     return text.replace(f"{_OWN_HOME}/", "~/") if _OWN_HOME.count("/") > 1 else text
 
 
-def masked[T](value: T) -> T:
-    """Blocks, or any lists and tuples of texts, without secrets and home folders."""
-    return _retold(value, lambda code: code._replace(text=private(code.text)))  # type: ignore[no-any-return]
+def masked[T](value: T, longest: int = maxsize) -> T:
+    """Blocks, or any lists and tuples of texts, without secrets and home folders. Code and facts are cut."""
+    told: Any = value
+    if isinstance(value, Code | Fact):
+        told = value._replace(text=_cut(value.text, longest), label=value.label and private(value.label))
+    elif isinstance(value, str):
+        told = private(value)
+    elif isinstance(value, Sequence):
+        told = getattr(value, "_make", list)(masked(part, longest) for part in value)
+    return cast(T, told)
 
 
 def fitted_page(stored: StoredTrial, size: int) -> tuple[list[Block], int]:
@@ -54,12 +62,7 @@ def fitted_page(stored: StoredTrial, size: int) -> tuple[list[Block], int]:
     limit = max(size, _SHORTEST)
     while limit > _SHORTEST and cost(limit) > size:
         limit = max(limit * 3 // 4, _SHORTEST)
-
-    def fitted(block: Block) -> Block:
-        longest = limit * weight(block)
-        return _retold(block, lambda code: code._replace(text=_cut(code.text, longest)))  # type: ignore[no-any-return]
-
-    return [*map(fitted, page)], cost(limit)
+    return [masked(block, limit * weight(block)) for block in page], cost(limit)
 
 
 def _step(block: Block) -> int | None:
@@ -72,17 +75,6 @@ def _texts(block: Block) -> Iterator[str]:
     elif isinstance(block, Card | Fold):
         for inner in block.blocks:
             yield from _texts(inner)
-
-
-def _retold(value: Any, retell: Callable[[Code | Fact], Block]) -> Any:
-    if isinstance(value, Code | Fact):
-        return retell(value._replace(label=value.label and private(value.label)))
-    if isinstance(value, str):
-        return private(value)
-    if isinstance(value, Sequence):
-        parts = [_retold(part, retell) for part in value]
-        return type(value)(*parts) if hasattr(value, "_fields") else parts
-    return value
 
 
 def _cut(text: str, longest: int) -> str:

@@ -79,9 +79,7 @@ class Prompt(Dialog[str]):
 class _Choices[T](Rows):
     shown: Sequence[Choice[T]] = ()
     numbered = False
-
-    def instead(self, width: int) -> list[Spans]:
-        return [[Span(" Nothing matches.", "muted")]]
+    notice = (line(" Nothing matches.", "muted"),)
 
     def row(self, index: int, width: int) -> Spans:
         choice = self.shown[index]

@@ -1,5 +1,6 @@
 """A list with a cursor, of any length: drawing costs what the screen holds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from textual.events import Click
@@ -8,7 +9,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from tui.drawing.spans import Span, Spans, draw
+from tui.drawing.spans import Line, Span, Spans, draw, wrap
 from tui.keys import KEYS
 from tui.widgets.base import MARGIN, THUMB, Themed
 
@@ -30,6 +31,8 @@ class Rows(ScrollView, Themed, can_focus=True, inherit_bindings=False):
 
     length = 0
     cursor = 0
+    notice: Sequence[Line] = ()
+    """What to say when there are no rows."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -46,10 +49,6 @@ class Rows(ScrollView, Themed, can_focus=True, inherit_bindings=False):
     def pinned(self, top: int) -> int | None:
         """The row that stays in the first line, once the list has scrolled to `top`."""
         return None
-
-    def instead(self, width: int) -> list[Spans]:
-        """What to say when there are no rows."""
-        return []
 
     def clicked(self, x: int) -> None:
         """The cursor's row was clicked, `x` columns into what `row` drew."""
@@ -119,7 +118,7 @@ class Rows(ScrollView, Themed, can_focus=True, inherit_bindings=False):
         top, width, thumb = self._drawing
         index, edge = self._index_at(top, y), THUMB if y in thumb else MARGIN
         if index >= self.length:
-            shown = [] if self.length else self.instead(width)
+            shown = [] if self.length else [row for line in self.notice for row in wrap(line, width)]
             return draw(shown[y] if y < len(shown) else (), width + 2, self.palette)
         if index == self.cursor and self.selectable(index):
             mark = Span("▌", "accent" if self.has_focus or not self.can_focus else "faint")

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from rules.analysis.formats import dollars, duration, short_amount, time_shares
 from store.records import Replay, Spent, StoredTrial, cells_of
-from tui.drawing.cells import Scale, strip
+from tui.drawing.cells import Scale, strip, under_strip
 from tui.drawing.replay import verdict_rows
 from tui.drawing.spans import Span, Spans
 from tui.reports.replay import Row, chart_rows
@@ -96,10 +96,10 @@ class StepMap(Panel):
         if any(self._costs) and self.app.size.height >= _ROOMY:
             costs = [sum(self._costs[slot.start : slot.stop]) for slot in slots]
             figure = dollars(self._costs[self.cursor] or None)
-            rows.append(self._chart("cost", costs, ["faint"] * len(slots), figure, slots, scale))
+            rows.append(self._chart("cost", costs, ["faint"] * len(slots), figure, scale))
         if self._replay:
             most = max(self.app.size.height // 5 - 2, 2)
-            rows += verdict_rows(self._replay, self._verdicts, slots, scale, most)
+            rows += verdict_rows(self._replay, self._verdicts, scale, most)
         return rows
 
     def _input_row(self, slots: list[range], scale: Scale) -> Spans:
@@ -109,7 +109,7 @@ class StepMap(Panel):
         inks = ["warn" if window and tokens * 2 > window else "faint" for tokens in used]
         now = short_amount(self._tokens[self.cursor]) if self._tokens[self.cursor] else "-"
         figure = f"{now} of {short_amount(window)}" if window else f"{now}, peak {short_amount(peak)}"
-        return self._chart("input", used, inks, figure, slots, scale)
+        return self._chart("input", used, inks, figure, scale)
 
     def _time_row(self, slots: list[range], scale: Scale, width: int) -> Spans:
         """Only a tall bar takes the colour of what its time went to. The run's shares follow if they fit."""
@@ -125,25 +125,15 @@ class StepMap(Panel):
         figure = f"{duration(now.parts[now.largest_part])} {now.largest_part}" if now.seconds else "-"
         if len(longer := f"{figure:{_RIGHT}}run: {self._shares}") <= width - _LEFT - scale.width - 2:
             figure = longer
-        return self._chart("time", seconds, inks, figure, slots, scale)
+        return self._chart("time", seconds, inks, figure, scale)
 
     def _chart(
-        self,
-        title: str,
-        values: Sequence[float],
-        inks: list[str],
-        figure: str,
-        slots: list[range],
-        scale: Scale,
+        self, title: str, values: Sequence[float], inks: list[str], figure: str, scale: Scale
     ) -> Spans:
         """A bar for each slot, scaled to the highest."""
         peak = max(values)
         bars = [
-            Span(
-                (_BARS[int(value / peak * 6)] if value else " ") * scale.size,
-                "accent" if self.cursor in slot else ink,
-            )
-            for slot, value, ink in zip(slots, values, inks, strict=True)
+            Span(_BARS[int(value / peak * 6)] if value else " ", "accent" if self.cursor in slot else ink)
+            for slot, value, ink in zip(scale.slots(), values, inks, strict=True)
         ]
-        gap = " " * (scale.width - len(slots) * scale.size)
-        return [Span(f" {title:6}", "muted"), *bars, Span(f"{gap}  {figure}", "muted")]
+        return [*under_strip(title, bars, scale), Span(figure, "muted")]

@@ -54,7 +54,7 @@ class ExperimentScreen(ResultScreen[Study, TableRows]):
                 *(own if len(own) > 1 else ()),
             ]
         rows = [row if isinstance(row, Heading) else (f"  {row.name}", row.effect) for row in self._groups]
-        self.rows.take(effects.brief(effects.effects_table("", rows)), self.rows.cursor)
+        self.rows.take(effects.brief(effects.effects_table("", rows)))
         self.report.take(page.experiment_page(result)[1:])
 
     def head(self, result: Study) -> Sequence[Block]:

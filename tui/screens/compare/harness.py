@@ -39,7 +39,7 @@ class HarnessScreen(ResultScreen[list[ModelResult], TableRows]):
             for duel in model.duels:
                 self._matches[len(rows)] = model, duel
                 rows.append((f"  {duel.first} → {duel.second}", duel.effect))
-        self.rows.take(effects.brief(effects.effects_table("", rows)), self.rows.cursor)
+        self.rows.take(effects.brief(effects.effects_table("", rows)))
         self.report.take(details(result))
 
     def on_rows_chosen(self) -> None:

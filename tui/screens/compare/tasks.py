@@ -10,16 +10,11 @@ from rules.analysis.rates import Score
 from store.records import Attempt
 from tui.drawing.spans import Span, Spans, clip, fit_name
 from tui.drawing.words import outcome_mark
+from tui.reports.blocks import Tone, Words
+from tui.reports.effects import FILLS
 from tui.reports.experiment import place
 from tui.widgets.rows import Rows
 
-_MARKS = {
-    Shift.HARMED: Span("▼", "bold bad"),
-    Shift.RESCUED: Span("▲", "bold good"),
-    Shift.TIED: Span("=", "warn"),
-    Shift.BOTH_FAILED: Span("·", "muted"),
-    Shift.BOTH_PASSED: Span("■", "muted"),
-}
 _MOST_MARKS = 5
 
 
@@ -36,8 +31,9 @@ class PairEntry(NamedTuple):
     """Tells the pairs of one task apart."""
 
     def verdict(self) -> list[Span]:
-        mark = _MARKS[self.shift] if self.shift else Span(" ", "muted")
-        return [mark, Span(f" {self.said}", mark.ink)]
+        fill = FILLS[self.shift] if self.shift else Words(" ", Tone.DIM)
+        ink = "bold " * (self.shift in (Shift.HARMED, Shift.RESCUED)) + fill.tone.value
+        return [Span(f"{fill.text} {self.said}", ink)]
 
 
 def task_entry(task: TaskResult, repeated: bool) -> PairEntry:

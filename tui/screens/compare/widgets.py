@@ -1,6 +1,7 @@
 """Report blocks and lists of results, in the reviewer's inks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 from tui.drawing.sections import Fixed
 from tui.drawing.spans import Line, Span, Spans
@@ -49,28 +50,23 @@ class Report(Pager):
 
 
 class TableRows(Rows):
-    """A short table with a cursor, one line a row."""
+    """A table with a cursor, one line a row."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._table = Table([], [])
-        self._drawn: dict[int, list[list[Row]]] = {}
+    table = Table([], [])
+    _lines: Callable[[int], list[list[Row]]] | None = None
 
-    def take(self, table: Table, cursor: int) -> None:
-        self._table, self._drawn = table, {}
-        self.show(len(table.rows), cursor)
+    def take(self, table: Table, drawn: list[list[Row]] | None = None) -> None:
+        """A long table comes `drawn` by a worker. A short one is drawn here, to the width."""
+        self.table = table
+        self._lines = cache(lambda width: drawn or table_rows(table, width - 1, one_line_each=True))
+        self.show(len(table.rows), self.cursor)
 
     def selectable(self, index: int) -> bool:
-        return not isinstance(self._table.rows[index], Heading)
+        return not isinstance(self.table.rows[index], Heading)
 
     def titles(self, width: int) -> Spans:
-        return self._line(0, width)
+        return self.row(-1, width)
 
     def row(self, index: int, width: int) -> Spans:
-        return self._line(index + 1, width)
-
-    def _line(self, index: int, width: int) -> Spans:
-        if width not in self._drawn:
-            self._drawn[width] = table_rows(self._table, width - 1, one_line_each=True)
-        lines = self._drawn[width][index]
+        lines = self._lines(width)[index + 1] if self._lines else []
         return spans_of(lines[0]) if lines else []

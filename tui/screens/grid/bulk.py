@@ -44,4 +44,4 @@ def label_all(screen: LabellingScreen, listing: GridListing) -> None:
         for tag in sorted(bearers, key=lambda tag: -len(bearers[tag]))
         for verdict in (Verdict.CONFIRM, Verdict.REJECT)
     ]
-    screen.app.push_screen(Picker("Label every trial on show", choices), lambda act: act() if act else None)
+    screen.app.ask(Picker("Label every trial on show", choices), lambda act: act())

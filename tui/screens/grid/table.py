@@ -3,7 +3,7 @@
 from store.queries.grid import Row
 from store.records import Role
 from tui.drawing.cells import strip
-from tui.drawing.spans import Line, Span, Spans, line, wrap
+from tui.drawing.spans import Line, Span, Spans, line
 from tui.screens.grid.columns import Columns, share_out
 from tui.screens.grid.listing import GridListing, GroupHeading
 from tui.widgets.rows import Rows
@@ -71,7 +71,7 @@ class GridTable(Rows):
         # A batch starts with its reference runs. A cursor left on the first would sink below the attempts.
         if before and before.role == Role.ORACLE and listing.view is self.listing.view:
             from_top |= self.cursor == self._nearest(0, 1, self.length)
-        self.listing, self._columns = listing, None
+        self.listing, self._columns, self.notice = listing, None, _nothing_to_show(listing)
         place = None if from_top or before is None else listing.places.get(before.trial_id)
         if place is not None:
             self.show(len(listing.entries), place)
@@ -144,6 +144,3 @@ class GridTable(Rows):
             found=self.listing.view.found(entry),
         )
         return columns.row(entry, cells, self.first)
-
-    def instead(self, width: int) -> list[Spans]:
-        return [row for line in _nothing_to_show(self.listing) for row in wrap(line, width)]

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from store.queries.search import Hits
 from store.queries.user_sql import QueryResult
 from store.text import one_line
-from tui.drawing.spans import Line, Span, Spans, fit, wrap
+from tui.drawing.spans import Line, Span, Spans, fit
 from tui.keys import KEYS
 from tui.widgets.rows import Rows
 
@@ -26,14 +26,14 @@ class Results(Rows):
     BINDINGS = KEYS["Results"]
 
     result = QueryResult([], [], False)
-    notice: Sequence[Line] = ()
     column = 0
     _first = 0
     _widths: Sequence[int] = ()
     _numeric: Sequence[bool] = ()
 
     def take(self, result: QueryResult, notice: Sequence[Line] = ()) -> None:
-        self.result, self.notice, self.column, self._first = result, notice, 0, 0
+        self.result, self.column, self._first = result, 0, 0
+        self.notice = [line._replace(lead=[Span(" ")]) for line in notice]
         sample = result.rows[:: len(result.rows) // 100 + 1] + result.rows[-1:]
         columns = [[row[n] for row in sample] for n in range(len(result.columns))]
         self._widths = [
@@ -106,9 +106,6 @@ class Results(Rows):
                 Span(" " * _GAP),
             ]
         return spans
-
-    def instead(self, width: int) -> list[Spans]:
-        return [row for line in self.notice for row in wrap(line._replace(lead=[Span(" ")]), width)]
 
     def clicked(self, x: int) -> None:
         for n, size in self._layout():

@@ -1,8 +1,8 @@
 """The findings pane: each finding with its evidence, the suspect steps, what was not judged, and labels."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
+from rules.analysis.effect import grouped
 from rules.own_rules import ALL_RULES
 from rules.rule import Family
 from store.records import Finding, Outcome, StandingTag, StoredTrial
@@ -93,11 +93,10 @@ def _no_tags(stored: StoredTrial) -> list[Line]:
 
 
 def _not_judged(stored: StoredTrial) -> list[Line]:
-    by_cause: dict[str, list[str]] = defaultdict(list)
-    for tag, cause in stored.review.not_judged.items():
-        by_cause[cause].append(tag_title(tag))
+    reasons = stored.review.not_judged
     causes = [
-        Line([Span(", ".join(tags)), Span(f": {cause}", "muted")], INDENT) for cause, tags in by_cause.items()
+        Line([Span(", ".join(map(tag_title, tags))), Span(f": {cause}", "muted")], INDENT)
+        for cause, tags in grouped(reasons, reasons.__getitem__).items()
     ]
     return [line("Not judged", "bold"), *causes] if causes else []
 

@@ -16,17 +16,15 @@ def with_tasks(screen: ReviewScreen, trial: Trial, then: Callable[[str | None], 
     """Our own runs record where their task is. For others, Enter takes the last answer."""
     context = screen.context
 
-    def answered(text: str | None) -> None:
-        if text is not None and (folder := text.strip() or context.tasks_folder):
+    def answered(text: str) -> None:
+        if folder := text.strip() or context.tasks_folder:
             context.tasks_folder = folder
             then(folder)
 
     if "task_path" in trial.setup:
         then(None)
     else:
-        screen.app.push_screen(
-            Prompt("Which folder holds this trial's task?", context.tasks_folder), answered
-        )
+        screen.app.ask(Prompt("Which folder holds this trial's task?", context.tasks_folder), answered)
 
 
 def start_replay(screen: ReviewScreen, stored: StoredTrial) -> None:

@@ -27,7 +27,6 @@ _SURE = {Fidelity.EXACT: "good", Fidelity.PARTIAL: "warn", Fidelity.UNKNOWN: "mu
 class FileTree(Rows):
     entries: list[TreeRow] = []  # noqa: RUF012
     step: int | None = None
-    loaded = False
 
     @property
     def file(self) -> FileChange | None:
@@ -56,9 +55,6 @@ class FileTree(Rows):
             right,
             width,
         )
-
-    def instead(self, width: int) -> list[Spans]:
-        return [[Span(" No file yet.", "muted")]] if self.loaded else []
 
 
 class Workspace(Vertical):
@@ -97,7 +93,7 @@ class Workspace(Vertical):
         def take(found: tuple[list[TreeRow], str]) -> None:
             before, moved = self.files.file, number != self.files.step
             self.files.entries, self._blind_spot = found
-            self.files.step, self.files.loaded = number, True
+            self.files.step, self.files.notice = number, [line(" No file yet.", "muted")]
             files = [(n, entry.file) for n, entry in enumerate(self.files.entries) if entry.file]
             changed = [n for n, file in files if file.step == number and not file.path.endswith("/")]
             same = [n for n, file in files if before and file.path == before.path]
