@@ -58,6 +58,7 @@ async def test_errors_wide_results_and_copying(nightly):
 async def test_a_slow_query_is_cancelled_and_frees_the_store(nightly):
     async with drive(nightly) as ui:
         await ui.press(":")
+        await ask(ui, "select 1 as trial_id")
         ui.app.screen.editor.text = (
             "select sum(hash(a.range * b.range)) from range(1000000) a, range(1000000) b"
         )
@@ -65,7 +66,9 @@ async def test_a_slow_query_is_cancelled_and_frees_the_store(nightly):
         await ui.sees(lambda: "running…" in ui.text())
         await ui.press("escape")
         assert "cancelled" in ui.text()
-        await ui.press("escape", "x", "1")
+        await ui.press("#")
+        assert "select 1 as trial_id" in ui.text(), "A tag is made of the result on show."
+        await ui.press("escape", "escape", "escape", "x", "1")
         assert (
             "Saved: reject Last change never run · adder" in ui.text() and "once the store" not in ui.text()
         )

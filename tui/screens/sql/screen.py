@@ -71,6 +71,7 @@ class SqlScreen(ReviewScreen):
         self.views = Views()
         self._asking: UserQuery | None = None
         self._asked = ""
+        """The query whose result is on show."""
         self._said = Span("")
         self._status = Panel(
             lambda width: [ruled([self._said] if self._said.text else [], width), self.results.titles()]
@@ -95,7 +96,7 @@ class SqlScreen(ReviewScreen):
         def run() -> tuple[QueryResult | str, float]:
             began = time.monotonic()
             try:
-                prepare_query(self.store, self._asked)
+                prepare_query(self.store, sql)
                 return query.run(MOST_ROWS), time.monotonic() - began
             except StoreBusy:
                 raise
@@ -103,14 +104,14 @@ class SqlScreen(ReviewScreen):
                 return str(error), 0
 
         self._cancel()
-        self._asked = self.editor.text
-        query = self._asking = UserQuery(self.store, self._asked)
+        sql = self.editor.text
+        query = self._asking = UserQuery(self.store, sql)
         self._report(Span("running… Esc cancels", "accent"))
-        self.load(run, self._finished, "query")
+        self.load(run, partial(self._finished, sql), "query")
 
-    def _finished(self, outcome: tuple[QueryResult | str, float]) -> None:
+    def _finished(self, sql: str, outcome: tuple[QueryResult | str, float]) -> None:
         result, seconds = outcome
-        self._asking = None
+        self._asking, self._asked = None, sql
         if isinstance(result, str):
             self.results.take(_NOTHING, lines(result, "bad"))
             self._report(Span("error", "bad"))
