@@ -15,7 +15,7 @@ from store.queries.trials import load_trials
 from store.records import UserError
 from store.writing.stale import text_sizes
 from tui.reports.blocks import Block, Card, Fold, some
-from tui.reports.groups import group_card, read_groups
+from tui.reports.groups import group_card, groups_page, read_groups
 from tui.reports.markdown import markdown
 from tui.web.page import front, trial_pages
 from tui.web.shortening import masked
@@ -48,13 +48,14 @@ def first_page(store: Store, scope: Scope) -> str:
 
 def web_page(store: Store, scope: Scope, size: int) -> Iterator[str]:
     """The file in pieces, which together take at most `size` bytes."""
-    tabs = {"Overview": _page(store, scope, *_FIRST_PAGE), "Comparison": scope.comparison}
+    found = read_groups(store, Selection(job_ids=scope.job_ids))
+    overview = [*_page(store, scope, Section.RATES), *groups_page(found)]
+    tabs = {"Overview": overview, "Comparison": scope.comparison}
     for section in Section:
         if section not in _FIRST_PAGE:
             tabs[_TABS.get(section, section.capitalize())] = _page(store, scope, section)
     rows = rows_of(store, scope.job_ids + scope.baseline_ids)
     rows.sort(key=lambda row: (row.role != "attempt", row.task, row.job_id, row.variant, row.trial_id))
-    found = read_groups(store, Selection(job_ids=scope.job_ids))
     groups = {
         link: g.trial_ids for g in (*found.groups, *found.common) if (link := group_card(g, found).anchor)
     }
