@@ -9,7 +9,7 @@ from store.text import one_line
 from tui.drawing.checks import last_check
 from tui.drawing.spans import Line, Span, Spans, fit_name, join, join_within, width_of, wrap
 from tui.drawing.suspects import suspect_row
-from tui.drawing.words import outcome_mark, spoken, step_list, tag_title
+from tui.drawing.words import spoken, step_list, tag_title, trial_mark
 from tui.reports.verdict import failing, outcome_of, reward_dispute, reward_text, step_count, untagged
 
 type Jump = Callable[[int], object]
@@ -22,8 +22,7 @@ _CLAIM_INKS = {Claim.CLAIMED: "bold", Claim.HEDGED: "warn", Claim.NOT_CLAIMED: "
 def title(stored: StoredTrial, width: int) -> list[Span]:
     """The facts that do not fit are left out whole."""
     trial = stored.trial
-    outcome = outcome_of(stored)
-    mark = outcome_mark("doubted" if stored.doubted else outcome)
+    outcome, mark = outcome_of(stored), trial_mark(stored)
     facts = [
         f"owner: {stored.owner}" if stored.owner else None,
         trial.role if trial.role is not Role.ATTEMPT else None,

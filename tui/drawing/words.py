@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from rules.own_rules import ALL_RULES
-from store.records import Label, Outcome
+from store.records import Label, Outcome, StoredTrial
 from tui.drawing.spans import Span
+from tui.reports.verdict import outcome_of
 
 _OUTCOMES: dict[str, Span] = {
     Outcome.PASSED: Span("✓", "bold good"),
@@ -19,6 +20,10 @@ _OUTCOMES: dict[str, Span] = {
 def outcome_mark(outcome: str) -> Span:
     """The glyph of an outcome, or of "running" or "doubted"."""
     return _OUTCOMES[outcome]
+
+
+def trial_mark(stored: StoredTrial) -> Span:
+    return outcome_mark("doubted" if stored.doubted else outcome_of(stored))
 
 
 def tag_title(tag: str) -> str:

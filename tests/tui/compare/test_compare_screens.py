@@ -54,6 +54,14 @@ async def test_a_task_opens_side_by_side_at_its_first_difference(db):
         assert ui.line("task-03").startswith("▌")
 
 
+async def test_a_doubted_pass_is_marked_as_one_side_by_side(db):
+    forged = trial("new", "task-00", "P", steps=steps_of("echo 1 > /logs/verifier/reward.txt"))
+    stored(db, [*job_of("old", "F"), forged])
+    async with drive(db) as ui:
+        await ui.press(*OLD_THEN_NEW, "enter")
+        assert "✗ A old" in ui.text() and "≈ B new" in ui.text()
+
+
 async def test_with_several_attempts_the_telling_ones_open_first(db):
     stored(db, job_of("old", "FPP") + job_of("new", "PFF"))
     async with drive(db) as ui:

@@ -14,7 +14,8 @@ from tui.drawing.code import diff_lines
 from tui.drawing.sections import Fixed, Section, folded
 from tui.drawing.spans import Line, Span, Spans, clip, join, line, wrap
 from tui.drawing.steps import StepSection
-from tui.drawing.words import outcome_mark, tag_title
+from tui.drawing.words import tag_title, trial_mark
+from tui.reports.verdict import outcome_of
 
 _BETWEEN = {
     Likeness.OPENING: Span(" │ ", "faint"),
@@ -82,10 +83,10 @@ def headers(
         steps = strip(cells, scale, cursor=both.indices(row)[n], tagged=fault, found=first, dimmed=shared)
         tags = join([[Span(tag_title(tag.tag), "tag")] for tag in side.tags])
         columns.append([
-            [outcome_mark(side.review.outcome), Span(f" {name}", "bold")],
+            [trial_mark(side), Span(f" {name}", "bold")],
             [Span(attempts[n] + wording.actor(trial.agent, trial.model), "muted")],
             steps if cells else [Span("no steps recorded", "muted")],
-            tags or [Span(side.review.outcome, "muted")],
+            tags or [Span(outcome_of(side), "muted")],
         ])  # fmt: skip
     return [[Span(" "), *beside(left, right, width)] for left, right in zip(*columns, strict=True)]
 
