@@ -35,7 +35,7 @@ class TaskRow(NamedTuple):
     repeated: bool
     """One agent, model and variant was scored twice on it, so that it could have been seen to be flaky."""
     breakage: tuple[int, str] | None
-    """The latest attempt in a broken environment, and the evidence of that."""
+    """The latest attempt in a broken environment, and the finding's reason and evidence."""
 
 
 class FailingTest(NamedTuple):
@@ -58,10 +58,13 @@ class TaskMatrix(NamedTuple):
 
 _ATTEMPTS = """
 with attempts as (
-    select trial_id, job_id, task, agent, model, variant, evidence, outcome = 'passed' as passed,
+    select trial_id, job_id, task, agent, model, variant, why, outcome = 'passed' as passed,
         rule is not null and not passed as broken, outcome = 'failed' and not broken as failed
     from stored.trials
-    left join (select trial_id, rule, evidence from findings where rule = 'environment') using (trial_id)
+    left join (
+        select trial_id, rule, concat_ws(' ', reason, evidence) as why from findings
+        where rule = 'environment'
+    ) using (trial_id)
     where role = 'attempt' and task is not null and {}
 )
 """
@@ -79,7 +82,7 @@ select task, cells, flaky, ids, repeated, breakage from (
     from (
         select task, bool_or(passed) and bool_or(failed) as flaky, list(trial_id) as ids,
             count(*) filter (passed or failed) > 1 as repeated,
-            max((trial_id, evidence)) filter (broken) as breakage
+            max((trial_id, why)) filter (broken) as breakage
         from attempts group by task, agent, model, variant
     ) group by all
 ) using (task)

@@ -80,10 +80,10 @@ def _breakages(matrix: TaskMatrix) -> list[Block]:
     found = [row.breakage for row in matrix.tasks if row.breakage and row.status is TaskStatus.BROKEN]
     alike = sorted(grouped(found, lambda each: pattern_of(each[1])).values(), key=len, reverse=True)
     rows: list[list[Cell]] = [
-        [one_line(evidence), count(1 + len(rest)), Words(str(example), Tone.DIM, link=TrialLink(example))]
-        for (example, evidence), *rest in alike
+        [count(1 + len(rest)), Words(str(example), Tone.DIM, link=TrialLink(example)), one_line(why)]
+        for (example, why), *rest in alike
     ]
-    return Table([Column("", "<", clip=True), Column("tasks"), Column("example")], rows).titled("What broke")
+    return Table([Column("tasks"), Column("example"), Column("", "<")], rows).titled("What broke")
 
 
 def _fits(matrix: TaskMatrix, width: int) -> bool:

@@ -134,7 +134,8 @@ def test_tasks_are_marked_and_the_tests_that_all_fail_are_listed(db):
     assert [test[:4] for test in matrix.tests] == [("hard", "t.py::x", 2, 1)]
     page = lines(summary_report(store, sections=[Section.TASKS]))
     assert next(line for line in page if "task-02" in line).split()[-2:] == ["1/1", "0/1"]
-    assert next(line for line in page if "uvx: command not found" in line).split()[-2:] == ["1", "8"]
+    assert matrix.tasks[0].breakage == (8, f"The verifier broke before it judged. {no_runner.output}")
+    assert next(line for line in page if "The verifier broke" in line).split()[:2] == ["1", "8"]
     assert "1 always solved: --format json lists them." in page and not any(
         "task-00" in line for line in page
     )
