@@ -8,9 +8,10 @@ from store.readers import tree
 from store.readers.atif import read_document
 from store.readers.files import Files, Unreadable
 from store.readers.native import claude_code
+from store.readers.stops import stop_named
 from store.readers.values import Json, count, mapping, moment, name, parsed, seconds_between, text
 from store.readers.verifier import OUTPUT_BYTES, pytest_results
-from store.records import Crash, Job, Role, Stop, TestResult, Trial, Verifier
+from store.records import Crash, Job, Role, TestResult, Trial, Verifier
 
 RESULTS, METADATA = "results.json", "run_metadata.json"
 _RUN = f"../../{METADATA}"
@@ -25,11 +26,6 @@ _CRASHES = {
     "agent_installation_failed": "AgentSetupError",
     "unknown_agent_error": "AgentError",
     "unknown": "Error",
-}
-_STOPS = {
-    "context_length_exceeded": Stop.CONTEXT_OVERFLOW,
-    "output_length_exceeded": Stop.OUTPUT_LENGTH,
-    "fatal_llm_parse_error": Stop.DROPPED_CALL,
 }
 
 
@@ -83,8 +79,8 @@ def read_result(result: Json, trial: Trial, output: str = "") -> None:
     rewards: dict[str, float | None] = {} if trial.reward is None else {"resolved": trial.reward}
     trial.verifier = Verifier(bool(output or tests or result.get("test_started_at")), output, tests, rewards)
     mode = text(result.get("failure_mode"))
-    if mode in _STOPS:
-        trial.stop, trial.stop_detail = _STOPS[mode], mode
+    if stop := stop_named(mode):
+        trial.stop, trial.stop_detail = stop, mode
     elif mode in _CRASHES:
         trial.crash = Crash(_CRASHES[mode], mode.replace("_", " "))
     trial.input_tokens = count(result.get("total_input_tokens")) or trial.input_tokens

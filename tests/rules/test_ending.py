@@ -171,3 +171,8 @@ def test_words_after_a_finish_call_that_did_not_stand_are_the_last_words():
     assert tags(LOOK, refused, "The tests need a database.") == {"stopped_halfway": [4]}
     assert tags(tool("finish", "Noted.", message="All done."), LOOK, "Hm.") == {"stopped_halfway": [4]}
     assert tags(LOOK, tool("finish", "Noted."), "Goodbye.") == {"false_claim": [3]}
+
+
+def test_a_reply_that_records_a_crash_is_no_limit():
+    found = reviewed(reply("", stop=Stop.CRASHED), stop=Stop.CRASHED)
+    assert (found.ended_by, found.limit, "harness_limit" in found.not_judged) == ("other", None, False)

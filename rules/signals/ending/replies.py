@@ -72,7 +72,7 @@ def limit_in(reply: Step) -> tuple[Stop, str] | None:
     if reply.calls:
         return None
     words = reply.message.strip()
-    if reply.stop not in (None, Stop.FINISHED, Stop.CANCELLED):
+    if reply.stop not in (None, Stop.FINISHED, Stop.CANCELLED, Stop.CRASHED):
         return reply.stop, (words or reply.reasoning.strip())[-200:] or reply.stop.value
     if reply.stop is None and reply.output_tokens in _USUAL_CAPS:
         return Stop.OUTPUT_LENGTH, (words or reply.reasoning.strip())[-200:] or str(reply.output_tokens)

@@ -6,14 +6,9 @@ from store.readers.atif import read_document
 from store.readers.files import Files, Unreadable
 from store.readers.format import LogFormat
 from store.readers.native.chat import role_of, steps_of
-from store.readers.stops import stop_named
+from store.readers.stops import read_exit_status, set_exit_status
 from store.readers.values import Json, at, count, mapping, mappings, name, number, text
-from store.records import Stop, Trial, stop_of_error
-
-_EXIT_STATUS = re.compile(r'"exit_status":\s*"(\w{1,100})"')
-_SERVER_ERROR = re.compile(
-    "API|RateLimit|BadRequest|Authentication|InternalServer|ServiceUnavailable|Retry|Context"
-)
+from store.records import Stop, Trial
 
 
 def _read(files: Files, source: str, trial: Trial) -> None:
@@ -35,7 +30,7 @@ def _read(files: Files, source: str, trial: Trial) -> None:
         trial,
     )
     trial.task = name(log.get("instance_id"))
-    _set_stop(text(info.get("exit_status")), trial)
+    set_exit_status(text(info.get("exit_status")), trial)
     limit = number(at(info, "config", "agent", "cost_limit"))
     rounds, calls = (
         count(at(info, "config", "agent", "step_limit")),
@@ -75,23 +70,9 @@ def _plain(messages: list[Json]) -> list[Json]:
     return plain
 
 
-def _set_stop(status: str, trial: Trial) -> None:
-    """The status is the name of the exception that ended the loop."""
-    stop = Stop.ROUNDS if status == "LimitsExceeded" else stop_named(status)
-    if stop is None and _SERVER_ERROR.search(status):
-        stop = stop_of_error(status)
-    if status:
-        trial.stop, trial.stop_detail = stop, status
-
-
-def _read_ending(edges: str, trial: Trial) -> None:
-    if status := _EXIT_STATUS.search(edges):
-        _set_stop(status[1], trial)
-
-
 FORMAT = LogFormat(
     mark=re.compile(r'"(?:trajectory_format":\s*"mini-swe-agent|mini_version":)'),
     names=re.compile(r"mini-swe-agent\.trajectory\.json|[^/]+\.traj\.json"),
     read=_read,
-    read_ending=_read_ending,
+    read_ending=read_exit_status,
 )

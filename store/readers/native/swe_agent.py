@@ -5,11 +5,9 @@ import re
 from store.readers.atif import read_document
 from store.readers.files import Files, Unreadable
 from store.readers.format import LogFormat
-from store.readers.stops import stop_named
+from store.readers.stops import read_exit_status, set_exit_status
 from store.readers.values import Json, at, mapping, mappings, name, parsed, text
 from store.records import Trial
-
-_EXIT_STATUS = re.compile(r'"exit_status":\s*"([^"]{1,100})"')
 
 
 def _read(files: Files, source: str, trial: Trial) -> None:
@@ -33,7 +31,7 @@ def _read(files: Files, source: str, trial: Trial) -> None:
     steps = [*_opening(mappings(log.get("history"))), *map(_reply, actions)]
     read_document({"agent": agent, "steps": steps, "final_metrics": totals}, files, source, trial)
     trial.task = name(at(config, "problem_statement", "id"))
-    _set_stop(text(at(log, "info", "exit_status")), trial)
+    set_exit_status(text(at(log, "info", "exit_status")), trial)
 
 
 def _object(value: object) -> Json:
@@ -62,17 +60,6 @@ def _reply(entry: Json) -> Json:
     }
 
 
-def _set_stop(status: str, trial: Trial) -> None:
-    """`submitted (exit_cost)` is a limit, after which the harness submitted what there was."""
-    if status:
-        trial.stop, trial.stop_detail = stop_named(status.rpartition("(")[2].rstrip(")")), status
-
-
-def _read_ending(edges: str, trial: Trial) -> None:
-    if status := _EXIT_STATUS.search(edges):
-        _set_stop(status[1], trial)
-
-
 FORMAT = LogFormat(
     mark=re.compile(
         r'"trajectory":\s*\[\s*(?:\{\s*"(?:action|thought|response|observation)"|\]\s*,\s*"history")'
@@ -81,5 +68,5 @@ FORMAT = LogFormat(
     ),
     names=re.compile(r"swe-agent\.trajectory\.json|(?:[^/]+/)*[^/]+\.traj"),
     read=_read,
-    read_ending=_read_ending,
+    read_ending=read_exit_status,
 )

@@ -15,19 +15,6 @@ from store.readers.values import Json, at, content, mapping, mappings, moment, n
 from store.records import Crash, Stop, TestResult, Trial, Verifier, stop_of_error
 from store.records.row_fields import RowFields
 
-_STOPS = {
-    "user_stop": Stop.FINISHED,
-    "agent_stop": Stop.FINISHED,
-    "too_many_errors": Stop.ROUNDS,
-    "max_turns_reached": Stop.ROUNDS,
-    "max_iteration": Stop.ROUNDS,
-    "max_total_completion_tokens_reached": Stop.COST,
-    "timeout_reached": Stop.WALL_CLOCK,
-    "context_window": Stop.CONTEXT_OVERFLOW,
-    "context_window_exceeded": Stop.CONTEXT_OVERFLOW,
-    "prompt_too_long": Stop.CONTEXT_OVERFLOW,
-    "agent_error": Stop.CRASHED,
-}
 _CRASHES = {
     "infrastructure_error": "InfrastructureError",
     "user_error": "UserSimulatorError",
@@ -93,7 +80,7 @@ def _checks(graded: Json) -> list[TestResult]:
 
 def _read_ending(row: Json, fields: RowFields, trial: Trial) -> None:
     reason = named(row, "stop", fields) or ""
-    if stop := _STOPS.get(reason) or stop_named(reason):
+    if stop := stop_named(reason):
         trial.stop, trial.stop_detail = stop, reason
     elif row.get("is_truncated") is True:
         trial.stop, trial.stop_detail = Stop.OUTPUT_LENGTH, "is_truncated"
