@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption
+from runner.cli.options import DEFAULT_DB, DbOption, Format, FormatOption, WindowOption
 from runner.cli.output import print_json, print_rows, say
 from store.records import UserError
 from store.text import one_line
@@ -13,12 +13,7 @@ from store.text import one_line
 
 def import_(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Folders or files, at any depth.")],
-    context_window: Annotated[
-        int | None,
-        typer.Option(
-            min=1, max=10**9, metavar="N", help="The model's window in tokens, where a run records none."
-        ),
-    ] = None,
+    context_window: WindowOption = None,
     db: DbOption = DEFAULT_DB,
     format: FormatOption = Format.TABLE,
 ) -> None:

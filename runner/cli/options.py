@@ -32,6 +32,10 @@ JobsArgument = Annotated[
     list[str] | None,
     typer.Argument(metavar="JOB", help="Only these jobs: names, ids or folders.", show_default=False),
 ]
+WindowOption = Annotated[
+    int | None,
+    typer.Option(min=1, max=10**9, metavar="N", help="The model's window in tokens, if a run records none."),
+]
 JobOption = Annotated[
     list[str] | None, typer.Option("--job", metavar="JOB", help="Only this job: its name, id or folder.")
 ]

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from runner.cli.options import DEFAULT_DB, DbOption
+from runner.cli.options import DEFAULT_DB, DbOption, WindowOption
 from runner.cli.output import say
 from runner.logs import log_to
 from store.records import UserError
@@ -26,10 +26,7 @@ def view(
     theme: Annotated[
         str, typer.Option(envvar="STEPGRID_THEME", metavar="NAME", help="dark, light or plain (no colour).")
     ] = "dark",
-    context_window: Annotated[
-        int | None,
-        typer.Option(min=1, metavar="N", help="The models' context window, where runs record none."),
-    ] = None,
+    context_window: WindowOption = None,
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Open the reviewer. With PATH, import it, follow it as it grows, and start filtered to it."""

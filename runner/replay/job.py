@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -10,14 +9,13 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from harbor.utils.env import resolve_env_vars
-
 from rules.analysis.replay import breakage, concluded, faithfulness
 from rules.settings import Settings
 from runner.batch.task_selection import choose_tasks
 from runner.concurrency import for_each
 from runner.experiment.transcript import as_happened
 from runner.importing.settings import load_settings
+from runner.planning.plan import ORACLE_CHECK
 from runner.planning.spec import Spec
 from runner.planning.suite import Task, TrialPlan
 from runner.planning.variants import Variant
@@ -26,7 +24,6 @@ from runner.replay.engine import Replayer
 from runner.replay.sandbox import TaskSandbox
 from runner.replay.tasks import TaskFinder, backend_for, network_leak
 from runner.suites.harbor.suite import HarborSuite
-from runner.variables import Mask
 from store.db.database import Store
 from store.queries.trials import load_trials
 from store.records import Grade, Replay, StoredTrial, Trial, UserError
@@ -147,9 +144,7 @@ class ReplayJob:
             next(iter(replayer.differences), None),
             replayer.skipped,
         )
-        allowed = ((name, os.environ.get(name, "")) for name in self.spec.allow_env)
-        mask = Mask.of([*resolve_env_vars(self.spec.verifier_env).items(), *allowed])
-        replay = mask.hide(concluded(replay, trial))
+        replay = self._suite.mask().hide(concluded(replay, trial))
         await asyncio.to_thread(save_replay, self.store, entry.trial_id, replay, breakage(replay))
         return replay
 
@@ -159,9 +154,7 @@ class ReplayJob:
     @asynccontextmanager
     async def sandbox(self, task: Task) -> AsyncIterator[TaskSandbox]:
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            config = self._suite.trial_config(
-                TrialPlan(task, Variant("oracle", "oracle")), Path(folder, "replay")
-            )
+            config = self._suite.trial_config(TrialPlan(task, ORACLE_CHECK), Path(folder, "replay"))
             async with TaskSandbox.open(config, self.request.network) as sandbox:
                 yield sandbox
 

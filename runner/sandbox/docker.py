@@ -86,11 +86,11 @@ class DockerEnvironment(docker.DockerEnvironment):
             await super().download_dir(source_dir, scratch)
             for folder, _, names in Path(scratch).walk():
                 for file in (folder / name for name in names):
-                    copy = target / file.relative_to(scratch)
-                    stands = copy.parent == target and copy.name.startswith("trajectory") and copy.exists()
+                    kept = target / file.relative_to(scratch)
+                    stands = kept.parent == target and kept.name.startswith("trajectory") and kept.exists()
                     if not (stands or file.is_symlink()) and file.is_file():
-                        copy.parent.mkdir(parents=True, exist_ok=True)
-                        shutil.move(file, copy)
+                        kept.parent.mkdir(parents=True, exist_ok=True)
+                        shutil.move(file, kept)
 
     @override
     async def _run_docker_compose_command(
@@ -186,7 +186,7 @@ class DockerEnvironment(docker.DockerEnvironment):
 
 
 def _switchable_modes(how: dict[str, Any]) -> set[NetworkMode]:
-    """The modes that the trial can be put in by unplugging its one container. None if it needs others.
+    """The modes that the trial can be put in by unplugging its one container. Empty if it needs others.
 
     Harbor enforces them with a firewall container, which needs a registry and a kernel that not all have.
     """

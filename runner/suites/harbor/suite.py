@@ -120,12 +120,12 @@ class HarborSuite:
         fields = self.sandbox.environment(self.spec.backend_options)
         return validated(EnvironmentConfig, fields | self.spec.controls.section("environment"), "The options")
 
-    def _mask(self, trial: Trial) -> Mask:
+    def mask(self, public: str = "") -> Mask:
         allowed = [(name, os.environ.get(name, "")) for name in self.spec.allow_env]
         given = (
             pair for env in (self._agent_env, self._verifier_env) for pair in resolve_env_vars(env).items()
         )
-        return Mask.of([*given, *allowed], public=trial.config.model_dump_json() + trial.task.instruction)
+        return Mask.of([*given, *allowed], public)
 
     async def play(
         self, attempt: TrialPlan, folder: Path, sidecar: Sidecar, intervention: Intervention | None = None
@@ -141,7 +141,7 @@ class HarborSuite:
             trial.config.task = task.origin.task
             lock = trial_lock(trial.config, task)
             write_json(trial.paths.lock_path, lock.model_dump(mode="json", exclude_none=True))
-        mask = self._mask(trial)
+        mask = self.mask(public=trial.config.model_dump_json() + trial.task.instruction)
         if isinstance(trial.agent, ModelAgent):
             trial.agent.mask = mask
             trial.agent.time_limit_s = None if trial.task.has_steps else trial.agent_timeout_sec
