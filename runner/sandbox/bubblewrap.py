@@ -14,6 +14,11 @@ from store.records import UserError
 PYTHON = "/usr/bin/python3"
 NOBODY = 65534
 
+# With subprocess's `user`, each start would be a full fork of the runner, which costs far more.
+_STEP_DOWN = (
+    "import posix as p, sys; p.setgroups([]); p.setgid({user}); p.setuid({user}); "
+    "p.execv(sys.argv[1], sys.argv[1:])"
+)
 # What programs in /usr need from /etc. None of it is a secret or names the machine.
 _FROM_ETC = (
     "alternatives", "crypto-policies", "ld.so.cache", "mime.types", "os-release", "pki/tls/openssl.cnf",
@@ -38,7 +43,8 @@ class Bubblewrap:
         def memory_disk(path: str | Path, size_mb: int = storage_mb) -> list[str]:
             return [*(["--size", str(size_mb << 20)] if self.recent else []), "--tmpfs", str(path)]
 
-        words = [self.program, "--unshare-all", "--unshare-user", "--uid", "0", "--gid", "0"]
+        words = [] if self.user is None else [PYTHON, "-ISc", _STEP_DOWN.format(user=self.user)]
+        words += [self.program, "--unshare-all", "--unshare-user", "--uid", "0", "--gid", "0"]
         words += ["--cap-drop", "ALL", "--die-with-parent", "--new-session", "--as-pid-1"]
         words += ["--hostname", "sandbox", "--chdir", "/", *(["--disable-userns"] if self.recent else [])]
         words += [*memory_disk("/"), "--ro-bind", "/usr", "/usr", "--proc", "/proc", "--dev", "/dev"]
@@ -93,9 +99,6 @@ def _complaint(bubblewrap: Bubblewrap) -> str | None:
             capture_output=True,
             env={},
             cwd="/",
-            user=bubblewrap.user,
-            group=bubblewrap.user,
-            extra_groups=None if bubblewrap.user is None else [],
         )
     except OSError as error:
         return str(error)

@@ -81,9 +81,6 @@ class Sandbox:
                 stderr=asyncio.subprocess.PIPE,
                 env={"LANG": BASE_ENV["LANG"]},
                 cwd="/",
-                user=bubblewrap.user,
-                group=bubblewrap.user,
-                extra_groups=None if bubblewrap.user is None else [],
                 start_new_session=True,  # Ctrl-C is for the runner, which then stops its sandboxes in order.
             )
         )

@@ -1,6 +1,7 @@
 """What a command cannot reach. Every home folder, key and port here is the test's own."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -12,7 +13,7 @@ import psutil
 import pytest
 from harbor.agents.nop import NopAgent
 
-from runner.sandbox.bubblewrap import Bubblewrap
+from runner.sandbox.bubblewrap import NOBODY, Bubblewrap
 from store.readers import discover
 from tests.runner.sandbox.support import TEST, environment, make_task, needs_sandbox, run_trial
 
@@ -193,3 +194,10 @@ async def test_a_trial_planted_among_the_logs_is_never_imported(tmp_path):
     _, trial = await attempt(tmp_path, plant)
     assert (trial / "agent/fake/result.json").exists()
     assert [found.path for found in discover([trial.parent])] == [str(trial)]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root steps down")
+def test_root_starts_bubblewrap_as_nobody_and_in_no_other_group():
+    words = Bubblewrap("/usr/bin/id", NOBODY, False).command(1)
+    said = subprocess.check_output(words[: words.index("/usr/bin/id") + 1], extra_groups=[0], text=True)
+    assert re.findall(r"\d+", said) == [str(NOBODY)] * 3
