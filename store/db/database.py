@@ -24,6 +24,7 @@ __all__ = ["MEMORY_MB", "Cursor", "Store", "StoreBusy", "Unwritable", "first_lin
 MEMORY_MB = 200
 _UPGRADE_MEMORY_MB = 2000
 _WRITE_MODE = "row_group_size 16384"
+_THREADED_BYTES = 16 * 2**20
 _PATIENCE_S = 60.0
 _OUTSIDER_PATIENCE_S = 1.5
 _HOLDER = re.compile(r"held in (.+?) \(PID (\d+)\)")
@@ -217,11 +218,13 @@ class Store:
             if not self._users:
                 if self._missing():
                     raise UserError(f"The store {self.path} is gone.")
+                size = self.path.stat().st_size
                 # DuckDB rewrites blocks in place, and one that the limit cut short would ruin the file.
-                if write and 0 <= resource.getrlimit(resource.RLIMIT_FSIZE)[0] < self.path.stat().st_size:
+                if write and 0 <= resource.getrlimit(resource.RLIMIT_FSIZE)[0] < size:
                     raise Unwritable(f"Could not write to {self.path}: it is too large for `ulimit -f`.")
-                # A write is small enough that more threads cost more than they save.
-                self._set(connection, "threads", "set threads = 1" if write else "reset threads")
+                # For a write, and in a small store, more threads cost more than they save.
+                alone = write or size < _THREADED_BYTES
+                self._set(connection, "threads", "set threads = 1" if alone else "reset threads")
                 mode = _WRITE_MODE if write else "read_only"
                 try:
                     connection.execute(f"attach {sql_text(self.path)} as store (type duckdb, {mode})")
