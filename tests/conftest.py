@@ -11,6 +11,8 @@ from hypothesis import settings
 from runner.cli.output import say
 from runner.logs import log_to
 from runner.offline import stay_offline
+from store.db import database
+from tests.empty_store import copy_empty_store
 from tests.forkserver import stand_in
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -22,7 +24,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 if sys.platform == "linux":
     os.environ.setdefault("STEPGRID_SANDBOX", "bubblewrap")
 
-_THRESHOLD = gc.get_threshold()
+# As in the reviewer and in an import. The default spends a tenth of the time searching for cycles.
+gc.set_threshold(50_000)
+
 # These start first, so that no worker is left alone with one at the end.
 _LONGEST = {"demo", "rooms", "test_trial", "test_benchmark_tasks", "test_on_games"}
 
@@ -31,6 +35,7 @@ def pytest_configure(config):
     # As the command does, for the tests that call what is below it.
     stay_offline()
     log_to(say)
+    database.create_file = copy_empty_store
     config.addinivalue_line("markers", "docker: needs a Docker engine")
     config.addinivalue_line(
         "markers", "extra: needs Docker, Chromium or public trials; see `make test-extra`"
@@ -57,12 +62,6 @@ def pytest_collection_modifyitems(items):
 def pytest_collection_finish():
     # The libraries are loaded by now, and every search for cycles would go through their objects again.
     gc.freeze()
-
-
-@pytest.fixture(autouse=True)
-def usual_collector():
-    """Importing trials makes the collector run rarely, which must not outlast the test."""
-    gc.set_threshold(*_THRESHOLD)
 
 
 @pytest.fixture(scope="module", autouse=True)

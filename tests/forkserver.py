@@ -1,7 +1,7 @@
 """Run `runner` commands as forks of a process that has already imported what is slow to import.
 
-Each command still has its own process, environment, folder, limits, standard streams and exit code. A signal
-sent to the stand-in does not reach it, so tests of signals and of start-up use `INSTALLED`.
+Each command still has its own process, environment, folder, limits, standard streams and exit code. Tests of
+start-up itself use `INSTALLED`.
 """
 
 import atexit
@@ -25,13 +25,35 @@ from pathlib import Path
 INSTALLED = Path(sys.executable).with_name("runner")
 
 _PACKAGES = ("store", "rules", "tui", "runner")
-_LIBRARIES = ("dirhash", "harbor.trial.trial", "openai", "sklearn.linear_model")
+_LIBRARIES = (
+    "anyio._backends._asyncio", "dirhash", "harbor.trial.trial", "httpcore2", "openai", "rich.live",
+    "sklearn.linear_model",
+)  # fmt: skip
 # Few commands need these, and they would make every fork dearer.
 _LEFT_OUT = ("litellm", "alfworld", "textworld")
 # Python and the libraries read these as they load, so a command that changes one starts afresh.
-_READ_AT_START = ("PYTHON", "LANG", "LC_", "HOME", "TZ", "TMPDIR")
+_READ_AT_START = ("PYTHON", "LANG", "LC_", "HOME", "TZ")
 # As it is before any test changes it. One thread for NumPy, since threads do not survive a fork.
 _ENVIRONMENT = os.environ | {"OMP_NUM_THREADS": "1"}
+
+
+class Forked(subprocess.Popen):
+    """Give it `[INSTALLED, ...]` or `[sys.executable, "-c", ...]`. Signals go to the fork, `command_pid`."""
+
+    def __init__(self, words, env=os.environ, **options):
+        reading, writing = os.pipe()
+        with os.fdopen(reading) as told:
+            with os.fdopen(writing, "w"):
+                env = {**env, "FORKED_PID_PIPE": str(writing)}
+                super().__init__(
+                    [*_client(stand_in().parent), *words], env=env, pass_fds=[writing], **options
+                )
+            self.command_pid = int(told.read())
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            with suppress(ProcessLookupError):
+                os.kill(self.command_pid, number)
 
 
 @cache
@@ -42,15 +64,18 @@ def stand_in():
     return stack.enter_context(_serving())
 
 
+def _client(folder):
+    return [sys.executable, "-IS", str(Path(__file__).with_name("forkclient.py")), f"{folder}/socket"]
+
+
 @contextmanager
 def _serving():
     # Not under pytest's folder, whose path can be too long for a socket.
     with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
         listener.bind(f"{folder}/socket")
         listener.listen()
-        client = [sys.executable, "-IS", str(Path(__file__).with_name("forkclient.py")), f"{folder}/socket"]
         program = Path(folder, "runner")
-        program.write_text(f'#!/bin/sh\nexec {shlex.join([*client, str(INSTALLED)])} "$@"\n')
+        program.write_text(f'#!/bin/sh\nexec {shlex.join([*_client(folder), str(INSTALLED)])} "$@"\n')
         program.chmod(0o755)
         with subprocess.Popen(
             [sys.executable, "-P", __file__, str(listener.fileno())],
@@ -76,26 +101,53 @@ def _preload():
                     importlib.import_module(module.name)
     for name in _LEFT_OUT:
         del sys.modules[name]
+    _warm_up()
+    gc.collect()
     gc.freeze()
     gc.enable()
 
 
-def _reap(*_):
-    with suppress(ChildProcessError):
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
+def _warm_up():
+    """Compile the patterns and read the tables that nearly every command needs, and build the commands."""
+    import typer.main
+
+    from runner.agent import served
+    from runner.bundled import SAMPLES
+    from runner.cli.main import app
+    from runner.importing import import_paths
+    from store.db import database
+    from tests.empty_store import copy_empty_store
+
+    database.create_file = copy_empty_store
+    with tempfile.TemporaryDirectory() as folder:
+        import_paths(database.Store(Path(folder, "store"), create=True), [SAMPLES / "recorded"])
+    served._certificates()
+    typer.main.get_command = cache(typer.main.get_command)
+    typer.main.get_command(app)
 
 
 def _accept(listener):
     """Return a connection in a new process for each client. The server ends when its input does."""
-    signal.signal(signal.SIGCHLD, _reap)
-    while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
-        connection, _ = listener.accept()
-        if not os.fork():
-            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-            listener.close()
-            return connection
-        connection.close()
+    clients = {}
+    woken, wake = socket.socketpair()
+    wake.setblocking(False)
+    signal.set_wakeup_fd(wake.fileno())
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    while sys.stdin not in (ready := select.select([listener, woken, sys.stdin], [], [])[0]):
+        if woken in ready:
+            woken.recv(4096)
+            while clients and (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                with clients.pop(ended[0]) as client, suppress(OSError):
+                    client.sendall(b"%8d" % os.waitstatus_to_exitcode(ended[1]))
+        if listener in ready:
+            connection, _ = listener.accept()
+            if not (pid := os.fork()):
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                signal.set_wakeup_fd(-1)
+                for inherited in (listener, woken, wake, *clients.values()):
+                    inherited.close()
+                return connection
+            clients[pid] = connection
     os._exit(0)
 
 
@@ -123,12 +175,9 @@ def _serve(listener):
     with connection, connection.makefile("rb") as request:
         words, folder, environment, limits, umask = marshal.loads(request.read())
         if _start_up(environment) != _start_up(original):
-            connection.sendall(b"afresh")
+            connection.sendall(b"%8d" % 0)
             os._exit(0)
-        if command := os.fork():
-            code = os.waitstatus_to_exitcode(os.waitpid(command, 0)[1])
-            connection.sendall(b"%d" % (code if code >= 0 else 128 - code))
-            os._exit(0)
+        connection.sendall(b"%8d" % os.getpid())
 
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
@@ -139,6 +188,12 @@ def _serve(listener):
         resource.setrlimit(kind, limit)
     os.environ.clear()
     os.environ.update(environment | set_by_imports)
+    tempfile.tempdir = None
+    if words[1:2] == ["-c"] and words[0] == sys.executable:
+        sys.argv = ["-c", *words[3:]]
+        exec(words[2], {"__name__": "__main__"})
+        codes.append(0)
+        return
     sys.argv = words
     try:
         importlib.import_module("runner.cli.main").main()

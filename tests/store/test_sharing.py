@@ -15,6 +15,7 @@ from runner.importing import import_paths, open_store
 from store.db.database import Store
 from store.records import Label, UserError, Verdict
 from store.writing.labels import save_label
+from tests.forkserver import Forked
 from tests.jobs import write_trial
 
 # Imports each trial and labels it, saying so after each. It skips what an earlier run acknowledged.
@@ -46,14 +47,14 @@ sys.stdin.read()
 
 def python(script, *words):
     command = [sys.executable, "-c", script, *map(str, words)]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    return Forked(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
 
 @contextmanager
 def held(db, read_only):
     with python(HOLDER, db, read_only) as holder:
         assert holder.stdout.readline() == "held\n"
-        yield holder.pid
+        yield holder.command_pid
 
 
 def assert_whole(store, trials, labels):
@@ -124,8 +125,15 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", disk], check=True)
 
 
+@pytest.fixture(scope="module")
+def jobs(tmp_path_factory):
+    """One that is too large to go through DuckDB's log, and three that do."""
+    folder = tmp_path_factory.mktemp("jobs")
+    return [write_job(folder / f"job{n}", size, seed=n) for n, size in enumerate((40, 10, 10, 10))]
+
+
 @pytest.mark.parametrize("free_kb", [0, 8, 300, 1500])
-def test_a_full_disk(small_disk, tmp_path, free_kb):
+def test_a_full_disk(small_disk, tmp_path, jobs, free_kb):
     store = Store(small_disk / "s.duckdb", create=True)
     first = str(write_trial(tmp_path / "first/a"))
     import_paths(store, [first])
@@ -133,8 +141,7 @@ def test_a_full_disk(small_disk, tmp_path, free_kb):
         os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(small_disk).free - free_kb * 1024)
 
     trials, labels, refusals = [first], [], []
-    for number in range(4):
-        job = write_job(tmp_path / f"job{number}", 40, seed=number)
+    for job in jobs:
         try:
             import_paths(store, [job])
             trials += map(str, job.iterdir())
@@ -148,5 +155,5 @@ def test_a_full_disk(small_disk, tmp_path, free_kb):
 
     (small_disk / "ballast").unlink()
     assert_whole(open_store(store.path), trials, labels)
-    import_paths(store, list(tmp_path.glob("job*")))
-    assert store.query("select count(*) from trials") == [(161,)]
+    import_paths(store, jobs)
+    assert store.query("select count(*) from trials") == [(71,)]

@@ -1,3 +1,4 @@
+import gc
 import shutil
 
 import pytest
@@ -10,6 +11,12 @@ from tui.widgets import footer
 def lasting_messages(monkeypatch):
     """On a loaded machine, a message could pass before the test has read it."""
     monkeypatch.setattr(footer, "_SHOWN_S", 3600)
+
+
+@pytest.fixture(autouse=True)
+def collectable(monkeypatch):
+    """The reviewer exempts itself from the collector, so each test's app and store would stay in memory."""
+    monkeypatch.setattr(gc, "freeze", lambda: None)
 
 
 @pytest.fixture(scope="session")

@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests.forkserver import INSTALLED, Forked
 from tests.runner.batch.support import SOLVER, make_tasks, query, run
 from tests.runner.model_server import HANG_UP, Failure, ModelServer
 from tests.runner.sandbox.support import needs_sandbox
@@ -58,16 +59,8 @@ def vllm(tmp_path, monkeypatch):
 
 def start(tmp_path, *words):
     (tmp_path / "temp").mkdir(exist_ok=True)
-    return subprocess.Popen(
-        [
-            Path(sys.executable).with_name("runner"),
-            "batch",
-            "tasks",
-            "-e",
-            "bubblewrap",
-            "--no-oracle",
-            *words,
-        ],
+    return Forked(
+        [INSTALLED, "batch", "tasks", "-e", "bubblewrap", "--no-oracle", *words],
         cwd=tmp_path,
         env={**os.environ, "TMPDIR": str(tmp_path / "temp"), "STEPGRID_DB": "stepgrid.duckdb"},
         stdout=subprocess.PIPE,
@@ -92,7 +85,7 @@ def gone(process):
 
 def end(batch, tmp_path, how):
     """Send the signal, and see that no process and no temporary file is left."""
-    children = psutil.Process(batch.pid).children(recursive=True)
+    children = psutil.Process(batch.command_pid).children(recursive=True)
     batch.send_signal(how)
     _, said = batch.communicate()
     assert children and "Traceback" not in said

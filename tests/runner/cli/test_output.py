@@ -1,7 +1,9 @@
+import gc
 import io
 import json
 import tracemalloc
 from contextlib import redirect_stdout
+from functools import partial
 
 import pytest
 
@@ -38,7 +40,9 @@ def test_json_rows_make_one_array(capsys, rows):
 
 
 @pytest.mark.parametrize("format", [Format.CSV, Format.JSON])
-def test_a_large_result_streams(db, monkeypatch, format):
+def test_a_large_result_streams(db, monkeypatch, request, format):
+    request.addfinalizer(partial(gc.set_threshold, *gc.get_threshold()))
+    gc.set_threshold(700)  # Python's own, which `runner sql` leaves as it is.
     monkeypatch.setattr("store.queries.user_sql._HELD_BYTES", 2**18)
     rows = UserQuery(Store(db, create=True), "select repeat('x', 1000) from range(8000)").stream()
     columns = next(rows)

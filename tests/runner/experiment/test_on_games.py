@@ -1,10 +1,7 @@
 import json
 import shutil
 import signal
-import subprocess
-import sys
 import threading
-from pathlib import Path
 
 import pytest
 from harbor.models.trajectories import Trajectory
@@ -14,6 +11,7 @@ from runner.experiment import wording
 from runner.experiment.design import Design
 from store.db.database import Store
 from store.records import Role, Source
+from tests.forkserver import INSTALLED, Forked
 from tests.runner.experiment.support import credulous_model, effects, pairs
 from tests.runner.model_server import Failure, ModelServer, say, turn_of
 from tests.runner.suites.alfworld.support import GAMES, needs_official, sample
@@ -133,9 +131,7 @@ def test_a_killed_experiment_ends_with_each_run_once(runner, db, tmp_path):
 
     with ModelServer(answer) as server:
         words = ["paired", KITCHEN, "-m", "tiny", "--base-url", server.url, "--max-rounds", "20", *SMALL]
-        process = subprocess.Popen(
-            [Path(sys.executable).with_name("runner"), *words, "--db", db], cwd=tmp_path
-        )
+        process = Forked([INSTALLED, *words, "--db", db], cwd=tmp_path)
         assert process.wait() == -signal.SIGKILL
         runner(*words)
     assert sum(turn_of(request) == 0 for request in server.requests) == 1
