@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rules.calls.classified import ClassifiedCall
-from rules.calls.commands import classify_command
+from rules.calls.commands import classify_program
 from rules.calls.operations import ApplyPatch, EditFile, EditLines, RunCode, WriteFile
 from rules.calls.patches import read_patch
 from rules.settings import Settings
@@ -195,12 +195,14 @@ def _by_tool(call: ClassifiedCall, name: str) -> Origin | None:
 
 def _may_write(command: Command, name: str, settings: Settings) -> bool:
     named = name in command.text or name in (command.heredoc or "")
-    looks = classify_command(command, settings) in (Action.READ, Action.DISCOVER)
+    looks = classify_program(command, settings) in (Action.READ, Action.DISCOVER)
     return named and not looks and command.name != "chmod"
 
 
 def _by_command(step: int, command: Command) -> Origin:
     text, code = command.heredoc or command.text, bool(_INTERPRETER.match(command.name))
+    if command.opening.startswith(("git checkout", "git restore")):
+        return Origin(step, "", "restored here", whole=True, typed=False)
     appends = any(redirect.operator == ">>" for redirect in command.redirects)
     if appends or (not command.outputs and (command.name in _EDITORS or (code and _PATCHES.search(text)))):
         # The path is no part of what an editor such as sed is told to write.

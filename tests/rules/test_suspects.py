@@ -90,3 +90,8 @@ def test_a_look_is_no_write_whatever_programs_the_settings_name():
     made = trial(sh("sed -i s/one/two/ /app/z.py && wc /app/z.py"), task="Fix /app/z.py")
     first = review(made, Settings(programs={"peek": Action.READ})).clues[0]
     assert first.reason == "the task names `/app/z.py`, edited here"
+
+
+def test_an_edit_that_git_took_back_is_no_suspect():
+    large, small = (tool("edit", path="/app/a.py", old="x", new=new) for new in (LARGE, "y"))
+    assert clues(large, sh("git checkout /app/a.py"), small, task="Fix /app/a.py")[0].step == 4
