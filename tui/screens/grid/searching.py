@@ -7,7 +7,7 @@ from store.queries.search import Hits, search
 from tui.screens.base import ReviewScreen
 
 _FIRST_LOT = 300
-_LARGEST_LOT = 2500
+_LARGEST_LOT = 1200
 
 
 class GridSearch:
