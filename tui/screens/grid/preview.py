@@ -26,7 +26,6 @@ from tui.widgets.base import Panel
 from tui.widgets.pager import Pager
 
 _STALE_S = 0.3
-_OPENING_S = 0.1
 
 
 class TrialLoader:
@@ -121,10 +120,7 @@ class Preview(Vertical):
             self.screen.reload(self.loader(row).result, self._fetched, "preview")
 
     def _fetched(self, stored: StoredTrial | None) -> None:
-        if self.screen.loading_now("open"):
-            # Drawing now would only delay the screen that is about to cover this one.
-            self.set_timer(_OPENING_S, self.fetch)
-        elif stored and self._table.trial and stored.trial_id == self._table.trial.trial_id:
+        if stored and self._table.trial and stored.trial_id == self._table.trial.trial_id:
             self._show(stored)
 
     def _show(self, stored: StoredTrial | None) -> None:
