@@ -35,23 +35,24 @@ def load_trials(store: Store, trial_ids: Iterable[int]) -> Iterator[StoredTrial]
 
 def fetch_trials(cursor: Cursor, ids: Sequence[int]) -> list[StoredTrial]:
     wanted = among("trial_id", ids)
-    tables = {table: f"from stored.{table} where {wanted}" for table in PART_TABLES}
-    others = {
+    tables = {table: f"from stored.{table} where {wanted}" for table in PART_TABLES} | {
+        "replay": f"from stored.replays where {wanted}",
+        "labels": f"from stored.labels where {wanted} order by created_at",
+        "trials": f"select t.*, job from stored.trials t join stored.jobs job using (job_id) where {wanted}",
+    }
+    views = {
         "tags": f"select *, rule as tag from findings where {wanted} order by weight desc, steps, rule",
         "own": f"select *, rule as tag from answers semi join stored.own_tags using (rule) "
         f"where found and {wanted}",
         "suspects": f"from suspects where {wanted} order by rank",
-        "replay": f"from stored.replays where {wanted}",
-        "labels": f"from stored.labels where {wanted} order by created_at",
         "standing": f"select trial_id, job_id, claim, owner, doubted from trials where {wanted}",
-        "trials": f"select t.*, job from stored.trials t join stored.jobs job using (job_id) where {wanted}",
     }
     parts: dict[int, dict[str, list[_Row]]] = defaultdict(lambda: defaultdict(list))
     [(database,)] = cursor.execute("select current_database()").fetchall()
     # Planning the views takes as long as unpacking the tables, so each has a thread.
     with cursor.cursor() as second, ThreadPoolExecutor(1) as thread:
         second.execute(f"use {database}")
-        later = thread.submit(_fetch, second, others)
+        later = thread.submit(_fetch, second, views)
         for name, rows in (_fetch(cursor, tables) | later.result()).items():
             for row in rows:
                 parts[row["trial_id"]][name].append(row)
