@@ -27,8 +27,9 @@ if sys.platform == "linux":
 # As in the reviewer and in an import. The default spends a tenth of the time searching for cycles.
 gc.set_threshold(50_000)
 
-# These start first, so that no worker is left alone with one at the end.
-_LONGEST = {"demo", "rooms", "test_trial", "test_benchmark_tasks", "test_on_games"}
+# These start first, and the many short files of the rules last, so that the workers end together.
+_LONGEST = {"demo", "rooms", "test_benchmark_tasks", "test_models", "test_replay", "test_on_games"}
+_RULES = Path(__file__).with_name("rules")
 
 
 def pytest_configure(config):
@@ -49,7 +50,7 @@ def _group(item):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: _group(item) not in _LONGEST)
+    items.sort(key=lambda item: (_group(item) not in _LONGEST, _RULES in item.path.parents))
     for item in items:
         item.add_marker(pytest.mark.xdist_group(_group(item)))
         given = item.callspec.params if hasattr(item, "callspec") else {}
@@ -66,9 +67,10 @@ def pytest_collection_finish():
 
 @pytest.fixture(scope="module", autouse=True)
 def collected():
-    """Each forgotten store would keep its threads."""
+    """Each forgotten store would keep its memory. What is left need not be searched again."""
     yield
     gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -11,6 +11,7 @@ import marshal
 import os
 import pkgutil
 import resource
+import runpy
 import select
 import shlex
 import signal
@@ -30,7 +31,7 @@ _LIBRARIES = (
     "sklearn.linear_model",
 )  # fmt: skip
 # Few commands need these, and they would make every fork dearer.
-_LEFT_OUT = ("litellm", "alfworld", "textworld")
+_LEFT_OUT = ("litellm", "alfworld", "textworld", "mcp")
 # Python and the libraries read these as they load, so a command that changes one starts afresh.
 _READ_AT_START = ("PYTHON", "LANG", "LC_", "HOME", "TZ")
 # As it is before any test changes it. One thread for NumPy, since threads do not survive a fork.
@@ -64,6 +65,11 @@ def stand_in():
     return stack.enter_context(_serving())
 
 
+def python_stand_in():
+    """The same for `python -c CODE` and `python -P -m MODULE`."""
+    return stand_in().with_name("forked-python")
+
+
 def _client(folder):
     return [sys.executable, "-IS", str(Path(__file__).with_name("forkclient.py")), f"{folder}/socket"]
 
@@ -74,9 +80,9 @@ def _serving():
     with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
         listener.bind(f"{folder}/socket")
         listener.listen()
-        program = Path(folder, "runner")
-        program.write_text(f'#!/bin/sh\nexec {shlex.join([*_client(folder), str(INSTALLED)])} "$@"\n')
-        program.chmod(0o755)
+        for name, real in ("runner", str(INSTALLED)), ("forked-python", sys.executable):
+            Path(folder, name).write_text(f'#!/bin/sh\nexec {shlex.join([*_client(folder), real])} "$@"\n')
+            Path(folder, name).chmod(0o755)
         with subprocess.Popen(
             [sys.executable, "-P", __file__, str(listener.fileno())],
             stdin=subprocess.PIPE,
@@ -85,7 +91,7 @@ def _serving():
             pass_fds=[listener.fileno()],
         ):
             listener.close()  # Should the server die, commands fail and do not wait.
-            yield program
+            yield Path(folder, "runner")
 
 
 def _preload():
@@ -116,12 +122,14 @@ def _warm_up():
     from runner.cli.main import app
     from runner.importing import import_paths
     from store.db import database
+    from store.export import masking
     from tests.empty_store import copy_empty_store
 
     database.create_file = copy_empty_store
     with tempfile.TemporaryDirectory() as folder:
         import_paths(database.Store(Path(folder, "store"), create=True), [SAMPLES / "recorded"])
     served._certificates()
+    masking._scanner()
     typer.main.get_command = cache(typer.main.get_command)
     typer.main.get_command(app)
 
@@ -163,6 +171,20 @@ def _leave_at_once(codes):
         os._exit(codes[0])
 
 
+def _run(words):
+    match words:
+        case [sys.executable, "-c", code, *rest]:
+            sys.argv = ["-c", *rest]
+            exec(code, {"__name__": "__main__"})
+        case [sys.executable, "-P", "-m", module, *rest]:
+            sys.argv = [module, *rest]
+            sys.modules.pop(module, None)
+            runpy.run_module(module, run_name="__main__")
+        case _:
+            sys.argv = words
+            importlib.import_module("runner.cli.main").main()
+
+
 def _serve(listener):
     codes = []
     atexit.register(_leave_at_once, codes)  # The first to be registered runs last.
@@ -189,14 +211,9 @@ def _serve(listener):
     os.environ.clear()
     os.environ.update(environment | set_by_imports)
     tempfile.tempdir = None
-    if words[1:2] == ["-c"] and words[0] == sys.executable:
-        sys.argv = ["-c", *words[3:]]
-        exec(words[2], {"__name__": "__main__"})
-        codes.append(0)
-        return
-    sys.argv = words
     try:
-        importlib.import_module("runner.cli.main").main()
+        _run(words)
+        codes.append(0)
     except SystemExit as leaving:
         if not isinstance(leaving.code, str):
             codes.append(int(leaving.code or 0))

@@ -53,7 +53,15 @@ class Driver:
 
     async def answer(self, text):
         """Type a line and press Enter."""
-        await self.press(*text, "enter")
+        for key in text:
+            self.app.post_message(Key(*_named(key)))
+        await self.settle()
+        await self.press("enter")
+
+    async def resize(self, width, height):
+        """Textual tells the screen on a timer, which `settle` cannot see."""
+        await self.pilot.resize_terminal(width, height)
+        await self.until(lambda: self.app.screen.size == (width, height))
 
     async def until(self, condition):
         """Wait for what another process does."""

@@ -173,8 +173,7 @@ async def test_a_tiny_terminal_breaks_nothing(nightly, size):
         await ui.press(
             "j", "z", "l", "f", "escape", "enter", *"2345?q", "q", "A", "q", ":", "ctrl+o", "1", "l", "q"
         )
-        await ui.pilot.resize_terminal(80, 24)
-        await ui.settle()
+        await ui.resize(80, 24)
         assert len(tasks(ui)) == 5
 
 

@@ -5,10 +5,15 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
+import pytest
+
+from runner.background import processes
 from runner.bundled import SAMPLES
 from runner.importing import import_paths
 from store.db.database import Store
+from tests.forkserver import Forked, python_stand_in
 from tests.runner.replay.support import foreign_trial, two_tests
 from tests.runner.sandbox.support import needs_sandbox
 from tests.tui.driving import drive
@@ -30,11 +35,15 @@ sys.stdin.read()
 """
 
 
+@pytest.fixture(autouse=True)
+def forked_workers(monkeypatch):
+    """test_terminal.py starts them afresh."""
+    monkeypatch.setattr(processes, "sys", SimpleNamespace(executable=python_stand_in()))
+
+
 @contextmanager
 def held(db):
-    with subprocess.Popen(
-        [sys.executable, "-c", HOLD, db], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-    ) as holder:
+    with Forked([sys.executable, "-c", HOLD, db], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         assert holder.stdout.readline()
         yield holder
 
@@ -97,7 +106,7 @@ async def test_an_idle_reviewer_leaves_the_store_alone(nightly, monkeypatch):
 async def test_a_held_store_shows_a_banner_and_is_caught_up_with(nightly):
     async with drive(nightly) as ui:
         with held(nightly) as holder:
-            await ui.until(lambda: f"(PID {holder.pid})" in ui.text())
+            await ui.until(lambda: f"(PID {holder.command_pid})" in ui.text())
             await ui.pilot.press("x", "2")
             await ui.until(lambda: "once the store is free" in ui.text())
         await ui.until(lambda: "PID" not in ui.text() and "2 to review" in ui.text())

@@ -150,7 +150,7 @@ async def test_a_trial_opens_with_nothing_left_of_the_one_before(nightly):
         await ui.press("2", "3", "y", "q", "j", "j", "enter")
         assert ui.lines() == fresh
         await ui.press("q")
-        await ui.pilot.resize_terminal(80, 24)
+        await ui.resize(80, 24)
         await ui.press("enter")
         assert "5 findings" in ui.line("1 transcript") and "tidyup --all" in ui.text()
 

@@ -4,6 +4,7 @@ That engine is not thread-safe, leaks with every game and cannot be copied. So t
 one game, and forks for each socket that it is handed: the child plays on that socket from the start.
 """
 
+import gc
 import json
 import os
 import signal
@@ -35,6 +36,7 @@ def main() -> None:
     # The engine prints as it loads, and swaps sys.stdout.
     answer = os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    gc.disable()  # What loads here lasts, and searching it for cycles would copy it into every fork.
     with answer:
         try:
             engine, opening = _load(game)
@@ -42,6 +44,8 @@ def main() -> None:
             json.dump({"error": f"{type(error).__name__}: {error}"}, answer)
             return
         json.dump({"opening": opening}, answer)
+    gc.freeze()
+    gc.enable()
     while descriptors := socket.recv_fds(control, 1, 1)[1]:
         if os.fork() == 0:
             try:

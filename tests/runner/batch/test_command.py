@@ -4,8 +4,6 @@ import subprocess
 import sys
 
 import pytest
-from fastapi.testclient import TestClient
-from harbor.viewer.server import create_app
 
 from runner.batch.engine import STRIKES
 from runner.importing import import_paths, open_store
@@ -183,6 +181,10 @@ async def test_a_stage_that_its_server_let_run_out_of_time_is_not_scored(tmp_pat
 
 
 async def test_harbors_viewer_opens_our_jobs(tmp_path):
+    # Slow to import, and every worker collects this file.
+    from fastapi.testclient import TestClient
+    from harbor.viewer.server import create_app
+
     make_tasks(tmp_path, 1)
     with ModelServer(SOLVER) as server:
         batch = await run(tmp_path, job_name="a", settings=model(server), oracle=True)

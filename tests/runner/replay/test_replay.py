@@ -135,15 +135,23 @@ MOVES = (
 )  # fmt: skip
 
 
+@pytest.fixture(scope="module")
+def fresh_runs():
+    """By script, since the sequences begin alike."""
+    return {}
+
+
 @pytest.mark.parametrize("seed", range(4))
-async def test_each_verdict_is_that_of_a_fresh_run_stopped_there(tmp_path, seed):
+async def test_each_verdict_is_that_of_a_fresh_run_stopped_there(tmp_path, fresh_runs, seed):
     """The fresh run is Harbor's own, of one plain script, and shares no code with the playback."""
     commands = ["echo 42 > answer", *random.Random(seed).choices(MOVES, k=5)]
     two_tests(tmp_path)
     foreign_trial(tmp_path / "job/t", *commands)
     grades = (await replayed(tmp_path)).replay.grades
     for count in range(len(commands) + 1):
-        fresh = two_tests(tmp_path / f"fresh-{count}", solution="\n".join(commands[:count]), test=TEST)
-        trial = read(Found(str((await run_trial(fresh, tmp_path))[1]), "", 0))
+        if (script := "\n".join(commands[:count])) not in fresh_runs:
+            fresh = two_tests(tmp_path / f"fresh-{count}", solution=script, test=TEST)
+            fresh_runs[script] = read(Found(str((await run_trial(fresh, tmp_path))[1]), "", 0))
+        trial = fresh_runs[script]
         grade = [grade for grade in grades if grade.step <= count + 1][-1]
         assert (grade.reward, statuses(grade.tests)) == (trial.reward, statuses(trial.verifier.tests)), count

@@ -14,7 +14,7 @@ from runner.suites.alfworld.games import Game
 from store.db.database import Store
 from store.queries.names import find_job
 from store.queries.routers import undisturbed_lengths
-from store.queries.trials import load_trial
+from store.queries.trials import load_trials
 from tests.runner.experiment.support import credulous_model
 from tests.runner.model_server import ModelServer
 from tests.runner.router.rooms import experiments
@@ -70,7 +70,8 @@ class AtCandidates:
 async def test_a_live_run_limited_to_the_candidate_steps_equals_the_look_up(rooms, db, tmp_path):
     store, episodes, fitted = Store(db), material(db).episodes, load_router(tmp_path / "router.json")
     lengths = undisturbed_lengths(store, find_job(store, "test"))
-    delays = set()
+    ids = [trial_id for (trial_id,) in store.query("select trial_id from trials where job = 'test'")]
+    digests, delays = {each.trial_id: digest(each.trial.steps) for each in load_trials(store, ids)}, set()
     for rule in fitted.policies.cir, Thresholds(p_err=0.9), Thresholds(p_err=0, utility=0.1):
         router = fitted.model_copy(update={"policies": Policies(cir=rule, anomaly=None, matched=None)})
         for expected in look_up(router, episodes)[CIR]:
@@ -80,7 +81,7 @@ async def test_a_live_run_limited_to_the_candidate_steps_equals_the_look_up(room
             intervention = Intervention(fault=Fault(Condition(episode.condition), t), policy=policy)
             live = await play(Game(rooms / f"{episode.task}.room.toml"), intervention)
             assert live.won == expected.passed
-            assert digest(live.steps) == digest(load_trial(store, expected.trial_id).trial.steps)
+            assert digest(live.steps) == digests[expected.trial_id]
             noted = [step.notes["router"] for step in live.steps if "router" in step.notes]
             assert noted == [router.judge(c.features) for c in episode.candidates][: len(noted)]
             delays.add(expected.step and expected.step - 1 - t)
