@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -13,13 +14,16 @@ from runner.logs import log_to
 from runner.offline import stay_offline
 from store.db import database
 from tests.empty_store import copy_empty_store
-from tests.forkserver import stand_in
+from tests.forkserver import python_stand_in, stand_in
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 # A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# NumPy's idle threads spin, on cores that the other workers need.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 if sys.platform == "linux":
     os.environ.setdefault("STEPGRID_SANDBOX", "bubblewrap")
@@ -92,6 +96,13 @@ def shared():
 @pytest.fixture
 def db(tmp_path):
     return tmp_path / "stepgrid.duckdb"
+
+
+@pytest.fixture
+def forked_children(monkeypatch):
+    """The reviewer's workers and timed queries come from the fork server. Other tests start them afresh."""
+    for module in ("runner.background.processes", "store.queries.timed_sql"):
+        monkeypatch.setattr(f"{module}.sys", SimpleNamespace(executable=python_stand_in()))
 
 
 @pytest.fixture

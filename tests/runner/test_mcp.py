@@ -12,6 +12,8 @@ from runner.mcp_server import PAGE, make_server
 from store.db.database import Store
 from tests.jobs import write_trial
 
+pytestmark = pytest.mark.usefixtures("forked_children")
+
 PROGRAM = Path(sys.executable).with_name("runner")
 KEY = "hunter2-" + "7Qx9" * 6
 

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from runner.files import write_sidecar
 from runner.importing import import_paths
 from runner.importing.copies import only_copies
 from store.db.database import Store
@@ -40,7 +41,7 @@ SIDECAR = Sidecar(
 
 def whole_trial(folder, **more):
     write_trial(folder, **more)
-    SIDECAR.write(folder)
+    write_sidecar(folder, SIDECAR)
     config = {"trial_name": folder.name, "agent": {"model_name": "m"}, "environment": {"type": "docker"}}
     (folder / "verifier").mkdir(exist_ok=True)
     for name, text in (SIDE_FILES | {"config.json": json.dumps(config)}).items():
@@ -80,7 +81,7 @@ def test_no_damage_to_any_file_changes_the_trial(store, tmp_path, id, harm):
 @pytest.mark.parametrize("harm", HARMS)
 def test_a_trial_that_finishes_while_a_file_is_damaged_has_both(store, tmp_path, harm):
     folder = write_trial(tmp_path / "job/a", **RUNNING)
-    SIDECAR.write(folder)
+    write_sidecar(folder, SIDECAR)
     import_paths(store, [folder])
     write_trial(folder, id="1")
     HARMS[harm](folder / "stepgrid.json")

@@ -1,25 +1,26 @@
 """The reviewer beside other processes: the importer, a fork, and someone who holds the store."""
 
+import json
 import re
 import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
-from runner.background import processes
-from runner.bundled import SAMPLES
 from runner.importing import import_paths
 from store.db.database import Store
-from tests.forkserver import Forked, python_stand_in
+from tests.forkserver import Forked
+from tests.runner.batch.support import make_tasks
 from tests.runner.replay.support import foreign_trial, two_tests
 from tests.runner.sandbox.support import needs_sandbox
 from tests.tui.driving import drive
 from tests.tui.made_up import bash, imported, step, write_nightly, write_trial
 from tui.screens import store_watch as watch
 from tui.screens.compare.experiment import ExperimentScreen
+
+pytestmark = pytest.mark.usefixtures("forked_children")
 
 # The reviewer may be looking into the store at this moment.
 HOLD = """
@@ -33,12 +34,6 @@ while True:
 print(flush=True)
 sys.stdin.read()
 """
-
-
-@pytest.fixture(autouse=True)
-def forked_workers(monkeypatch):
-    """test_terminal.py starts them afresh."""
-    monkeypatch.setattr(processes, "sys", SimpleNamespace(executable=python_stand_in()))
 
 
 @contextmanager
@@ -131,7 +126,10 @@ async def test_a_store_that_is_held_at_the_start_loads_when_it_is_freed(nightly)
 @needs_sandbox
 async def test_a_fork_runs_and_opens_as_an_experiment(runner, db, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    runner("batch", SAMPLES / "tasks/tls-certificate", "-a", "scripted")
+    looks = {"calls": [{"tool": "bash", "arguments": {"command": "ls"}}]}
+    (tmp_path / "scripts/t0").mkdir(parents=True)
+    (tmp_path / "scripts/t0/looks.json").write_text(json.dumps({"replies": [looks] * 3}))
+    runner("batch", make_tasks(tmp_path, 1), "-a", "scripted")
     async with drive(db, live=True) as ui:
         await ui.press("0", "l", "l", "enter", "f", "6")
         await ui.answer("lots")

@@ -1,3 +1,5 @@
+from textual.events import Key
+
 from tests.tui.driving import drive
 from tui.screens.sql.examples import EXAMPLES
 
@@ -62,7 +64,7 @@ async def test_a_slow_query_is_cancelled_and_frees_the_store(nightly):
         ui.app.screen.editor.text = (
             "select sum(hash(a.range * b.range)) from range(1000000) a, range(1000000) b"
         )
-        await ui.pilot.press("ctrl+r")
+        ui.app.post_message(Key("ctrl+r", None))  # `press` would wait for the query.
         await ui.sees(lambda: "running…" in ui.text())
         await ui.press("escape")
         assert "cancelled" in ui.text()
