@@ -32,7 +32,7 @@ if sys.platform == "linux":
 gc.set_threshold(50_000)
 
 # These start first, and the many short files of the rules last, so that the workers end together.
-_LONGEST = {"demo", "rooms", "test_benchmark_tasks", "test_models", "test_replay", "test_on_games"}
+_LONGEST = {"demo", "rooms", "test_benchmark_tasks", "litellm", "test_replay", "test_on_games"}
 _RULES = Path(__file__).with_name("rules")
 
 
@@ -49,6 +49,9 @@ def pytest_configure(config):
 
 def _group(item):
     """A worker takes a whole file, or all users of a costly fixture, so that each fixture is made once."""
+    terminus = item.nodeid.startswith("tests/runner/") and item.originalname.startswith("test_terminus")
+    if terminus or item.path.stem in ("test_hosted", "test_models"):
+        return "litellm"  # It takes seconds to import.
     return next((name for name in ("demo", "rooms") if name in item.fixturenames), item.path.stem)
 
 
