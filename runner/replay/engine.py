@@ -91,7 +91,8 @@ class Replayer:
 
     async def _grade(self, live: TaskSandbox, grading: _Grading) -> None:
         step = self.script.steps[grading.done - 1].number if grading.done else 0
-        needs_copy = self.with_solution or not live.grades_apart
+        # The first state is that of any new sandbox, which the steps need not wait for.
+        needs_copy = grading.done and (self.with_solution or not live.grades_apart)
         snapshot = live.snapshot() if needs_copy and grading.whole else nullcontext()
         async with snapshot as open_copy, AsyncExitStack() as last_copy:
             fresh = open_copy or partial(self._from_start, grading.done)
