@@ -66,6 +66,16 @@ def open_trials(terminal: Terminal, *, at_once: bool = False, times: int = 20) -
     return statistics.median(opened)
 
 
+def walk_a_trial(terminal: Terminal) -> list[float]:
+    """The next one, from its first step. One trial has too few steps for a 95th percentile."""
+    repeat(terminal, "j", "▌", 1)
+    terminal.press("\r", "▎")
+    terminal.press("0", "1 of")
+    times = repeat(terminal, "l", " of ", 18)
+    repeat(terminal, "q", "stepgrid", 1)
+    return times
+
+
 def label(terminal: Terminal) -> float:
     """Tag the failure under the cursor, wait until the header has one fewer to review, and undo it."""
     waiting = int(re.findall(rb" ([\d,]+) to review", terminal.written)[-1].replace(b",", b""))
@@ -101,10 +111,7 @@ def browse(db: Path, trials: int) -> None:
         terminal.press("p")
         report("a trial opened with the preview hidden, median", open_trials(terminal), 100)
         terminal.press("p")
-        terminal.press("\r", "▎")
-        terminal.press("0", "1 of")
-        report_keys("l in a trial", repeat(terminal, "l", " of ", 18))
-        repeat(terminal, "q", "stepgrid", 1)
+        report_keys("l in a trial", [took for _ in range(6) for took in walk_a_trial(terminal)])
         report("failures filtered", timed(partial(terminal.press, "o", "esc clears")), None)
         rest(terminal, 1)
         report("a label saved and counted", label(terminal), None)
