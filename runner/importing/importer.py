@@ -160,7 +160,8 @@ def _recall(store: Store, roots: Sequence[Path]) -> Recall:
 
 
 def _weight(reading: Reading) -> int:
-    return max(reading.size, _LEAST_TRIAL_BYTES)
+    """Many short steps take more memory than their rows' bytes show, so the files count too."""
+    return max(reading.row_bytes, reading.size // 2, _LEAST_TRIAL_BYTES)
 
 
 def renew_findings(store: Store, progress: Progress | None = None) -> None:

@@ -98,9 +98,8 @@ def _read_parcel(orders: Sequence[Order], rulebook: Rulebook) -> list[Reading]:
 
 def _reading(order: Order, rows: TrialRows) -> Reading:
     """The store's memory is set by the size, which is known of a compressed file only now."""
-    cells = (cell for part in rows.parts.values() for row in part for cell in row)
-    size = sum(len(cell) for cell in cells if isinstance(cell, str)) if order.found.packed else 0
-    return Reading(rows, order.stamp, max(size, order.found.size))
+    stored = rows.packed_size()
+    return Reading(rows, order.stamp, max(stored * order.found.packed, order.found.size), stored)
 
 
 def _collect_rarely() -> None:

@@ -51,6 +51,10 @@ class TrialRows:
     """By column."""
     parts: Parts
 
+    def packed_size(self) -> int:
+        """Roughly. Packing the rows is several times quicker than adding up their cells."""
+        return len(msgspec.msgpack.encode([self.trial, self.parts], enc_hook=str))
+
 
 @dataclass(slots=True)
 class Reading:
@@ -58,6 +62,8 @@ class Reading:
     stamp: str
     """The state of the trial's files before they were read."""
     size: int
+    row_bytes: int = 0
+    """Often far less than the size of the files, which say things twice."""
 
 
 def rows_of(trial: Trial, review: Review, *, rules_version: str, oracle_failed: bool) -> TrialRows:
