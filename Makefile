@@ -14,7 +14,7 @@ demo: setup sandbox
 	$(BIN)/runner demo
 
 quick: setup
-	$(PYTEST) tests/rules tests/store/readers tests/store/export tests/runner/reports
+	$(PYTEST) tests/rules tests/store/readers tests/store/export
 
 test: setup sandbox
 	$(PYTEST) -m "not extra"
