@@ -98,8 +98,8 @@ def _read_parcel(orders: Sequence[Order], rulebook: Rulebook) -> list[Reading]:
 
 def _reading(order: Order, rows: TrialRows) -> Reading:
     """The store's memory is set by the size, which is known of a compressed file only now."""
-    stored = rows.packed_size()
-    return Reading(rows, order.stamp, max(stored * order.found.packed, order.found.size), stored)
+    found, row_bytes = order.found, rows.packed_size()
+    return Reading(rows, order.stamp, max(row_bytes, found.size) if found.packed else found.size, row_bytes)
 
 
 def _collect_rarely() -> None:
