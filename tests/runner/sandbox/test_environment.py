@@ -36,7 +36,7 @@ async def test_a_command_that_cannot_start_costs_only_itself(sandbox, command, c
 
 
 async def test_commands_run_side_by_side_and_in_the_background(sandbox):
-    await sandbox.exec("mkfifo in out; while :; do echo noise; read word < in; echo $word > out; done &")
+    await sandbox.exec("mkfifo in out; (echo noise; read word < in; echo noise; echo $word > out) &")
     heard, _ = await asyncio.gather(sandbox.exec("cat out"), sandbox.exec("echo hello > in"))
     assert heard.stdout == "hello\n"
 
