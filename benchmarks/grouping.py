@@ -6,7 +6,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from rules.review import review
+from rules.case import Case
+from rules.review import review_all
 from rules.settings import Settings
 from runner.importing import open_store
 from store.db.database import Store
@@ -36,7 +37,8 @@ def fill(store: Store, failures: int) -> None:
         tests = [TestResult(f"t.py::test_{k}", "failed", message()) for k in range(2 * failed)]
         trial = Trial(f"{job.path}/{n}", str(n), job, str(n), str(n), task=f"task-{n % 500}", steps=steps)
         trial.reward, trial.verifier = float(not failed), Verifier(True, tests=tests)
-        rows = rows_of(trial, review(trial, Settings()), rules_version="", oracle_failed=False)
+        [review] = review_all([Case(trial)], Settings())
+        rows = rows_of(trial, review, rules_version="", oracle_failed=False)
         readings.append(Reading(rows, "", 0))
     save(store, readings)
 

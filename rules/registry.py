@@ -3,11 +3,12 @@
 import ast
 import re
 from dataclasses import replace
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
 import rules.rule
-from rules.rule import Family, Rule
+from rules.rule import Family, Judge, Rule
 
 _UP_TO_THE_CODE = re.compile(r'^@Rule\(.*?""".*?"""', re.MULTILINE | re.DOTALL)
 
@@ -19,7 +20,13 @@ def _declared(file: Path) -> Rule:
     rule: Rule = eval(ast.unparse(function.decorator_list[0]), vars(rules.rule))
     question, _, explanation = (ast.get_docstring(function) or "").partition("\n")
     rule = replace(rule, id=name, question=question, explanation=" ".join(explanation.split()))
-    return replace(rule, judge=lambda run: getattr(import_module(f"rules.findings.{name}"), name)(run))
+    return replace(rule, judge=lambda run: _loaded(name)(run))
+
+
+@cache
+def _loaded(name: str) -> Judge:
+    judge: Judge = getattr(import_module(f"rules.findings.{name}"), name)
+    return judge
 
 
 _FOUND = map(_declared, sorted(Path(__file__).with_name("findings").glob("[a-z]*.py")))

@@ -1,12 +1,13 @@
-"""All that the rules conclude about one trial."""
+"""All that the rules conclude about a trial."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
 from rules.calls.classified import ClassifiedCall, classify_calls
 from rules.calls.commands import strongest
+from rules.case import Case
 from rules.registry import RULES
 from rules.rule import FAILURES, Answer, Family, NotJudged, Rule
 from rules.settings import Settings, outcome_of
@@ -22,73 +23,91 @@ from rules.signals.timing import split_time
 from rules.suspects.clues import clues_of
 from rules.windows import WindowTable, window_of
 from rules.workspace import reconstruct
-from store.records import Action, Clue, EndedBy, Kind, Outcome, Review, Source, Step, Stop, Trial
+from store.records import Action, Clue, EndedBy, FileChange, Kind, Outcome, Review, Source, Step, Stop, Trial
 
 _log = logging.getLogger(__name__)
 _KINDS = {action: Kind(action) for action in Action}
 
 
-def review(
-    trial: Trial,
-    settings: Settings,
-    oracle_failed: bool = False,
-    windows: WindowTable | None = None,
-    earlier: Review | None = None,
-    unchanged: Collection[str] = (),
-    others_ran_tests: bool = False,
-) -> Review:
-    """`oracle_failed`: the reference solution was scored on this task version here, and never passed.
+def review_all(cases: Sequence[Case], settings: Settings, windows: WindowTable | None = None) -> list[Review]:
+    """Each stage takes all the trials in turn, which keeps its code in the processor's caches."""
+    trials = [case.trial for case in cases]
+    calls = [classify_calls(trial, settings) for trial in trials]
+    files = [
+        case.earlier.files if case.earlier else reconstruct(case.trial, own, settings)
+        for case, own in zip(cases, calls, strict=True)
+    ]
+    runs = [_run(*parts, settings, windows) for parts in zip(cases, calls, files, strict=True)]
+    reviews = [_facts(*parts) for parts in zip(cases, calls, runs, strict=True)]
+    for rule in RULES.values():
+        for case, run, result in zip(cases, runs, reviews, strict=True):
+            kept = case.earlier if rule.id in case.unchanged else None
+            answer = _kept(rule, kept) if kept else _ask(rule, run, result.outcome)
+            if isinstance(answer, NotJudged):
+                result.not_judged[rule.id] = answer.cause
+            elif answer:
+                result.findings.append(replace(answer, tag=rule.id))
+    for run, result in zip(runs, reviews, strict=True):
+        result.clues, result.untagged = _clues(run, result), _why_untagged(run, result)
+    return reviews
 
-    `others_ran_tests`: this pass ran no test, and another trial of its task version did.
-    From an `earlier` review of the same trial, the files and the answers of the `unchanged` rules are kept.
-    """
-    every_call, line = classify_calls(trial, settings), main_line(trial)
-    actions = _actions_by_step(trial, every_call)
+
+def _run(
+    case: Case,
+    every_call: list[ClassifiedCall],
+    files: list[FileChange],
+    settings: Settings,
+    windows: WindowTable | None,
+) -> Run:
+    line = main_line(case.trial)
     played = {step.number for step in line}
     calls = [call for call in every_call if call.step.number in played or call.step.parent is not None]
     finishes = finish_calls(calls, line)
-    ending, closing = ending_of(trial, line, finishes), closing_of(line, calls, finishes)
-    window, check = window_of(trial, settings, windows), last_check(calls, settings)
+    return Run(
+        case.trial,
+        settings,
+        line,
+        calls,
+        last_check(calls, settings),
+        ending_of(case.trial, line, finishes),
+        closing_of(line, calls, finishes),
+        window_of(case.trial, settings, windows),
+        files,
+        case.oracle_failed,
+        case.others_ran_tests,
+    )
+
+
+def _facts(case: Case, every_call: list[ClassifiedCall], run: Run) -> Review:
+    """The review, before any rule is asked."""
+    trial, ending, closing = run.trial, run.ending, run.closing
+    actions = _actions_by_step(trial, every_call)
     final = closing.step if closing and ending.by is EndedBy.CHOICE else None
     result = Review(
-        outcome=outcome_of(trial, settings),
+        outcome=outcome_of(trial, run.settings),
         kinds=[_kind(step, own, final) for step, own in zip(trial.steps, actions, strict=True)],
         actions=actions,
         ended_by=ending.by,
         limit=ending.limit,
-        last_check=check.step,
-        context_window=window,
-        messages=earlier.messages if earlier else messages_of(trial),
-        files=earlier.files if earlier else reconstruct(trial, every_call, settings),
+        last_check=run.last_check.step,
+        context_window=run.window,
+        messages=case.earlier.messages if case.earlier else messages_of(trial),
+        files=run.files,
+        times=run.once(split_time).steps,
+        programs=programs_by_step(run.calls),
     )
     if closing and not trial.running:
         result.claim, result.claim_step, result.claim_quote = closing.claim, closing.step, closing.quote
-    run = Run(
-        trial,
-        settings,
-        line,
-        calls,
-        check.since,
-        ending,
-        closing,
-        window,
-        result.files,
-        oracle_failed,
-        others_ran_tests,
-    )
-    result.times, result.programs = run.once(split_time).steps, programs_by_step(calls)
-    for rule in RULES.values():
-        answer = _kept(rule, earlier) if earlier and rule.id in unchanged else _ask(rule, run, result.outcome)
-        if isinstance(answer, NotJudged):
-            result.not_judged[rule.id] = answer.cause
-        elif answer:
-            result.findings.append(replace(answer, tag=rule.id))
-    result.clues = _clues(run, result)
-    tagged = any(RULES[found.tag].family is Family.TAG for found in result.findings)
-    if result.outcome in FAILURES and not tagged:
-        causes = result.not_judged
-        result.untagged = ending.cause or causes.get("false_claim") or causes.get("stopped_halfway")
     return result
+
+
+def _why_untagged(run: Run, result: Review) -> str | None:
+    tagged = any(RULES[found.tag].family is Family.TAG for found in result.findings)
+    if tagged or result.outcome not in FAILURES:
+        return None
+    return (
+        run.ending.cause or result.not_judged.get("false_claim") or result.not_judged.get("stopped_halfway")
+    )
 
 
 def _ask(rule: Rule, run: Run, outcome: Outcome) -> Answer:
@@ -121,7 +140,7 @@ def _kept(rule: Rule, earlier: Review) -> Answer:
 
 
 def _actions_by_step(trial: Trial, calls: list[ClassifiedCall]) -> list[list[Action]]:
-    actions = (call.action for call in calls)
+    actions = iter([call.action for call in calls])
     return [list(islice(actions, len(step.calls))) for step in trial.steps]
 
 

@@ -2,12 +2,12 @@
 
 from itertools import count
 
-from rules.review import review
 from rules.settings import Settings
 from runner.importing import open_store
 from store.records import Call, Crash, Fork, Job, Role, Source, Status, Step, Trial, Verifier
 from store.writing.rows import Reading, rows_of
 from store.writing.saving import save
+from tests.reviewing import review
 
 _numbers = count(1)
 

@@ -20,7 +20,7 @@ def one_shot(run: Run) -> Answer:
     if run.ending.by is not EndedBy.CHOICE or any(call.tool is Tool.ACT for call in run.calls):
         return None
     unchecked: dict[Impact, Activity] = {}
-    for activity in run.since_check:
+    for activity in run.last_check.since:
         if activity.impact is not Impact.REMOVAL:
             unchecked.setdefault(activity.impact, activity)
         elif not _clears_scratch(activity, run):

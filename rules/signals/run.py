@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import cast
+from typing import Any
 
 from rules.calls.classified import ClassifiedCall
 from rules.settings import Settings
-from rules.signals.checks import Activity
+from rules.signals.checks import LastCheck
 from rules.signals.claims.closing import Closing
 from rules.signals.ending.verdict import Ending
 from store.records import FileChange, Step, Trial
@@ -21,15 +21,14 @@ class Run:
     line: list[Step]
     """The steps of the main line."""
     calls: list[ClassifiedCall]
-    since_check: list[Activity]
-    """What the agent did after it last looked at its work, the latest first."""
+    last_check: LastCheck
     ending: Ending
     closing: Closing | None
     window: int | None
     files: list[FileChange]
     oracle_failed: bool
     others_ran_tests: bool
-    _signals: dict[object, object] = field(default_factory=dict)
+    _signals: dict[object, Any] = field(default_factory=dict)
 
     @cached_property
     def by_step(self) -> dict[int, list[ClassifiedCall]]:
@@ -42,4 +41,5 @@ class Run:
         """For a signal that only some rules need, so that a change to it renews only them."""
         if signal not in self._signals:
             self._signals[signal] = signal(self)
-        return cast(T, self._signals[signal])
+        value: T = self._signals[signal]
+        return value

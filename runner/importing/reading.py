@@ -90,10 +90,10 @@ def _cost(order: Order) -> int:
 
 
 def _read_parcel(orders: Sequence[Order], rulebook: Rulebook) -> list[Reading]:
-    trials = [(order, read(order.found, order.copied_lines)) for order in orders]
-    for order, trial in trials:
+    trials = [read(order.found, order.copied_lines) for order in orders]
+    for order, trial in zip(orders, trials, strict=True):
         trial.given_window, trial.job.key = order.given_window, order.job_key or trial.job.key
-    return [_reading(order, rulebook.rows(trial)) for order, trial in trials]
+    return list(map(_reading, orders, rulebook.rows(trials)))
 
 
 def _reading(order: Order, rows: TrialRows) -> Reading:

@@ -113,15 +113,14 @@ def keep_rules(store: Store, rows: list[tuple[object, ...]], *, always: bool) ->
 
 
 def review_again(
-    store: Store, review: Callable[[StoredTrial, State], TrialRows], ids: Sequence[int]
+    store: Store, review: Callable[[list[tuple[StoredTrial, State]]], list[TrialRows]], ids: Sequence[int]
 ) -> dict[int, tuple[State, TrialRows]]:
     """This only reads, so that many processes can do it at once."""
     with store.reading() as cursor:
         states, trials = _states(cursor, ids), fetch_trials(cursor, ids)
-    renewed = {}
-    for stored in trials:
-        state = states[stored.trial_id]
-        rows, before = review(stored, state), parts_of(stored.trial, stored.review)
+    renewed, stale = {}, [(stored, states[stored.trial_id]) for stored in trials]
+    for (stored, state), rows in zip(stale, review(stale), strict=True):
+        before = parts_of(stored.trial, stored.review)
         rows.trial |= {name: state[name] for name in ("job_id", *HISTORY)}
         # If unchanged tables were written again, the file would grow by their size at each change of a rule.
         rows.parts = {table: part for table, part in rows.parts.items() if part != before[table]}

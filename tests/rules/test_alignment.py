@@ -2,9 +2,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rules.analysis.alignment import Likeness, align
-from rules.review import review
 from rules.settings import Settings
 from store.records import Call, Fork, Source, Status, Step, StoredTrial
+from tests.reviewing import review
 from tests.scored import steps_of, trial
 
 

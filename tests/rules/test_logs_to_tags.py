@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from rules.review import review
 from rules.settings import Settings
 from store.readers.discovery import discover
 from store.readers.reading import read
+from tests.reviewing import review
 
 
 def failed_trial(folder, name, text):

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rules.registry import RULES
-from rules.review import review
 from rules.settings import Settings
 from store.readers import discover, read
 from store.records import Crash, Stop
+from tests.reviewing import review
 from tests.rules.trials import TAGS, reply, reviewed, sh, tags, tool, typed, write
 
 MADE_UP = sh("frob", "bash: frob: command not found", 127)

@@ -1,6 +1,6 @@
-from rules.review import review
 from rules.settings import Settings
 from store.records import Action, TestResult, Verifier
+from tests.reviewing import review
 from tests.rules.trials import sh, tool, trial, write
 
 LARGE = "import json\n" + "total = sum(range(10))\n" * 20

@@ -1,9 +1,9 @@
 """Small trials, written in a line or two."""
 
 from rules.registry import RULES
-from rules.review import review
 from rules.settings import Settings
 from store.records import Call, Job, Source, Status, Step, Trial
+from tests.reviewing import review
 
 TAGS = {rule.id for rule in RULES.values() if rule.family == "tag"}
 

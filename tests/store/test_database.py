@@ -6,7 +6,6 @@ import sys
 import duckdb
 import pytest
 
-from rules.review import review
 from rules.settings import Settings
 from runner.importing import import_paths, reading
 from store.db.database import Store
@@ -14,6 +13,7 @@ from store.queries.trials import load_trials
 from store.readers import discover, read
 from store.records import UserError
 from tests.jobs import write_trial
+from tests.reviewing import review
 
 
 def test_only_its_owner_can_read_a_new_store(store):

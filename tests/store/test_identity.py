@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from rules.review import review
 from rules.settings import Settings
 from runner.importing import import_paths
 from store.db.database import Store
@@ -19,6 +18,7 @@ from store.writing.labels import save_label
 from store.writing.rows import Reading, rows_of
 from store.writing.saving import remove_jobs, save
 from tests.jobs import write_trial
+from tests.reviewing import review
 
 either_identity = pytest.mark.parametrize("id", ["0b0e", None], ids=["with an id", "without"])
 

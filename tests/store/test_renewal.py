@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from rules.registry import RULES
-from rules.review import review
+from rules.review import review_all
 from runner.importing import import_paths, importer, open_store, reading
 from runner.importing import sync as catching_up
 from store.queries.trials import load_trial
@@ -82,13 +82,12 @@ def test_a_given_window_reaches_unchanged_trials_and_stays(store, tmp_path):
 
 
 def test_a_fault_in_the_rules_costs_only_that_trials_tags(store, tmp_path, monkeypatch):
-
-    def faulty(trial, *rest, **more):
-        if trial.name == "a" and trial.steps:
+    def faulty(cases, *rest):
+        if any(case.trial.name == "a" and case.trial.steps for case in cases):
             raise IndexError("odd")
-        return review(trial, *rest, **more)
+        return review_all(cases, *rest)
 
-    monkeypatch.setattr("rules.review.review", faulty)
+    monkeypatch.setattr("rules.review.review_all", faulty)
     import_paths(store, [write_trial(tmp_path / "job" / name) for name in "ab"])
     first, second = load_trial(store, 1), load_trial(store, 2)
     assert (len(first.trial.steps), first.review.outcome) == (3, "failed")

@@ -33,7 +33,7 @@ class Sentence(NamedTuple):
     """It is part of a list's item."""
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=256)
 def sentences(text: str) -> list[Sentence]:
     """The sentences outside fenced code. Several rules read the same closing words."""
     if len(text) > 2 * _EDGE:

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from rules.review import review
 from rules.settings import Settings
 from store.records import TestResult, Verifier
+from tests.reviewing import review
 from tests.rules.trials import sh, tool, trial, typed, write
 
 CODE = "def test_total():\n    assert total() == 7\n"

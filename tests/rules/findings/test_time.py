@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from rules.review import review
 from rules.settings import Settings
 from store.readers import Found, read
 from store.records import Crash, Spent, Stop
+from tests.reviewing import review
 from tests.rules.trials import reply, reviewed, sh, tool, typed
 
 START = datetime(2026, 1, 1)

@@ -1,9 +1,9 @@
 """Small trials with one call a step."""
 
-from rules.review import review
 from rules.settings import Settings
 from rules.workspace import files_at
 from store.records import Call, Job, Source, Status, Step, Trial
+from tests.reviewing import review
 
 
 def sh(command, output="", code=0, **arguments):

@@ -5,11 +5,11 @@ import os
 from collections import Counter
 from random import Random
 
-from rules.review import review
 from rules.settings import Settings
 from rules.workspace import files_at
 from runner.sandbox.core import Sandbox
 from store.records import Call, Change, Fidelity, Job, Source, Status, Step, Trial
+from tests.reviewing import review
 from tests.rules.workspace.random_commands import command
 from tests.runner.sandbox.support import needs_sandbox
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from rules.review import review
 from rules.settings import Settings
+from tests.reviewing import review
 from tests.store.readers.support import calls, calls_of, read_steps, says
 
 PATCH = "*** Begin Patch\n*** Add File: /app/a.py\n+print('\\n', \"😀\")\n*** End Patch"

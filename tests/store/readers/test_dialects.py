@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from rules.review import review
 from rules.settings import Settings
 from store.records import Source, Stop
+from tests.reviewing import review
 from tests.store.readers.support import (
     calls,
     calls_of,

@@ -1,5 +1,5 @@
-from rules.review import review
 from rules.settings import Settings
+from tests.reviewing import review
 from tests.store.readers.support import (
     calls,
     calls_of,
