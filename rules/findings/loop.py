@@ -1,6 +1,8 @@
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from rules.calls.classified import ClassifiedCall
@@ -27,7 +29,7 @@ _OPEN = 20
 class _Attempt(NamedTuple):
     call: ClassifiedCall
     error: str
-    words: frozenset[str]
+    signature: str
     edits: int
     """How many files the run had written by then."""
 
@@ -70,14 +72,14 @@ def _series(run: Run) -> Iterator[list[_Attempt]]:
         # A call whose result never came shows nothing either way.
         if not error and (not going or not (call.output or call.raw.exit_code == 0)):
             continue
-        kind, signature = _VARYING.sub("", error or ""), call.signature
-        for ended in [each for each in going if each[0] != kind and each[1][-1].call.signature == signature]:
+        kind, signature = _VARYING.sub("", error) if error else "", call.signature
+        for ended in [each for each in going if each[1][-1].signature == signature and each[0] != kind]:
             going.remove(ended)
             # Three tries that it then got past cost little, and did not fail the run.
             if len(ended[1]) > _WITH_EDITS:
                 yield ended[1]
         if error and not _polls(call, error):
-            attempt = _Attempt(call, error, frozenset(_WORD.findall(signature[:2000])), edits)
+            attempt = _Attempt(call, error, signature, edits)
             like = next((each for same, each in going if same == kind and _alike(each[-1], attempt)), None)
             if like is None:
                 going.append((kind, [attempt]))
@@ -89,8 +91,17 @@ def _series(run: Run) -> Iterator[list[_Attempt]]:
 
 
 def _alike(one: _Attempt, other: _Attempt) -> bool:
-    shared = len(one.words & other.words)
-    return one.call.raw.tool == other.call.raw.tool and 2 * shared >= len(one.words | other.words)
+    if one.call.raw.tool != other.call.raw.tool:
+        return False
+    if one.signature == other.signature:
+        return True
+    first, second = _words(one.signature[:2000]), _words(other.signature[:2000])
+    return 2 * len(first & second) >= len(first | second)
+
+
+@lru_cache(maxsize=_OPEN + 1)
+def _words(signature: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(signature))
 
 
 def _polls(call: ClassifiedCall, error: str) -> bool:
@@ -103,7 +114,7 @@ def _is_loop(attempts: list[_Attempt], end: int, run: Run) -> bool:
     to_the_end = last.step.number >= end
     if len(attempts) < (_WITH_EDITS if edited and not to_the_end else _ATTEMPTS):
         return False
-    if len({attempt.call.signature for attempt in attempts}) < len(attempts):
+    if len({attempt.signature for attempt in attempts}) < len(attempts):
         return True
     # Trying one path or address after another is a search, and a few variations are a way round.
     searching = len({re.sub(r"\d", "", attempt.error) for attempt in attempts}) == len(attempts)
@@ -114,9 +125,8 @@ def _is_loop(attempts: list[_Attempt], end: int, run: Run) -> bool:
 
 def _treadmills(run: Run) -> Iterator[list[_Attempt]]:
     """The very same call and result, many times in a row, need no error to be a loop."""
-    for _, group in groupby(run.calls, key=lambda call: (call.raw.arguments, call.output)):
-        first, *_ = calls = list(group)
-        if len(calls) < _UNCHANGED or first.action is Action.OTHER:
+    for _, group in groupby(run.calls, key=attrgetter("output", "raw.arguments")):
+        if len(calls := list(group)) < _UNCHANGED or calls[0].action is Action.OTHER:
             continue
-        if not any(command.name in _POLLS | {"tail"} for command in first.commands):
-            yield [_Attempt(call, clipped(call.signature), frozenset(), 0) for call in calls]
+        if not any(command.name in _POLLS | {"tail"} for command in calls[0].commands):
+            yield [_Attempt(call, clipped(call.signature), call.signature, 0) for call in calls]

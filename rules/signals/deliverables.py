@@ -11,7 +11,7 @@ PROGRAM_FILE = re.compile(
     r"\.(?:py|pyx|[cm]?js|[jt]sx?|c|cc|cpp|cxx|h|hpp|rs|go|java|kt|scala|cs|rb|php|pl|lua|[rR]|jl|ml|hs|swift"
     r"|exs?|sh|bash|scm|lisp|vim|sql|sparql|f|f90|cu|asm|zig)$"
 )
-_STOP = re.compile(r"(?<=\D[.!?]) (?=[A-Z])")
+_STOP = re.compile(r" (?<=\D[.!?] )(?=[A-Z])")
 _EXTENSION = re.compile(r"\.[A-Za-z]")
 _DOUBT = re.compile(r"(?i)\b(?:not|never|if|I)\b")
 _ITEM = re.compile(r"\s*(?:[-*]|\d+[.)]) ")
@@ -40,8 +40,23 @@ class _Mention(NamedTuple):
 
 def asked_files(run: Run) -> dict[str, str]:
     """Each with the sentence that asks for it."""
+    return _asked_in(run.once(task_text))
+
+
+def asked_names(run: Run) -> set[str]:
+    return set(map(file_name, run.once(asked_files)))
+
+
+def input_files(run: Run) -> set[str]:
+    """The names of the data files that the task gives to work from, and nowhere says to change."""
+    return _given_in(run.once(task_text)) - run.once(asked_names)
+
+
+# Many trials share a task.
+@lru_cache(maxsize=128)
+def _asked_in(task: str) -> dict[str, str]:
     asked: dict[str, str] = {}
-    for sentence, paths, listed in _mentions(run.once(task_text)):
+    for sentence, paths, listed in _mentions(task):
         for path in paths:
             before, *after = _MAKE.split(sentence.partition(path)[0])
             if not (after or listed) or _DOUBT.search(before):
@@ -52,14 +67,10 @@ def asked_files(run: Run) -> dict[str, str]:
     return asked
 
 
-def asked_names(run: Run) -> set[str]:
-    return set(map(file_name, run.once(asked_files)))
-
-
-def input_files(run: Run) -> set[str]:
-    """The names of the data files that the task gives to work from, and nowhere says to change."""
-    read, changed = set[str](), set(run.once(asked_names))
-    for sentence, paths, _ in _mentions(run.once(task_text)):
+@lru_cache(maxsize=128)
+def _given_in(task: str) -> set[str]:
+    read, changed = set[str](), set[str]()
+    for sentence, paths, _ in _mentions(task):
         if _CHANGE.search(sentence):
             changed.update(map(file_name, paths))
         elif _READ_FROM.search(sentence) or _MAKE.search(sentence):
@@ -69,7 +80,7 @@ def input_files(run: Run) -> set[str]:
 
 @lru_cache(maxsize=128)
 def _mentions(task: str) -> list[_Mention]:
-    """The sentences that name a file. Many trials share a task."""
+    """The sentences that name a file."""
     mentions, listing = [], False
     for line in map(str.strip, task.splitlines()):
         for sentence in _STOP.split(line) if "." in line and _EXTENSION.search(line) else []:

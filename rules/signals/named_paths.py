@@ -42,6 +42,10 @@ def _paths_in_word(word: str) -> list[str]:
     return [path.removeprefix("./").rstrip("/") for path in paths]
 
 
+_paths_in_task = lru_cache(maxsize=128)(paths_in)
+"""Many trials share a task."""
+
+
 def file_name(path: str) -> str:
     return path.rstrip("/").rpartition("/")[2]
 
@@ -55,7 +59,7 @@ def task_text(run: Run) -> str:
 
 
 def task_paths(run: Run) -> list[str]:
-    return paths_in(run.once(task_text))
+    return _paths_in_task(run.once(task_text))
 
 
 def task_names(run: Run) -> set[str]:

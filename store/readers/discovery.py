@@ -147,7 +147,9 @@ class _Search:
                 yield _found(folder, terminal_bench.trial_files(folder))
                 continue
             logs, folders = [], []
-            for entry in (inside[name] for name in sorted(inside) if name not in _NEVER_TRIALS):
+            is_job = layout.RESULT in inside and layout.job_key(folder) is not None
+            no_trials = _NEVER_TRIALS | layout.JOB_FILES if is_job else _NEVER_TRIALS
+            for entry in (inside[name] for name in sorted(inside) if name not in no_trials):
                 if entry.is_dir(follow_symlinks=False):
                     folders.append(entry.path)
                 elif entry.name.startswith("._"):

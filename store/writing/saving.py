@@ -30,7 +30,7 @@ class Saved(StrEnum):
 def save(store: Store, readings: Sequence[Reading]) -> list[Saved]:
     """Store the readings in one transaction, and say what became of each."""
     # DuckDB holds a value several times over while it compresses it.
-    memory_mb = MEMORY_MB + 8 * max(reading.size for reading in readings) // 2**20
+    memory_mb = MEMORY_MB + 8 * (max(reading.size for reading in readings) // 2**20)
     with store.writing(memory_mb=memory_mb) as cursor:
         placing = _Placing(cursor, readings)
         results = [placing.place(reading) for reading in readings]

@@ -7,7 +7,7 @@ from posixpath import basename
 from rules.signals.named_paths import task_text
 from rules.signals.run import Run
 
-_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n\s*\n|\n\s*(?:[-*]|\d+\.)\s")
+_SENTENCE_END = re.compile(r"\s(?:(?<=[.!?;]\s)\s*|(?<=\n)(?:\s*\n|\s*(?:[-*]|\d+\.)\s))")
 _sentences = lru_cache(maxsize=128)(_SENTENCE_END.split)
 """Many trials share a task."""
 _NOT = r"(?:\bnot|n't|\bnever|\bwithout)(?: \w+,?){0,3}? "
@@ -47,7 +47,7 @@ class Instruction:
         names = {
             name for name in spans if name.strip("/.") not in ("", *WORKING_FOLDERS) and name in self.text
         }
-        holding = (s for s in self.sentences if any(map(s.__contains__, names))) if names else ()
+        holding = {sentence: None for name in names for sentence in self.sentences if name in sentence}
         return [sentence for sentence in holding if not names.isdisjoint(_paths_in(sentence))]
 
     def gives(self, path: str) -> bool:
@@ -68,7 +68,7 @@ class Instruction:
     def asks_for(self, path: str) -> bool:
         """It is the agent's to write."""
         making = rf"{_MAKING}(?: (?!so\b|until\b|that\b|make\b)\S+){{0,5}} \S*{re.escape(basename(path))}"
-        return any(re.search(making, sentence) for sentence in self.about(path))
+        return self.names(path) and any(re.search(making, sentence) for sentence in self.about(path))
 
     def names(self, path: str) -> bool:
         return basename(path) in self.text
