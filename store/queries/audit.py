@@ -30,6 +30,7 @@ class Passes(NamedTuple):
     passed: int
     doubted: int
     unscored: int
+    """With those that were planned and are missing."""
     environment: int
     harness: int
     """Both count the scored failures that have this owner."""
@@ -67,14 +68,27 @@ def rule_names(store: Store) -> list[str]:
 
 
 def passes(store: Store, selection: Selection) -> list[Passes]:
+    """Missing trials match no filter, so they count only where all of their job is chosen."""
     chosen, params = selection.where()
     sql = f"""
-        select job_id, job, variant, count(*) filter (outcome in ('passed', 'failed')),
+        with attempts as (
+            select job_id, variant, outcome, doubted, owner, 1 as n
+            from trials where role = 'attempt' and {chosen}
+        ),
+        whole as (
+            select job_id, count(*) from attempts group by all
+            intersect select job_id, count(*) from stored.trials where role = 'attempt' group by all
+        ),
+        missing as (
+            select job_id, variant, 'unknown' as outcome, missing as n
+            from stored.planned_arms semi join whole using (job_id) where missing > 0
+        )
+        select job_id, name, variant, count(*) filter (outcome in ('passed', 'failed')),
             count(*) filter (outcome = 'passed'), count(*) filter (doubted),
-            count(*) filter (outcome in ('errored', 'unknown')),
+            coalesce(sum(n) filter (outcome in ('errored', 'unknown')), 0),
             count(*) filter (outcome = 'failed' and owner = 'environment'),
             count(*) filter (outcome = 'failed' and owner = 'harness')
-        from trials where role = 'attempt' and {chosen}
-        group by all order by job, job_id, variant
+        from (from attempts union all by name from missing) join stored.jobs using (job_id)
+        group by all order by name, job_id, variant
     """
     return [Passes(*row) for row in store.query(sql, params)]

@@ -24,8 +24,8 @@ from tui.reports.blocks import (
 
 _LISTED, _JOBS_LISTED = 30, 10
 _BOUNDS = (
-    "Failures are counted by their likely owner. The lowest rate takes all these attempts and the doubted "
-    "passes for failures, and the highest takes them for passes."
+    "Failures are counted by their likely owner, and a missing trial has no score. The lowest rate takes all "
+    "these attempts and the doubted passes for failures, and the highest takes them for passes."
 )
 _HOW = "A finding is a reason to look: runner show ID. Rejecting it in the reviewer clears the doubt."
 

@@ -14,6 +14,8 @@ from runner.importing.importer import import_paths
 from runner.reports.compare import comparison_report
 from runner.reports.summary import summary_report
 from store.db.database import Store
+from store.db.selection import Selection
+from store.queries.audit import passes
 
 GAMES = Path(__file__).parents[3] / "samples/games"
 RESULT, CONFIG, LOG, SIDECAR = "result.json", "config.json", "agent/trajectory.json", "stepgrid.json"
@@ -227,3 +229,16 @@ def test_harbors_settings_are_compared(job, load, capsys):
         ("agent_timeout_multiplier", ["not set"], ["3"]),
         ("temperature", ["not set"], ["0.7"]),
     ]
+
+
+def test_the_audits_bounds_allow_for_missing_trials_where_the_whole_job_is_chosen(job, load):
+    planned(job, 10)
+    for name, reward in (("a__1", 1), ("b__1", 1), ("c__1", 0)):
+        write(job / name, reward)
+    store = load()
+    for chosen, expected in (
+        (Selection(), (3, 2, 7)),
+        (Selection(paths=(str(job),)), (3, 2, 7)),
+        (Selection(tasks=("bench/a",)), (1, 1, 0)),
+    ):
+        assert [(each.scored, each.passed, each.unscored) for each in passes(store, chosen)] == [expected]
