@@ -165,3 +165,17 @@ async def test_one_key_replays_the_trial_and_charts_its_tests(db, tmp_path):
         assert not ui.notices()
         assert "passed, then broke at step 3" in ui.line(" task ")
         assert re.search(r"▇+·+ +tidy", ui.line(" tests "))
+
+
+async def test_work_that_is_asked_of_a_closed_screen_is_dropped(nightly):
+    async with drive(nightly) as ui:
+        await ui.press("S")
+        closed = ui.app.screen
+        await ui.press("q")
+        await ui.until(lambda: not closed.is_attached)
+        reached = []
+        closed.load(lambda: reached.append(closed.store), reached.append, "late")
+        await ui.settle()
+        assert ui.app.screen is ui.app.grid and ui.app.return_code is None
+    ui.app.store_watch.tick()  # The app's timers stop only after its screens have closed.
+    assert reached == []

@@ -119,6 +119,8 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
 
         Work that finds the store held is done again when it is free.
         """
+        if not self.is_running:
+            return  # A timer can outlive the screen, whose threads could then no longer reach the app.
 
         def run() -> None:
             finish = partial(self.call_later, self._deliver, get_current_worker())
