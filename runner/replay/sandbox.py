@@ -30,11 +30,15 @@ from runner.suites.harbor.suite import forget_logger
 from store.readers.files import Files
 from store.readers.result import reward_of, rewards_in
 from store.readers.verifier import add_verifier
-from store.records import Grade, Verifier
+from store.records import Grade, UserError, Verifier
 
 _OFFLINE = NetworkPolicy(network_mode=NetworkMode.NO_NETWORK)
 _NO_REWARD = (RewardFileEmptyError, RewardFileNotFoundError, VerifierOutputParseError)
 _CUT_OFF = "the verifier ran no test, and had no network that the recorded commands could use; see --network"
+_NO_FIREWALL = (
+    "this back end has no firewall to keep the recorded commands off the network; "
+    "if you trust them, give --network"
+)
 
 
 class TaskSandbox(SingleStepTrial):
@@ -77,7 +81,10 @@ class TaskSandbox(SingleStepTrial):
             except ValueError:  # This one cannot switch, so the verifier goes without too.
                 task.config.environment.network_mode = NetworkMode.NO_NETWORK
                 task.config.environment.allowed_hosts = None
-                sandbox = make()
+                try:
+                    sandbox = make()
+                except ValueError as error:
+                    raise UserError(_NO_FIREWALL) from error
         sandbox._may_connect = network
         sandbox._agent_policy, sandbox._verifier_policy = plan.agent_phase, plan.verifier_phase
         return sandbox
