@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import secrets
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -154,7 +155,9 @@ class ReplayJob:
     @asynccontextmanager
     async def sandbox(self, task: Task) -> AsyncIterator[TaskSandbox]:
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            config = self._suite.trial_config(TrialPlan(task, ORACLE_CHECK), Path(folder, "replay"))
+            # Back ends name a sandbox after its trial, and several are open at once.
+            trial = Path(folder, f"replay-{secrets.token_hex(4)}")
+            config = self._suite.trial_config(TrialPlan(task, ORACLE_CHECK), trial)
             async with TaskSandbox.open(config, self.request.network) as sandbox:
                 yield sandbox
 
